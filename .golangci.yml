@@ -1,0 +1,46 @@
+version: "2"
+run:
+  build-tags: [apps, bench, conformance, keyring, npm]
+linters:
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    revive:
+      rules:
+        - name: context-as-argument
+        - name: error-return
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: var-naming
+    depguard:
+      rules:
+        spec:
+          files: ["**/spec/**", "!$test"]
+          deny:
+            - pkg: github.com/loadout/loadout
+              desc: spec imports nothing of ours
+        drivers:
+          files: ["**/drivers/**"]
+          deny:
+            - pkg: github.com/loadout/loadout/catalog
+              desc: imports point from catalog to drivers
+            - pkg: github.com/loadout/loadout/reconcile
+              desc: imports point from reconcile to drivers
+        catalog:
+          files: ["**/catalog/**"]
+          deny:
+            - pkg: github.com/loadout/loadout/reconcile
+              desc: imports point from reconcile to catalog
+        plan:
+          files: ["**/reconcile/plan/**", "!$test"]
+          deny:
+            - pkg: os
+              desc: the diff is pure
+            - pkg: net
+              desc: the diff is pure
+            - pkg: time
+              desc: the diff is pure
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,188 @@
+// Package disk reads local files and remembers how each looked, so that the
+// next run can tell from stat calls alone that nothing changed, and hashes only
+// what did. It also replaces files whole. It never decides what to write.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// ErrTooLarge reports a file past the limit given to ReadFile.
+var ErrTooLarge = errors.New("larger than the limit")
+
+// Tracker reads files by absolute path and records each look. It is safe for
+// concurrent use. The zero value is ready, and remembers no earlier run.
+type Tracker struct {
+	mu   sync.Mutex
+	seen map[string]sight
+	// earlier holds the digests of the last run, by path.
+	earlier map[string]sight
+	real    map[string]string
+}
+
+// sight is how one path looked.
+type sight struct {
+	stamp  stamp
+	digest spec.Digest
+	// shape marks a path of which only the kind of file mattered, such as a
+	// folder on the way to a file.
+	shape bool
+}
+
+// IsMissing reports whether err says that a path, or a folder on the way to
+// it, is not there.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (t *Tracker) record(path string, s sight) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.seen == nil {
+		t.seen = map[string]sight{}
+	}
+	// The first full look stands: a later one may already see a newer file
+	// than the one that was used.
+	if old, ok := t.seen[path]; !ok || old.shape && !s.shape || old.stamp == s.stamp && s.digest != "" {
+		t.seen[path] = s
+	}
+}
+
+// Lstat is os.Lstat, recorded.
+func (t *Tracker) Lstat(path string) (fs.FileInfo, error) {
+	info, err := os.Lstat(path)
+	t.record(path, sight{stamp: stampOf(info)})
+	return info, err
+}
+
+// Kind returns the type bits of the file at path, without following a last
+// link. Only a change of kind counts as a change.
+func (t *Tracker) Kind(path string) (fs.FileMode, error) {
+	info, err := os.Lstat(path)
+	isLink := err == nil && info.Mode()&fs.ModeSymlink != 0
+	t.record(path, sight{stamp: stampOf(info), shape: !isLink})
+	if err != nil {
+		return 0, err
+	}
+	return info.Mode().Type(), nil
+}
+
+// ReadDir lists a folder, following links.
+func (t *Tracker) ReadDir(path string) ([]fs.DirEntry, error) {
+	path, _, err := t.follow(path)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadDir(path)
+}
+
+// ReadFile reads a regular file of at most limit bytes, following links.
+func (t *Tracker) ReadFile(path string, limit int64) ([]byte, error) {
+	path, info, err := t.follow(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
+	case info.Size() > limit:
+		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("%w of %d MB", ErrTooLarge, limit>>20)}
+	}
+	return os.ReadFile(path)
+}
+
+// follow records the look at path, and at the file it leads to.
+func (t *Tracker) follow(path string) (string, fs.FileInfo, error) {
+	path, err := t.Real(path)
+	if err != nil {
+		return "", nil, err
+	}
+	info, err := t.Lstat(path)
+	return path, info, err
+}
+
+// Digest returns spec.DigestText of the regular file that Lstat described as
+// info. It reads the file only where it changed since the last run.
+func (t *Tracker) Digest(path string, info fs.FileInfo) (spec.Digest, error) {
+	now := sight{stamp: stampOf(info)}
+	if old := t.earlier[path]; old.stamp == now.stamp && old.digest != "" {
+		now.digest = old.digest
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		data := make([]byte, info.Size())
+		if _, err := io.ReadFull(file, data); err != nil {
+			return "", &fs.PathError{Op: "read", Path: path, Err: err}
+		}
+		now.digest = spec.DigestText(data)
+	}
+	t.record(path, now)
+	return now.digest, nil
+}
+
+// Real resolves every link in path. Unlike filepath.EvalSymlinks it accepts a
+// path whose end does not exist yet, a dangling link included.
+func (t *Tracker) Real(path string) (string, error) { return t.resolve(filepath.Clean(path), 40) }
+
+func (t *Tracker) resolve(path string, hops int) (string, error) {
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path, nil
+	}
+	t.mu.Lock()
+	known, ok := t.real[path]
+	t.mu.Unlock()
+	if ok {
+		return known, nil
+	}
+	parent, err := t.resolve(parent, hops)
+	if err != nil {
+		return "", err
+	}
+	resolved := filepath.Join(parent, filepath.Base(path))
+	kind, err := t.Kind(resolved)
+	if err != nil && !IsMissing(err) {
+		return "", err
+	}
+	if kind&fs.ModeSymlink != 0 {
+		if hops == 0 {
+			return "", &fs.PathError{Op: "follow", Path: path, Err: errors.New("too many levels of symbolic links")}
+		}
+		target, err := os.Readlink(resolved)
+		if err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(parent, target)
+		}
+		if resolved, err = t.resolve(filepath.Clean(target), hops-1); err != nil {
+			return "", err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.real == nil {
+		t.real = map[string]string{}
+	}
+	t.real[path] = resolved
+	return resolved, nil
+}
+
+// Inside reports whether path is dir or lies below it. Both are clean and absolute.
+func Inside(dir, path string) bool {
+	if len(path) < len(dir) || path[:len(dir)] != dir {
+		return false
+	}
+	return len(path) == len(dir) || os.IsPathSeparator(path[len(dir)]) || os.IsPathSeparator(dir[len(dir)-1])
+}

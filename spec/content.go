@@ -1,0 +1,71 @@
+package spec
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+// Digest identifies content: the first 128 bits of its SHA-256, in hex.
+type Digest string
+
+// DigestOf digests data exactly as it is.
+func DigestOf(data []byte) Digest {
+	sum := sha256.Sum256(data)
+	return Digest(hex.EncodeToString(sum[:16]))
+}
+
+// DigestText digests data with the line endings of text normalised, so that a
+// checkout with core.autocrlf gives the same digest as one without.
+func DigestText(data []byte) Digest {
+	if bytes.IndexByte(data, '\r') >= 0 && IsText(data) {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return DigestOf(data)
+}
+
+// IsText applies git's test for text: no NUL byte near the start.
+func IsText(data []byte) bool {
+	return bytes.IndexByte(data[:min(len(data), 8000)], 0) < 0
+}
+
+// File is one regular file of a Tree.
+type File struct {
+	// Path is slash-separated and relative to the tree's root.
+	Path string `json:"path"`
+	// Digest is DigestText of the content.
+	Digest Digest `json:"digest"`
+	Exec   bool   `json:"exec,omitempty"`
+	// Read returns the content. It is safe for concurrent use, callers do not
+	// modify the result, and it is nil in a tree that was read from state.
+	Read func() ([]byte, error) `json:"-"`
+}
+
+// Tree is a folder's files, sorted by path.
+type Tree []File
+
+// Digest covers paths and content. It leaves the executable bit out, because
+// Windows has none and the lock is the same on every OS.
+func (t Tree) Digest() Digest {
+	list := make([]byte, 0, 64*len(t))
+	for _, f := range t {
+		list = append(append(append(append(list, f.Path...), 0), f.Digest...), '\n')
+	}
+	return DigestOf(list)
+}
+
+// Sort puts the tree in the order that Digest and Find rely on.
+func (t Tree) Sort() {
+	slices.SortFunc(t, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Find returns the file at path.
+func (t Tree) Find(path string) (File, bool) {
+	i, ok := slices.BinarySearchFunc(t, path, func(f File, p string) int { return strings.Compare(f.Path, p) })
+	if !ok {
+		return File{}, false
+	}
+	return t[i], true
+}
