@@ -1,0 +1,106 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is the sort of thing that a manifest block declares.
+type Kind string
+
+// The kinds of item.
+const (
+	KindServer Kind = "server"
+	KindSkill  Kind = "skill"
+	KindRule   Kind = "rule"
+)
+
+// Kinds lists every kind.
+var Kinds = []Kind{KindServer, KindSkill, KindRule}
+
+// Address names an item as KIND.NAME.
+type Address string
+
+// Address joins a kind and a name.
+func (k Kind) Address(name string) Address { return Address(string(k) + "." + name) }
+
+// Kind is the part before the first dot.
+func (a Address) Kind() Kind {
+	kind, _, _ := strings.Cut(string(a), ".")
+	return Kind(kind)
+}
+
+// Name is the block's label, which is also the installed name.
+func (a Address) Name() string {
+	_, name, _ := strings.Cut(string(a), ".")
+	return name
+}
+
+// FindAddress matches what a user typed against known addresses. A bare name
+// is enough where only one item has it.
+func FindAddress(typed string, known []Address) (Address, error) {
+	var named []Address
+	for _, address := range known {
+		if string(address) == typed {
+			return address, nil
+		}
+		if address.Name() == typed && !slices.Contains(named, address) {
+			named = append(named, address)
+		}
+	}
+	switch len(named) {
+	case 0:
+		return "", fmt.Errorf("no item %q is declared.%s Run loadout status to list the items", typed, Suggest(typed, known))
+	case 1:
+		return named[0], nil
+	}
+	return "", fmt.Errorf("%q could be %s; give the whole address", typed, Join(named, " or "))
+}
+
+// Join is strings.Join for any string type.
+func Join[S ~string](list []S, separator string) string {
+	var b strings.Builder
+	for i, s := range list {
+		if i > 0 {
+			b.WriteString(separator)
+		}
+		b.WriteString(string(s))
+	}
+	return b.String()
+}
+
+// CheckName accepts the names that every app takes and that every OS can use
+// as a file name.
+func CheckName(name string) error {
+	if name == "" || len(name) > 64 {
+		return errors.New("a name has 1 to 64 characters")
+	}
+	for i, c := range name {
+		if !isAlphanumeric(c) && (i == 0 || c != '-' && c != '_') {
+			return errors.New("a name starts with a letter or digit, and holds only letters, digits, - and _")
+		}
+	}
+	lower := strings.ToLower(name)
+	numbered := len(lower) == 4 && lower[3] >= '0' && lower[3] <= '9' && (lower[:3] == "com" || lower[:3] == "lpt")
+	if numbered || slices.Contains([]string{"con", "prn", "aux", "nul"}, lower) {
+		return errors.New("this name is reserved for a device on Windows")
+	}
+	return nil
+}
+
+func isAlphanumeric(c rune) bool {
+	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
+}
+
+// IsVariableName reports whether every shell and app can spell name as an
+// environment variable.
+func IsVariableName(name string) bool {
+	for i, c := range name {
+		if !isAlphanumeric(c) && c != '_' || i == 0 && c >= '0' && c <= '9' {
+			return false
+		}
+	}
+	return name != ""
+}

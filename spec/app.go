@@ -1,0 +1,87 @@
+package spec
+
+import "time"
+
+// App describes an agent app as data: which files it reads, and in what dialect.
+type App struct {
+	Name, Title string
+	// Checked says that the test suite proves the description against the real program.
+	Checked bool
+	// Signs are paths whose presence shows that the app is in use: relative
+	// ones in a project, and those that start with ~/ on the machine.
+	Signs []string
+	// Project is what the app reads inside a project.
+	Project Places
+}
+
+// Places lists what an app reads at one scope. Within a list the first is the
+// app's preferred place, and any one of them is enough to reach it.
+type Places struct {
+	Servers []ServerFile
+	Skills  []string
+	Rules   []RulePlace
+}
+
+// ServerFile is a config file that holds servers by name.
+type ServerFile struct {
+	Path string
+	// Aliases are other names of the file, used instead where one exists.
+	Aliases []string
+	// Key leads to the object that holds the servers. It is empty where they
+	// stand at the top level.
+	Key     []string
+	Dialect Dialect
+}
+
+// Dialect is how one app spells a server in one file. An empty field name
+// means that the app has no such field.
+type Dialect struct {
+	// Transports lists what the app can reach, each with its value for
+	// TypeField; an empty value writes no such field.
+	Transports map[Transport]string
+	TypeField  string
+
+	// Command names the program's field. With no Args field it holds the whole
+	// command line as a list.
+	Command, Args, Env, Cwd string
+	URL, Headers            string
+
+	// Variable is the syntax of a reference, such as "${env:NAME}".
+	Variable string
+	// NoVariableIn lists fields in which the app does not expand one.
+	NoVariableIn []string
+	// Expands matches literal text that the app would take for a reference.
+	Expands string
+	// WorkspaceRoot is the app's placeholder for the project's folder.
+	WorkspaceRoot string
+
+	// An app with no reference syntax may still take variables by name.
+	ForwardedVariables, BearerVariable, HeaderVariables string
+
+	StartTimeout, CallTimeout string
+	TimeoutUnit               time.Duration
+
+	// Reserved are server names that the app keeps for itself.
+	Reserved []string
+}
+
+// RuleStyle is how a rule is written in one place.
+type RuleStyle string
+
+// The rule styles.
+const (
+	// RuleRegion is a marked region of one shared Markdown file.
+	RuleRegion RuleStyle = "region"
+	// RulePaths is a file with a paths list in its front matter.
+	RulePaths RuleStyle = "paths"
+	// RuleApplyTo is a file with applyTo in its front matter.
+	RuleApplyTo RuleStyle = "apply-to"
+	// RuleMDC is Cursor's format.
+	RuleMDC RuleStyle = "mdc"
+)
+
+// RulePlace is a shared file, or a path pattern in which NAME stands for the rule.
+type RulePlace struct {
+	Path  string
+	Style RuleStyle
+}

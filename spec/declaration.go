@@ -1,0 +1,117 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Declaration is one item block, as written.
+type Declaration struct {
+	Address Address
+	// At is the block's first line.
+	At      hcl.Range
+	Enabled bool
+	Notes   string
+	// Apps narrows the manifest's apps. It is nil where it does not.
+	Apps   []string
+	Source Source
+
+	// Server is complete only where Source is not a catalog entry; see Over.
+	Server Server
+
+	// MaxFiles and MaxMB raise a skill's limits.
+	MaxFiles, MaxMB int
+
+	// Content is a rule's inline text.
+	Content     string
+	Description string
+	Globs       []string
+
+	// Listing is set in the catalog's own manifests.
+	Listing Listing
+
+	block *hclsyntax.Block
+}
+
+// Listing is what a catalog says about an entry.
+type Listing struct {
+	Summary, Category string
+	// Hint says how to get what the entry needs.
+	Hint string
+}
+
+// Where is the place of an attribute, or else of the block.
+func (d *Declaration) Where(attribute string) hcl.Range {
+	if found := d.block.Body.Attributes[attribute]; found != nil {
+		return found.SrcRange
+	}
+	return d.At
+}
+
+// Over applies the block's own server attributes to the definition that its
+// source gave, and adds to problems whatever makes the result unusable.
+func (d *Declaration) Over(base Server, problems *Problems) Server {
+	r := &reader{Problems: problems, body: d.block.Body}
+	base.read(r)
+	base.check(r)
+	return base
+}
+
+func (d *Declaration) read(r *reader) {
+	faults := len(r.Diagnostics)
+	r.flag("enabled", &d.Enabled)
+	readText(r, "notes", &d.Notes)
+	r.texts("apps", &d.Apps)
+	d.Source.read(r)
+	switch d.Address.Kind() {
+	case KindServer:
+		if d.Source.Scheme() == Packaged {
+			d.Server.Package = d.Source.Package()
+		}
+		d.Server.read(r)
+	case KindSkill:
+		r.count("max_files", &d.MaxFiles)
+		r.count("max_mb", &d.MaxMB)
+	case KindRule:
+		readText(r, "content", &d.Content)
+		readText(r, "description", &d.Description)
+		r.texts("globs", &d.Globs)
+	}
+	// A value that could not be read would only cause further, false reports.
+	if faults == len(r.Diagnostics) {
+		d.check(r)
+	}
+}
+
+func (d *Declaration) check(r *reader) {
+	d.Source.check(r)
+	scheme := d.Source.Scheme()
+	kind := d.Address.Kind()
+	switch {
+	case scheme == unknown:
+	case kind == KindServer && (scheme == Local || scheme == Git):
+		r.Add(r.at("source"), "Not a server source", "A server's source starts with catalog:, npm:, pypi: or oci:. For a program of your own, use command and args.")
+	case kind == KindServer && scheme == Packaged && (r.has("command") || r.has("url")):
+		r.Add(r.at("source"), "Two ways to reach a server", "The source already says what to start. Remove it, or remove command and url.")
+	case kind == KindServer && scheme != Catalog:
+		d.Server.check(r)
+	case kind != KindServer && scheme == Packaged:
+		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, git or the catalog.", kind)
+	case kind == KindSkill && scheme == Inline:
+		r.Add(d.At, "Source missing", "A skill needs a source, such as \"./skills/%s\".", d.Address.Name())
+	case kind == KindRule && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
+		r.Add(d.At, "One of source and content expected", "A rule has either source = \"./FILE.md\" or content = \"...\".")
+	}
+	if slices.ContainsFunc(d.Globs, func(glob string) bool { return glob == "" || strings.ContainsAny(glob, "\r\n") }) {
+		r.Add(r.at("globs"), "Wrong glob", "Each glob is one line of text, such as \"**/*.go\".")
+	}
+}
+
+func (l *Listing) read(r *reader) {
+	readText(r, "summary", &l.Summary)
+	readText(r, "category", &l.Category)
+	readText(r, "hint", &l.Hint)
+}

@@ -1,0 +1,138 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Quote writes text as an HCL string in which nothing is a template.
+func Quote(text string) string { return `"` + escape(text) + `"` }
+
+// escape differs from hclwrite's in that the result stays text when a
+// reference follows it, and when it holds $${ itself.
+func escape(text string) string {
+	var b strings.Builder
+	for i, c := range text {
+		switch {
+		case c == '"' || c == '\\':
+			b.WriteString(`\` + string(c))
+		case c == '\n':
+			b.WriteString(`\n`)
+		case c == '$' || c == '%':
+			if next := strings.TrimLeft(text[i:], "$%"); next == "" && c == '$' || strings.HasPrefix(next, "{") {
+				fmt.Fprintf(&b, `\u%04x`, c)
+			} else {
+				b.WriteRune(c)
+			}
+		case unicode.IsPrint(c):
+			b.WriteRune(c)
+		case c > 0xffff:
+			fmt.Fprintf(&b, `\U%08x`, c)
+		default:
+			fmt.Fprintf(&b, `\u%04x`, c)
+		}
+	}
+	return b.String()
+}
+
+// Body is an HCL body being written. Methods leave out what is empty.
+type Body struct {
+	Attributes []Attribute
+	Blocks     []Block
+}
+
+// Attribute is a name and the HCL source of its expression.
+type Attribute struct{ Name, Expression string }
+
+// Block is an HCL block being written. Label may be empty.
+type Block struct {
+	Type, Label string
+	Body
+}
+
+// Set adds an attribute from HCL source.
+func (b *Body) Set(name, expression string) {
+	b.Attributes = append(b.Attributes, Attribute{name, expression})
+}
+
+// Text adds a string.
+func (b *Body) Text(name, text string) {
+	if text != "" {
+		b.Set(name, Quote(text))
+	}
+}
+
+// Flag adds name = true.
+func (b *Body) Flag(name string, on bool) {
+	if on {
+		b.Set(name, "true")
+	}
+}
+
+// Texts adds a list of strings. An empty list is written; a nil one is not.
+func (b *Body) Texts(name string, texts []string) {
+	if texts != nil {
+		b.Set(name, list(texts, Quote))
+	}
+}
+
+func (b *Body) value(name string, v Value) {
+	if v != "" {
+		b.Set(name, v.HCL())
+	}
+}
+
+func (b *Body) values(name string, values []Value) {
+	if len(values) > 0 {
+		b.Set(name, list(values, Value.HCL))
+	}
+}
+
+func (b *Body) valueMap(name string, values map[string]Value) {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		written := key
+		if !IsVariableName(key) || slices.Contains([]string{"for", "null", "true", "false"}, key) {
+			written = Quote(key)
+		}
+		pairs = append(pairs, written+" = "+values[key].HCL())
+	}
+	if line := strings.Join(pairs, ", "); len(pairs) > 1 && len(line) > 70 {
+		b.Set(name, "{\n  "+strings.Join(pairs, "\n  ")+"\n}")
+	} else if line != "" {
+		b.Set(name, "{ "+line+" }")
+	}
+}
+
+func list[T any](items []T, write func(T) string) string {
+	written := make([]string, len(items))
+	for i, item := range items {
+		written[i] = write(item)
+	}
+	return "[" + strings.Join(written, ", ") + "]"
+}
+
+// String is the block's source, ending in a newline. Nothing is aligned, so
+// that a change to one line of a lock never touches another.
+func (b Block) String() string {
+	var inner strings.Builder
+	for _, attribute := range b.Attributes {
+		inner.WriteString(attribute.Name + " = " + attribute.Expression + "\n")
+	}
+	for _, block := range b.Blocks {
+		inner.WriteString(block.String())
+	}
+	var out strings.Builder
+	out.WriteString(b.Type)
+	if b.Label != "" {
+		out.WriteString(" " + Quote(b.Label))
+	}
+	out.WriteString(" {\n")
+	for line := range strings.Lines(inner.String()) {
+		out.WriteString("  " + line)
+	}
+	return out.String() + "}\n"
+}

@@ -1,0 +1,98 @@
+package spec
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+var (
+	functions = []Reference{Env, Secret, CommandOutput}
+	variables = []Reference{WorkspaceRoot, ServerData}
+)
+
+// textOf reads an expression that must be plain text.
+func (r *reader) textOf(expr hclsyntax.Expression) string {
+	text, literal := r.valueOf(expr).Text()
+	if !literal {
+		r.Add(expr.Range(), "Reference not allowed here", "Only a server's command line, env, url and headers take references.")
+	}
+	return text
+}
+
+// valueOf reads an expression from its syntax, without evaluating it, so that
+// references stay references.
+func (r *reader) valueOf(expr hclsyntax.Expression) Value {
+	switch e := expr.(type) {
+	case *hclsyntax.TemplateExpr:
+		var joined strings.Builder
+		for _, part := range e.Parts {
+			joined.WriteString(string(r.valueOf(part)))
+		}
+		return Value(joined.String())
+	case *hclsyntax.TemplateWrapExpr:
+		return r.valueOf(e.Wrapped)
+	case *hclsyntax.ParenthesesExpr:
+		return r.valueOf(e.Expression)
+	case *hclsyntax.FunctionCallExpr:
+		return r.call(e)
+	case *hclsyntax.ScopeTraversalExpr:
+		return r.variable(e)
+	case *hclsyntax.LiteralValueExpr:
+		switch e.Val.Type() {
+		case cty.String:
+			return Literal(e.Val.AsString())
+		case cty.Bool:
+			return Value(strconv.FormatBool(e.Val.True()))
+		case cty.Number:
+			// As typed: version = 1.10 is not 1.1.
+			return Value(r.source(e.SrcRange))
+		}
+	}
+	r.Add(expr.Range(), "Text expected", "Write a quoted string. Inside one, write $${ for a literal ${ and %%%%{ for a literal %%{.")
+	return ""
+}
+
+func (r *reader) source(at hcl.Range) string { return string(at.SliceBytes(r.Sources[at.Filename])) }
+
+func (r *reader) call(e *hclsyntax.FunctionCallExpr) Value {
+	reference := Reference(e.Name)
+	if !slices.Contains(functions, reference) {
+		r.Add(e.NameRange, "Unknown function", "The functions are %s.%s", Join(functions, ", "), Suggest(e.Name, functions))
+		return ""
+	}
+	faults := len(r.Diagnostics)
+	args := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = r.textOf(arg)
+	}
+	switch {
+	case faults != len(r.Diagnostics):
+	case reference == CommandOutput && (len(args) == 0 || args[0] == ""):
+		r.Add(e.Range(), "Command expected", `Write command_output("op", "read", "op://vault/item").`)
+	case reference == Env && (len(args) != 1 || !IsVariableName(args[0])):
+		r.Add(e.Range(), "Variable name expected", `Write env("NAME"), with letters, digits and _ in the name.`)
+	case reference == Secret && (len(args) != 1 || CheckName(args[0]) != nil):
+		r.Add(e.Range(), "Secret name expected", `Write secret("NAME"), with letters, digits, - and _ in the name.`)
+	default:
+		return Ref(reference, args...)
+	}
+	return ""
+}
+
+func (r *reader) variable(e *hclsyntax.ScopeTraversalExpr) Value {
+	name := r.source(e.SrcRange)
+	if slices.Contains(variables, Reference(name)) {
+		return Ref(Reference(name))
+	}
+	hint := Suggest(name, variables)
+	if hint == "" {
+		hint = " Put text in quotes, write env(" + Quote(strings.TrimPrefix(name, "env.")) + ") for an environment variable, or $${ for a literal ${."
+	}
+	r.Add(e.SrcRange, "Unknown name", "There is no %s.%s", name, hint)
+	return ""
+}

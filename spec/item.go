@@ -1,0 +1,32 @@
+package spec
+
+// Item is a declaration with its source resolved: what is to be installed.
+type Item struct {
+	Address Address `json:"address"`
+	// Declared is the place of the block, as FILE:LINE.
+	Declared string   `json:"declared"`
+	Enabled  bool     `json:"enabled"`
+	Notes    string   `json:"notes,omitempty"`
+	Apps     []string `json:"apps"`
+	Source   Source   `json:"source,omitzero"`
+	Pin      Pin      `json:"pin,omitzero"`
+	// LocalPath is the real path of a local source, which loadout never owns.
+	LocalPath   string `json:"-"`
+	Description string `json:"description,omitempty"`
+	// Hint says how to get what the item needs.
+	Hint string `json:"hint,omitempty"`
+
+	Server *Server `json:"server,omitempty"`
+	// Files is a skill's content.
+	Files Tree `json:"files,omitempty"`
+	// Runs lists what a skill would run or pre-approve.
+	Runs []string `json:"runs,omitempty"`
+	// Text is a rule's body, with LF line endings and no blank line at either end.
+	Text  string   `json:"text,omitempty"`
+	Globs []string `json:"globs,omitempty"`
+
+	Warnings []string `json:"warnings,omitempty"`
+	// Failure says why the source could not be used. Such an item is blocked:
+	// what is installed of it stays as it is.
+	Failure string `json:"failure,omitempty"`
+}

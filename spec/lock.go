@@ -1,0 +1,158 @@
+package spec
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// LockFormat is the newest lock format that this build reads and writes.
+const LockFormat = 1
+
+// Pin fixes what a remote source gave. The zero Pin is an item that is not pinned.
+type Pin struct {
+	// Source is what the manifest asked for when the pin was made.
+	Source
+	Commit string `json:"commit,omitempty"`
+	Tag    string `json:"tag,omitempty"`
+	// Release is an exact package version, or a catalog revision.
+	Release string `json:"release,omitempty"`
+	// Digest covers the content.
+	Digest Digest `json:"digest,omitempty"`
+	// Definition is a catalog server's entry, before the manifest's overrides.
+	Definition *Server `json:"definition,omitempty"`
+}
+
+// Revision is the pin in a word, for a person.
+func (p Pin) Revision() string {
+	commit := p.Commit[:min(len(p.Commit), 12)]
+	switch {
+	case p.Tag != "":
+		return p.Tag + " (" + commit + ")"
+	case p.Release == "" && p.Definition != nil:
+		return p.Definition.Package.Version
+	}
+	return commit + p.Release
+}
+
+// Equal reports whether two pins would be written alike.
+func (p Pin) Equal(other Pin) bool {
+	a, b := p.Definition, other.Definition
+	p.Definition, other.Definition = nil, nil
+	return p == other && (a == b || a != nil && b != nil && a.Digest() == b.Digest())
+}
+
+// Written is the digest of what apply last put in a slot.
+type Written struct {
+	Slot   Slot
+	Digest Digest
+}
+
+// Locked is one item's block in the lock.
+type Locked struct {
+	Pin Pin
+	// Outputs names a slot twice only where both sides of a merge did.
+	Outputs []Written
+}
+
+// Lock is the content of a lock file.
+type Lock map[Address]Locked
+
+// Encode writes the lock, sorted. A lock with nothing to say is no file: nil.
+func (l Lock) Encode() []byte {
+	var blocks strings.Builder
+	for _, address := range slices.Sorted(maps.Keys(l)) {
+		if body := l[address].body(); len(body.Attributes) > 0 {
+			blocks.WriteString("\n" + Block{Type: string(address.Kind()), Label: address.Name(), Body: body}.String())
+		}
+	}
+	if blocks.Len() == 0 {
+		return nil
+	}
+	return []byte("# Written by loadout apply. Do not edit.\nformat = " + strconv.Itoa(LockFormat) + "\n" + blocks.String())
+}
+
+func (l Locked) body() Body {
+	var b Body
+	l.Pin.write(&b)
+	b.Text("commit", l.Pin.Commit)
+	b.Text("tag", l.Pin.Tag)
+	b.Text("release", l.Pin.Release)
+	b.Text("digest", string(l.Pin.Digest))
+	if l.Pin.Definition != nil {
+		b.Blocks = []Block{{Type: "definition", Body: l.Pin.Definition.Body()}}
+	}
+	lines := make([]string, len(l.Outputs))
+	for i, output := range l.Outputs {
+		lines[i] = "  " + Quote(output.Slot.String()) + " = " + Quote(string(output.Digest)) + "\n"
+	}
+	if slices.Sort(lines); len(lines) > 0 {
+		b.Set("outputs", "{\n"+strings.Join(lines, "")+"}")
+	}
+	return b
+}
+
+// DecodeLock reads a lock. One that git left with merge markers is read as the
+// union of both sides, as long as their pins agree.
+func DecodeLock(document Document) (Lock, error) {
+	if bytes.Contains(document.Data, []byte("\n<<<<<<<")) || bytes.HasPrefix(document.Data, []byte("<<<<<<<")) {
+		return decodeConflictedLock(document)
+	}
+	lock, problems := Lock{}, &Problems{}
+	body := problems.parse(document.Name, document.Data)
+	if body == nil {
+		return nil, problems
+	}
+	r := &reader{Problems: problems, body: body, where: "in a lock"}
+	format := LockFormat
+	if r.count("format", &format); format > LockFormat {
+		r.Add(r.at("format"), "Lock is too new", "It has format %d and this loadout reads up to %d. Upgrade loadout.", format, LockFormat)
+		return nil, problems
+	}
+	for _, kind := range Kinds {
+		r.blocks(string(kind), 1, func(block *hclsyntax.Block, inner *reader) {
+			address := kind.Address(block.Labels[0])
+			if !lock.merge(address, readLocked(inner)) {
+				r.Add(block.DefRange(), "Pinned twice", "%s has two different pins. Delete the one that you do not want.", address)
+			}
+		})
+	}
+	r.finish()
+	return lock, problems.Err()
+}
+
+func readLocked(r *reader) (l Locked) {
+	l.Pin.read(r)
+	readText(r, "commit", &l.Pin.Commit)
+	readText(r, "tag", &l.Pin.Tag)
+	readText(r, "release", &l.Pin.Release)
+	readText(r, "digest", &l.Pin.Digest)
+	r.blocks("definition", 0, func(_ *hclsyntax.Block, inner *reader) {
+		var source Source
+		source.read(inner)
+		l.Pin.Definition = &Server{Package: source.Package()}
+		l.Pin.Definition.read(inner)
+	})
+	var outputs map[string]Value
+	r.valueMap("outputs", &outputs)
+	for _, key := range slices.Sorted(maps.Keys(outputs)) {
+		output := Written{Digest: Digest(outputs[key])}
+		if err := output.Slot.UnmarshalText([]byte(key)); err != nil {
+			r.Add(r.at("outputs"), "Wrong output", "%v. Restore the lock from git.", err)
+		}
+		l.Outputs = append(l.Outputs, output)
+	}
+	return l
+}
+
+// merge adds an item, and reports whether it agrees with what is there.
+func (l Lock) merge(address Address, item Locked) bool {
+	old, ok := l[address]
+	item.Outputs = append(old.Outputs, item.Outputs...)
+	l[address] = item
+	return !ok || old.Pin.Equal(item.Pin)
+}

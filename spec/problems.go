@@ -1,0 +1,53 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Problems is every fault found in a set of HCL files, with the files' text so
+// that each can be shown with an excerpt.
+type Problems struct {
+	Diagnostics hcl.Diagnostics
+	// Sources holds each file by the name that its diagnostics use.
+	Sources map[string][]byte
+}
+
+// Add records a fault at a place.
+func (p *Problems) Add(at hcl.Range, summary, detail string, args ...any) {
+	p.Diagnostics = append(p.Diagnostics, &hcl.Diagnostic{
+		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at,
+	})
+}
+
+// Err returns p, in file order, or nil where it holds no fault.
+func (p *Problems) Err() error {
+	if len(p.Diagnostics) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(p.Diagnostics, func(a, b *hcl.Diagnostic) int {
+		if a.Subject == nil || b.Subject == nil {
+			return 0
+		}
+		return cmp.Or(cmp.Compare(a.Subject.Filename, b.Subject.Filename), cmp.Compare(a.Subject.Start.Byte, b.Subject.Start.Byte))
+	})
+	return p
+}
+
+func (p *Problems) Error() string {
+	lines := make([]string, len(p.Diagnostics))
+	for i, d := range p.Diagnostics {
+		lines[i] = d.Summary + ". " + d.Detail
+		if d.Subject != nil {
+			lines[i] = Line(*d.Subject) + ": " + lines[i]
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Line writes a place as FILE:LINE.
+func Line(at hcl.Range) string { return fmt.Sprintf("%s:%d", at.Filename, at.Start.Line) }

@@ -1,0 +1,156 @@
+package spec
+
+import (
+	"encoding/json"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Mode says what an app's config holds for a server.
+type Mode string
+
+// The modes.
+const (
+	Direct     Mode = "direct"
+	Supervised Mode = "supervised"
+)
+
+// Transport is how a client reaches a server.
+type Transport string
+
+// The transports.
+const (
+	Stdio Transport = "stdio"
+	HTTP  Transport = "http"
+	SSE   Transport = "sse"
+)
+
+// Server is everything needed to start or dial one MCP server. It holds
+// references, never their values. One of Package, Command and URL is set.
+type Server struct {
+	Package Package          `json:"package,omitzero"`
+	Command Value            `json:"command,omitempty"`
+	Args    []Value          `json:"args,omitempty"`
+	Env     map[string]Value `json:"env,omitempty"`
+	Cwd     Value            `json:"cwd,omitempty"`
+
+	URL Value `json:"url,omitempty"`
+	// Transport is HTTP or SSE where it was declared; see Reach.
+	Transport Transport        `json:"transport,omitempty"`
+	Headers   map[string]Value `json:"headers,omitempty"`
+
+	Mode         Mode          `json:"mode,omitempty"`
+	StartTimeout time.Duration `json:"start_timeout,omitempty"`
+	CallTimeout  time.Duration `json:"call_timeout,omitempty"`
+}
+
+// Registry is where a Package is published.
+type Registry string
+
+// The registries.
+const (
+	NPM  Registry = "npm"
+	PyPI Registry = "pypi"
+	OCI  Registry = "oci"
+)
+
+// Package is a server published to a package registry.
+type Package struct {
+	Registry Registry `json:"registry"`
+	// Name includes the tag or digest of an image.
+	Name string `json:"name"`
+	// Version is exact once the server is resolved.
+	Version string `json:"version,omitempty"`
+}
+
+// Source is the package as a manifest names it, or "" for the zero Package.
+func (p Package) Source() string {
+	if p.Registry == "" {
+		return ""
+	}
+	return string(p.Registry) + ":" + p.Name
+}
+
+// Reach is the transport in use.
+func (s Server) Reach() Transport {
+	switch {
+	case s.URL == "":
+		return Stdio
+	case s.Transport == "":
+		return HTTP
+	}
+	return s.Transport
+}
+
+// CommandLine is the program and its arguments, with a package's runner in
+// front. It is nil for a remote server.
+func (s Server) CommandLine() []Value {
+	var line []Value
+	switch p := s.Package; {
+	case p.Registry == NPM:
+		line = Literals("npx", "-y", p.Name+"@"+p.Version)
+	case p.Registry == PyPI:
+		line = Literals("uvx", p.Name+"@"+p.Version)
+	case p.Registry == OCI:
+		line = Literals("docker", "run", "-i", "--rm")
+		for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+			line = append(line, "-e", Literal(name))
+		}
+		line = append(line, Literal(p.Name))
+	case s.Command != "":
+		line = []Value{s.Command}
+	}
+	return append(line, s.Args...)
+}
+
+// Summary is the whole command line, or the URL, for a person to read.
+func (s Server) Summary() string {
+	if s.URL != "" {
+		return s.URL.String()
+	}
+	var words []string
+	for _, value := range s.CommandLine() {
+		word := value.String()
+		if text, literal := value.Text(); literal && (text == "" || strings.ContainsAny(text, " \t\n\"'$;&|<>`")) {
+			word = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+// References yields every reference in the definition, in a fixed order.
+func (s Server) References() iter.Seq[Part] {
+	values := append([]Value{s.Command, s.Cwd, s.URL}, s.Args...)
+	values = append(values, slices.Sorted(maps.Values(s.Env))...)
+	values = append(values, slices.Sorted(maps.Values(s.Headers))...)
+	return func(yield func(Part) bool) {
+		for _, value := range values {
+			for _, part := range value.Parts() {
+				if part.Reference != Text && !yield(part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Names lists, once each, the variables or secrets that the server asks for.
+func (s Server) Names(reference Reference) []string {
+	var names []string
+	for part := range s.References() {
+		if part.Reference == reference && !slices.Contains(names, part.Args[0]) {
+			names = append(names, part.Args[0])
+		}
+	}
+	return names
+}
+
+// Digest changes with any field.
+func (s Server) Digest() Digest {
+	data, _ := json.Marshal(s) // Strings, lists and maps of them always encode.
+	return DigestOf(data)
+}

@@ -1,0 +1,153 @@
+package spec
+
+import (
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// Source is where an item's content or definition comes from, as declared.
+type Source struct {
+	// Location is the source attribute: "./dir", "github:owner/repo", "catalog:name".
+	Location string `json:"source,omitempty"`
+	// Path is a folder or file inside the source.
+	Path string `json:"path,omitempty"`
+	// Ref is a branch, tag or commit.
+	Ref string `json:"ref,omitempty"`
+	// Version is a range over tags or releases.
+	Version string `json:"version,omitempty"`
+}
+
+// Scheme classifies a source.
+type Scheme string
+
+// The schemes. Inline is an item with no source attribute.
+const (
+	Inline   Scheme = "inline"
+	Local    Scheme = "local"
+	Catalog  Scheme = "catalog"
+	Git      Scheme = "git"
+	Packaged Scheme = "package"
+	unknown  Scheme = ""
+)
+
+var prefixes = []string{"catalog:", "github:", "npm:", "pypi:", "oci:"}
+
+// Scheme tells what sort of place Location is.
+func (s Source) Scheme() Scheme {
+	prefix, rest, hasPrefix := strings.Cut(s.Location, ":")
+	switch {
+	case s.Location == "":
+		return Inline
+	case s.Location == "." || s.Location == ".." || hasAnyPrefix(s.Location, "./", "../", `.\`, `..\`, "/", "~/"),
+		len(prefix) == 1 && hasAnyPrefix(rest, `\`, "/"):
+		return Local
+	case !hasPrefix || rest == "" || strings.HasPrefix(prefix, "-"):
+		return unknown
+	case prefix == "catalog":
+		return Catalog
+	case prefix == string(NPM) || prefix == string(PyPI) || prefix == string(OCI):
+		return Packaged
+	case prefix == "github" || hasAnyPrefix(strings.ToLower(s.Location), "https://", "http://", "ssh://", "git://", "file://"):
+		return Git
+	case strings.ContainsAny(prefix, "/ ") || hasAnyPrefix(rest, "//", ":"):
+		return unknown
+	case strings.ContainsAny(prefix, "@.") || strings.HasSuffix(rest, ".git") || Suggest(prefix+":", prefixes) == "":
+		return Git // scp-like, with a host name or an ssh alias
+	}
+	return unknown
+}
+
+// Name is what follows the prefix of a catalog or package source.
+func (s Source) Name() string {
+	_, name, _ := strings.Cut(s.Location, ":")
+	return name
+}
+
+// Package is the package that a Packaged source names, at the declared version.
+func (s Source) Package() Package {
+	registry, name, _ := strings.Cut(s.Location, ":")
+	return Package{Registry: Registry(registry), Name: name, Version: s.Version}
+}
+
+// String shows the source to a person.
+func (s Source) String() string {
+	text := s.Location
+	if s.Path != "" {
+		text += ", path " + s.Path
+	}
+	if s.Ref != "" {
+		text += ", ref " + s.Ref
+	}
+	if s.Version != "" {
+		text += ", version " + s.Version
+	}
+	return text
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Source) read(r *reader) {
+	if r.has("source") {
+		*s = Source{}
+	}
+	readText(r, "source", &s.Location)
+	readText(r, "path", &s.Path)
+	readText(r, "ref", &s.Ref)
+	readText(r, "version", &s.Version)
+	if s.Path != "" {
+		if s.Path = path.Clean(strings.ReplaceAll(s.Path, `\`, "/")); s.Path == "." {
+			s.Path = ""
+		}
+	}
+}
+
+func (s Source) write(b *Body) {
+	b.Text("source", s.Location)
+	b.Text("path", s.Path)
+	b.Text("ref", s.Ref)
+	b.Text("version", s.Version)
+}
+
+func (s Source) check(r *reader) {
+	scheme := s.Scheme()
+	if scheme == unknown {
+		prefix, _, _ := strings.Cut(s.Location, ":")
+		r.Add(r.at("source"), "Unknown source", "A source is a path that starts with ./, a git URL, or starts with one of: %s.%s",
+			strings.Join(prefixes, " "), Suggest(prefix+":", prefixes))
+		return
+	}
+	if parsed, err := url.Parse(s.Location); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
+		if _, ok := parsed.User.Password(); ok || len(parsed.User.Username()) > 30 {
+			r.Add(r.at("source"), "Credentials in a source", "They would be copied into the lock. Remove them and use a git credential helper.")
+		}
+	}
+	if s.Path == ".." || hasAnyPrefix(s.Path, "../", "/") {
+		r.Add(r.at("path"), "Path leaves the source", "path names a folder or file inside the source.")
+	} else if s.Path != "" && (scheme == Inline || scheme == Catalog) {
+		r.Add(r.at("path"), "Attribute does not apply", "path needs a folder or git source.")
+	}
+	if s.Ref != "" && scheme != Git {
+		r.Add(r.at("ref"), "Attribute does not apply", "ref needs a git source.")
+	}
+	switch {
+	case s.Version == "":
+	case s.Ref != "":
+		r.Add(r.at("version"), "Both ref and version", "Each picks a revision. Remove one.")
+	case scheme == Local || scheme == Inline:
+		r.Add(r.at("version"), "Attribute does not apply", "version needs a git or package source.")
+	case scheme == Git:
+		if _, err := semver.NewConstraint(s.Version); err != nil {
+			r.Add(r.at("version"), "Wrong version", "Write a version or a range, such as \"1.4.2\" or \"^1.4\". For a branch, use ref.")
+		}
+	}
+}
