@@ -1,0 +1,133 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Limits bounds one tree.
+type Limits struct {
+	Files int
+	Bytes int64
+}
+
+var (
+	// LocalLimits applies to a local folder or an archive.
+	LocalLimits = Limits{Files: 100, Bytes: 20 << 20}
+	// RemoteLimits applies to content from git, npm or a registry.
+	RemoteLimits = Limits{Files: 2000, Bytes: 100 << 20}
+)
+
+const (
+	maxDepth = 64
+	// foldersPerFile bounds a tree of empty folders, which no other limit stops.
+	foldersPerFile = 10
+)
+
+// Tree returns the files under dir, sorted. It reads no content until the whole
+// tree has passed the limits.
+func (s *Snapshot) Tree(dir string, limits Limits) (spec.Tree, error) {
+	at, err := s.findDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := walk{snapshot: s, limits: limits, top: dir}
+	if err := w.folder(at, ""); err != nil {
+		return nil, err
+	}
+	tree := make(spec.Tree, len(w.files))
+	for i, found := range w.files {
+		if tree[i], err = found.file(); err != nil {
+			return nil, err
+		}
+		tree[i].Path, tree[i].Exec = found.path, found.describe().exec
+	}
+	tree.Sort()
+	return tree, nil
+}
+
+type walk struct {
+	snapshot *Snapshot
+	limits   Limits
+	top      string
+
+	files   []foundFile
+	bytes   int64
+	folders int
+	// open holds the real paths of the folders being walked.
+	open []string
+}
+
+type foundFile struct {
+	node
+	path string
+}
+
+func (w *walk) folder(dir *place, prefix string) error {
+	real := dir.path()
+	switch w.folders++; {
+	case slices.Contains(w.open, real):
+		return fmt.Errorf("%s leads back to a folder that holds it; remove the symbolic link that makes the loop", w.show(prefix))
+	case len(w.open) > maxDepth:
+		return fmt.Errorf("%s has folders nested deeper than the limit of %d; flatten them", w.show(""), maxDepth)
+	case w.folders/foldersPerFile > w.limits.Files:
+		return w.tooMuch(fmt.Sprintf("%d folders", w.limits.Files*foldersPerFile), "max_files")
+	}
+	w.open = append(w.open, real)
+	defer func() { w.open = w.open[:len(w.open)-1] }()
+
+	children, err := dir.children()
+	if err != nil {
+		return err
+	}
+	if w.snapshot.rules.checkNames {
+		if name, problem := checkNames(children); problem != "" {
+			return fmt.Errorf("%s has an entry named \"%s\", which %s; rename it in the source", w.show(prefix), shown(name), problem)
+		}
+	}
+	for _, child := range children {
+		hops := maxHops
+		at, err := w.snapshot.enter(dir, child, &hops)
+		if err != nil {
+			return err
+		}
+		name := prefix + child.describe().name
+		if at.describe().kind == kindDir {
+			err = w.folder(at, name+"/")
+		} else {
+			err = w.add(at.node, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) add(file node, path string) error {
+	w.files = append(w.files, foundFile{file, path})
+	w.bytes += file.describe().size
+	switch {
+	case len(w.files) > w.limits.Files:
+		return w.tooMuch(fmt.Sprintf("%d files", w.limits.Files), "max_files")
+	case w.bytes > w.limits.Bytes:
+		return w.tooMuch(sizeText(w.limits.Bytes), "max_mb")
+	}
+	return nil
+}
+
+func (w *walk) tooMuch(limit, attribute string) error {
+	next := "set path to a smaller folder"
+	if w.snapshot.rules.raisable {
+		next = "remove what is not needed, or raise " + attribute
+	}
+	return fmt.Errorf("%s holds more than the limit of %s; %s", w.show(""), limit, next)
+}
+
+func (w *walk) show(relative string) string {
+	return cmp.Or(shown(path.Join(w.top, relative)), "the source")
+}
