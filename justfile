@@ -1,0 +1,41 @@
+set positional-arguments
+
+# npm packages, by name. .ci/tools installs each one once, outside the module.
+apps := "@anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai @github/copilot"
+servers := "@modelcontextprotocol/server-everything"
+peers := "@sentry/dotagents rulesync"
+
+# List the recipes
+default:
+    @just --list --unsorted
+
+# Build bin/loadout
+build:
+    go build -trimpath -o bin/ ./cmd/loadout
+
+# Run the tests that need only Go and git; arguments go to go test
+test *flags:
+    go test ./... "$@"
+
+# Run go vet and golangci-lint on all code and tests
+lint:
+    .ci/run vet lint
+
+# Run everything that CI runs
+ci:
+    .ci/run
+
+# Check that the five real agent CLIs load what apply writes (Linux); arguments go to go test
+test-apps *flags:
+    .ci/tools {{ apps }} {{ servers }}
+    go test -tags apps -count=1 -timeout=30m -v ./cmd/internal/apptest -skip '^TestSkillsRepository$' "$@"
+
+# Install every skill in DIR, a clone or git directory of a skills repository, from a loopback remote (Linux)
+[no-cd]
+test-skills DIR:
+    LOADOUT_SKILLS_REPO="$(realpath "$1")" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -v ./cmd/internal/apptest -run '^TestSkillsRepository$'
+
+# Measure loadout beside its peers (Linux); `just bench -h` lists the suites and flags
+bench *args:
+    .ci/tools {{ peers }}
+    go run ./cmd/internal/bench "$@"
