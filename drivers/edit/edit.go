@@ -5,53 +5,125 @@
 // it is given, and never puts a file's content into an error or a Memo.
 package edit
 
-import "fmt"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
 
 // Format is the syntax of a file.
 type Format string
 
 const (
 	// JSON accepts comments and trailing commas, and never introduces either.
-	JSON     Format = "json"
-	TOML     Format = "toml"
+	JSON Format = "json"
+	// TOML gets a [table] for an object one or two keys deep, and an inline
+	// table for a deeper one.
+	TOML Format = "toml"
+	// Markdown has one key for each marked region, whose value is a string.
 	Markdown Format = "markdown"
 )
 
-// Action is what an Op does.
-type Action int
-
 const (
-	Set    Action = iota // write Value at Key, creating missing parents
-	Delete               // remove Key
-	Add                  // append Value to the list at Key, unless it is there
-	Drop                 // remove Value from the list at Key
+	maxSize  = 256 << 20
+	maxDepth = 1000
+	utf8BOM  = "\xef\xbb\xbf"
 )
 
-// Op is one change.
-type Op struct {
-	Action Action
-	Key    []string
-	Value  any
+// Document is a parsed file. It never changes and is safe for concurrent use.
+type Document struct {
+	format Format
+	data   []byte // nil if the file does not exist
+	src    []byte // data after its BOM; all offsets count from here
+	root   *node
+
+	loose       bool        // JSON: has comments or trailing commas
+	ends        map[int]int // JSON: where each large object or list ends, by its start
+	firstHeader *node       // TOML
 }
 
-// Memo is what Apply needs to restore a file's original bytes later.
-type Memo map[string]string
-
-// Document is a parsed file.
-type Document struct{}
-
-// Parse checks data.
+// Parse checks data and keeps a reference to it. Nil data is a file that does
+// not exist; like one of only whitespace or comments, it is an empty document.
+// A bad file gives a *SyntaxError or a *MarkerError.
 func Parse(format Format, data []byte) (*Document, error) {
-	return nil, fmt.Errorf("unknown format %q", format)
+	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(utf8BOM))}
+	if len(data) > maxSize {
+		return nil, errorAt(nil, 0, "the file is larger than the limit of %d MB", maxSize>>20)
+	}
+	if isWide(d.src) {
+		return nil, errorAt(nil, 0, "the file is encoded as UTF-16 or UTF-32, not UTF-8")
+	}
+	var err error
+	switch format {
+	case JSON:
+		err = d.parseJSON()
+	case TOML:
+		err = d.parseTOML()
+	case Markdown:
+		err = d.parseMarkdown()
+	default:
+		err = fmt.Errorf("unknown format %q", format)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
-// Get returns the value at key.
-func (d *Document) Get(key ...string) (value any, found bool, err error) { return nil, false, nil }
+// isWide recognises a wide encoding by its BOM, or by the zero byte that it
+// puts beside an ASCII character.
+func isWide(src []byte) bool {
+	if len(src) < 2 {
+		return false
+	}
+	first := string(src[:2])
+	return first == "\xff\xfe" || first == "\xfe\xff" || src[0] == 0 || src[1] == 0
+}
 
 // Strict reports whether a JSON document has no comments or trailing commas.
-func (d *Document) Strict() bool { return true }
+func (d *Document) Strict() bool { return !d.loose }
 
-// Apply returns the file with ops applied.
+// Get returns the value at key in the form of Plain, or the whole document for
+// no key. A TOML date, inf or nan is a string, as written. A Markdown region
+// has LF line endings and no final newline. The error is a *SyntaxError: a key
+// on the way is duplicated, or its parent is not an object.
+func (d *Document) Get(key ...string) (value any, found bool, err error) {
+	n, err := d.find(key)
+	if n == nil {
+		return nil, false, err
+	}
+	return d.plain(n), true, nil
+}
+
+// Apply returns the file with ops applied, or nil if no file is to exist. The
+// keys of ops must not overlap, except that one list takes any number of Add
+// and Drop. Apply prunes the parents that it leaves empty, unless they hold a
+// comment or memo says that they were empty to begin with. Pass next to the
+// following Apply on the same file; memo itself is not changed.
 func (d *Document) Apply(ops []Op, memo Memo) (out []byte, next Memo, err error) {
-	return nil, memo, nil
+	changes, err := groupOps(d.format, ops)
+	if err != nil {
+		return nil, nil, err
+	}
+	e := newEditor(d, memo)
+	body, err := e.run(changes)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !e.changed {
+		return d.data, e.memo.current(d), nil
+	}
+	out = body
+	if body != nil && len(d.src) < len(d.data) {
+		out = slices.Concat([]byte(utf8BOM), body)
+	}
+	after, err := Parse(d.format, out)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the edited file would not be readable at line %s", err.Error())
+	}
+	if !(comparison{d, after}).holds(d.root, after.root, changes) {
+		return nil, nil, errors.New("the edited file would not mean what was asked")
+	}
+	return out, e.memo.current(after), nil
 }

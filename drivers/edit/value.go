@@ -1,11 +1,15 @@
 package edit
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 )
 
 // Field is one key of an Object.
@@ -18,7 +22,7 @@ type Field struct {
 type Object []Field
 
 // Plain returns v in the form that Get returns: objects as map[string]any,
-// lists as []any and numbers as json.Number.
+// lists as []any and numbers as json.Number, with 10.0 and 1e1 spelled 10.
 func Plain(v any) any {
 	if fields, ok := asObject(v); ok {
 		out := make(map[string]any, len(fields))
@@ -39,10 +43,74 @@ func Plain(v any) any {
 		return json.Number(fmt.Sprint(v))
 	case float32, float64:
 		if text, err := json.Marshal(v); err == nil {
-			return json.Number(text)
+			return Plain(json.Number(text))
 		}
+	case json.Number:
+		return shortest(v)
 	}
 	return v
+}
+
+// shortest gives a number one spelling, since apps respell the ones they save.
+func shortest(n json.Number) json.Number {
+	if n != "-0" && !strings.ContainsAny(string(n), ".eE") {
+		return n
+	}
+	f, err := n.Float64()
+	if err != nil {
+		return n
+	}
+	if f == 0 {
+		return "0"
+	}
+	text, err := json.Marshal(f)
+	if err != nil {
+		return n
+	}
+	return json.Number(text)
+}
+
+// checkValue refuses what the format cannot hold, so that rendering cannot fail.
+func checkValue(format Format, v any) error {
+	if fields, ok := asObject(v); ok {
+		seen := make(map[string]bool, len(fields))
+		for _, f := range fields {
+			if seen[f.Key] {
+				return fmt.Errorf("the value has the key %q twice", f.Key)
+			}
+			seen[f.Key] = true
+			if err := cmp.Or(checkValue(format, f.Key), checkValue(format, f.Value)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if items, ok := asList(v); ok {
+		for _, item := range items {
+			if err := checkValue(format, item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	switch v := Plain(v).(type) {
+	case bool:
+	case string:
+		if !utf8.ValidString(v) {
+			return errors.New("the text is not valid UTF-8")
+		}
+	case json.Number:
+		if end, ok := scanNumber([]byte(v), 0); !ok || end != len(v) {
+			return errors.New("the value is not a valid number")
+		}
+	case nil:
+		if format != JSON {
+			return fmt.Errorf("%s has no null", format)
+		}
+	default:
+		return fmt.Errorf("this %T cannot be written", v)
+	}
+	return nil
 }
 
 func asObject(v any) (Object, bool) {
