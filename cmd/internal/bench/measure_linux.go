@@ -1,0 +1,13 @@
+package main
+
+import (
+	"os"
+	"syscall"
+)
+
+func peakMB(state *os.ProcessState) float64 {
+	return float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+}
+
+// flushDisk keeps one run's unwritten files from being charged to the next run's fsync.
+func flushDisk() { syscall.Sync() }

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package main
+
+import (
+	"math"
+	"os"
+)
+
+// The rig runs only on Linux. These let the package compile elsewhere, so that it can say so.
+
+func peakMB(*os.ProcessState) float64 { return math.NaN() }
+
+func flushDisk() {}
