@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Format is the syntax of a file.
@@ -74,11 +75,8 @@ func Parse(format Format, data []byte) (*Document, error) {
 // isWide recognises a wide encoding by its BOM, or by the zero byte that it
 // puts beside an ASCII character.
 func isWide(src []byte) bool {
-	if len(src) < 2 {
-		return false
-	}
-	first := string(src[:2])
-	return first == "\xff\xfe" || first == "\xfe\xff" || src[0] == 0 || src[1] == 0
+	first := string(src[:min(2, len(src))])
+	return first == "\xff\xfe" || first == "\xfe\xff" || strings.Contains(first, "\x00")
 }
 
 // Strict reports whether a JSON document has no comments or trailing commas.
