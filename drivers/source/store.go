@@ -1,34 +1,112 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
 
+	"github.com/loadout/loadout/drivers/source/internal/pack"
+	"github.com/loadout/loadout/drivers/source/internal/remote"
 	"github.com/loadout/loadout/spec"
 )
 
-// Store fetches remote sources through the download cache.
+// ErrOffline reports what only the network could supply.
+var ErrOffline = errors.New("run the command once without --offline")
+
+const (
+	defaultStall = 30 * time.Second
+	// maxTransfers bounds the memory, sockets and processes in use at once.
+	maxTransfers = 8
+)
+
+// Store fetches remote sources through the download cache. It remembers every
+// answer, so each run makes its own. It is safe for concurrent use.
 type Store struct {
-	Host     spec.Host
-	Offline  bool
+	// Host gives the cache's place, and git's environment.
+	Host    spec.Host
+	Offline bool
+	// Progress, if set, is called around each use of the network, from any goroutine.
 	Progress func(what string) (done func())
+	// Stall is how long a server may send nothing. Zero means 30 seconds.
+	Stall time.Duration
+
+	once   sync.Once
+	dir    string
+	client *remote.Client
+	memory *pack.Memory
+	slots  chan struct{}
+	// prepare readies the cache for writing.
+	prepare func() error
+
+	repositories shared[string, *remote.Repository]
+	revisions    shared[GitRequest, Revision]
+	commits      shared[GitRequest, *Snapshot]
+	requests     shared[GitRequest, checkout]
+
+	mu    sync.Mutex
+	packs []*pack.Pack
 }
 
-// GitRequest names one revision of a repository.
-type GitRequest struct{ URL, Ref, Version, Commit string }
-
-// Revision is what a GitRequest resolves to.
-type Revision struct{ Commit, Tag string }
-
-// Git returns the content of a revision.
-func (s *Store) Git(context.Context, GitRequest) (*Snapshot, Revision, error) {
-	return nil, Revision{}, errors.ErrUnsupported
+func (s *Store) start() {
+	s.once.Do(func() {
+		s.dir = filepath.Join(s.Host.CacheDir(), "git")
+		s.client = &remote.Client{Host: s.Host, Scratch: filepath.Join(s.dir, pack.ScratchPrefix), Stall: cmp.Or(s.Stall, defaultStall)}
+		s.memory = pack.NewMemory()
+		s.slots = make(chan struct{}, maxTransfers)
+		s.prepare = sync.OnceValue(func() error {
+			sweep(s.dir)
+			return os.MkdirAll(s.dir, 0o700)
+		})
+	})
 }
 
-// Latest resolves a request from the ref listing.
-func (s *Store) Latest(context.Context, GitRequest) (Revision, error) {
-	return Revision{}, errors.ErrUnsupported
+// sweep removes what a killed process left behind long ago.
+func sweep(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), pack.ScratchPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
-// Close releases open files.
-func (s *Store) Close() error { return nil }
+// transfer runs one use of the network.
+func (s *Store) transfer(ctx context.Context, what string, work func() error) error {
+	select {
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if s.Progress != nil {
+		if done := s.Progress(what); done != nil {
+			defer done()
+		}
+	}
+	return work()
+}
+
+// Close releases files and connections, once every other call has returned.
+// The Store's snapshots, and the files of their trees, cannot be read after it.
+func (s *Store) Close() error {
+	s.start()
+	s.client.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, p := range s.packs {
+		if err := p.Close(); !errors.Is(err, os.ErrClosed) {
+			errs = append(errs, err)
+		}
+	}
+	s.packs = nil
+	return errors.Join(errs...)
+}

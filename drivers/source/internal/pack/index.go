@@ -1,0 +1,102 @@
+package pack
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash"
+	"hash/crc32"
+	"io"
+	"os"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// Behind the pack stand one record for each object, their count, the name of
+// this format, and a CRC-32 of everything before it.
+const (
+	format     = "ldpack1\n"
+	recordSize = 20 + 1 + 8 + 8 + 4
+	sumSize    = 4
+	footerSize = 4 + len(format) + sumSize
+)
+
+func (p *Pack) writeIndex(out io.Writer, sum hash.Hash32) error {
+	index := make([]byte, 0, len(p.objects)*recordSize+footerSize)
+	for _, o := range p.objects {
+		index = append(append(index, o.id[:]...), byte(o.kind))
+		index = binary.BigEndian.AppendUint64(index, uint64(o.size))
+		index = binary.BigEndian.AppendUint64(index, uint64(o.offset))
+		index = binary.BigEndian.AppendUint32(index, uint32(o.base))
+	}
+	index = append(binary.BigEndian.AppendUint32(index, uint32(len(p.objects))), format...)
+	if _, err := out.Write(index); err != nil {
+		return err
+	}
+	_, err := out.Write(sum.Sum(nil))
+	return err
+}
+
+// Open opens what Receive wrote, and checks all of it for damage. Read then
+// checks each object against its id.
+func Open(path string, memory *Memory) (*Pack, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	p := newPack(file, path, memory)
+	if err := p.readIndex(); err != nil {
+		return nil, errors.Join(classify(err), file.Close())
+	}
+	p.mapIDs()
+	return p, nil
+}
+
+func (p *Pack) readIndex() error {
+	info, err := p.file.Stat()
+	if err != nil {
+		return err
+	}
+	footer := make([]byte, footerSize)
+	end := info.Size() - int64(footerSize)
+	if end < 0 {
+		return ErrCorrupt
+	}
+	if _, err := p.file.ReadAt(footer, end); err != nil {
+		return err
+	}
+	sum := crc32.NewIEEE()
+	if _, err := io.CopyN(sum, p.file, info.Size()-sumSize); err != nil {
+		return err
+	}
+	count := int64(binary.BigEndian.Uint32(footer))
+	if string(footer[4:]) != format+string(sum.Sum(nil)) || count*recordSize > end {
+		return ErrCorrupt
+	}
+	index := make([]byte, count*recordSize)
+	if _, err := p.file.ReadAt(index, end-int64(len(index))); err != nil {
+		return err
+	}
+	p.objects = make([]object, count)
+	for i := range p.objects {
+		record := index[i*recordSize:]
+		o := object{
+			id:     plumbing.Hash(record),
+			kind:   plumbing.ObjectType(record[20]),
+			size:   int64(binary.BigEndian.Uint64(record[21:])),
+			offset: int64(binary.BigEndian.Uint64(record[29:])),
+			base:   int32(binary.BigEndian.Uint32(record[37:])),
+		}
+		if o.size < 0 || o.size > maxExpanded || o.offset < 0 || o.base < noBase || int64(o.base) >= count {
+			return ErrCorrupt
+		}
+		p.objects[i] = o
+	}
+	return nil
+}
+
+func (p *Pack) mapIDs() {
+	p.byID = make(map[plumbing.Hash]int32, len(p.objects))
+	for i, o := range p.objects {
+		p.byID[o.id] = int32(i)
+	}
+}

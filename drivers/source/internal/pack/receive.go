@@ -1,0 +1,274 @@
+package pack
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	gitbinary "github.com/go-git/go-git/v5/utils/binary"
+)
+
+// The limits stop a server that never ends, or a pack made to expand without end.
+const (
+	maxObjects  = 2_000_000
+	maxExpanded = 8 << 30
+	// maxChain is the longest chain of deltas that git writes.
+	maxChain = 4095
+)
+
+// ErrTooLarge reports a pack past the limits.
+var ErrTooLarge = errors.New("the commit holds more than the limit of 8 GB or 2,000,000 files and folders")
+
+// Receive indexes a pack as it arrives, and puts it at path whole or not at all.
+func Receive(ctx context.Context, stream io.Reader, path string, memory *Memory) (*Pack, error) {
+	file, err := os.CreateTemp(filepath.Dir(path), ScratchPrefix)
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	r := receiver{
+		Pack:     newPack(file, path, memory),
+		onOffset: map[int64][]int32{},
+		onID:     map[plumbing.Hash][]int32{},
+	}
+	if err := errors.Join(r.fill(ctx, stream), file.Close()); err != nil {
+		return nil, err
+	}
+	// Windows renames no open file. The file is opened again before the rename
+	// elsewhere, since another process may put its own pack at path.
+	if runtime.GOOS == "windows" {
+		return reopen(file.Name(), path, memory)
+	}
+	if r.file, err = os.Open(file.Name()); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.hashed = true
+	return r.Pack, nil
+}
+
+// reopen accepts a failed rename where another process has the same pack open.
+func reopen(scratch, path string, memory *Memory) (*Pack, error) {
+	renameErr := os.Rename(scratch, path)
+	p, err := Open(path, memory)
+	if err != nil {
+		return nil, errors.Join(renameErr, err)
+	}
+	return p, nil
+}
+
+type receiver struct {
+	*Pack
+	// starts holds where each object's header starts.
+	starts []int64
+	// onOffset and onID list the deltas that wait for a base.
+	onOffset map[int64][]int32
+	onID     map[plumbing.Hash][]int32
+	expanded int64
+}
+
+func (r *receiver) fill(ctx context.Context, stream io.Reader) error {
+	sum := crc32.NewIEEE()
+	out := io.MultiWriter(r.file, sum)
+	in := &countingReader{Reader: io.TeeReader(stream, out)}
+	if err := r.scan(in); err != nil {
+		if in.err != nil {
+			return in.err
+		}
+		return classify(err)
+	}
+	for i := range r.objects {
+		if r.objects[i].base == noBase {
+			if err := r.resolveOn(ctx, int32(i), nil, 0); err != nil {
+				return err
+			}
+		}
+	}
+	if len(r.onOffset)+len(r.onID) > 0 {
+		return fmt.Errorf("%w: a delta has no base", ErrCorrupt)
+	}
+	r.mapIDs()
+	return r.writeIndex(out, sum)
+}
+
+// countingReader keeps the stream's own failure apart from a fault in its data.
+type countingReader struct {
+	io.Reader
+	count int64
+	err   error
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if c.count += int64(n); c.count > maxExpanded {
+		err = ErrTooLarge
+	}
+	if !errors.Is(err, io.EOF) {
+		c.err = err
+	}
+	return n, err
+}
+
+// scan hashes each whole object and notes each delta. It does without go-git's
+// scanner, which hashes every compressed byte twice more, one byte at a time.
+func (r *receiver) scan(counted *countingReader) error {
+	in := bufio.NewReaderSize(counted, 32<<10)
+	position := func() int64 { return counted.count - int64(in.Buffered()) }
+	var header [12]byte
+	if _, err := io.ReadFull(in, header[:]); err != nil {
+		return err
+	}
+	if string(header[:8]) != "PACK\x00\x00\x00\x02" {
+		return errors.New("not a version 2 pack")
+	}
+	count := binary.BigEndian.Uint32(header[8:])
+	if count > maxObjects {
+		return ErrTooLarge
+	}
+	z := inflaters.Get().(*inflater)
+	defer inflaters.Put(z)
+	for i := range int32(count) {
+		r.starts = append(r.starts, position())
+		o, err := r.readHeader(in, i)
+		if err != nil {
+			return err
+		}
+		o.offset = position()
+		r.objects = append(r.objects, o)
+		if err := errors.Join(r.spend(o.size), z.start(in)); err != nil {
+			return err
+		}
+		if err := r.scanContent(z, i); err != nil {
+			return err
+		}
+	}
+	// The pack's own checksum follows. It adds nothing to the hash of each object.
+	_, err := in.Discard(len(plumbing.ZeroHash))
+	return err
+}
+
+func (r *receiver) readHeader(in *bufio.Reader, i int32) (object, error) {
+	first, err := in.ReadByte()
+	if err != nil {
+		return object{}, err
+	}
+	o := object{kind: plumbing.ObjectType(first >> 4 & 7), size: int64(first & 15), base: noBase}
+	if first&0x80 != 0 {
+		high, err := binary.ReadUvarint(in)
+		if err != nil {
+			return o, err
+		}
+		o.size |= int64(min(high, maxExpanded)) << 4
+	}
+	switch o.kind {
+	case plumbing.CommitObject, plumbing.TreeObject, plumbing.BlobObject, plumbing.TagObject:
+		return o, nil
+	case plumbing.OFSDeltaObject:
+		var back int64
+		back, err = gitbinary.ReadVariableWidthInt(in)
+		r.onOffset[r.starts[i]-back] = append(r.onOffset[r.starts[i]-back], i)
+	case plumbing.REFDeltaObject:
+		var id plumbing.Hash
+		_, err = io.ReadFull(in, id[:])
+		r.onID[id] = append(r.onID[id], i)
+	default:
+		err = errors.New("unknown type of object")
+	}
+	// A delta stands as its own base until the real one is known.
+	o.base = i
+	return o, err
+}
+
+func (r *receiver) scanContent(z *inflater, i int32) error {
+	o := &r.objects[i]
+	if o.base != noBase {
+		return z.copyAll(io.Discard, o.size)
+	}
+	write := r.hashing(i, func(w io.Writer) error { return z.copyAll(w, o.size) })
+	if o.size > maxInMemory {
+		return write(io.Discard)
+	}
+	_, err := r.collect(i, write)
+	return err
+}
+
+// hashing makes write set the id of object i too.
+func (r *receiver) hashing(i int32, write func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		hasher := plumbing.NewHasher(r.objects[i].kind, r.objects[i].size)
+		err := write(io.MultiWriter(w, hasher))
+		r.objects[i].id = hasher.Sum()
+		return err
+	}
+}
+
+func (r *receiver) spend(size int64) error {
+	if r.expanded += size; r.expanded > maxExpanded {
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// resolveOn applies every delta that rests on object i, whose content is base
+// where the caller has it.
+func (r *receiver) resolveOn(ctx context.Context, i int32, base *held, depth int) error {
+	deltas := slices.Concat(r.onOffset[r.starts[i]], r.onID[r.objects[i].id])
+	if len(deltas) == 0 {
+		return nil
+	}
+	delete(r.onOffset, r.starts[i])
+	delete(r.onID, r.objects[i].id)
+	if depth >= maxChain {
+		return fmt.Errorf("%w: too long a chain of deltas", ErrCorrupt)
+	}
+	if base == nil {
+		content, err := r.hold(i)
+		if err != nil {
+			return err
+		}
+		defer content.release()
+		base = &content
+	}
+	for _, delta := range deltas {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		result, err := r.resolve(delta, i, *base)
+		if err != nil {
+			return err
+		}
+		err = r.resolveOn(ctx, delta, &result, depth+1)
+		result.release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *receiver) resolve(delta, on int32, base held) (result held, err error) {
+	o := &r.objects[delta]
+	o.base, o.kind = on, r.objects[on].kind
+	err = r.inflate(o.offset, func(z *inflater) (err error) {
+		if o.size, err = z.deltaHeader(); err != nil {
+			return err
+		}
+		if err := r.spend(o.size); err != nil {
+			return err
+		}
+		result, err = r.holdOutput(delta, r.hashing(delta, func(w io.Writer) error { return z.patch(w, base, o.size) }))
+		return err
+	})
+	return result, err
+}

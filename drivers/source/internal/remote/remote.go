@@ -1,0 +1,141 @@
+// Package remote lists a git repository's refs and streams the pack of one
+// commit. It speaks smart HTTP through go-git, and hands everything else to the
+// installed git. It never prompts, and never shows a URL's credentials.
+package remote
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Client holds what all repositories share. It is safe for concurrent use.
+type Client struct {
+	Host spec.Host
+	// Scratch is a path prefix for the repositories that the installed git fills.
+	Scratch string
+	// Stall is how long a server may send nothing.
+	Stall time.Duration
+
+	configOnce sync.Once
+	config     []setting
+	httpOnce   sync.Once
+	http       *http.Client
+}
+
+// Close ends idle connections.
+func (c *Client) Close() {
+	if c.http != nil {
+		c.http.CloseIdleConnections()
+	}
+}
+
+// Ref is where one ref points.
+type Ref struct {
+	// ID is what the server advertises: a commit, or an annotated tag.
+	ID     string
+	Commit string
+}
+
+// Repository is one remote repository, with its refs as they were when it was
+// listed. It is safe for concurrent use.
+type Repository struct {
+	// Refs is keyed by full name, and by "HEAD".
+	Refs map[string]Ref
+
+	client *Client
+	url    string
+	// smart is nil where only the installed git can reach the repository.
+	smart *smartHTTP
+}
+
+// needsGitError is a failure that the installed git may not have.
+type needsGitError struct{ error }
+
+func (e needsGitError) Unwrap() error { return e.error }
+
+// worthGit reports whether to try the installed git after err.
+func worthGit(ctx context.Context, err error) bool {
+	_, needed := errors.AsType[needsGitError](err)
+	return needed && ctx.Err() == nil && hasGit()
+}
+
+// List contacts a repository and reads its refs.
+func (c *Client) List(ctx context.Context, address string) (*Repository, error) {
+	r := &Repository{client: c, url: address}
+	var err error
+	if endpoint, ok := c.plainHTTP(ctx, address); ok {
+		if r.smart, r.Refs, err = c.listHTTP(ctx, endpoint); !worthGit(ctx, err) {
+			return r, err
+		}
+	}
+	r.Refs, err = c.listWithGit(ctx, address)
+	return r, err
+}
+
+func (c *Client) plainHTTP(ctx context.Context, address string) (*url.URL, bool) {
+	endpoint, err := url.Parse(address)
+	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" {
+		return nil, false
+	}
+	return endpoint, !hasGit() || !c.customised(ctx, address)
+}
+
+// Fetch gives receive a pack that holds the commit and all its files. After a
+// failure it may call receive again, with a new pack.
+func (r *Repository) Fetch(ctx context.Context, commit string, receive func(io.Reader) error) error {
+	// A server may refuse any id that it did not advertise.
+	want := commit
+	for _, ref := range r.Refs {
+		if ref.ID == commit {
+			want = commit
+			break
+		} else if ref.Commit == commit {
+			want = ref.ID
+		}
+	}
+	if r.smart != nil {
+		if err := r.smart.fetch(ctx, want, receive); !worthGit(ctx, err) {
+			return err
+		}
+	}
+	return r.client.inScratch(r.url, func(clone *clone) error {
+		if err := clone.fetchCommit(ctx, want, commit); err != nil {
+			return err
+		}
+		return clone.pack(ctx, commit, receive)
+	})
+}
+
+// Expand finds the commit that an abbreviation stands for in the repository's
+// history, and gives receive its pack.
+func (r *Repository) Expand(ctx context.Context, prefix string, receive func(commit string, pack io.Reader) error) error {
+	return r.client.inScratch(r.url, func(clone *clone) error {
+		commit, err := clone.fetchHistory(ctx, prefix)
+		if err != nil {
+			return err
+		}
+		return clone.pack(ctx, commit, func(pack io.Reader) error { return receive(commit, pack) })
+	})
+}
+
+// Redact removes the credentials and the query from every URL in text.
+func Redact(text string) string {
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		scheme, rest, isURL := strings.Cut(word, "://")
+		if !isURL {
+			continue
+		}
+		rest, _, _ = strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+		words[i] = scheme + "://" + rest
+	}
+	return strings.Join(words, " ")
+}
