@@ -57,7 +57,7 @@ type sourceError struct {
 }
 
 func (e sourceError) Error() string {
-	return shown(remote.Redact(e.url) + ": " + remote.Redact(e.cause.Error()))
+	return ShowURL(e.url) + ": " + shown(remote.Redact(e.cause.Error()))
 }
 
 func (e sourceError) Unwrap() error { return e.cause }
@@ -127,7 +127,7 @@ func (s *Store) repository(ctx context.Context, url string) (*remote.Repository,
 		if !ok {
 			return nil, errors.New("not a git URL; use github:OWNER/REPO, or an https, http, ssh, git or file URL")
 		}
-		err = s.transfer(ctx, shown(remote.Redact(url)), func() error {
+		err = s.transfer(ctx, ShowURL(url), func() error {
 			repository, err = s.client.List(ctx, address)
 			return err
 		})
@@ -188,7 +188,7 @@ func (s *Store) download(ctx context.Context, url, commit string, work func() er
 	if err := s.prepare(); err != nil {
 		return fmt.Errorf("%w; set XDG_CACHE_HOME to a folder that you can write to", err)
 	}
-	return s.transfer(ctx, fmt.Sprintf("%s at %.7s", shown(remote.Redact(url)), commit), work)
+	return s.transfer(ctx, fmt.Sprintf("%s at %.7s", ShowURL(url), commit), work)
 }
 
 func (s *Store) receive(ctx context.Context, commit string, stream io.Reader) (*Snapshot, error) {

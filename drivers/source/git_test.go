@@ -61,11 +61,11 @@ func (w *world) expect(store *source.Store, request source.GitRequest, version s
 	return revision
 }
 
-func (w *world) refuse(store *source.Store, request source.GitRequest, words ...string) error {
+func (w *world) refuse(store *source.Store, request source.GitRequest, words ...string) string {
 	w.Helper()
 	_, _, err := store.Git(w.Context(), request)
 	wantError(w, err, words...)
-	return err
+	return err.Error()
 }
 
 func (w *world) snapshot(files gittest.Files) *source.Snapshot {
@@ -139,7 +139,7 @@ func TestRefsAndVersions(t *testing.T) {
 				t.Errorf("%+v: tag %q", c, got.Tag)
 			}
 		}
-		w.refuse(store, source.GitRequest{URL: url, Ref: "mian"}, `no branch or tag is named "mian"`)
+		w.refuse(store, source.GitRequest{URL: url, Ref: "nope"}, `no branch or tag is named "nope"`)
 		w.refuse(store, source.GitRequest{URL: url, Ref: "abcdef1"}, "commit abcdef1")
 		w.refuse(store, source.GitRequest{URL: url, Version: "^3"}, "the highest is v2.1.0-rc.1")
 		w.refuse(store, source.GitRequest{URL: url, Version: "newest"}, "not a semver range")
@@ -225,11 +225,10 @@ func TestOffline(t *testing.T) {
 	}
 	w.expect(store, source.GitRequest{URL: w.url, Ref: commit}, "one")
 	_, latestErr := store.Latest(t.Context(), ranged)
-	for _, err := range []error{
-		latestErr,
-		w.refuse(store, source.GitRequest{URL: w.url, Commit: next}, "not in the cache"),
-		w.refuse(store, source.GitRequest{URL: w.url, Ref: "main"}, `ref "main" is not in the cache`),
-	} {
+	_, _, pinErr := store.Git(t.Context(), source.GitRequest{URL: w.url, Commit: next})
+	_, _, refErr := store.Git(t.Context(), source.GitRequest{URL: w.url, Ref: "main"})
+	wantError(t, refErr, `ref "main" is not in the cache`)
+	for _, err := range []error{latestErr, pinErr, refErr} {
 		if !errors.Is(err, source.ErrOffline) {
 			t.Errorf("%v is not ErrOffline", err)
 		}

@@ -45,10 +45,12 @@ func TestCredentials(t *testing.T) {
 		strings.Replace(w.url, "://", "://canary@", 1),
 		strings.Replace(w.url, "://", "://you:canary@", 1),
 		strings.Replace(w.server.URL, "://", "://me:canary@", 1) + "/missing.git",
+		strings.Replace(w.url, "://", "://me:canary canary@", 1),
 		w.url + "?token=canary",
+		w.url + "?token=a@canary",
 	} {
-		if err := w.refuse(w.store(), source.GitRequest{URL: url}); strings.Contains(err.Error(), "canary") {
-			t.Errorf("a credential shows in %q", err)
+		if message := w.refuse(w.store(), source.GitRequest{URL: url}); strings.Contains(message, "canary") {
+			t.Errorf("a credential shows in %q", message)
 		}
 	}
 	w.expect(w.store(), source.GitRequest{URL: strings.Replace(w.url, "://", "://me:canary@", 1)}, "one")

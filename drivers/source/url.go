@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
+
+	"github.com/loadout/loadout/drivers/source/internal/remote"
 )
 
 // GitURL returns the URL to give git for "github:OWNER/REPO" or a git URL. It
@@ -25,6 +27,10 @@ func GitURL(source string) (url string, ok bool) {
 	}
 	return source, true
 }
+
+// ShowURL returns a URL fit for a message: no credentials, no query and no
+// control characters.
+func ShowURL(url string) string { return shown(remote.Redact(strings.ReplaceAll(url, " ", "%20"))) }
 
 func isURL(source string) bool {
 	parsed, err := url.Parse(source)

@@ -134,8 +134,12 @@ func Redact(text string) string {
 		if !isURL {
 			continue
 		}
-		rest, _, _ = strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
-		words[i] = scheme + "://" + rest
+		// An @ after a ? may end a password or be part of the query, so both go.
+		rest, query, _ := strings.Cut(rest, "?")
+		if strings.Contains(query, "@") {
+			rest = "..."
+		}
+		words[i] = scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 	}
 	return strings.Join(words, " ")
 }
