@@ -12,6 +12,28 @@ type App struct {
 	Signs []string
 	// Project is what the app reads inside a project.
 	Project Places
+	// Shadows lists project files that make the app ignore another.
+	Shadows []Shadow
+	// Trust is where the app records the folders whose config it will load. It
+	// is zero for an app that does not ask, or does not say.
+	Trust Trust
+}
+
+// Shadow says that an app ignores Hidden while File exists.
+type Shadow struct{ File, Hidden string }
+
+// Trust locates an app's consent to a folder. loadout only ever reads it.
+type Trust struct {
+	// File is a path for Host.Path.
+	File string
+	// Key leads to the record; DIR stands for the folder, here or in Value.
+	Key []string
+	// Value is what the record holds, or has as a member, once trusted.
+	Value string
+	// Variable, where set to true, trusts every folder.
+	Variable string
+	// How tells the user what to do.
+	How string
 }
 
 // Places lists what an app reads at one scope. Within a list the first is the

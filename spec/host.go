@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -40,6 +41,20 @@ func (h Host) LookupEnv(name string) (string, bool) {
 func (h Host) Getenv(name string) string {
 	value, _ := h.LookupEnv(name)
 	return value
+}
+
+// Path expands the start of a slash-separated path: ~ is the home folder, and
+// ${NAME:-OTHER} is a variable's value, or OTHER where it is empty.
+func (h Host) Path(path string) string {
+	if inner, ok := strings.CutPrefix(path, "${"); ok {
+		inner, rest, _ := strings.Cut(inner, "}")
+		name, fallback, _ := strings.Cut(inner, ":-")
+		path = cmp.Or(h.Getenv(name), fallback) + rest
+	}
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = h.Home + path[1:]
+	}
+	return filepath.FromSlash(path)
 }
 
 // ConfigDir holds the user manifest.

@@ -156,3 +156,13 @@ func (l Lock) merge(address Address, item Locked) bool {
 	l[address] = item
 	return !ok || old.Pin.Equal(item.Pin)
 }
+
+// SameLock reports whether a lock file says what Encode wrote, whatever an
+// editor, a formatter or git did to its line endings and spacing.
+func SameLock(stored, encoded []byte) bool {
+	if bytes.Equal(stored, encoded) {
+		return true
+	}
+	stored = bytes.TrimPrefix(stored, []byte("\ufeff"))
+	return slices.EqualFunc(bytes.Fields(stored), bytes.Fields(encoded), bytes.Equal)
+}

@@ -151,3 +151,6 @@ func (s Source) check(r *reader) {
 		}
 	}
 }
+
+// Remote reports whether resolving the source may take the network.
+func (s Source) Remote() bool { return s.Scheme() == Git || s.Scheme() == Packaged }

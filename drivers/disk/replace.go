@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -49,3 +50,42 @@ func fill(file *os.File, data []byte, durable bool) error {
 // nonBlocking spares the four fcntl calls that os.OpenFile otherwise spends on
 // each file. It has no effect on a regular file.
 const nonBlocking = syscall.O_NONBLOCK
+
+// CreateLike writes a new file that is to take the place of original, with its
+// mode and owner. Where original is missing the file gets the fallback mode.
+func CreateLike(path string, data []byte, original string, fallback fs.FileMode, durable bool) error {
+	like, err := os.Stat(original)
+	if err != nil {
+		return Create(path, data, fallback, durable)
+	}
+	if err := Create(path, data, like.Mode().Perm()&0o600, durable); err != nil {
+		return err
+	}
+	keepOwner(path, like)
+	return os.Chmod(path, like.Mode().Perm())
+}
+
+// Rewrite replaces the content of a user's file, whole or not at all, and keeps
+// its mode and any link that leads to it.
+func Rewrite(path string, data []byte) error {
+	path, err := new(Tracker).Real(path)
+	if err != nil {
+		return err
+	}
+	temp := TempName(path, rand.Text())
+	if err = CreateLike(temp, data, path, 0o666, true); err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
+}
+
+// TempName is a hidden name beside path, with an ending that no app reads.
+func TempName(path, unique string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+unique+TempSuffix)
+}
+
+// TempSuffix ends the name of everything that loadout stages.
+const TempSuffix = ".loadout-tmp"

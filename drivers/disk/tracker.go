@@ -27,6 +27,8 @@ type Tracker struct {
 	// earlier holds the digests of the last run, by path.
 	earlier map[string]sight
 	real    map[string]string
+	// touched holds the folders above what the caller wrote.
+	touched map[string]bool
 }
 
 // sight is how one path looked.

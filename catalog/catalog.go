@@ -1,0 +1,77 @@
+// Package catalog owns the built-in entries: servers, skills and rules, written
+// in the manifest language and embedded. Nothing in it is on until a manifest
+// declares it.
+package catalog
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Files holds the entries, and every released revision of their content as
+// KINDs/NAME/REVISION, so that a lock made by any earlier release still installs.
+//
+//go:embed entries skills rules
+var Files embed.FS
+
+// Entries parses the catalog on first use.
+var Entries = sync.OnceValue(func() *spec.Manifest {
+	names, _ := fs.Glob(Files, "entries/*.hcl")
+	documents := make([]spec.Document, len(names))
+	for i, name := range names {
+		data, _ := Files.ReadFile(name)
+		documents[i] = spec.Document{Name: "catalog/" + name, Data: data}
+	}
+	manifest, err := spec.DecodeCatalog(documents)
+	if err != nil {
+		panic(err) // The files are part of the build, and a test decodes them.
+	}
+	return manifest
+})
+
+// Find returns an entry, or an error that suggests a near one.
+func Find(kind spec.Kind, name string) (*spec.Declaration, error) {
+	if entry := Entries().Find(kind.Address(name)); entry != nil {
+		return entry, nil
+	}
+	var names []string
+	for _, entry := range Entries().Items {
+		if entry.Address.Kind() == kind {
+			names = append(names, entry.Address.Name())
+		}
+	}
+	return nil, fmt.Errorf("the catalog has no %s %q.%s", kind, name, spec.Suggest(name, names))
+}
+
+// Revision is the current revision of a skill's or rule's content.
+func Revision(entry *spec.Declaration) string {
+	return strings.TrimSuffix(path.Base(entry.Source.Location), ".md")
+}
+
+// Path is where Files holds one revision of a skill or rule.
+func Path(kind spec.Kind, name, revision string) string {
+	if kind == spec.KindRule {
+		revision += ".md"
+	}
+	return string(kind) + "s/" + name + "/" + revision
+}
+
+// Vouches reports whether an item is the catalog's own. A lock or a manifest
+// can give a catalog server any definition, so what it starts must match.
+func Vouches(item *spec.Item) bool {
+	if item.Source.Scheme() != spec.Catalog {
+		return false
+	}
+	if item.Server == nil {
+		return true
+	}
+	entry, err := Find(spec.KindServer, item.Source.Name())
+	return err == nil && entry.Server.Package.Source() == item.Server.Package.Source() &&
+		entry.Server.Command == item.Server.Command && entry.Server.URL == item.Server.URL
+}

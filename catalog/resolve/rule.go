@@ -1,0 +1,68 @@
+package resolve
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/spec"
+)
+
+const maxRule = 1 << 20
+
+func (r *Resolver) rule(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
+	data, where := []byte(d.Content), "content"
+	if item.Source.Scheme() != spec.Inline {
+		snapshot, path, err := r.open(ctx, item)
+		if err != nil {
+			return err
+		}
+		if where = item.Source.String(); path == "" {
+			return fmt.Errorf("%s is a repository; add path = \"FILE.md\" to name the rule in it", where)
+		}
+		if data, err = snapshot.ReadFile(path, maxRule); err != nil {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		if err := pinContent(item, spec.DigestText(data)); err != nil {
+			return err
+		}
+	}
+	if !utf8.Valid(data) || !spec.IsText(data) {
+		return fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", where)
+	}
+	if err := refuseHidden(where, data); err != nil {
+		return err
+	}
+	front, body := source.SplitFrontMatter(bytes.TrimPrefix(data, []byte("\ufeff")))
+	item.Text = strings.TrimRight(strings.TrimLeft(strings.ReplaceAll(string(body), "\r\n", "\n"), "\n"), " \t\r\n")
+	if item.Text == "" {
+		return fmt.Errorf("%s holds no text; write the rule, or remove its block", where)
+	}
+	item.Description = cmp.Or(d.Description, front.String("description"))
+	if item.Globs = d.Globs; d.Globs == nil {
+		item.Globs = globsOf(front)
+	}
+	return refuseHidden("globs and description", []byte(item.Description+strings.Join(item.Globs, " ")))
+}
+
+// globsOf reads the globs of a rule file that was written for one of the apps.
+func globsOf(front source.FrontMatter) []string {
+	if strings.EqualFold(front.String("alwaysApply"), "true") {
+		return nil
+	}
+	var globs []string
+	for _, key := range []string{"globs", "paths", "applyTo", "fileMatchPattern"} {
+		for _, glob := range front.List(key) {
+			if glob == "**" {
+				return nil
+			}
+			globs = append(globs, strings.FieldsFunc(glob, unicode.IsControl)...)
+		}
+	}
+	return globs
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
+)
+
+func applyFlags(more ...cli.Flag) []cli.Flag {
+	return append(more,
+		flag("yes", "do not ask; this also accepts unsigned sources", "y"),
+		flag("skip-blocked", "apply the other items where some have a conflict or are blocked"))
+}
+
+func (s *session) applyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "apply",
+		Usage:     "make the apps match the manifest, or carry out a saved plan",
+		ArgsUsage: "[FILE]",
+		Flags:     applyFlags(planFlags()...),
+		Action: s.onManifest(0, 1, func(c *cli.Context, r *reconcile.Reconciler) error {
+			request := reconcile.Request{Options: planOptions(c)}
+			if c.NArg() == 1 {
+				saved, err := reconcile.ReadSaved(s.path(c.Args().First()))
+				if err != nil {
+					return err
+				}
+				if request.Force && !saved.Options.Force || request.Frozen && !saved.Options.Frozen {
+					return errors.New("a saved plan is applied as it was made; give --force or --frozen to plan --out")
+				}
+				request.Options, request.Fingerprint = saved.Options, saved.Fingerprint
+			}
+			return s.apply(c, r, request)
+		}),
+	}
+}
+
+// apply shows a plan, asks, and reports what was done.
+func (s *session) apply(c *cli.Context, r *reconcile.Reconciler, request reconcile.Request) error {
+	request.SkipBlocked = c.Bool("skip-blocked")
+	request.Review = func(p *plan.Plan, writes bool) error {
+		// Naming a saved plan is consent to it.
+		asks := writes && request.Fingerprint == "" && !c.Bool("yes")
+		if !s.json {
+			s.out.Plan(p)
+		} else if asks && s.interactive() {
+			s.err.Plan(p)
+		}
+		switch {
+		case !asks:
+			return nil
+		case len(p.Unsigned) > 0:
+			return s.confirm(c, "Accept the unsigned sources and apply these changes?")
+		}
+		return s.confirm(c, "Apply these changes?")
+	}
+	result, err := r.Apply(c.Context, request)
+	if result.Plan == nil {
+		return err
+	}
+	if printErr := s.answer(view.Outcome(result, err), func() { s.out.Applied(result) }); err == nil {
+		return printErr
+	}
+	if errors.Is(err, reconcile.ErrStopped) {
+		if result.Applied {
+			return errors.New("the items above that have a conflict or are blocked were skipped")
+		}
+		return errors.New("nothing was written, since some items have a conflict or are blocked; settle them, or apply the rest with --skip-blocked")
+	}
+	return err
+}

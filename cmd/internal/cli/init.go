@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/declare"
+)
+
+func (s *session) initCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "init",
+		Usage: "write a first extensions.hcl, for the apps in use",
+		Flags: []cli.Flag{&cli.StringSliceFlag{Name: "apps", Usage: "choose these `APPS`, separated by commas"}},
+		Action: func(c *cli.Context) error {
+			if err := operands(c, 0, 0); err != nil {
+				return err
+			}
+			dir, err := reconcile.RealDir(s.dir)
+			if err != nil {
+				return err
+			}
+			started, err := declare.Init(s.Host, dir, c.StringSlice("apps"))
+			if err != nil {
+				return err
+			}
+			return s.answer(started, func() { s.out.Started(started, c.IsSet("apps")) })
+		},
+	}
+}

@@ -1,0 +1,117 @@
+// Package cli is the command line, one file per command: flags in, one call,
+// a view out. It holds no logic that the dashboard would need too.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/spec"
+)
+
+// Program is loadout with its surroundings.
+type Program struct {
+	// Version is empty in a build from source.
+	Version      string
+	Host         spec.Host
+	In, Out, Err *os.File
+}
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit ", int(c)) }
+
+const (
+	exitFailed  exitCode = 1
+	exitDiffers exitCode = 2
+)
+
+// Run executes one command line and returns the exit code.
+func (p Program) Run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first interrupt lets the command tidy up; a second ends it at once.
+	context.AfterFunc(ctx, stop)
+
+	s := &session{Program: p, out: view.New(p.Out, p.Host), err: view.New(p.Err, p.Host)}
+	app := s.app()
+	arranged, err := arrange(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, arranged)
+	}
+	if flushErr := s.out.Flush(); err == nil {
+		err = flushErr
+	}
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if s.json && !s.answered {
+		_ = s.answer(view.Failure(err), nil)
+	}
+	s.err.Error(err)
+	_ = s.err.Flush()
+	return int(exitFailed)
+}
+
+func (s *session) app() *cli.App {
+	app := &cli.App{
+		Name:    "loadout",
+		Usage:   "keep AI-agent apps set up as extensions.hcl declares",
+		Version: s.version(),
+		Writer:  s.Out, ErrWriter: s.Err,
+		Flags: s.globalFlags(),
+		Commands: grouped(map[string][]*cli.Command{
+			"Declare":   {s.initCommand(), s.fmtCommand(), s.validateCommand()},
+			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
+			"Look":      {s.statusCommand(), s.showCommand()},
+		}),
+		ExitErrHandler: func(*cli.Context, error) {},
+		OnUsageError:   usageError,
+	}
+	s.equip(app.Commands)
+	return app
+}
+
+func grouped(groups map[string][]*cli.Command) []*cli.Command {
+	var all []*cli.Command
+	for category, commands := range groups {
+		for _, command := range commands {
+			command.Category, all = category, append(all, command)
+		}
+	}
+	return all
+}
+
+// equip gives every command the global flags.
+func (s *session) equip(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = usageError, true
+		if s.equip(command.Subcommands); command.Subcommands == nil {
+			command.Flags = append(command.Flags, s.globalFlags()...)
+		}
+	}
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
+}
+
+func (p Program) version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && p.Version == "" && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "dev")
+	}
+	return cmp.Or(p.Version, "dev")
+}

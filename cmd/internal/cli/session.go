@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/reconcile"
+)
+
+// session is one run of the program: its global flags and its streams.
+type session struct {
+	Program
+	out, err *view.View
+
+	dir           string
+	json, offline bool
+	// answered says that standard output already has its one JSON document.
+	answered bool
+}
+
+func (s *session) globalFlags() []cli.Flag {
+	const category = "Global"
+	return []cli.Flag{
+		&cli.StringFlag{Name: "C", Usage: "run as if started in `DIR`", Value: ".", Destination: &s.dir, Category: category},
+		&cli.BoolFlag{Name: "json", Usage: "print one JSON document", Destination: &s.json, Category: category, DisableDefaultText: true},
+		&cli.BoolFlag{Name: "offline", Usage: "use the cache and never the network", Destination: &s.offline, Category: category, DisableDefaultText: true},
+	}
+}
+
+func flag(name, usage string, aliases ...string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, Aliases: aliases, DisableDefaultText: true}
+}
+
+// path resolves a file named on the command line, which -C applies to.
+func (s *session) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.dir, name)
+}
+
+// onManifest makes the action of a command that takes between least and most
+// arguments and works on the manifest.
+func (s *session) onManifest(least, most int, action func(*cli.Context, *reconcile.Reconciler) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := operands(c, least, most); err != nil {
+			return err
+		}
+		r, err := reconcile.Find(s.Host, s.dir)
+		if err != nil {
+			return err
+		}
+		r.Offline, r.Progress = s.offline, s.err.Progress
+		return action(c, r)
+	}
+}
+
+// answer prints a result: as JSON with --json, and else by calling text.
+func (s *session) answer(document any, text func()) error {
+	if s.answered = true; s.json {
+		return s.out.JSON(document)
+	}
+	text()
+	return s.out.Flush()
+}
+
+func (s *session) interactive() bool { return term.IsTerminal(int(s.In.Fd())) }
+
+// ask puts a question to the user at the terminal.
+func (s *session) ask(ctx context.Context, question string) (string, error) {
+	if err := errors.Join(s.out.Flush(), s.err.Prompt(question)); err != nil {
+		return "", err
+	}
+	line := make(chan string, 1)
+	go func() {
+		text, _ := bufio.NewReader(s.In).ReadString('\n') // The end of input is an empty answer.
+		line <- strings.TrimSpace(text)
+	}()
+	select {
+	case text := <-line:
+		return text, nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// confirm asks for consent, unless --yes gave it.
+func (s *session) confirm(c *cli.Context, question string) error {
+	if c.Bool("yes") {
+		return nil
+	}
+	if !s.interactive() {
+		return errors.New("this needs your consent and there is no terminal to ask on; nothing was written. Run it again with --yes")
+	}
+	reply, err := s.ask(c.Context, question+" [y/N] ")
+	if err == nil && !strings.EqualFold(reply, "y") && !strings.EqualFold(reply, "yes") {
+		err = errors.New("cancelled; nothing was written")
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package view
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Error prints an error; faults in HCL come each with the line that it is in.
+func (v *View) Error(err error) {
+	problems, ok := errors.AsType[*spec.Problems](err)
+	if !ok {
+		first, rest, _ := strings.Cut(err.Error(), "\n")
+		v.put(red, "Error: ")
+		v.line(plain, "%s", first)
+		v.block(plain, "  ", rest)
+		return
+	}
+	for i, d := range problems.Diagnostics {
+		if i > 0 {
+			v.end()
+		}
+		v.put(red, "Error: ")
+		if d.Subject != nil {
+			v.put(plain, spec.Line(*d.Subject)+": ")
+		}
+		v.line(bold, "%s", d.Summary)
+		if d.Subject != nil {
+			v.excerpt(problems.Sources[d.Subject.Filename], *d.Subject)
+		}
+		v.block(plain, "  ", d.Detail)
+	}
+}
+
+var urlCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://([^/@\s"]+)@`) })
+
+func (v *View) excerpt(source []byte, at hcl.Range) {
+	const reach = 100
+	if len(source) == 0 {
+		return
+	}
+	start := min(at.Start.Byte, len(source))
+	first := bytes.LastIndexByte(source[:start], '\n') + 1
+	line, _, _ := bytes.Cut(source[first:], []byte("\n"))
+	line = bytes.ReplaceAll(line, []byte("\t"), []byte(" "))
+	for _, match := range urlCredentials().FindAllSubmatchIndex(line, -1) {
+		copy(line[match[2]:match[3]], bytes.Repeat([]byte("*"), match[3]-match[2]))
+	}
+	start -= first
+	before, after := line[max(0, start-reach):start], line[start:min(len(line), start+reach)]
+	marked := after[:max(0, min(len(after), at.End.Byte-at.Start.Byte))]
+	width := func(text []byte) int { return len([]rune(Clean(string(text)))) }
+	v.line(plain, "  %4d | %s%s", at.Start.Line, before, after)
+	v.put(plain, "       | "+strings.Repeat(" ", width(before)))
+	v.line(red, "%s", strings.Repeat("^", max(1, width(marked))))
+}
+
+// Fault is one error in JSON form.
+type Fault struct {
+	Message string `json:"message"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+}
+
+// Failed is the JSON document of a command that could not do its job.
+type Failed struct {
+	Format int     `json:"format"`
+	Errors []Fault `json:"errors"`
+}
+
+// Failure gives an error's JSON document.
+func Failure(err error) Failed { return Failed{1, faults(err)} }
+
+func faults(err error) []Fault {
+	if err == nil {
+		return nil
+	}
+	problems, ok := errors.AsType[*spec.Problems](err)
+	if !ok {
+		return []Fault{{Message: err.Error()}}
+	}
+	list := make([]Fault, len(problems.Diagnostics))
+	for i, d := range problems.Diagnostics {
+		if list[i].Message = d.Summary + ". " + d.Detail; d.Subject != nil {
+			list[i].File, list[i].Line = d.Subject.Filename, d.Subject.Start.Line
+		}
+	}
+	return list
+}

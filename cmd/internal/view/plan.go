@@ -1,0 +1,222 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/reconcile/plan"
+)
+
+// maxDiffLines bounds the text diff that is shown for one item.
+const maxDiffLines = 60
+
+// group is the changes of one item that stand in one section.
+type group []plan.Change
+
+// grouped splits changes, which are sorted, by address.
+func grouped(changes []plan.Change, keep func(plan.Change) bool) []group {
+	var groups []group
+	for _, c := range changes {
+		switch last := len(groups) - 1; {
+		case !keep(c):
+		case last >= 0 && groups[last][0].Address == c.Address:
+			groups[last] = append(groups[last], c)
+		default:
+			groups = append(groups, group{c})
+		}
+	}
+	return groups
+}
+
+// verb sums a group up.
+func (g group) verb() string {
+	action := g[0].Action
+	for _, c := range g[1:] {
+		switch {
+		case c.Action.Stops() || action == plan.Adopt && !c.Definition:
+			action = c.Action
+		case action.Stops() || c.Action == action || c.Action == plan.Adopt || c.Definition && c.Action == plan.Create:
+		default:
+			action = plan.Update
+		}
+	}
+	switch {
+	case action == plan.Remove && g[0].Disable:
+		return "disable"
+	case action == plan.Adopt && g[0].Definition:
+		return "approve"
+	}
+	return string(action)
+}
+
+func mark(verb string) (string, style) {
+	switch verb {
+	case "create":
+		return "+", green
+	case "update":
+		return "~", yellow
+	case "remove", "disable":
+		return "-", red
+	case "adopt", "approve":
+		return "=", cyan
+	}
+	return "!", red
+}
+
+// Plan draws a plan by item: first what was changed by hand, then what stops
+// apply, then what it would do.
+func (v *View) Plan(p *plan.Plan) {
+	sections := []struct {
+		title string
+		keep  func(plan.Change) bool
+	}{
+		{"Changed outside loadout:", func(c plan.Change) bool { return c.Drift }},
+		{"Cannot be applied:", func(c plan.Change) bool { return !c.Drift && c.Action.Stops() }},
+		{"Changes:", func(c plan.Change) bool { return !c.Drift && !c.Action.Stops() }},
+	}
+	for _, section := range sections {
+		for i, g := range grouped(p.Changes, section.keep) {
+			if i == 0 {
+				v.line(bold, "%s", section.title)
+				v.end()
+			}
+			v.group(g)
+			v.end()
+		}
+	}
+	v.warnings(p.Warnings)
+	if len(p.Unsigned) > 0 {
+		v.line(yellow, "Used here for the first time, unsigned, and not from the built-in catalog:")
+		v.block(plain, "  ", strings.Join(p.Unsigned, "\n"))
+		v.end()
+	}
+	v.summary(p)
+}
+
+func (v *View) group(g group) {
+	symbol, colour := mark(g.verb())
+	v.put(colour, "  "+symbol+" ")
+	v.put(bold, string(g[0].Address))
+	v.line(plain, " (%s)", g.verb())
+	if i := slices.IndexFunc(g, func(c plan.Change) bool { return c.Source != "" || c.Command != "" }); i >= 0 {
+		v.fact("source", g[i].Source)
+		v.fact(commandLabel(g[i].Command), g[i].Command)
+		for _, runs := range g[i].Runs {
+			v.fact("runs", runs)
+		}
+	}
+	for i, c := range g {
+		if c.Definition {
+			v.definition(c, g)
+			continue
+		}
+		v.slot(c)
+		// Copies in several places mostly differ in the same way.
+		if next := i + 1; next == len(g) || g[next].Diff != c.Diff || !slices.Equal(g[next].Files, c.Files) || !slices.Equal(g[next].Fields, c.Fields) {
+			v.details(c)
+		}
+	}
+}
+
+func commandLabel(command string) string {
+	if strings.HasPrefix(command, "http://") || strings.HasPrefix(command, "https://") {
+		return "url"
+	}
+	return "command"
+}
+
+func (v *View) fact(label, text string) {
+	if text != "" {
+		v.put(dim, fmt.Sprintf("      %-8s ", label))
+		v.line(plain, "%s", text)
+	}
+}
+
+// definition shows what the command line does not already say.
+func (v *View) definition(c plan.Change, g group) {
+	if c.Action == plan.Update || len(g) == 1 && c.Action == plan.Remove {
+		c.Path = "applied definition"
+		v.slot(c)
+		v.details(c)
+		return
+	}
+	for _, field := range c.Fields {
+		if !slices.Contains([]string{"command", "args", "url", "source", "version"}, field.Name) && (field.Name != "mode" || field.After != `"direct"`) {
+			v.fact("with", field.Name+" = "+field.After)
+		}
+	}
+}
+
+func (v *View) slot(c plan.Change) {
+	if c.Path == "" {
+		v.block(plain, "      ", c.Reason)
+		return
+	}
+	symbol, colour := mark(string(c.Action))
+	v.put(colour, "      "+symbol+" ")
+	v.put(plain, c.Path)
+	if len(c.Apps) > 0 {
+		v.put(dim, "  "+strings.Join(c.Apps, ", "))
+	}
+	v.end()
+	if c.Backup {
+		c.Reason = strings.TrimPrefix(c.Reason+"; a backup is kept", "; ")
+	}
+	v.block(plain, "          ", c.Reason)
+}
+
+func (v *View) details(c plan.Change) {
+	const indent = "          "
+	for _, field := range c.Fields {
+		symbol, colour := mark(string(field.Action))
+		text := field.Name
+		switch {
+		case field.Before != "" && field.After != "":
+			text += " = " + field.Before + " -> " + field.After
+		case field.Before+field.After != "":
+			text += " = " + field.Before + field.After
+		}
+		v.line(colour, "%s%s %s", indent, symbol, text)
+	}
+	for _, file := range c.Files {
+		symbol, colour := mark(string(file.Action))
+		if file.Mode {
+			file.Path += " (executable bit)"
+		}
+		v.line(colour, "%s%s %s", indent, symbol, file.Path)
+	}
+	lines := slices.Collect(strings.Lines(c.Diff))
+	for _, line := range lines[:min(len(lines), maxDiffLines)] {
+		v.block(map[byte]style{'+': green, '-': red, '@': cyan}[line[0]], indent+"| ", line)
+	}
+	if more := len(lines) - maxDiffLines; more > 0 {
+		v.line(dim, "%s| ... and %s; plan --json has them all", indent, count(more, "more line"))
+	}
+}
+
+// tally counts a plan's items by verb, in words such as "2 to create".
+func tally(p *plan.Plan, words map[string]string) []string {
+	counts := map[string]int{}
+	for _, g := range grouped(p.Changes, func(plan.Change) bool { return true }) {
+		counts[g.verb()]++
+	}
+	var parts []string
+	for _, verb := range []string{"create", "update", "remove", "disable", "adopt", "approve", "conflict", "blocked"} {
+		if counts[verb] > 0 && words[verb] != "" {
+			parts = append(parts, fmt.Sprint(counts[verb], " ", words[verb]))
+		}
+	}
+	return parts
+}
+
+func (v *View) summary(p *plan.Plan) {
+	if len(p.Changes) == 0 {
+		v.line(green, "No changes. The apps match the manifest.")
+		return
+	}
+	v.line(bold, "Plan: %s.", strings.Join(tally(p, map[string]string{
+		"create": "to create", "update": "to update", "remove": "to remove", "disable": "to disable",
+		"adopt": "to adopt", "approve": "to approve on this machine", "conflict": "in conflict", "blocked": "blocked",
+	}), ", "))
+}

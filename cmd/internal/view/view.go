@@ -1,0 +1,160 @@
+// Package view draws plans, status and diagnostics as text and JSON. It decides
+// nothing. All text passes through one filter, so nothing from a source or a
+// server can steer the terminal.
+package view
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// View writes to one stream. Only Progress is safe for concurrent use.
+type View struct {
+	w      *bufio.Writer
+	colour bool
+	mu     sync.Mutex
+}
+
+// New draws on w, in colour only where w is a terminal that wants it.
+func New(w io.Writer, host spec.Host) *View {
+	file, isFile := w.(*os.File)
+	colour := isFile && host.Getenv("NO_COLOR") == "" && host.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+	return &View{w: bufio.NewWriterSize(w, 32<<10), colour: colour}
+}
+
+// Flush writes out what was drawn, and reports any failure since the start.
+func (v *View) Flush() error { return v.w.Flush() }
+
+// style is an ANSI graphic rendition.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// put draws text on the current line.
+func (v *View) put(s style, text string) {
+	if text = Clean(text); v.colour && s != plain {
+		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	}
+	_, _ = v.w.WriteString(text) // Flush reports a failure.
+}
+
+// end finishes the current line.
+func (v *View) end() { _ = v.w.WriteByte('\n') }
+
+func (v *View) line(s style, format string, args ...any) {
+	v.put(s, fmt.Sprintf(format, args...))
+	v.end()
+}
+
+// block draws text of several lines, each after the same prefix.
+func (v *View) block(s style, prefix, text string) {
+	for line := range strings.Lines(text) {
+		v.line(s, "%s%s", prefix, strings.TrimRight(line, "\r\n"))
+	}
+}
+
+// Clean shows control and direction characters as escapes, so that text stays
+// on its line and reads as it is.
+func Clean(text string) string {
+	unsafe := func(c rune) bool {
+		return c < 0x20 && c != '\t' || c >= 0x7f && (unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || c >= 0xe0000 && c <= 0xe007f)
+	}
+	if !strings.ContainsFunc(text, unsafe) {
+		return strings.ToValidUTF8(text, "\ufffd")
+	}
+	var b strings.Builder
+	for _, c := range text {
+		if unsafe(c) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
+		} else {
+			b.WriteRune(c)
+		}
+	}
+	return b.String()
+}
+
+// JSON prints one document.
+func (v *View) JSON(document any) error {
+	encoder := json.NewEncoder(v.w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	return v.Flush()
+}
+
+// Lines prints each text on a line of its own.
+func (v *View) Lines(texts []string) {
+	for _, text := range texts {
+		v.line(plain, "%s", text)
+	}
+}
+
+// Prompt prints a question and leaves the cursor after it.
+func (v *View) Prompt(question string) error {
+	v.end()
+	v.put(bold, question)
+	return v.Flush()
+}
+
+// Progress names work once it has taken long enough to wonder about, and again
+// for as long as it goes on.
+func (v *View) Progress(what string) (done func()) {
+	started, finished := time.Now(), make(chan struct{})
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		for wait := 700 * time.Millisecond; ; wait = 10 * time.Second {
+			select {
+			case <-finished:
+				return
+			case <-time.After(wait):
+			}
+			v.mu.Lock()
+			v.line(dim, "%s... (%.0f s)", what, time.Since(started).Seconds())
+			_ = v.Flush()
+			v.mu.Unlock()
+		}
+	})
+	return func() {
+		close(finished)
+		reporter.Wait()
+	}
+}
+
+func (v *View) warnings(warnings []string) {
+	for _, warning := range warnings {
+		v.put(yellow, "Warning: ")
+		v.line(plain, "%s", warning)
+	}
+	if len(warnings) > 0 {
+		v.end()
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,31 @@
+package app
+
+import (
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+var codexDialect = spec.Dialect{
+	Transports: map[spec.Transport]string{spec.Stdio: "", spec.HTTP: ""},
+	Command:    "command", Args: "args", Env: "env", Cwd: "cwd", URL: "url", Headers: "http_headers",
+	ForwardedVariables: "env_vars", BearerVariable: "bearer_token_env_var", HeaderVariables: "env_http_headers",
+	StartTimeout: "startup_timeout_sec", CallTimeout: "tool_timeout_sec", TimeoutUnit: time.Second,
+}
+
+const codexHome = "${CODEX_HOME:-~/.codex}"
+
+var codex = spec.App{
+	Name: "codex", Title: "Codex", Checked: true,
+	Signs: []string{".codex", codexHome},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{{Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Dialect: codexDialect}},
+		Skills:  []string{sharedSkills, ".codex/skills"},
+		Rules:   []spec.RulePlace{agentsMD},
+	},
+	Shadows: []spec.Shadow{{File: "AGENTS.override.md", Hidden: "AGENTS.md"}},
+	Trust: spec.Trust{
+		File: codexHome + "/config.toml", Key: []string{"projects", "DIR", "trust_level"}, Value: "trusted",
+		How: "start codex here and trust the folder",
+	},
+}

@@ -1,0 +1,35 @@
+package app
+
+import (
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+var copilotDialect = common(func(d *spec.Dialect) {
+	d.Cwd = "cwd"
+	d.Variable, d.Expands = "${NAME}", bracedOrBare
+	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond
+})
+
+const copilotHome = "${COPILOT_HOME:-~/.copilot}"
+
+var (
+	githubSkills = []string{sharedSkills, ".github/skills", claudeSkills}
+	githubRules  = spec.RulePlace{Path: ".github/instructions/NAME.instructions.md", Style: spec.RuleApplyTo}
+)
+
+var copilot = spec.App{
+	Name: "copilot", Title: "Copilot CLI", Checked: true,
+	Signs: []string{".github/copilot", ".github/mcp.json", copilotHome},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{{Path: sharedMCP, Key: mcpServers, Dialect: copilotDialect}},
+		Skills:  githubSkills,
+		Rules:   []spec.RulePlace{githubRules, claudeRules, agentsMD, geminiMD},
+	},
+	Shadows: []spec.Shadow{{File: sharedMCP, Hidden: ".github/mcp.json"}},
+	Trust: spec.Trust{
+		File: copilotHome + "/config.json", Key: []string{"trustedFolders"}, Value: "DIR",
+		How: "start copilot here and trust the folder",
+	},
+}

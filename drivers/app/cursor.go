@@ -1,0 +1,20 @@
+package app
+
+import "github.com/loadout/loadout/spec"
+
+var cursorDialect = common(func(d *spec.Dialect) {
+	d.TypeField, d.Transports = "", map[spec.Transport]string{spec.Stdio: "", spec.HTTP: "", spec.SSE: ""}
+	d.Variable, d.Expands, d.WorkspaceRoot = "${env:NAME}", braced, "${workspaceFolder}"
+})
+
+var cursorRules = spec.RulePlace{Path: ".cursor/rules/NAME.mdc", Style: spec.RuleMDC}
+
+var cursor = spec.App{
+	Name: "cursor", Title: "Cursor",
+	Signs: []string{".cursor", ".cursorrules", "~/.cursor"},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{{Path: ".cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},
+		Skills:  []string{sharedSkills, ".cursor/skills", claudeSkills, ".codex/skills"},
+		Rules:   []spec.RulePlace{cursorRules, agentsMD},
+	},
+}

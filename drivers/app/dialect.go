@@ -1,0 +1,163 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
+)
+
+// Spell writes a server in an app's dialect. The error completes a sentence
+// that starts with the app's name, and says what the app cannot express.
+func Spell(dialect spec.Dialect, server spec.Server) (edit.Object, error) {
+	s := speller{Dialect: dialect}
+	typeName, ok := s.Transports[server.Reach()]
+	if !ok {
+		s.fail("cannot reach a server over %s", server.Reach())
+	}
+	if typeName != "" {
+		s.set(s.TypeField, "a type", typeName)
+	}
+	if server.Reach() == spec.Stdio {
+		s.process(server)
+	} else {
+		s.remote(server)
+	}
+	s.timeout(s.StartTimeout, "start_timeout", server.StartTimeout)
+	s.timeout(s.CallTimeout, "call_timeout", server.CallTimeout)
+	return s.entry, s.err
+}
+
+// speller builds one entry, and keeps the first thing that it could not say.
+type speller struct {
+	spec.Dialect
+	entry edit.Object
+	err   error
+}
+
+func (s *speller) fail(format string, args ...any) {
+	if s.err == nil {
+		s.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (s *speller) set(field, what string, value any) {
+	if field == "" {
+		s.fail("has no field for %s", what)
+	}
+	s.entry = append(s.entry, edit.Field{Key: field, Value: value})
+}
+
+func (s *speller) process(server spec.Server) {
+	line := server.CommandLine()
+	words := make([]string, len(line))
+	words[0] = s.text("command", line[0])
+	for i, arg := range line[1:] {
+		words[i+1] = s.text("args", arg)
+	}
+	if s.Args == "" {
+		s.set(s.Command, "a command", words)
+	} else if s.set(s.Command, "a command", words[0]); len(words) > 1 {
+		s.set(s.Args, "args", words[1:])
+	}
+
+	var env edit.Object
+	var forwarded []string
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		value := server.Env[name]
+		switch variable, whole := value.Variable(); {
+		case s.ForwardedVariables == "" || !whole:
+			env = append(env, edit.Field{Key: s.text("env", spec.Literal(name)), Value: s.text("env", value)})
+		case variable == name:
+			forwarded = append(forwarded, name)
+		default:
+			s.fail("cannot pass the variable %s under the name %s", variable, name)
+		}
+	}
+	if env != nil {
+		s.set(s.Env, "env", env)
+	}
+	if forwarded != nil {
+		s.set(s.ForwardedVariables, "env", forwarded)
+	}
+
+	if cwd := server.Cwd; cwd != "" {
+		if dir, literal := cwd.Text(); literal && s.WorkspaceRoot != "" && !path.IsAbs(dir) {
+			cwd = spec.Ref(spec.WorkspaceRoot) + spec.Literal("/"+path.Clean(dir))
+		}
+		s.set(s.Cwd, "cwd", s.text("cwd", cwd))
+	}
+}
+
+func (s *speller) remote(server spec.Server) {
+	s.set(s.URL, "a url", s.text("url", server.URL))
+	var headers, byVariable edit.Object
+	for _, name := range slices.Sorted(maps.Keys(server.Headers)) {
+		value := server.Headers[name]
+		token, isBearer := strings.CutPrefix(string(value), "Bearer ")
+		variable, whole := spec.Value(token).Variable()
+		switch {
+		case whole && isBearer && s.BearerVariable != "" && strings.EqualFold(name, "Authorization"):
+			s.set(s.BearerVariable, "headers", variable)
+		case whole && !isBearer && s.HeaderVariables != "":
+			byVariable = append(byVariable, edit.Field{Key: name, Value: variable})
+		default:
+			headers = append(headers, edit.Field{Key: name, Value: s.text("headers", value)})
+		}
+	}
+	if headers != nil {
+		s.set(s.Headers, "headers", headers)
+	}
+	if byVariable != nil {
+		s.set(s.HeaderVariables, "headers", byVariable)
+	}
+}
+
+func (s *speller) timeout(field, what string, d time.Duration) {
+	switch {
+	case d == 0:
+	case field != "" && (d < time.Second || d%s.TimeoutUnit != 0):
+		s.fail("cannot hold a %s of %s", what, d)
+	default:
+		s.set(field, what, int64(d/max(s.TimeoutUnit, 1)))
+	}
+}
+
+// text spells one value of a field, which is named as in the manifest.
+func (s *speller) text(field string, value spec.Value) string {
+	takesVariables := s.Variable != "" && field != "command" && field != "cwd" && !slices.Contains(s.NoVariableIn, field)
+	text, _ := value.Expand(func(part spec.Part) (string, error) {
+		switch {
+		case part.Reference == spec.Text:
+			if s.Expands != "" && strings.ContainsAny(part.Text, "${%") && pattern(s.Expands).MatchString(part.Text) {
+				s.fail("would take literal text in %s for a reference", field)
+			}
+			return part.Text, nil
+		case part.Reference == spec.Env && takesVariables:
+			return strings.Replace(s.Variable, "NAME", part.Args[0], 1), nil
+		case part.Reference == spec.WorkspaceRoot && s.WorkspaceRoot != "":
+			return s.WorkspaceRoot, nil
+		}
+		s.fail("cannot expand %s in %s", spec.Ref(part.Reference, part.Args...).HCL(), field)
+		return "", nil
+	})
+	return text
+}
+
+var patterns sync.Map
+
+// pattern compiles on first use, since most runs need none.
+func pattern(source string) *regexp.Regexp {
+	compiled, ok := patterns.Load(source)
+	if !ok {
+		compiled, _ = patterns.LoadOrStore(source, regexp.MustCompile(source))
+	}
+	return compiled.(*regexp.Regexp)
+}

@@ -1,0 +1,32 @@
+package app
+
+import (
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+var geminiDialect = common(func(d *spec.Dialect) {
+	d.Transports[spec.Stdio] = ""
+	d.Cwd = "cwd"
+	d.Variable, d.Expands = "${NAME}", bracedOrBare
+	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond
+})
+
+const geminiHome = "${GEMINI_CLI_HOME:-~}/.gemini"
+
+var geminiMD = spec.RulePlace{Path: "GEMINI.md", Style: spec.RuleRegion}
+
+var gemini = spec.App{
+	Name: "gemini", Title: "Gemini CLI", Checked: true,
+	Signs: []string{".gemini", "GEMINI.md", geminiHome},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{{Path: ".gemini/settings.json", Key: mcpServers, Dialect: geminiDialect}},
+		Skills:  []string{sharedSkills, ".gemini/skills"},
+		Rules:   []spec.RulePlace{geminiMD},
+	},
+	Trust: spec.Trust{
+		File: geminiHome + "/trustedFolders.json", Key: []string{"DIR"}, Value: "TRUST_FOLDER",
+		Variable: "GEMINI_CLI_TRUST_WORKSPACE", How: "start gemini here and trust the folder",
+	},
+}

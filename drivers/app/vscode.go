@@ -1,0 +1,27 @@
+package app
+
+import "github.com/loadout/loadout/spec"
+
+var vscodeDialect = common(func(d *spec.Dialect) {
+	d.Cwd = "cwd"
+	d.Variable, d.Expands, d.WorkspaceRoot = "${env:NAME}", braced, "${workspaceFolder}"
+})
+
+// In the files that it shares with the CLIs, VS Code takes their syntax.
+var vscodeSharedDialect = common(func(d *spec.Dialect) {
+	d.Cwd = "cwd"
+	d.Variable, d.Expands, d.NoVariableIn = "${NAME}", braced, []string{"url"}
+})
+
+var vscode = spec.App{
+	Name: "vscode", Title: "VS Code",
+	Signs: []string{".vscode/mcp.json", ".github/copilot-instructions.md", ".github/instructions", "~/.vscode"},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{
+			{Path: ".vscode/mcp.json", Key: []string{"servers"}, Dialect: vscodeDialect},
+			{Path: sharedMCP, Key: mcpServers, Dialect: vscodeSharedDialect},
+		},
+		Skills: githubSkills,
+		Rules:  []spec.RulePlace{githubRules, claudeRules, agentsMD},
+	},
+}

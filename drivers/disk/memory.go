@@ -1,0 +1,161 @@
+package disk
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+const memoryHeader = "loadout stat cache 1\n"
+
+// Memory is what a Tracker saw in an earlier run. It is only ever a shortcut:
+// a missing or damaged file gives an empty Memory.
+type Memory struct {
+	// Note is what the earlier run wanted to say about itself.
+	Note   []byte
+	paths  []string
+	sights []sight
+	// doubtful marks a file that changed in the tick in which it was saved, so
+	// that a second change could have left its stamp the same.
+	doubtful bool
+}
+
+// Recall reads what Save wrote.
+func Recall(path string) (m Memory) {
+	info, _ := os.Stat(path)
+	data, err := os.ReadFile(path)
+	end := len(data) - crc32.Size
+	if err != nil || info == nil || end < len(memoryHeader) || string(data[:len(memoryHeader)]) != memoryHeader ||
+		crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return m
+	}
+	all, at := string(data[:end]), len(memoryHeader)
+	number := func() uint64 {
+		at += 8
+		return binary.LittleEndian.Uint64(data[at-8:])
+	}
+	text := func() string {
+		size := int(number())
+		at += size
+		return all[at-size : at]
+	}
+	m.Note = []byte(text())
+	count, saved := number(), info.ModTime().UnixNano()
+	m.paths, m.sights = make([]string, count), make([]sight, count)
+	for i := range m.paths {
+		m.paths[i] = text()
+		s := sight{digest: spec.Digest(text()), shape: number() == 1}
+		s.stamp = stamp{size: int64(number()), mtime: int64(number()), ctime: int64(number()), inode: number(), mode: number()}
+		if !s.shape && s.stamp.ctime >= saved {
+			m.doubtful, s.digest = true, ""
+		}
+		m.sights[i] = s
+	}
+	return m
+}
+
+// Holds reports whether every path still looks as it did.
+func (m Memory) Holds() bool {
+	var changed atomic.Bool
+	changed.Store(m.doubtful || len(m.paths) == 0)
+	workers := min(runtime.GOMAXPROCS(0), 1+len(m.paths)/500)
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker * len(m.paths) / workers; i < (worker+1)*len(m.paths)/workers && !changed.Load(); i++ {
+				info, _ := os.Lstat(m.paths[i])
+				if then, now := m.sights[i], stampOf(info); now != then.stamp && (!then.shape || !now.sameKind(then.stamp)) {
+					changed.Store(true)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return !changed.Load()
+}
+
+// Memory is what the tracker has seen so far.
+func (t *Tracker) Memory() (m Memory) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for path, s := range t.seen {
+		m.paths, m.sights = append(m.paths, path), append(m.sights, s)
+	}
+	return m
+}
+
+// Tracker starts a new run that reuses the digests of unchanged files.
+func (m Memory) Tracker() *Tracker {
+	t := &Tracker{earlier: make(map[string]sight, len(m.paths)), seen: make(map[string]sight, len(m.paths))}
+	for i, path := range m.paths {
+		if m.sights[i].digest != "" {
+			t.earlier[path] = m.sights[i]
+		}
+	}
+	return t
+}
+
+// Wrote looks again at a file or folder that the caller has just replaced or
+// removed, and at the folders above it. digest is a file's new digest, if known.
+func (t *Tracker) Wrote(path string, digest spec.Digest) {
+	info, _ := os.Lstat(path)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.seen[path] = sight{stamp: stampOf(info), digest: digest}
+	if t.touched == nil {
+		t.touched = map[string]bool{}
+	}
+	for dir := filepath.Dir(path); !t.touched[dir]; dir = filepath.Dir(dir) {
+		t.touched[dir] = true
+	}
+}
+
+// Forget drops what was seen of a path that the caller has removed along with
+// its folder.
+func (t *Tracker) Forget(path string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.seen, path)
+}
+
+// Save writes everything seen to path, with a note for the next run.
+func (t *Tracker) Save(path string, note []byte) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	data := append(make([]byte, 0, 192*len(t.seen)), memoryHeader...)
+	number := func(n uint64) { data = binary.LittleEndian.AppendUint64(data, n) }
+	text := func(s string) {
+		number(uint64(len(s)))
+		data = append(data, s...)
+	}
+	text(string(note))
+	number(uint64(len(t.seen)))
+	var newest int64
+	for seen, s := range t.seen {
+		if t.touched[seen] {
+			info, _ := os.Lstat(seen)
+			s.stamp = stampOf(info)
+		}
+		shape := uint64(1)
+		if !s.shape {
+			shape, newest = 0, max(newest, s.stamp.ctime)
+		}
+		text(seen)
+		text(string(s.digest))
+		for _, n := range []uint64{shape, uint64(s.stamp.size), uint64(s.stamp.mtime), uint64(s.stamp.ctime), s.stamp.inode, s.stamp.mode} {
+			number(n)
+		}
+	}
+	// The file system's clock moves in ticks of a few milliseconds. Letting the
+	// current one pass spares the next run its doubt about what was just written.
+	const tick = 5 * time.Millisecond
+	time.Sleep(min(tick, tick-time.Since(time.Unix(0, newest))))
+	return Replace(path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), false)
+}

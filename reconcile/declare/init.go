@@ -1,0 +1,83 @@
+// Package declare edits manifests, for the command line and the dashboard
+// alike. It changes HCL only, and installs nothing.
+package declare
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// Started is what Init wrote.
+type Started struct {
+	Path string   `json:"path"`
+	Apps []string `json:"apps"`
+	// Detected says that the apps were found in use, and not given or assumed.
+	Detected bool `json:"detected"`
+}
+
+const starter = `# What this team's AI agents are set up with.
+# loadout plan shows what would change in each app; loadout apply makes it so.
+%s = %s
+
+skill "design-level-up" {
+  source = "catalog:design-level-up"
+}
+
+# server "docs" {
+#   url     = "https://mcp.example.com/mcp"
+#   headers = { Authorization = "Bearer ${env("DOCS_TOKEN")}" }
+# }
+
+# rule "go-style" {
+#   source = "./rules/go.md"
+#   globs  = ["**/*.go"]
+# }
+`
+
+// Init writes a first manifest in dir, for the given apps or else those in use.
+func Init(host spec.Host, dir string, apps []string) (Started, error) {
+	started := Started{Path: filepath.Join(dir, spec.ManifestFile), Apps: apps}
+	for _, name := range apps {
+		if known := app.Builtin.Names(); !slices.Contains(known, name) {
+			return started, fmt.Errorf("%q is not one of: %s.%s", name, strings.Join(known, ", "), spec.Suggest(name, known))
+		}
+	}
+	if apps == nil {
+		started.Apps = detect(host, dir)
+		if started.Detected = started.Apps != nil; !started.Detected {
+			started.Apps = []string{"claude-code", "codex", "cursor"}
+		}
+	}
+	var body spec.Body
+	body.Texts("apps", started.Apps)
+	err := disk.Create(started.Path, fmt.Appendf(nil, starter, body.Attributes[0].Name, body.Attributes[0].Expression), 0o666, true)
+	if os.IsExist(err) {
+		err = fmt.Errorf("%s already exists; edit it, then run loadout plan", started.Path)
+	}
+	return started, err
+}
+
+// detect lists the apps that have left a sign in the project or on the machine.
+func detect(host spec.Host, dir string) []string {
+	var names []string
+	for _, a := range app.Builtin {
+		if slices.ContainsFunc(a.Signs, func(sign string) bool {
+			path := host.Path(sign)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(dir, path)
+			}
+			_, err := os.Stat(path)
+			return err == nil
+		}) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
+}

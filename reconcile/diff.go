@@ -1,0 +1,135 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// maxDiffText is the largest file whose lines a plan compares, in bytes.
+const maxDiffText = 256 << 10
+
+// diff fills the plan with a change for every slot and definition that needs one.
+func (u *run) diff() {
+	options := plan.Options{Force: u.Force, Modes: u.Host.OS != "windows"}
+	each(u.resources, func(res *resource) {
+		if applied := u.applied[res.Address]; applied != nil && len(res.Records) > 0 {
+			res.Written = applied.Files
+		}
+		if res.change = plan.Diff(&res.Resource, options); res.Slot.Form == spec.Folder && res.Want != nil {
+			res.readContent()
+		}
+	})
+	for _, res := range u.resources {
+		u.add(res.change)
+	}
+	for name, applied := range u.definitions.Servers {
+		if address := spec.KindServer.Address(name); u.items[address] == nil {
+			u.add(plan.DiffDefinition(address, applied, nil, nil))
+		}
+	}
+	for address, item := range u.items {
+		if item.Failure != "" {
+			u.add(plan.Change{Address: address, Action: plan.Blocked, Apps: item.Apps, Reason: item.Failure})
+		} else if address.Kind() == spec.KindServer {
+			u.add(plan.DiffDefinition(address, u.definitions.Servers[address.Name()], item.Server, u.lockedDefinitions(address)))
+		}
+	}
+	slices.SortStableFunc(u.plan.Changes, func(a, b plan.Change) int { return cmp.Compare(a.Address, b.Address) })
+	slices.Sort(u.plan.Unsigned)
+	u.plan.Unsigned = slices.Compact(u.plan.Unsigned)
+}
+
+func (u *run) lockedDefinitions(address spec.Address) []spec.Digest {
+	var digests []spec.Digest
+	for _, written := range u.lock[address].Outputs {
+		if written.Slot.Form == spec.Definition {
+			digests = append(digests, written.Digest)
+		}
+	}
+	return digests
+}
+
+// readContent makes sure that a folder's content can be had before the plan
+// promises it, and shows how its text differs.
+func (res *resource) readContent() {
+	c := &res.change
+	if c.Action == plan.Create || c.Action == plan.Update {
+		if _, err := res.Want.Files[0].Read(); err != nil {
+			*c = plan.Change{Address: c.Address, Action: plan.Blocked, Path: c.Path, Apps: c.Apps, Reason: err.Error()}
+		}
+	}
+	for _, file := range c.Files {
+		if file.Action != plan.Update || file.Mode {
+			continue
+		}
+		found, ok := smallText(res.Found.Files, file.Path)
+		want, wantOK := smallText(res.Want.Files, file.Path)
+		switch {
+		case !ok || !wantOK:
+		case c.Action == plan.Update && c.Reason == res.Want.Reason:
+			c.Diff += plan.TextDiff(file.Path, found, want)
+		default:
+			c.Diff += plan.MaskedDiff(file.Path, want, found)
+		}
+	}
+}
+
+func smallText(tree spec.Tree, path string) (string, bool) {
+	file, ok := tree.Find(path)
+	if !ok {
+		return "", false
+	}
+	data, err := file.Read()
+	if err != nil || len(data) > maxDiffText || !spec.IsText(data) {
+		return "", false
+	}
+	return string(data), true
+}
+
+// add puts a change in the plan, with what a reader needs to know of its item.
+func (u *run) add(c plan.Change) {
+	if c.Action == plan.None {
+		return
+	}
+	item, applied := u.items[c.Address], u.applied[c.Address]
+	if c.Apps == nil {
+		c.Apps = []string{}
+	}
+	switch {
+	case c.Action == plan.Remove && c.Reason == "":
+		c.Reason, c.Disable = u.removalReason(item)
+	case c.Action == plan.Remove || c.Action.Stops():
+	default:
+		c.Source, c.Runs = describeSource(item), item.Runs
+		if item.Server != nil {
+			c.Command = item.Server.Summary()
+		}
+		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && !catalog.Vouches(item) {
+			u.plan.Unsigned = append(u.plan.Unsigned, cmp.Or(item.Source.Location, string(item.Address)))
+		}
+	}
+	u.plan.Changes = append(u.plan.Changes, c)
+}
+
+func (u *run) removalReason(item *spec.Item) (reason string, disable bool) {
+	switch {
+	case u.Destroy:
+		return "destroy", false
+	case item == nil:
+		return "no longer declared", false
+	case !item.Enabled:
+		return "disabled", true
+	}
+	return "no app needs it there", false
+}
+
+func describeSource(item *spec.Item) string {
+	if revision := item.Pin.Revision(); revision != "" {
+		return item.Source.String() + " at " + revision
+	}
+	return item.Source.String()
+}

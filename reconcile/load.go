@@ -1,0 +1,84 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// boundary is the folder that the manifest's own files and local sources stay in.
+func (r *Reconciler) boundary(files *disk.Tracker) string {
+	return cmp.Or(repository(files, r.Dir), r.Dir)
+}
+
+// document reads one of the manifest's own files. Its Data is nil where it is missing.
+func (r *Reconciler) document(files *disk.Tracker, name string, limit int64) (spec.Document, error) {
+	path, err := files.Real(filepath.Join(r.Dir, name))
+	// A syntax error would print lines of whatever the link leads to.
+	if err == nil && !disk.Inside(r.boundary(files), path) {
+		return spec.Document{}, fmt.Errorf("%s is a link that leads outside the repository; replace it with a copy", name)
+	}
+	data, err := files.ReadFile(filepath.Join(r.Dir, name), limit)
+	if err != nil && !disk.IsMissing(err) {
+		return spec.Document{}, fmt.Errorf("%s: %s", name, cause(err))
+	}
+	return spec.Document{Name: name, Data: data}, nil
+}
+
+// Documents reads the manifest's files, the main one first.
+func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
+	names := []string{spec.ManifestFile}
+	entries, err := files.ReadDir(filepath.Join(r.Dir, spec.ManifestDir))
+	if err != nil && !disk.IsMissing(err) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		// Editors leave dot-files such as .#a.hcl beside the file being edited.
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".hcl") && name[0] != '.' {
+			names = append(names, spec.ManifestDir+"/"+name)
+		}
+	}
+	var documents []spec.Document
+	size := 0
+	for _, name := range names {
+		document, err := r.document(files, name, spec.MaxManifest)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(document.Data); size > spec.MaxManifest {
+			return nil, fmt.Errorf("%s: with it the manifest is larger than the limit of %d MB", name, spec.MaxManifest>>20)
+		}
+		if document.Data != nil {
+			documents = append(documents, document)
+		}
+	}
+	// An absent manifest is not an empty one, which would remove everything.
+	if documents == nil {
+		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init", ErrNoManifest, r.Dir)
+	}
+	return documents, nil
+}
+
+// Manifest reads and checks the manifest.
+func (r *Reconciler) Manifest(files *disk.Tracker) (*spec.Manifest, error) {
+	documents, err := r.Documents(files)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Decode(documents, app.Builtin.Names())
+}
+
+// lock reads the lock, which may be absent.
+func (r *Reconciler) lock(files *disk.Tracker) (spec.Lock, []byte, error) {
+	document, err := r.document(files, spec.LockFile, 10*spec.MaxManifest)
+	if err != nil {
+		return nil, nil, err
+	}
+	lock, err := spec.DecodeLock(document)
+	return lock, document.Data, err
+}

@@ -1,0 +1,204 @@
+package reconcile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// maxAppFile is the largest config file that is read, in bytes.
+const maxAppFile = 256 << 20
+
+// sharedFile is a file in which loadout owns some slots, read and parsed once.
+type sharedFile struct {
+	name   string
+	format edit.Format
+	// data is nil where the file is missing.
+	data     []byte
+	document *edit.Document
+	err      error
+}
+
+func readShared(files *disk.Tracker, path, name string, format edit.Format) *sharedFile {
+	file := &sharedFile{name: name, format: format}
+	if file.data, file.err = files.ReadFile(path, maxAppFile); file.err == nil || errors.Is(file.err, fs.ErrNotExist) {
+		file.document, file.err = edit.Parse(format, file.data)
+	}
+	return file
+}
+
+func (f *sharedFile) find(slot spec.Slot) (found plan.Found) {
+	err := f.err
+	if err == nil {
+		found.Value, found.Exists, err = f.document.Get(slot.Key...)
+	}
+	var syntax *edit.SyntaxError
+	var markers *edit.MarkerError
+	switch {
+	case errors.As(err, &markers):
+		found.Damage = fmt.Sprintf("%s:%d: %s; repair or delete loadout's markers, then run apply again", f.name, markers.Line, markers.Cause)
+	case errors.As(err, &syntax):
+		found.Failure = fmt.Sprintf("%s:%d: %s; fix or delete it, then run apply again", f.name, syntax.Line, syntax.Cause)
+	case err != nil:
+		found.Failure = unreadable(f.name, err)
+	case slot.Form == spec.Member && found.Exists:
+		list, ok := found.Value.([]any)
+		if !ok {
+			found.Failure = fmt.Sprintf("%s: %s is not a list; fix it, then run apply again", f.name, strings.Join(slot.Key, "."))
+		}
+		i := slices.IndexFunc(list, func(member any) bool { return app.MemberName(member) == slot.Member })
+		if found.Exists = i >= 0; found.Exists {
+			found.Value = list[i]
+		}
+	}
+	return found
+}
+
+func unreadable(name string, err error) string {
+	return fmt.Sprintf("%s: %s; fix that, then run apply again", name, cause(err))
+}
+
+// cause is an error without the path that the message around it already names.
+func cause(err error) string {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err.Error()
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err.Error()
+	}
+	return err.Error()
+}
+
+// each calls do for every element, on all processors.
+func each[T any](list []T, do func(T)) {
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(list)) {
+		group.Go(func() {
+			for i := next.Add(1); i <= int64(len(list)); i = next.Add(1) {
+				do(list[i-1])
+			}
+		})
+	}
+	group.Wait()
+}
+
+func inSharedFile(slot spec.Slot) bool {
+	return slot.Form != spec.Folder && slot.Form != spec.WholeFile
+}
+
+// observe finds what each slot holds now.
+func (u *run) observe() {
+	u.shared = map[string]*sharedFile{}
+	var firsts []*resource
+	for _, res := range u.resources {
+		if inSharedFile(res.Slot) && res.Found.Failure == "" && u.shared[res.path] == nil {
+			u.shared[res.path], firsts = &sharedFile{}, append(firsts, res)
+		}
+	}
+	each(firsts, func(res *resource) {
+		*u.shared[res.path] = *readShared(u.files, res.path, res.Slot.Path, app.FormatOf(res.Slot))
+	})
+	for _, res := range firsts {
+		if file := u.shared[res.path]; file.err == nil && app.NeedsStrictJSON(file.name) && !file.document.Strict() {
+			u.warn("%s has comments or trailing commas, with which its apps skip the whole file; remove them", file.name)
+		}
+	}
+	each(u.resources, func(res *resource) {
+		var err error
+		switch {
+		case res.Found.Failure != "":
+		case res.Slot.Form == spec.Folder:
+			err = u.observeFolder(res)
+		case res.Slot.Form == spec.WholeFile:
+			var data []byte
+			data, err = u.files.ReadFile(res.path, maxAppFile)
+			data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+			res.Found = plan.Found{Exists: err == nil, Value: string(data)}
+		case u.shared[res.path].format != app.FormatOf(res.Slot):
+			err = fmt.Errorf("it is the same file as %s, which has another syntax", u.shared[res.path].name)
+		default:
+			res.Found = u.shared[res.path].find(res.Slot)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			res.Found.Failure = unreadable(res.Slot.Path, err)
+		}
+	})
+}
+
+func (u *run) observeFolder(res *resource) error {
+	if err := u.walk(res, res.path, ""); err != nil {
+		return err
+	}
+	res.Found.Files.Sort()
+	// A folder with no file in it is nobody's work.
+	res.Found.Exists = len(res.Found.Files) > 0
+	return nil
+}
+
+// walk lists an installed folder. Unlike a source it may hold anything, so a
+// link or special file counts as content that loadout did not write.
+func (u *run) walk(res *resource, dir, prefix string) error {
+	entries, err := u.files.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path, file := filepath.Join(dir, entry.Name()), spec.File{Path: prefix + entry.Name()}
+		if entry.IsDir() {
+			if err := u.walk(res, path, file.Path+"/"); err != nil {
+				return err
+			}
+			continue
+		}
+		if isLitter(file.Path) && !u.ships(res, file.Path) {
+			continue
+		}
+		info, err := u.files.Lstat(path)
+		if err != nil {
+			return err
+		}
+		if info.Mode().IsRegular() {
+			file.Exec, file.Read = info.Mode()&0o100 != 0, func() ([]byte, error) { return os.ReadFile(path) }
+			if file.Digest, err = u.files.Digest(path, info); err != nil {
+				return err
+			}
+		} else {
+			target, _ := os.Readlink(path)
+			file.Digest, file.Read = "special", func() ([]byte, error) { return []byte(target), nil }
+		}
+		res.Found.Files = append(res.Found.Files, file)
+	}
+	return nil
+}
+
+// isLitter reports whether merely using a skill, or looking at it, makes such a file.
+func isLitter(path string) bool {
+	name := filepath.Base(path)
+	return name == ".DS_Store" || name == "Thumbs.db" || strings.HasSuffix(name, ".pyc") && strings.Contains("/"+path, "/__pycache__/")
+}
+
+// ships reports whether a skill has, or had, a file of its own at path.
+func (u *run) ships(res *resource, path string) bool {
+	return slices.ContainsFunc([]*spec.Item{u.items[res.Address], u.applied[res.Address]}, func(item *spec.Item) bool {
+		if item == nil {
+			return false
+		}
+		_, ok := item.Files.Find(path)
+		return ok
+	})
+}

@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
+)
+
+// compareText compares a region, a whole file or a list member.
+func (r *Resource) compareText() (result comparison) {
+	found := digest(r.Found.Value)
+	result.asWanted = r.Want != nil && found == digest(edit.Plain(r.Want.Value))
+	result.ours, result.restorable = r.wrote(found)
+	// A member is nothing but its name, so its removal loses nothing.
+	result.restorable = result.restorable || r.Slot.Form == spec.Member
+	result.describe = func(c *Change) {
+		if r.Want == nil {
+			return
+		}
+		before, _ := r.Found.Value.(string)
+		after, _ := r.Want.Value.(string)
+		if result.ours {
+			c.Diff = TextDiff("", before, after)
+		} else {
+			c.Diff = MaskedDiff("", after, before)
+		}
+	}
+	return result
+}
+
+func (r *Resource) compareFolder(options Options) (result comparison) {
+	var changes []FileChange
+	if r.Want != nil {
+		changes = compareTrees(r.Found.Files, r.Want.Files, options.Modes)
+		result.asWanted = len(changes) == 0
+	}
+	if !result.asWanted {
+		result.ours, result.restorable = r.wrote(r.Found.Files.Digest())
+	}
+	result.describe = func(c *Change) {
+		switch {
+		case c.Action != Conflict:
+			c.Files = changes
+		case r.Written != nil:
+			c.Files = compareTrees(r.Written, r.Found.Files, false)
+		case r.Want != nil:
+			c.Files = compareTrees(r.Want.Files, r.Found.Files, false)
+		}
+	}
+	return result
+}
+
+func compareTrees(before, after spec.Tree, modes bool) []FileChange {
+	var changes []FileChange
+	for _, file := range after {
+		switch old, ok := before.Find(file.Path); {
+		case !ok:
+			changes = append(changes, FileChange{Path: file.Path, Action: Create})
+		case old.Digest != file.Digest || modes && old.Exec != file.Exec:
+			changes = append(changes, FileChange{Path: file.Path, Action: Update, Mode: old.Digest == file.Digest})
+		}
+	}
+	for _, file := range before {
+		if _, ok := after.Find(file.Path); !ok {
+			changes = append(changes, FileChange{Path: file.Path, Action: Remove})
+		}
+	}
+	slices.SortFunc(changes, func(a, b FileChange) int { return strings.Compare(a.Path, b.Path) })
+	return changes
+}
+
+// TextDiff is a unified diff of two texts that are both loadout's own.
+func TextDiff(name, before, after string) string {
+	lines := func(text string) string {
+		return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
+	}
+	// The first two lines name the files, which the hunks' headers do here.
+	parts := strings.SplitN(udiff.Unified("a", "b", lines(before), lines(after)), "\n", 3)
+	if len(parts) < 3 {
+		return ""
+	}
+	var b strings.Builder
+	for line := range strings.Lines(parts[2]) {
+		if strings.HasPrefix(line, "@@") && name != "" {
+			line = strings.TrimSuffix(line, "\n") + " " + name + "\n"
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+// MaskedDiff shows where someone edited loadout's text. Their own lines may
+// hold a secret, so they are counted and not shown.
+func MaskedDiff(name, ours, theirs string) string {
+	var b strings.Builder
+	added := 0
+	flush := func() {
+		if added > 0 {
+			fmt.Fprintf(&b, "+(edited lines, not shown: %d)\n", added)
+			added = 0
+		}
+	}
+	for line := range strings.Lines(TextDiff(name, ours, theirs)) {
+		if line[0] == '+' {
+			added++
+			continue
+		}
+		flush()
+		b.WriteString(line)
+	}
+	flush()
+	return b.String()
+}

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// DiffDefinition compares the definition that was applied with the one that is
+// wanted. Either may be nil. locked holds the lock's digests for it.
+func DiffDefinition(address spec.Address, applied, want *spec.Server, locked []spec.Digest) Change {
+	c := Change{Address: address, Definition: true}
+	switch {
+	case applied == nil && want == nil:
+	case want == nil:
+		c.Action = Remove
+	case applied == nil && slices.Contains(locked, want.Digest()):
+		c.Action, c.Reason = Adopt, "not yet approved on this machine"
+	case applied == nil:
+		c.Action = Create
+	case applied.Digest() != want.Digest():
+		c.Action = Update
+	}
+	if c.Action != None && want != nil {
+		before, after := definitionFields(applied), definitionFields(want)
+		c.Fields = shown(compareFields(before, after), before, after)
+	}
+	return c
+}
+
+func definitionFields(server *spec.Server) fields {
+	flat := fields{}
+	if server == nil {
+		return flat
+	}
+	rest := *server
+	rest.Env, rest.Headers = nil, nil
+	for name, value := range server.Env {
+		flat["env."+name] = expression(value.HCL())
+	}
+	for name, value := range server.Headers {
+		flat["headers."+name] = expression(value.HCL())
+	}
+	body := rest.Body()
+	for _, attribute := range body.Attributes {
+		flat[attribute.Name] = expression(attribute.Expression)
+	}
+	count := map[string]int{}
+	for _, block := range body.Blocks {
+		prefix := block.Type
+		if count[block.Type]++; count[block.Type] > 1 {
+			prefix += "[" + strconv.Itoa(count[block.Type]) + "]"
+		}
+		for _, attribute := range block.Attributes {
+			flat[prefix+"."+attribute.Name] = expression(attribute.Expression)
+		}
+	}
+	return flat
+}

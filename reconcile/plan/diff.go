@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
+)
+
+// Record is what loadout last wrote to a slot.
+type Record struct {
+	Slot    spec.Slot    `json:"slot"`
+	Address spec.Address `json:"address"`
+	Apps    []string     `json:"apps,omitempty"`
+	Digest  spec.Digest  `json:"digest"`
+	// Value and Claims tell which fields of an entry are ours.
+	Value  any      `json:"value,omitempty"`
+	Claims []string `json:"claims,omitempty"`
+	// Adopted marks content that was there before loadout, and so is backed up
+	// before it goes.
+	Adopted bool `json:"adopted,omitempty"`
+}
+
+// Found is what a slot holds now.
+type Found struct {
+	Exists bool
+	// Value is an entry in plain form, or text with LF line endings.
+	Value any
+	Files spec.Tree
+	// Failure says why the slot cannot be read, and Damage why a file's regions
+	// cannot be told apart.
+	Failure, Damage string
+}
+
+// Resource is one slot with all three sides of the diff.
+type Resource struct {
+	Slot    spec.Slot
+	Address spec.Address
+	Apps    []string
+	// Want is nil where the slot should be empty.
+	Want  *app.Output
+	Found Found
+	// Records holds what state has, then what an interrupted apply meant to write.
+	Records []Record
+	// Locked holds the lock's digests for the slot.
+	Locked []spec.Digest
+	// Written is the folder that was last applied, where it is known.
+	Written spec.Tree
+}
+
+// Options change how a Resource is judged.
+type Options struct {
+	// Force overwrites conflicts.
+	Force bool
+	// Modes says that the file system has an executable bit.
+	Modes bool
+}
+
+// Record is what state holds once the resource is as wanted.
+func (r *Resource) Record(action Action) Record {
+	record := Record{Slot: r.Slot, Address: r.Address, Apps: r.Apps, Claims: r.Want.Claims}
+	record.Adopted = action == Adopt || action == None && slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
+	if r.Slot.Form == spec.Folder {
+		record.Digest = r.Want.Files.Digest()
+		return record
+	}
+	want := edit.Plain(r.Want.Value)
+	if record.Digest = digest(want); r.Slot.Form == spec.Entry {
+		record.Value = want
+	}
+	return record
+}
+
+// Diff decides what one slot needs.
+func Diff(r *Resource, options Options) Change {
+	c := Change{Address: r.Address, Path: r.Slot.Path, Apps: r.Apps}
+	recorded := len(r.Records) > 0
+	switch {
+	case r.Want != nil && r.Want.Failure != "":
+		c.Action, c.Reason = Blocked, r.Want.Failure
+	case r.Found.Failure != "":
+		c.Action, c.Reason = Blocked, r.Found.Failure
+	case r.Found.Damage != "":
+		c.Action, c.Reason, c.Drift = Conflict, r.Found.Damage, true
+	case !r.Found.Exists && r.Want == nil:
+	case !r.Found.Exists:
+		c.Action, c.Reason = Create, r.Want.Reason
+		if recorded {
+			c.Reason, c.Drift = "it was deleted after loadout wrote it", true
+		}
+		c.Edits = r.replace()
+	default:
+		r.judge(&c, options)
+	}
+	return c
+}
+
+// comparison is how what is there relates to what is wanted and what was written.
+type comparison struct {
+	asWanted bool
+	// ours says that it is as state or the lock has it, and restorable that
+	// loadout could write all of it again.
+	ours, restorable bool
+	// describe fills in a change's details and edits.
+	describe func(*Change)
+}
+
+func (r *Resource) judge(c *Change, options Options) {
+	var found comparison
+	switch r.Slot.Form {
+	case spec.Folder:
+		found = r.compareFolder(options)
+	case spec.Entry:
+		found = r.compareEntry()
+	default:
+		found = r.compareText()
+	}
+	known := len(r.Records) > 0 || len(r.Locked) > 0
+	switch {
+	case found.asWanted && !known:
+		c.Action, c.Reason = Adopt, "it is already as declared"
+		return
+	case found.asWanted:
+		return
+	case found.ours:
+		c.Backup = !found.restorable
+	case !options.Force && known:
+		c.Action, c.Drift = Conflict, true
+		c.Reason = "it was edited after loadout wrote it; carry the edit into the manifest or its source, or overwrite it with --force"
+	case !options.Force:
+		c.Action = Conflict
+		c.Reason = "something else has this name; take it into the manifest with loadout import, or overwrite it with --force"
+	default:
+		c.Drift, c.Backup, c.Reason = known, true, "overwritten by --force"
+	}
+	switch {
+	case c.Action == Conflict:
+	case r.Want == nil:
+		c.Action = Remove
+	case found.ours:
+		c.Action, c.Reason = Update, r.Want.Reason
+	default:
+		c.Action = Update
+	}
+	c.Edits = r.replace()
+	found.describe(c)
+}
+
+// wrote reports whether content with this digest is ours, and whether loadout
+// itself put it there on this machine.
+func (r *Resource) wrote(d spec.Digest) (ours, restorable bool) {
+	for _, record := range r.Records {
+		if record.Digest == d {
+			return true, !record.Adopted
+		}
+	}
+	return slices.Contains(r.Locked, d), false
+}
+
+// replace gives the edit that makes a slot in a shared file wholly as wanted.
+func (r *Resource) replace() []edit.Op {
+	op := edit.Op{Key: r.Slot.Key}
+	switch {
+	case r.Slot.Form == spec.Folder || r.Slot.Form == spec.WholeFile:
+		return nil
+	case r.Slot.Form == spec.Member && r.Want == nil:
+		op.Action, op.Value = edit.Drop, r.Found.Value
+	case r.Slot.Form == spec.Member:
+		op.Action, op.Value = edit.Add, r.Want.Value
+	case r.Want == nil:
+		op.Action = edit.Delete
+	default:
+		op.Action, op.Value = edit.Set, r.Want.Value
+	}
+	return []edit.Op{op}
+}

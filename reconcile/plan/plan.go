@@ -1,0 +1,120 @@
+// Package plan is the three-way diff of what is wanted, what is on disk and
+// what loadout wrote. It is pure: no file, network, process or clock. A Change
+// holds loadout's own rendered values only, never one that someone else wrote.
+package plan
+
+import (
+	"slices"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
+)
+
+// Format is the version of a Plan's JSON form.
+const Format = 1
+
+// Action is what a Change does.
+type Action string
+
+// The actions. None is a slot that needs nothing.
+const (
+	None     Action = ""
+	Create   Action = "create"
+	Update   Action = "update"
+	Remove   Action = "remove"
+	Adopt    Action = "adopt"
+	Conflict Action = "conflict"
+	Blocked  Action = "blocked"
+)
+
+// Stops reports whether the action keeps its item from being applied.
+func (a Action) Stops() bool { return a == Conflict || a == Blocked }
+
+// Plan is everything that apply would do.
+type Plan struct {
+	Format int `json:"format"`
+	// Changes is sorted by address, then path.
+	Changes  []Change `json:"changes"`
+	Warnings []string `json:"warnings"`
+	// Unsigned lists the sources outside the built-in catalog that this machine
+	// would use for the first time.
+	Unsigned []string `json:"unsigned,omitempty"`
+}
+
+// LockAddress is the address of a change to the lock alone.
+const LockAddress spec.Address = "lock"
+
+// Change is what happens to one slot of one item.
+type Change struct {
+	Address spec.Address `json:"address"`
+	Action  Action       `json:"action"`
+	// Path is empty for an applied definition and for a source that failed.
+	Path   string   `json:"path"`
+	Apps   []string `json:"apps"`
+	Reason string   `json:"reason"`
+
+	// Definition marks a change to a server's applied definition.
+	Definition bool `json:"definition,omitempty"`
+	// Disable marks a removal whose cause is that the item is switched off.
+	Disable bool `json:"disable,omitempty"`
+	// Drift marks a slot that someone changed after loadout wrote it.
+	Drift bool `json:"drift,omitempty"`
+	// Backup says that what is there now is saved first.
+	Backup bool `json:"backup,omitempty"`
+
+	// Source is where the item comes from, and Command a server's whole command line or URL.
+	Source  string `json:"source,omitempty"`
+	Command string `json:"command,omitempty"`
+	// Runs lists what a skill would run or pre-approve.
+	Runs   []string      `json:"runs,omitempty"`
+	Fields []FieldChange `json:"fields,omitempty"`
+	Files  []FileChange  `json:"files,omitempty"`
+	// Diff is a unified diff of text.
+	Diff string `json:"diff,omitempty"`
+
+	// Edits carry out the change in a shared file.
+	Edits []edit.Op `json:"-"`
+}
+
+// FieldChange is one field of an entry or definition. The values are source
+// text, and empty where the field is absent or its value is not ours to show.
+type FieldChange struct {
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// FileChange is one file of a folder.
+type FileChange struct {
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	// Mode marks a change of the executable bit alone.
+	Mode bool `json:"mode,omitempty"`
+}
+
+// Stopped lists the items that have a conflict or are blocked.
+func (p *Plan) Stopped() []spec.Address {
+	var stopped []spec.Address
+	for _, change := range p.Changes {
+		if change.Action.Stops() {
+			stopped = append(stopped, change.Address)
+		}
+	}
+	return slices.Compact(stopped)
+}
+
+// Differs reports whether any file is out of date. A definition that the lock
+// already holds only waits for this machine's consent, as in a fresh clone.
+func (p *Plan) Differs() bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Definition || c.Action != Adopt })
+}
+
+// NeedsConsent reports whether apply would change more than the lock.
+func (p *Plan) NeedsConsent() bool {
+	stopped := p.Stopped()
+	return slices.ContainsFunc(p.Changes, func(c Change) bool {
+		_, skipped := slices.BinarySearch(stopped, c.Address)
+		return c.Address != LockAddress && !skipped
+	})
+}

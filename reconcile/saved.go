@@ -1,0 +1,79 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// Saved is a plan kept for a later apply. It holds no content: apply plans
+// again from the same pins, and goes on only if the result is the same.
+type Saved struct {
+	*plan.Plan
+	Options     Options `json:"options"`
+	Fingerprint string  `json:"fingerprint"`
+}
+
+// Save plans, and keeps what it takes to apply exactly that plan later.
+func (r *Reconciler) Save(ctx context.Context, options Options) (*Saved, error) {
+	u, err := r.newRun(ctx, options, disk.Recall(r.memoryPath()))
+	if err != nil {
+		return nil, err
+	}
+	defer u.close()
+	options.Pins = u.pins()
+	return &Saved{Plan: u.plan, Options: options, Fingerprint: u.fingerprint()}, nil
+}
+
+// Write stores a saved plan in a file.
+func (s *Saved) Write(path string) error {
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(data, '\n'), 0o666)
+}
+
+// ReadSaved reads a file that Write made.
+func ReadSaved(path string) (*Saved, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s; apply takes a file made by plan --out", path, cause(err))
+	}
+	saved := &Saved{Plan: &plan.Plan{}}
+	err = json.Unmarshal(data, saved)
+	switch {
+	case saved.Format > plan.Format:
+		return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout", path, saved.Format, plan.Format)
+	case err != nil || saved.Fingerprint == "":
+		return nil, fmt.Errorf("%s is not a saved plan; make one with plan --out", path)
+	}
+	return saved, nil
+}
+
+// pins gives the pins that this run made.
+func (u *run) pins() map[spec.Address]spec.Pin {
+	pins := map[spec.Address]spec.Pin{}
+	for address, item := range u.items {
+		if !item.Pin.Equal(u.lock[address].Pin) {
+			pins[address] = item.Pin
+		}
+	}
+	return pins
+}
+
+// fingerprint covers the manifest, the lock, the changes, and what each would
+// replace. The rest of a shared file may change without making a plan stale.
+func (u *run) fingerprint() string {
+	var replaced []plan.Found
+	for _, res := range u.next.writes {
+		replaced = append(replaced, res.Found)
+	}
+	data, _ := json.Marshal([]any{u.Dir, u.manifest.Sources, u.lockText, u.next.lockText, u.plan.Changes, replaced}) // Plain data always encodes.
+	return string(spec.DigestOf(data))
+}

@@ -1,0 +1,55 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/plan"
+)
+
+// A plan is a function of the files that its run looked at, and of its premise.
+// So once a run has found nothing to do, stat calls alone show that the next
+// would find the same.
+
+// settledNote is kept with the stat cache of a run that left nothing to do.
+type settledNote struct {
+	Premise  string
+	Warnings []string
+}
+
+func (r *Reconciler) memoryPath() string {
+	return filepath.Join(r.Host.CacheDir(), "stat", r.Store().ID)
+}
+
+// premise is all that a plan depends on, other than files.
+func (r *Reconciler) premise() string {
+	program, _ := os.Executable()
+	info, err := os.Stat(program)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), r.Host.Home, r.Host.StateDir())
+}
+
+// shortcut gives the empty plan where nothing changed since the last settled
+// run, and else nil.
+func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
+	var note settledNote
+	if options.Destroy || json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise() || !memory.Holds() {
+		return nil
+	}
+	return &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: note.Warnings}
+}
+
+// remember saves the stat cache. settled says that nothing is left to do.
+func (u *run) remember(settled bool) {
+	var note []byte
+	// A frozen run leaves a stale lock alone, which another run would not.
+	if settled && !u.Destroy && (!u.Frozen || u.lockHolds()) {
+		note, _ = json.Marshal(settledNote{u.premise(), u.plan.Warnings}) // Strings always encode.
+	}
+	_ = u.files.Save(u.memoryPath(), note) // Without the cache the next run is only slower.
+}

@@ -1,0 +1,45 @@
+package state
+
+import (
+	"bytes"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+const definitionsFile = "servers.json"
+
+// Definitions is the servers that the user approved. loadout starts a server
+// from here alone, never from a manifest.
+type Definitions struct {
+	versioned
+	// Dir is the manifest's folder.
+	Dir     string                  `json:"dir"`
+	Servers map[string]*spec.Server `json:"servers"`
+
+	stored []byte
+}
+
+// Definitions reads the applied definitions, of which there may be none.
+func (s Store) Definitions(files *disk.Tracker) (*Definitions, error) {
+	definitions := &Definitions{}
+	var err error
+	definitions.stored, err = s.read(files, definitionsFile, definitions)
+	return definitions, err
+}
+
+func (d *Definitions) encode() []byte {
+	if len(d.Servers) == 0 {
+		return nil
+	}
+	d.Format = Format
+	return encode(d)
+}
+
+// Holds reports whether saving next would change nothing.
+func (d *Definitions) Holds(next *Definitions) bool { return bytes.Equal(d.stored, next.encode()) }
+
+// SaveDefinitions replaces the applied definitions.
+func (s Store) SaveDefinitions(files *disk.Tracker, definitions *Definitions) error {
+	return s.write(files, definitionsFile, definitions.encode())
+}

@@ -1,0 +1,56 @@
+package state
+
+import (
+	"bytes"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+const inventoryFile = "inventory.json"
+
+// Inventory is what the last apply left in place.
+type Inventory struct {
+	versioned
+	// Dir is the manifest's folder.
+	Dir     string        `json:"dir"`
+	Items   []*spec.Item  `json:"items"`
+	Records []plan.Record `json:"records"`
+	Traces
+
+	stored []byte
+}
+
+// Traces is what it takes to leave files and folders as they were found.
+type Traces struct {
+	// Memos holds each shared file's edit.Memo, by real path.
+	Memos map[string]edit.Memo `json:"memos,omitempty"`
+	// EmptyDirs were there, empty, before loadout wrote into them.
+	EmptyDirs []string `json:"empty_dirs,omitempty"`
+}
+
+// Inventory reads the inventory, which is empty before the first apply.
+func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {
+	inventory := &Inventory{}
+	var err error
+	inventory.stored, err = s.read(files, inventoryFile, inventory)
+	return inventory, err
+}
+
+func (i *Inventory) encode() []byte {
+	if len(i.Items)+len(i.Records) == 0 {
+		return nil
+	}
+	i.Format = Format
+	return encode(i)
+}
+
+// Holds reports whether saving next would change nothing.
+func (i *Inventory) Holds(next *Inventory) bool { return bytes.Equal(i.stored, next.encode()) }
+
+// SaveInventory replaces the inventory.
+func (s Store) SaveInventory(files *disk.Tracker, inventory *Inventory) error {
+	return s.write(files, inventoryFile, inventory.encode())
+}

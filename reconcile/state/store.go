@@ -1,0 +1,83 @@
+// Package state owns what loadout keeps about each manifest on this machine:
+// the inventory of what it wrote, the applied definitions, the journal, backups
+// and the lock against concurrent runs. It never touches an app's file, and
+// outside a backup it holds no value that was read from one.
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// Format is the version that every file in the store carries.
+const Format = 1
+
+const maxFile = 1 << 30
+
+// Store is the state of one manifest.
+type Store struct {
+	// ID names the manifest in loadout's own folders.
+	ID  string
+	Dir string
+	// home is the state of all manifests.
+	home string
+}
+
+// For locates the state of the manifest in a folder, given by its real path.
+// It creates nothing.
+func For(host spec.Host, manifestDir string) Store {
+	id := string(spec.DigestOf([]byte(manifestDir)))[:16]
+	return Store{ID: id, Dir: filepath.Join(host.StateDir(), "manifests", id), home: host.StateDir()}
+}
+
+// versioned is embedded in every stored type.
+type versioned struct {
+	Format int `json:"format"`
+}
+
+func (v versioned) format() int { return v.Format }
+
+// read decodes a stored file into value. It returns nil data for a missing one.
+func (s Store) read(files *disk.Tracker, name string, value interface{ format() int }) ([]byte, error) {
+	path := filepath.Join(s.Dir, name)
+	data, err := files.ReadFile(path, maxFile)
+	if disk.IsMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, value)
+	switch {
+	case value.format() > Format:
+		return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout", path, value.format(), Format)
+	case err != nil || value.format() < 1:
+		return nil, fmt.Errorf("%s is damaged; delete it and run apply, which takes over the files that match the manifest or the lock", path)
+	}
+	return data, nil
+}
+
+// write stores data durably, or removes the file where data is nil.
+func (s Store) write(files *disk.Tracker, name string, data []byte) error {
+	path, err := files.Real(filepath.Join(s.Dir, name))
+	if err != nil {
+		return err
+	}
+	defer files.Wrote(path, "")
+	if data != nil {
+		return disk.Replace(path, data, true)
+	}
+	if err := os.Remove(path); !disk.IsMissing(err) {
+		return err
+	}
+	return nil
+}
+
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // Stored types hold plain data only.
+	return append(data, '\n')
+}

@@ -1,0 +1,190 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// State is an item's condition in one word.
+type State string
+
+// The states.
+const (
+	OK       State = "ok"
+	Off      State = "off"
+	Pending  State = "pending"
+	NeedsYou State = "needs-you"
+)
+
+// Status is the condition of every item.
+type Status struct {
+	Format   int           `json:"format"`
+	Items    []*ItemStatus `json:"items"`
+	Warnings []string      `json:"warnings"`
+}
+
+// ItemStatus is the condition of one item, or of an app, as app.NAME.
+type ItemStatus struct {
+	Address spec.Address `json:"address"`
+	State   State        `json:"state"`
+	Reason  string       `json:"reason"`
+	Apps    []string     `json:"apps"`
+	Source  string       `json:"source,omitempty"`
+
+	// Item is nil for what is not declared.
+	Item *spec.Item `json:"-"`
+	// Places lists where the item is, or is to be, installed.
+	Places []Place `json:"-"`
+}
+
+// Place is one slot of an item, and what it needs.
+type Place struct {
+	Path   string      `json:"path"`
+	Apps   []string    `json:"apps"`
+	Action plan.Action `json:"action,omitempty"`
+}
+
+func (s *ItemStatus) needs(reason string) {
+	switch {
+	case s.State != NeedsYou:
+		s.State, s.Reason = NeedsYou, reason
+	case !strings.Contains(s.Reason, reason):
+		s.Reason += "\n" + reason
+	}
+}
+
+// Find returns the item that a user named.
+func (s *Status) Find(typed string) (*ItemStatus, error) {
+	var addresses []spec.Address
+	for _, item := range s.Items {
+		if item.Item != nil {
+			addresses = append(addresses, item.Address)
+		}
+	}
+	address, err := spec.FindAddress(typed, addresses)
+	if err != nil {
+		return nil, err
+	}
+	return s.Items[slices.IndexFunc(s.Items, func(item *ItemStatus) bool { return item.Address == address })], nil
+}
+
+// Status looks at every item. It starts no server.
+func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
+	u, err := r.newRun(ctx, Options{}, disk.Recall(r.memoryPath()))
+	if err != nil {
+		return nil, err
+	}
+	defer u.close()
+	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings}
+	byAddress := map[spec.Address]*ItemStatus{}
+	of := func(address spec.Address) *ItemStatus {
+		if byAddress[address] == nil {
+			byAddress[address] = &ItemStatus{Address: address, State: OK, Apps: []string{}}
+			status.Items = append(status.Items, byAddress[address])
+		}
+		return byAddress[address]
+	}
+	for address, item := range u.items {
+		s := of(address)
+		s.Item, s.Source, s.Apps = item, describeSource(item), append(s.Apps, item.Apps...)
+		if !item.Enabled {
+			s.State, s.Reason = Off, "disabled at "+item.Declared
+		}
+	}
+	serving := map[string]bool{}
+	for _, res := range u.resources {
+		if res.Want != nil {
+			s := of(res.Address)
+			s.Places = append(s.Places, Place{res.Slot.Path, res.Apps, res.change.Action})
+		}
+		for _, name := range res.Apps {
+			serving[name] = serving[name] || res.Want != nil && res.Address.Kind() == spec.KindServer
+		}
+	}
+	for _, change := range u.plan.Changes {
+		if change.Address != plan.LockAddress {
+			of(change.Address).note(change)
+		}
+	}
+	missing := map[string]error{}
+	for address, item := range u.items {
+		if live(item) && item.Server != nil {
+			u.checkServer(of(address), missing)
+		}
+	}
+	for _, a := range app.Builtin {
+		if serving[a.Name] && !u.trusted(a.Trust) {
+			s := of(spec.Address("app." + a.Name))
+			s.Apps = []string{a.Name}
+			s.needs(fmt.Sprintf("%s loads no server here until it trusts this folder; %s", a.Title, a.Trust.How))
+		}
+	}
+	slices.SortFunc(status.Items, func(a, b *ItemStatus) int { return strings.Compare(string(a.Address), string(b.Address)) })
+	return status, nil
+}
+
+func (s *ItemStatus) note(c plan.Change) {
+	switch {
+	case c.Action.Stops() || c.Drift:
+		reason := c.Reason
+		if !strings.HasPrefix(reason, c.Path) {
+			reason = c.Path + ": " + reason
+		}
+		if !c.Action.Stops() {
+			reason += "; run apply to restore it"
+		}
+		s.needs(reason)
+	case s.State == OK || s.State == Off:
+		s.State, s.Reason = Pending, "run apply to "+string(c.Action)+" it"
+		if c.Action == plan.Adopt || c.Action == plan.Remove {
+			s.Reason = c.Reason + "; " + s.Reason
+		}
+	}
+}
+
+// checkServer finds what this machine lacks for a server. programs remembers
+// each look for a program.
+func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
+	server := s.Item.Server
+	if line := server.CommandLine(); line != nil {
+		if name, literal := line[0].Text(); literal {
+			err, looked := programs[name]
+			if !looked {
+				_, err = program.Find(u.Host, u.Dir, name)
+				programs[name] = err
+			}
+			if err != nil {
+				s.needs(err.Error())
+			}
+		}
+	}
+	for _, name := range server.Names(spec.Env) {
+		if u.Host.Getenv(name) != "" {
+			continue
+		}
+		reason := name + " is not set; export it where you start your apps"
+		if s.Item.Source.Scheme() == spec.Catalog {
+			if entry, err := catalog.Find(spec.KindServer, s.Item.Source.Name()); err == nil && entry.Listing.Hint != "" {
+				reason += ". " + entry.Listing.Hint
+			}
+		}
+		s.needs(reason)
+	}
+}
+
+func (u *run) trusted(trust spec.Trust) bool {
+	if trust.File == "" || trust.Variable != "" && u.Host.Getenv(trust.Variable) == "true" {
+		return true
+	}
+	record := readShared(u.files, u.Host.Path(trust.File), trust.File, app.FormatOf(spec.Slot{Path: trust.File}))
+	return record.err == nil && app.Trusts(trust, record.document, u.Dir)
+}

@@ -1,0 +1,230 @@
+package reconcile
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// write changes one file or folder in two steps.
+type write interface {
+	// stage makes the new content under a temporary name, and backs up the old.
+	// Stages run at the same time.
+	stage() error
+	// commit puts it in place by renaming.
+	commit() error
+	target() place
+}
+
+// place is where a write lands, and the temporary file or folder that it uses.
+type place struct{ name, path, staged string }
+
+func (p place) target() place { return p }
+
+// transaction carries out a plan: journal, stage everything, rename everything,
+// then record. Whatever can fail for want of space or rights fails in staging,
+// before any app sees a change.
+type transaction struct {
+	*run
+	unique string
+	backup state.Backup
+	writes []write
+
+	mu sync.Mutex
+	// backedUp is the backup's folder once it holds something.
+	backedUp string
+	// raced says that an app wrote to one of the files meanwhile.
+	raced bool
+}
+
+func newTransaction(u *run) *transaction {
+	return &transaction{run: u, unique: strings.ToLower(rand.Text()[:8]), backup: u.Store().Backup(time.Now())}
+}
+
+// step marks a point at which a crash must leave every file whole.
+func (t *transaction) step() {
+	if t.BeforeWrite != nil {
+		t.BeforeWrite()
+	}
+}
+
+func (t *transaction) execute(ctx context.Context) error {
+	if err := t.prepare(); err != nil {
+		return err
+	}
+	store, journal := t.Store(), t.newJournal()
+	t.step()
+	if err := store.SaveJournal(t.files, journal); err != nil {
+		return fmt.Errorf("%w; nothing was written", err)
+	}
+	if err := t.stage(ctx); err != nil {
+		t.sweep(journal)
+		_ = store.SaveJournal(t.files, t.journal) // One that stays behind does no harm.
+		return fmt.Errorf("%w; nothing was written", err)
+	}
+	// Definitions come first, so that an app never sees an entry before loadout can serve it.
+	if !t.definitions.Holds(t.next.definitions) {
+		t.step()
+		if err := store.SaveDefinitions(t.files, t.next.definitions); err != nil {
+			t.sweep(journal)
+			return err
+		}
+	}
+	for _, w := range t.writes {
+		t.step()
+		if err := w.commit(); err != nil {
+			t.sweep(journal)
+			return fmt.Errorf("%s: %s; every file is whole, and the next apply does the rest", w.target().name, cause(err))
+		}
+	}
+	t.step()
+	t.sweep(journal)
+	t.step()
+	if err := store.SaveInventory(t.files, t.next.inventory); err != nil {
+		return err
+	}
+	t.step()
+	return store.SaveJournal(t.files, nil)
+}
+
+// prepare turns the changed resources into writes, one for each real path.
+func (t *transaction) prepare() error {
+	edited := map[string]*sharedWrite{}
+	for _, res := range t.next.writes {
+		at := place{name: res.Slot.Path, path: res.path, staged: disk.TempName(res.path, t.unique)}
+		switch {
+		case res.Slot.Form == spec.Folder:
+			t.writes = append(t.writes, t.newFolderWrite(res))
+		case res.Slot.Form == spec.WholeFile:
+			w := &fileWrite{transaction: t, place: at, backUp: res.change.Backup}
+			if res.Want != nil {
+				w.data = []byte(res.Want.Value.(string))
+			}
+			t.writes = append(t.writes, w)
+		default:
+			if edited[res.path] == nil {
+				edited[res.path] = &sharedWrite{fileWrite: fileWrite{transaction: t, place: at, durable: true}}
+				t.writes = append(t.writes, edited[res.path])
+			}
+			edited[res.path].resources = append(edited[res.path].resources, res)
+		}
+	}
+	for path, w := range edited {
+		if err := w.edit(t.shared[path]); err != nil {
+			return fmt.Errorf("%s: %w; nothing was written", w.name, err)
+		}
+	}
+	// The lock is last: it must not vouch for output that is not there yet.
+	if t.next.lockChanges {
+		path := t.realPath(spec.LockFile)
+		if !disk.Inside(t.Dir, path) || filepath.Base(path) != spec.LockFile {
+			return fmt.Errorf("%s is a link to another file; replace it with a copy", spec.LockFile)
+		}
+		at := place{name: spec.LockFile, path: path, staged: disk.TempName(path, t.unique)}
+		t.writes = append(t.writes, &fileWrite{transaction: t, place: at, data: t.next.lockText, durable: true})
+	}
+	return nil
+}
+
+// newJournal also carries forward what an interrupted apply left.
+func (t *transaction) newJournal() *state.Journal {
+	traces := &t.next.inventory.Traces
+	journal := &state.Journal{}
+	if t.journal != nil {
+		journal.Records, journal.Staged = slices.Clone(t.journal.Records), slices.Clone(t.journal.Staged)
+	}
+	for _, res := range t.next.writes {
+		if res.Want != nil {
+			journal.Records = append(journal.Records, res.Record(res.change.Action))
+		}
+	}
+	looked := map[string]bool{}
+	for _, w := range t.writes {
+		at := w.target()
+		journal.Staged = append(journal.Staged, at.staged)
+		// After a crash an empty folder may be one of our own making.
+		if parent := filepath.Dir(at.path); !looked[parent] && t.journal == nil {
+			looked[parent] = true
+			if dir := upward(parent, isThere); isEmptyDir(dir) && !slices.Contains(traces.EmptyDirs, dir) {
+				traces.EmptyDirs = append(traces.EmptyDirs, dir)
+			}
+		}
+	}
+	slices.Sort(traces.EmptyDirs)
+	slices.Sort(journal.Staged)
+	journal.Staged, journal.Traces = slices.Compact(journal.Staged), *traces
+	return journal
+}
+
+func (t *transaction) stage(ctx context.Context) (first error) {
+	each(t.writes, func(w write) {
+		t.step()
+		err := ctx.Err()
+		if err == nil {
+			err = w.stage()
+		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if err != nil && first == nil {
+			first = fmt.Errorf("%s: %s", w.target().name, cause(err))
+		}
+	})
+	return first
+}
+
+func (t *transaction) save(name string, data []byte) error {
+	t.mu.Lock()
+	t.backedUp = t.backup.Dir
+	t.mu.Unlock()
+	return t.backup.Save(name, data)
+}
+
+// sweep deletes what was staged, and the folders that are left empty.
+func (t *transaction) sweep(journal *state.Journal) {
+	parents := map[string]bool{}
+	for _, staged := range journal.Staged {
+		if strings.HasSuffix(staged, disk.TempSuffix) {
+			_ = os.RemoveAll(staged) // What cannot be deleted is hidden from the apps all the same.
+			parents[filepath.Dir(staged)] = true
+		}
+	}
+	for _, res := range t.resources {
+		if res.Want == nil || res.change.Action != "" {
+			parents[filepath.Dir(res.path)] = true
+		}
+	}
+	for parent := range parents {
+		upward(parent, func(dir string) bool {
+			if dir == t.Dir || !disk.Inside(t.Dir, dir) || slices.Contains(journal.EmptyDirs, dir) {
+				return true
+			}
+			return isThere(dir) && (!isEmptyDir(dir) || os.Remove(dir) != nil)
+		})
+	}
+}
+
+func isThere(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isEmptyDir(path string) bool {
+	dir, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	_, err = dir.Readdirnames(1)
+	return err == io.EOF
+}

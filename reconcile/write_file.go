@@ -1,0 +1,105 @@
+package reconcile
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
+)
+
+// fileWrite replaces or removes a whole file.
+type fileWrite struct {
+	*transaction
+	place
+	// data is nil to remove the file.
+	data []byte
+	// durable is for a file that could not be made again after a power cut.
+	durable, backUp bool
+}
+
+func (w *fileWrite) stage() error {
+	if w.backUp {
+		old, err := os.ReadFile(w.path)
+		if err == nil {
+			err = w.save(w.name, old)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if w.data == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(w.path), 0o777); err != nil {
+		return err
+	}
+	return disk.CreateLike(w.staged, w.data, w.path, 0o666, w.durable)
+}
+
+func (w *fileWrite) commit() error {
+	defer w.files.Wrote(w.path, "")
+	if w.data == nil {
+		return os.Remove(w.path)
+	}
+	return os.Rename(w.staged, w.path)
+}
+
+// sharedWrite edits slots in a file that others write too.
+type sharedWrite struct {
+	fileWrite
+	resources []*resource
+	// from is the file that data was made from, and memo the memo that went with it.
+	from *sharedFile
+	memo edit.Memo
+}
+
+func (w *sharedWrite) edit(file *sharedFile) error {
+	memos := w.next.inventory.Memos
+	if w.from == nil {
+		w.memo = memos[w.path]
+	}
+	var ops []edit.Op
+	for _, res := range w.resources {
+		ops = append(ops, res.change.Edits...)
+		w.backUp = w.backUp || res.change.Backup
+	}
+	data, memo, err := file.document.Apply(ops, w.memo)
+	w.from, w.data, memos[w.path] = file, data, memo
+	if len(memo) == 0 {
+		delete(memos, w.path)
+	}
+	return err
+}
+
+// commit looks at the file once more. If its app has written it meanwhile, the
+// edits are made again on what it wrote, so that neither update is lost.
+func (w *sharedWrite) commit() error {
+	for range 10 {
+		data, err := os.ReadFile(w.path)
+		if err != nil && !disk.IsMissing(err) {
+			return err
+		}
+		if bytes.Equal(data, w.from.data) {
+			return w.fileWrite.commit()
+		}
+		w.raced = true
+		now := readShared(new(disk.Tracker), w.path, w.name, w.from.format)
+		for _, res := range w.resources {
+			if !reflect.DeepEqual(now.find(res.Slot), res.Found) {
+				return errors.New("another program changed " + string(res.Address) + " in it just now")
+			}
+		}
+		_ = os.Remove(w.staged) // Staging reports it if this mattered.
+		if err = w.edit(now); err == nil {
+			err = w.stage()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return errors.New("another program keeps writing it")
+}

@@ -1,0 +1,118 @@
+package reconcile
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+)
+
+// folderWrite replaces or removes a whole folder.
+type folderWrite struct {
+	*transaction
+	place
+	res *resource
+	// fresh is where the new content is staged, and old where the present goes.
+	fresh, old string
+	// dirs lists the folders of the new content, the top one as ".".
+	dirs []string
+}
+
+// newFolderWrite stages beside the skills folder and not in it, where some
+// apps would load even a hidden folder.
+func (t *transaction) newFolderWrite(res *resource) *folderWrite {
+	beside := filepath.Dir(res.path)
+	if beside == t.Dir {
+		beside = res.path
+	}
+	staged, name := disk.TempName(beside, t.unique), filepath.Base(res.path)
+	return &folderWrite{
+		transaction: t, res: res, place: place{name: res.Slot.Path, path: res.path, staged: staged},
+		fresh: filepath.Join(staged, "new-"+name), old: filepath.Join(staged, "old-"+name),
+	}
+}
+
+func (w *folderWrite) stage() error {
+	if w.res.change.Backup {
+		for _, file := range w.res.Found.Files {
+			data, err := file.Read()
+			if err == nil {
+				err = w.save(w.name+"/"+file.Path, data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for _, dir := range []string{w.staged, filepath.Dir(w.path)} {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
+	if w.res.Want == nil {
+		return nil
+	}
+	made := map[string]bool{}
+	for _, file := range w.res.Want.Files {
+		data, err := file.Read()
+		if err == nil {
+			err = w.makeDir(path.Dir(file.Path), made)
+		}
+		mode := fs.FileMode(0o666)
+		if file.Exec {
+			mode = 0o777
+		}
+		if err == nil {
+			err = disk.Create(filepath.Join(w.fresh, file.Path), data, mode, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *folderWrite) makeDir(dir string, made map[string]bool) error {
+	if made[dir] {
+		return nil
+	}
+	if dir != "." {
+		if err := w.makeDir(path.Dir(dir), made); err != nil {
+			return err
+		}
+	}
+	made[dir], w.dirs = true, append(w.dirs, dir)
+	return os.Mkdir(filepath.Join(w.fresh, dir), 0o777)
+}
+
+func (w *folderWrite) commit() error {
+	if w.res.Found.Exists || isThere(w.path) {
+		if err := os.Rename(w.path, w.old); err != nil {
+			return err
+		}
+		w.files.Forget(w.path)
+		for _, file := range w.res.Found.Files {
+			for gone := file.Path; gone != "."; gone = path.Dir(gone) {
+				w.files.Forget(filepath.Join(w.path, gone))
+			}
+		}
+		w.step()
+	}
+	if w.res.Want == nil {
+		w.files.Wrote(w.path, "")
+		return nil
+	}
+	if err := os.Rename(w.fresh, w.path); err != nil {
+		_ = os.Rename(w.old, w.path) // The old content, if any, is better than none.
+		return err
+	}
+	for _, dir := range w.dirs {
+		w.files.Wrote(filepath.Join(w.path, dir), "")
+	}
+	for _, file := range w.res.Want.Files {
+		w.files.Wrote(filepath.Join(w.path, file.Path), file.Digest)
+	}
+	return nil
+}
