@@ -118,7 +118,7 @@ func (u *run) add(c plan.Change) {
 func (u *run) removalReason(item *spec.Item) (reason string, disable bool) {
 	switch {
 	case u.Destroy:
-		return "destroy", false
+		return "destroy was run", false
 	case item == nil:
 		return "no longer declared", false
 	case !item.Enabled:

@@ -274,7 +274,7 @@ func (e *editor) put(start, end int, text string) {
 // layoutOf returns the style of the place where n is written.
 func (e *editor) layoutOf(n *node) layout {
 	l := e.style
-	l.indent, l.multiline = indentAt(e.src, n.from)
+	l.indent, l.multiline = indentAt(e.src, beforeComment(e.src, n.from))
 	l.multiline = l.multiline || n.parent == nil
 	for ; n != nil && n.form == inline; n = n.home {
 		if n.keyEnd > 0 {

@@ -109,6 +109,18 @@ func indentAt(src []byte, i int) (indent string, ownLine bool) {
 	return string(src[start:i]), true
 }
 
+// beforeComment steps back over a /* comment */ that stands just before i on its line.
+func beforeComment(src []byte, i int) int {
+	end := backOverSpaces(src, i)
+	if !bytes.HasSuffix(src[:end], []byte("*/")) {
+		return i
+	}
+	if start := bytes.LastIndex(src[:end], []byte("/*")); start >= 0 && bytes.IndexByte(src[start:end], '\n') < 0 {
+		return start
+	}
+	return i
+}
+
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
 
 func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }

@@ -99,6 +99,16 @@ func (v *View) group(g group) {
 	v.put(colour, "  "+symbol+" ")
 	v.put(bold, string(g[0].Address))
 	v.line(plain, " (%s)", g.verb())
+	// An item that goes altogether has one reason, not one for each place.
+	if verb := g.verb(); verb == "remove" || verb == "disable" {
+		v.fact("because", g[0].Reason)
+		for i := range g[1:] {
+			if g[i+1].Reason == g[0].Reason {
+				g[i+1].Reason = ""
+			}
+		}
+		g[0].Reason = ""
+	}
 	if i := slices.IndexFunc(g, func(c plan.Change) bool { return c.Source != "" || c.Command != "" }); i >= 0 {
 		v.fact("source", g[i].Source)
 		v.fact(commandLabel(g[i].Command), g[i].Command)

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/loadout/loadout/drivers/source/gittest"
+)
+
+// commands are what scripts have beyond testscript's own. In TEXT, Go's
+// escapes such as \n and \ufeff are understood.
+var commands = map[string]func(*testscript.TestScript, bool, []string){
+	// exits CODE PROGRAM ARGS... runs a program that must end with that code.
+	"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+		code, err := 0, ts.Exec(args[1], args[2:]...)
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			code = exit.ExitCode()
+		} else {
+			ts.Check(err)
+		}
+		if strconv.Itoa(code) != args[0] {
+			ts.Fatalf("exit code %d, want %s", code, args[0])
+		}
+	},
+	// write FILE TEXT, and append FILE TEXT.
+	"write": func(ts *testscript.TestScript, _ bool, args []string) { write(ts, args[0], unescape(ts, args[1])) },
+	"append": func(ts *testscript.TestScript, _ bool, args []string) {
+		write(ts, args[0], ts.ReadFile(args[0])+unescape(ts, args[1]))
+	},
+	// replace FILE TEXT TEXT replaces every occurrence, of which there must be one.
+	"replace": func(ts *testscript.TestScript, _ bool, args []string) {
+		text, old := ts.ReadFile(args[0]), unescape(ts, args[1])
+		if !strings.Contains(text, old) {
+			ts.Fatalf("%s does not hold %q:\n%s", args[0], old, text)
+		}
+		write(ts, args[0], strings.ReplaceAll(text, old, unescape(ts, args[2])))
+	},
+	// fill DIR COUNT SIZE makes that many files of that many bytes.
+	"fill": func(ts *testscript.TestScript, _ bool, args []string) {
+		count, _ := strconv.Atoi(args[1])
+		size, _ := strconv.Atoi(args[2])
+		for i := range count {
+			write(ts, filepath.Join(args[0], strconv.Itoa(i)), strings.Repeat("x", size))
+		}
+	},
+	// copydir FROM TO.
+	"copydir": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
+	},
+	// mode FILE PATTERN checks the start of a mode as ls shows it, such as -rwx.
+	"mode": func(ts *testscript.TestScript, _ bool, args []string) {
+		info, err := os.Lstat(ts.MkAbs(args[0]))
+		ts.Check(err)
+		if !strings.HasPrefix(info.Mode().String(), args[1]) {
+			ts.Fatalf("%s has mode %s, want %s", args[0], info.Mode(), args[1])
+		}
+	},
+	// snapshot DIR remembers a tree, and unchanged DIR compares it with that.
+	"snapshot": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Value(snapshotsKey{}).(map[string]snapshot)[args[0]] = take(ts, args[0])
+	},
+	"unchanged": func(ts *testscript.TestScript, _ bool, args []string) {
+		if diff := cmp.Diff(ts.Value(snapshotsKey{}).(map[string]snapshot)[args[0]], take(ts, args[0])); diff != "" {
+			ts.Fatalf("%s changed:\n%s", args[0], diff)
+		}
+	},
+	// holders TEXT DIR prints the mode and path of each file that holds TEXT.
+	"holders": func(ts *testscript.TestScript, _ bool, args []string) {
+		out := ts.Stdout()
+		for path, file := range take(ts, args[1]) {
+			if strings.Contains(file.Data, args[0]) {
+				fmt.Fprintln(out, file.Mode, path)
+			}
+		}
+	},
+	// publish DIR NAME [TAG] commits a folder to the repository $GIT/NAME.git on
+	// loopback, and sets $COMMIT.
+	"publish": func(ts *testscript.TestScript, _ bool, args []string) {
+		root := filepath.Join(ts.Getenv("OUTSIDE"), "remotes")
+		repo := gittest.Init(scriptT{ts}, filepath.Join(root, args[1]+".git"))
+		files := gittest.Files{}
+		for path, file := range take(ts, args[0]) {
+			if file.Mode.Type() == fs.ModeSymlink {
+				files[path] = gittest.File{Link: file.Data}
+			} else if file.Mode.IsRegular() {
+				files[path] = gittest.File{Data: file.Data, Exec: file.Mode&0o100 != 0}
+			}
+		}
+		if ts.Setenv("COMMIT", repo.Commit(files)); len(args) > 2 {
+			repo.Tag(args[2])
+		}
+		if ts.Getenv("GIT") == "" {
+			ts.Setenv("GIT", gittest.Serve(scriptT{ts}, root, gittest.Options{}).URL)
+		}
+	},
+	// expand FILE replaces @NAME@ with the value of each variable named after it.
+	"expand": func(ts *testscript.TestScript, _ bool, args []string) {
+		for _, name := range args[1:] {
+			write(ts, args[0], strings.ReplaceAll(ts.ReadFile(args[0]), "@"+name+"@", filepath.ToSlash(ts.Getenv(name))))
+		}
+	},
+}
+
+func unescape(ts *testscript.TestScript, text string) string {
+	text, err := strconv.Unquote(`"` + strings.ReplaceAll(text, `"`, `\"`) + `"`)
+	ts.Check(err)
+	return text
+}
+
+func write(ts *testscript.TestScript, name, text string) {
+	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(name)), 0o777))
+	ts.Check(os.WriteFile(ts.MkAbs(name), []byte(text), 0o666))
+}
+
+type (
+	snapshotsKey struct{}
+	snapshot     map[string]snapshotFile
+	snapshotFile struct {
+		Mode fs.FileMode
+		Data string
+	}
+)
+
+func take(ts *testscript.TestScript, dir string) snapshot {
+	files, root := snapshot{}, os.DirFS(ts.MkAbs(dir))
+	ts.Check(fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if slices.Contains([]string{".git", ".tmp"}, entry.Name()) && entry.IsDir() {
+			return fs.SkipDir
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		file := snapshotFile{Mode: info.Mode()}
+		if entry.Type() == fs.ModeSymlink {
+			file.Data, err = fs.ReadLink(root, path)
+		} else if entry.Type().IsRegular() {
+			var data []byte
+			data, err = fs.ReadFile(root, path)
+			file.Data = string(data)
+		}
+		files[path] = file
+		return err
+	}))
+	return files
+}
+
+// scriptT lets a script use packages that are made for tests.
+type scriptT struct{ *testscript.TestScript }
+
+func (scriptT) Helper() {}
+
+func (t scriptT) Cleanup(f func()) { t.Defer(f) }
