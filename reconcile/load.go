@@ -61,6 +61,10 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 	if documents == nil {
 		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init", ErrNoManifest, r.Dir)
 	}
+	// An editor that is saving, or a full disk, leaves an empty file.
+	if size == 0 {
+		return nil, fmt.Errorf("%s is empty; restore it, or run loadout destroy to remove what it installed", documents[0].Name)
+	}
 	return documents, nil
 }
 

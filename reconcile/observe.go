@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -127,8 +126,7 @@ func (u *run) observe() {
 		case res.Slot.Form == spec.WholeFile:
 			var data []byte
 			data, err = u.files.ReadFile(res.path, maxAppFile)
-			data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-			res.Found = plan.Found{Exists: err == nil, Value: string(data)}
+			res.Found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data))}
 		case u.shared[res.path].format != app.FormatOf(res.Slot):
 			err = fmt.Errorf("it is the same file as %s, which has another syntax", u.shared[res.path].name)
 		default:

@@ -32,11 +32,16 @@ func (r *Reconciler) Save(ctx context.Context, options Options) (*Saved, error) 
 
 // Write stores a saved plan in a file.
 func (s *Saved) Write(path string) error {
-	data, err := json.MarshalIndent(s, "", "  ")
-	if err != nil {
-		return err
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if _, err := ReadSaved(path); err != nil {
+			return fmt.Errorf("%s exists and is not a saved plan; give --out another name", path)
+		}
 	}
-	return os.WriteFile(path, append(data, '\n'), 0o666)
+	data, _ := json.MarshalIndent(s, "", "  ") // Plain data always encodes.
+	if err := os.WriteFile(path, append(data, '\n'), 0o666); err != nil {
+		return fmt.Errorf("%s: %s; give --out a file that can be written", path, cause(err))
+	}
+	return nil
 }
 
 // ReadSaved reads a file that Write made.

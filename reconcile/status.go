@@ -98,6 +98,8 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 		s.Item, s.Source, s.Apps = item, describeSource(item), append(s.Apps, item.Apps...)
 		if !item.Enabled {
 			s.State, s.Reason = Off, "disabled at "+item.Declared
+		} else if len(item.Apps) == 0 {
+			s.State, s.Reason = Off, "no app is chosen for it"
 		}
 	}
 	serving := map[string]bool{}

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -103,10 +104,10 @@ func (t *transaction) prepare() error {
 	edited := map[string]*sharedWrite{}
 	for _, res := range t.next.writes {
 		at := place{name: res.Slot.Path, path: res.path, staged: disk.TempName(res.path, t.unique)}
-		switch {
-		case res.Slot.Form == spec.Folder:
+		switch res.Slot.Form {
+		case spec.Folder:
 			t.writes = append(t.writes, t.newFolderWrite(res))
-		case res.Slot.Form == spec.WholeFile:
+		case spec.WholeFile:
 			w := &fileWrite{transaction: t, place: at, backUp: res.change.Backup}
 			if res.Want != nil {
 				w.data = []byte(res.Want.Value.(string))
@@ -226,5 +227,5 @@ func isEmptyDir(path string) bool {
 	}
 	defer dir.Close()
 	_, err = dir.Readdirnames(1)
-	return err == io.EOF
+	return errors.Is(err, io.EOF)
 }

@@ -69,3 +69,9 @@ func (t Tree) Find(path string) (File, bool) {
 	}
 	return t[i], true
 }
+
+// PlainText gives text without a BOM, and with LF for every line ending.
+func PlainText(data []byte) []byte {
+	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+}

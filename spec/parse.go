@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"bytes"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -16,7 +15,7 @@ const maxNesting = 1000
 
 // parse reads one HCL file. It returns nil where the syntax is at fault.
 func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	data = PlainText(data)
 	top := hcl.Range{Filename: name, Start: hcl.InitialPos, End: hcl.InitialPos}
 	if !utf8.Valid(data) || !IsText(data) {
 		p.Add(top, "Not UTF-8", "The file has another encoding, such as UTF-16. Save it as UTF-8.")

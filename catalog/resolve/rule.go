@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -38,8 +37,8 @@ func (r *Resolver) rule(ctx context.Context, d *spec.Declaration, item *spec.Ite
 	if err := refuseHidden(where, data); err != nil {
 		return err
 	}
-	front, body := source.SplitFrontMatter(bytes.TrimPrefix(data, []byte("\ufeff")))
-	item.Text = strings.TrimRight(strings.TrimLeft(strings.ReplaceAll(string(body), "\r\n", "\n"), "\n"), " \t\r\n")
+	front, body := source.SplitFrontMatter(spec.PlainText(data))
+	item.Text = strings.TrimRight(strings.TrimLeft(string(body), "\n"), " \t\n")
 	if item.Text == "" {
 		return fmt.Errorf("%s holds no text; write the rule, or remove its block", where)
 	}

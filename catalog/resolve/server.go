@@ -28,7 +28,10 @@ func (r *Resolver) server(d *spec.Declaration, item *spec.Item) error {
 		return errors.New("a package needs an exact version; add version = \"1.2.3\"")
 	}
 	server.Mode = cmp.Or(server.Mode, r.Manifest.Mode)
-	item.Server = &server
 	text, _ := json.Marshal(server) // Strings, lists and maps of them always encode.
+	if _, found := spec.MaskTokens(text); found {
+		return errors.New(`it holds a literal token, which would be copied into every app's file; write env("NAME") or secret("NAME") in its place`)
+	}
+	item.Server = &server
 	return refuseHidden(string(d.Address), text)
 }

@@ -36,7 +36,7 @@ func newEditor(d *Document, memo Memo) *editor {
 		return e
 	}
 	for _, kid := range d.kids(d.root) {
-		if indent, _ := indentAt(d.src, kid.from); indent != "" {
+		if indent, _ := indentAt(d.src, beforeComment(d.src, kid.from)); indent != "" {
 			e.style.unit = indent
 			break
 		}

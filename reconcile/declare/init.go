@@ -16,8 +16,9 @@ import (
 
 // Started is what Init wrote.
 type Started struct {
-	Path string   `json:"path"`
-	Apps []string `json:"apps"`
+	Format int      `json:"format"`
+	Path   string   `json:"path"`
+	Apps   []string `json:"apps"`
 	// Detected says that the apps were found in use, and not given or assumed.
 	Detected bool `json:"detected"`
 }
@@ -43,7 +44,7 @@ skill "design-level-up" {
 
 // Init writes a first manifest in dir, for the given apps or else those in use.
 func Init(host spec.Host, dir string, apps []string) (Started, error) {
-	started := Started{Path: filepath.Join(dir, spec.ManifestFile), Apps: apps}
+	started := Started{Format: 1, Path: filepath.Join(dir, spec.ManifestFile), Apps: app.Builtin.Only(apps).Names()}
 	for _, name := range apps {
 		if known := app.Builtin.Names(); !slices.Contains(known, name) {
 			return started, fmt.Errorf("%q is not one of: %s.%s", name, strings.Join(known, ", "), spec.Suggest(name, known))

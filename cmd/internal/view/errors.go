@@ -48,7 +48,7 @@ func (v *View) excerpt(source []byte, at hcl.Range) {
 	start := min(at.Start.Byte, len(source))
 	first := bytes.LastIndexByte(source[:start], '\n') + 1
 	line, _, _ := bytes.Cut(source[first:], []byte("\n"))
-	line = bytes.ReplaceAll(line, []byte("\t"), []byte(" "))
+	line, _ = spec.MaskTokens(bytes.ReplaceAll(line, []byte("\t"), []byte(" ")))
 	for _, match := range urlCredentials().FindAllSubmatchIndex(line, -1) {
 		copy(line[match[2]:match[3]], bytes.Repeat([]byte("*"), match[3]-match[2]))
 	}

@@ -67,13 +67,18 @@ func mark(verb string) (string, style) {
 // Plan draws a plan by item: first what was changed by hand, then what stops
 // apply, then what it would do.
 func (v *View) Plan(p *plan.Plan) {
+	stopped := p.Stopped()
+	proceeds := func(c plan.Change) bool {
+		_, found := slices.BinarySearch(stopped, c.Address)
+		return !found
+	}
 	sections := []struct {
 		title string
 		keep  func(plan.Change) bool
 	}{
 		{"Changed outside loadout:", func(c plan.Change) bool { return c.Drift }},
 		{"Cannot be applied:", func(c plan.Change) bool { return !c.Drift && c.Action.Stops() }},
-		{"Changes:", func(c plan.Change) bool { return !c.Drift && !c.Action.Stops() }},
+		{"Changes:", func(c plan.Change) bool { return !c.Drift && proceeds(c) }},
 	}
 	for _, section := range sections {
 		for i, g := range grouped(p.Changes, section.keep) {
