@@ -3,9 +3,11 @@ package spec
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/agext/levenshtein"
 )
 
 // Source is where an item's content or definition comes from, as declared.
@@ -54,10 +56,18 @@ func (s Source) Scheme() Scheme {
 		return Git
 	case strings.ContainsAny(prefix, "/ ") || hasAnyPrefix(rest, "//", ":"):
 		return unknown
-	case strings.ContainsAny(prefix, "@.") || strings.HasSuffix(rest, ".git") || Suggest(prefix+":", prefixes) == "":
+	case strings.ContainsAny(prefix, "@.") || strings.HasSuffix(rest, ".git") || !misspelt(prefix):
 		return Git // scp-like, with a host name or an ssh alias
 	}
 	return unknown
+}
+
+// misspelt reports whether a word before a colon is more likely a slip for one
+// of the prefixes than an ssh alias.
+func misspelt(word string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return levenshtein.Distance(strings.ToLower(word)+":", prefix, nil) <= 2
+	})
 }
 
 // Name is what follows the prefix of a catalog or package source.

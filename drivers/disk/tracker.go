@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -165,10 +166,7 @@ func (t *Tracker) resolve(path string, hops int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(parent, target)
-		}
-		if resolved, err = t.resolve(filepath.Clean(target), hops-1); err != nil {
+		if resolved, err = t.resolveTarget(parent, target, hops-1); err != nil {
 			return "", err
 		}
 	}
@@ -179,6 +177,21 @@ func (t *Tracker) resolve(path string, hops int) (string, error) {
 	}
 	t.real[path] = resolved
 	return resolved, nil
+}
+
+// resolveTarget takes a link's target one name at a time, because the .. after
+// another link leads up from where that link ends.
+func (t *Tracker) resolveTarget(dir, target string, hops int) (_ string, err error) {
+	if filepath.IsAbs(target) {
+		volume := filepath.VolumeName(target)
+		dir, target = volume+string(filepath.Separator), target[len(volume):]
+	}
+	for name := range strings.SplitSeq(filepath.ToSlash(target), "/") {
+		if dir, err = t.resolve(filepath.Join(dir, name), hops); err != nil {
+			return "", err
+		}
+	}
+	return dir, nil
 }
 
 // Inside reports whether path is dir or lies below it. Both are clean and absolute.

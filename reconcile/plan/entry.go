@@ -34,7 +34,7 @@ func (r *Resource) compareEntry() comparison {
 	}
 	changes := compareFields(managed, wanted)
 	// An entry of another transport may not keep the old one's extra keys.
-	whole := r.Want == nil || len(r.Records)+len(r.Locked) == 0 || overlapping(changes, all) ||
+	whole := r.Want == nil || found == nil || len(r.Records)+len(r.Locked) == 0 || overlapping(changes, all) ||
 		claimed(changes, claims, Create) && claimed(changes, claims, Remove)
 	if whole && len(all) > len(managed) {
 		result.restorable = false

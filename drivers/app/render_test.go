@@ -1,0 +1,65 @@
+package app_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/spec"
+)
+
+func render(apps string, item spec.Item) *app.Renderer {
+	r := &app.Renderer{Apps: app.Builtin.Only(strings.Fields(apps)), Exists: func(string) bool { return false }}
+	if item.Apps == nil {
+		item.Apps = r.Apps.Names()
+	}
+	r.Add(&item)
+	return r
+}
+
+func TestFewestPlaces(t *testing.T) {
+	const all = "claude-code codex gemini opencode copilot cursor vscode"
+	server, skill := spec.Item{Address: "server.a", Server: &spec.Server{Command: "x"}}, spec.Item{Address: "skill.a"}
+	for _, c := range []struct {
+		item         spec.Item
+		apps, places string
+		notices      int
+	}{
+		{server, "vscode", ".vscode/mcp.json", 0},
+		{server, "claude-code copilot vscode", ".mcp.json", 0},
+		{server, all, ".codex/config.toml .cursor/mcp.json .gemini/settings.json .mcp.json opencode.json", 0},
+		{skill, "codex gemini cursor", ".agents/skills/a", 0},
+		{skill, "claude-code cursor opencode", ".claude/skills/a", 0},
+		{skill, all, ".agents/skills/a .claude/skills/a", 0},
+		{spec.Item{Address: "skill.a", Apps: []string{"cursor"}}, all, ".cursor/skills/a", 0},
+		{spec.Item{Address: "skill.a", Apps: []string{"claude-code"}}, "claude-code cursor", ".claude/skills/a", 1},
+		{spec.Item{Address: "rule.a"}, "codex cursor", "AGENTS.md", 0},
+		{spec.Item{Address: "rule.a"}, all, ".claude/rules/a.md AGENTS.md GEMINI.md", 0},
+		{spec.Item{Address: "rule.a", Globs: []string{"*.go"}}, "codex cursor", ".cursor/rules/a.mdc AGENTS.md", 1},
+	} {
+		r := render(c.apps, c.item)
+		var places []string
+		for _, output := range r.Outputs {
+			places = append(places, output.Slot.Path)
+		}
+		if slices.Sort(places); strings.Join(places, " ") != c.places || len(r.Notices) != c.notices {
+			t.Errorf("%s for %s: got %v and %v, want %s and %d notices", c.item.Address, c.apps, places, r.Notices, c.places, c.notices)
+		}
+	}
+}
+
+func TestRuleFormats(t *testing.T) {
+	for name, want := range map[string][2]string{
+		"claude-code": {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
+		"cursor":      {"---\nalwaysApply: true\n---\n\nText.\n", "---\nglobs: *.ts,*.js\nalwaysApply: false\n---\n\nText.\n"},
+		"vscode":      {"---\napplyTo: \"**\"\n---\n\nText.\n", "---\napplyTo: \"*.ts,*.js\"\n---\n\nText.\n"},
+		"codex":       {"Text.", "Only for files that match `*.{ts,js}`:\n\nText."},
+	} {
+		for i, globs := range [][]string{nil, {"*.{ts,js}"}} {
+			if got := render(name, spec.Item{Address: "rule.a", Text: "Text.", Globs: globs}).Outputs[0].Value; got != want[i] {
+				t.Errorf("%s: got %q, want %q", name, got, want[i])
+			}
+		}
+	}
+}
