@@ -51,7 +51,7 @@ func parseOptions(args []string) options {
 	var opts options
 	names := slices.Sorted(maps.Keys(suites))
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	flags.IntVar(&opts.runs, "runs", 5, "runs of each measurement")
+	flags.IntVar(&opts.runs, "runs", 3, "runs of each measurement")
 	flags.Var(&opts.sizes, "sizes", "comma-separated `list` of workloads: small, large, huge (default all)")
 	flags.Var(&opts.peers, "peers", "comma-separated `list` of peers, or none (default all)")
 	flags.StringVar(&opts.keep, "keep", "", "generate the workloads in this `folder` and leave them there, for profiling")
