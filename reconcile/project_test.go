@@ -98,13 +98,12 @@ func approved(options reconcile.Options) reconcile.Request {
 	return reconcile.Request{Options: options, Review: func(*plan.Plan, bool) error { return nil }}
 }
 
-func (p project) apply(options reconcile.Options) reconcile.Result {
+func (p project) apply(options reconcile.Options) {
 	p.Helper()
 	result, err := p.reconciler().Apply(p.Context(), approved(options))
 	if err != nil {
 		p.Fatalf("apply: %v\n%+v", err, result.Plan)
 	}
-	return result
 }
 
 func (p project) changes() []plan.Change {
