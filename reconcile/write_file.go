@@ -40,7 +40,16 @@ func (w *fileWrite) stage() error {
 	return disk.CreateLike(w.staged, w.data, w.path, 0o666, w.durable)
 }
 
+var errJustChanged = errors.New("another program changed it just now")
+
 func (w *fileWrite) commit() error {
+	if !w.files.Still(w.path) {
+		return errJustChanged
+	}
+	return w.replace()
+}
+
+func (w *fileWrite) replace() error {
 	defer w.files.Wrote(w.path, "")
 	if w.data == nil {
 		return os.Remove(w.path)
@@ -84,13 +93,13 @@ func (w *sharedWrite) commit() error {
 			return err
 		}
 		if bytes.Equal(data, w.from.data) {
-			return w.fileWrite.commit()
+			return w.replace()
 		}
 		w.raced = true
 		now := readShared(new(disk.Tracker), w.path, w.name, w.from.format)
 		for _, res := range w.resources {
 			if !reflect.DeepEqual(now.find(res.Slot), res.Found) {
-				return errors.New("another program changed " + string(res.Address) + " in it just now")
+				return errJustChanged
 			}
 		}
 		_ = os.Remove(w.staged) // Staging reports it if this mattered.

@@ -89,14 +89,20 @@ func (w *folderWrite) makeDir(dir string, made map[string]bool) error {
 
 func (w *folderWrite) commit() error {
 	if w.res.Found.Exists || isThere(w.path) {
+		present := map[string]bool{w.path: true}
+		for _, file := range w.res.Found.Files {
+			for inner := file.Path; inner != "."; inner = path.Dir(inner) {
+				present[filepath.Join(w.path, inner)] = true
+			}
+		}
+		for inner := range present {
+			if !w.files.Still(inner) {
+				return errJustChanged
+			}
+			w.files.Forget(inner)
+		}
 		if err := os.Rename(w.path, w.old); err != nil {
 			return err
-		}
-		w.files.Forget(w.path)
-		for _, file := range w.res.Found.Files {
-			for gone := file.Path; gone != "."; gone = path.Dir(gone) {
-				w.files.Forget(filepath.Join(w.path, gone))
-			}
 		}
 		w.step()
 	}

@@ -102,6 +102,14 @@ func (m Memory) Tracker() *Tracker {
 	return t
 }
 
+// Still reports whether a path looks as it did when it was read.
+func (t *Tracker) Still(path string) bool {
+	info, _ := os.Lstat(path)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.seen[path].stamp == stampOf(info)
+}
+
 // Wrote looks again at a file or folder that the caller has just replaced or
 // removed, and at the folders above it. digest is a file's new digest, if known.
 func (t *Tracker) Wrote(path string, digest spec.Digest) {
