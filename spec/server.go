@@ -41,10 +41,31 @@ type Server struct {
 	// Transport is HTTP or SSE where it was declared; see Reach.
 	Transport Transport        `json:"transport,omitempty"`
 	Headers   map[string]Value `json:"headers,omitempty"`
+	OAuth     OAuth            `json:"oauth,omitzero"`
+
+	// AllowTools is nil where every tool is allowed, and empty where none is.
+	AllowTools []string `json:"allow_tools,omitzero"`
+	DenyTools  []string `json:"deny_tools,omitempty"`
+	Guards     []Guard  `json:"guards,omitempty"`
 
 	Mode         Mode          `json:"mode,omitempty"`
 	StartTimeout time.Duration `json:"start_timeout,omitempty"`
 	CallTimeout  time.Duration `json:"call_timeout,omitempty"`
+}
+
+// OAuth is what a server's sign-in needs beyond what discovery finds.
+type OAuth struct {
+	// ClientID names a pre-registered client, or is the URL of its metadata document.
+	ClientID     string   `json:"client_id,omitempty"`
+	ClientSecret Value    `json:"client_secret,omitempty"`
+	Scopes       []string `json:"scopes,omitempty"`
+	// RedirectPort fixes the port of http://127.0.0.1:PORT/callback.
+	RedirectPort int `json:"redirect_port,omitempty"`
+}
+
+// IsZero reports whether the server has no oauth settings.
+func (o OAuth) IsZero() bool {
+	return o.ClientID == "" && o.ClientSecret == "" && len(o.Scopes) == 0 && o.RedirectPort == 0
 }
 
 // Registry is where a Package is published.
@@ -64,7 +85,16 @@ type Package struct {
 	Name string `json:"name"`
 	// Version is exact once the server is resolved.
 	Version string `json:"version,omitempty"`
+	// Bin picks the program of a package that has several, or one of another name.
+	Bin string `json:"bin,omitempty"`
+	// RunnerArgs go to uvx or docker run, before the package.
+	RunnerArgs []Value `json:"runner_args,omitempty"`
+	// InstallScripts lets npm run the install scripts of the package and its dependencies.
+	InstallScripts bool `json:"install_scripts,omitempty"`
 }
+
+// IsZero reports whether there is no package.
+func (p Package) IsZero() bool { return p.Registry == "" }
 
 // Source is the package as a manifest names it, or "" for the zero Package.
 func (p Package) Source() string {
@@ -90,16 +120,20 @@ func (s Server) Reach() Transport {
 func (s Server) CommandLine() []Value {
 	var line []Value
 	switch p := s.Package; {
+	case p.Registry == NPM && p.Bin != "":
+		line = Literals("npx", "-y", "--package="+p.Name+"@"+p.Version, p.Bin)
 	case p.Registry == NPM:
 		line = Literals("npx", "-y", p.Name+"@"+p.Version)
+	case p.Registry == PyPI && p.Bin != "":
+		line = slices.Concat(Literals("uvx"), p.RunnerArgs, Literals("--from", p.Name+"=="+p.Version, p.Bin))
 	case p.Registry == PyPI:
-		line = Literals("uvx", p.Name+"@"+p.Version)
+		line = slices.Concat(Literals("uvx"), p.RunnerArgs, Literals(p.Name+"@"+p.Version))
 	case p.Registry == OCI:
 		line = Literals("docker", "run", "-i", "--rm")
 		for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 			line = append(line, "-e", Literal(name))
 		}
-		line = append(line, Literal(p.Name))
+		line = slices.Concat(line, p.RunnerArgs, Literals(p.Name))
 	case s.Command != "":
 		line = []Value{s.Command}
 	}
@@ -124,7 +158,7 @@ func (s Server) Summary() string {
 
 // References yields every reference in the definition, in a fixed order.
 func (s Server) References() iter.Seq[Part] {
-	values := append([]Value{s.Command, s.Cwd, s.URL}, s.Args...)
+	values := slices.Concat([]Value{s.Command, s.Cwd, s.URL, s.OAuth.ClientSecret}, s.Package.RunnerArgs, s.Args)
 	values = append(values, slices.Sorted(maps.Values(s.Env))...)
 	values = append(values, slices.Sorted(maps.Values(s.Headers))...)
 	return func(yield func(Part) bool) {

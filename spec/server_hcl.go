@@ -2,15 +2,19 @@ package spec
 
 import (
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // read fills the server from a block, over what it already holds.
 func (s *Server) read(r *reader) {
 	// A block that gives its own way in replaces the one it is read over.
 	if r.has("command") {
-		s.Package, s.URL, s.Transport, s.Headers = Package{}, "", "", nil
+		s.Package, s.URL, s.Transport, s.Headers, s.OAuth = Package{}, "", "", nil, OAuth{}
 	} else if r.has("url") {
 		s.Package, s.Command, s.Args, s.Env, s.Cwd = Package{}, "", nil, nil, ""
 	}
@@ -21,6 +25,14 @@ func (s *Server) read(r *reader) {
 	r.value("url", &s.URL)
 	readChoice(r, "transport", &s.Transport, HTTP, SSE)
 	r.valueMap("headers", &s.Headers)
+	readText(r, "bin", &s.Package.Bin)
+	r.values("runner_args", &s.Package.RunnerArgs)
+	r.flag("install_scripts", &s.Package.InstallScripts)
+	r.blocks("oauth", 0, func(_ *hclsyntax.Block, inner *reader) { s.OAuth.read(inner) })
+	r.texts("allow_tools", &s.AllowTools)
+	r.texts("deny_tools", &s.DenyTools)
+	// Guards add up: a block cannot lose those of the entry that it is read over.
+	r.blocks("guard", 0, func(_ *hclsyntax.Block, inner *reader) { s.Guards = append(slices.Clip(s.Guards), readGuard(inner)) })
 	readChoice(r, "mode", &s.Mode, Direct, Supervised)
 	r.duration("start_timeout", &s.StartTimeout)
 	r.duration("call_timeout", &s.CallTimeout)
@@ -31,6 +43,9 @@ func (s Server) Body() Body {
 	var b Body
 	b.Text("source", s.Package.Source())
 	b.Text("version", s.Package.Version)
+	b.Text("bin", s.Package.Bin)
+	b.values("runner_args", s.Package.RunnerArgs)
+	b.Flag("install_scripts", s.Package.InstallScripts)
 	b.value("command", s.Command)
 	b.values("args", s.Args)
 	b.valueMap("env", s.Env)
@@ -38,9 +53,43 @@ func (s Server) Body() Body {
 	b.value("url", s.URL)
 	b.Text("transport", string(s.Transport))
 	b.valueMap("headers", s.Headers)
+	b.Texts("allow_tools", s.AllowTools)
+	if len(s.DenyTools) > 0 {
+		b.Texts("deny_tools", s.DenyTools)
+	}
 	b.Text("mode", string(s.Mode))
 	b.duration("start_timeout", s.StartTimeout)
 	b.duration("call_timeout", s.CallTimeout)
+	if !s.OAuth.IsZero() {
+		b.Blocks = append(b.Blocks, Block{Type: "oauth", Body: s.OAuth.body()})
+	}
+	for _, guard := range s.Guards {
+		b.Blocks = append(b.Blocks, Block{Type: "guard", Body: guard.body()})
+	}
+	return b
+}
+
+func (o *OAuth) read(r *reader) {
+	readText(r, "client_id", &o.ClientID)
+	r.value("client_secret", &o.ClientSecret)
+	r.texts("scopes", &o.Scopes)
+	r.count("redirect_port", &o.RedirectPort)
+	if _, literal := o.ClientSecret.Text(); literal && o.ClientSecret != "" {
+		r.Add(r.at("client_secret"), "Secret in the manifest", `Write secret("NAME") or env("NAME") in its place.`)
+	}
+	if o.RedirectPort > 65535 {
+		r.Add(r.at("redirect_port"), "Wrong port", "A port is at most 65535.")
+	}
+}
+
+func (o OAuth) body() Body {
+	var b Body
+	b.Text("client_id", o.ClientID)
+	b.value("client_secret", o.ClientSecret)
+	b.Texts("scopes", o.Scopes)
+	if o.RedirectPort != 0 {
+		b.Set("redirect_port", strconv.Itoa(o.RedirectPort))
+	}
 	return b
 }
 
@@ -74,6 +123,18 @@ func (s Server) check(r *reader) {
 		}
 	default:
 		r.Add(r.at("command"), "Nothing to start", "A server needs a command, a url or a source.")
+	}
+	if s.Package.Registry != NPM {
+		misplaced("is for an npm: source.", "install_scripts")
+	}
+	if s.Package.Registry != NPM && s.Package.Registry != PyPI {
+		misplaced("is for an npm: or pypi: source.", "bin")
+	}
+	if s.Package.Registry != PyPI && s.Package.Registry != OCI {
+		misplaced("is for a pypi: or oci: source.", "runner_args")
+	}
+	if s.URL == "" && !s.OAuth.IsZero() {
+		r.Add(r.at("oauth"), "Block does not apply", "oauth is for a server with a url.")
 	}
 	for name := range s.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
