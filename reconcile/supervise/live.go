@@ -1,0 +1,34 @@
+// Package supervise keeps a server connected: it restarts it with backoff,
+// notices hangs, and tells other processes how things stand over a local
+// socket. It never reads a manifest and never repeats a request.
+package supervise
+
+import "time"
+
+// State is how a supervised server stands.
+type State string
+
+// The states.
+const (
+	Starting  State = "starting"
+	Connected State = "connected"
+	Retrying  State = "retrying"
+	// NeedsYou is a failure that no retry can mend, such as a missing command.
+	NeedsYou State = "needs-you"
+	// Idle is a server that is not running because nothing has asked for it.
+	Idle State = "idle"
+)
+
+// Live describes one server in one running loadout process.
+type Live struct {
+	Server string `json:"server"`
+	// PID is the loadout process, not the server's own.
+	PID   int   `json:"pid"`
+	State State `json:"state"`
+	// NextAttempt is set while Retrying.
+	NextAttempt time.Time `json:"next_attempt,omitzero"`
+	// Restarts counts the attempts to start after the first.
+	Restarts int `json:"restarts"`
+	// Reason is the last failure, with secrets masked, until the server is connected again.
+	Reason string `json:"reason,omitempty"`
+}
