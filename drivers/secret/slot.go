@@ -1,0 +1,204 @@
+package secret
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/loadout/loadout/drivers/disk"
+)
+
+// Slot is the place of one value.
+type Slot struct {
+	store *Store
+	key   string
+}
+
+// record says where a slot's value is. Keyrings cannot be listed, and asking
+// one for a value that it lacks may still put up a password dialog.
+type record struct {
+	Format int    `json:"format"`
+	Key    string `json:"key"`
+	Place  Place  `json:"place"`
+	// Value is set only where Place is File.
+	Value string `json:"value,omitempty"`
+}
+
+const recordFormat = 1
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+// path uses a digest, so that names differing in case stay apart on every disk.
+func (s Slot) path(extension string) string {
+	return filepath.Join(s.store.dir, digest(s.key)+extension)
+}
+
+// readRecord gives the zero record where there is none.
+func readRecord(path string) (record, error) {
+	var r record
+	data, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return r, nil
+	case err != nil:
+		return r, &Missing{Cause: err.Error(), Next: "make it readable"}
+	case json.Unmarshal(data, &r) != nil || r.Format < 1:
+		return record{}, &Missing{Cause: path + " is damaged", Next: "delete it, then set the secret or sign in again"}
+	case r.Format > recordFormat:
+		return record{}, &Missing{Cause: path + " was written by a newer loadout", Next: "upgrade loadout"}
+	}
+	return r, nil
+}
+
+// Read gives the value, or ErrNotFound. It opens the keyring only for a value
+// that was put there.
+func (s Slot) Read() (string, error) { return s.read(false) }
+
+// read with search also finds a keyring entry whose record is gone.
+func (s Slot) read(search bool) (string, error) {
+	if value, ok := s.store.holding(s.key); ok {
+		return value, nil
+	}
+	r, err := readRecord(s.path(".json"))
+	switch {
+	case err != nil:
+		return "", err
+	case r.Place == File:
+		return r.Value, nil
+	case r.Place == "" && !search:
+		return "", ErrNotFound
+	}
+	ring, err := s.store.ring()
+	if err != nil {
+		return "", err
+	}
+	return getWhole(ring, s.key)
+}
+
+// Target says where Write would put a value, or fails with ErrNoKeyring.
+func (s Slot) Target(toFile bool) (Place, error) {
+	if _, ok := s.store.holding(s.key); ok {
+		return Memory, nil
+	}
+	r, err := readRecord(s.path(".json"))
+	switch {
+	case err != nil:
+		return "", err
+	case toFile || r.Place == File:
+		return File, nil
+	}
+	ring, err := s.store.ring()
+	if err == nil {
+		_, err = ring.get(s.key)
+	}
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return "", err
+	}
+	return Keyring, nil
+}
+
+// Write replaces the value where it is. A new one goes to the keyring, or with
+// toFile to a file that only the user can read.
+func (s Slot) Write(value string, toFile bool) (Place, error) {
+	if len(value) > MaxValue {
+		return "", fmt.Errorf("the value is over the limit of %d KB; keep it in a file of its own and pass the server its path", MaxValue>>10)
+	}
+	place, err := s.Target(toFile)
+	if err != nil {
+		return "", err
+	}
+	old, _ := readRecord(s.path(".json")) // Target has reported a bad one.
+	r := record{Format: recordFormat, Key: s.key, Place: place}
+	switch place {
+	case Memory:
+		s.store.hold(s.key, value)
+		return place, nil
+	case File:
+		r.Value = value
+	case Keyring:
+		ring, err := s.store.ring()
+		if err == nil {
+			err = setWhole(ring, s.key, value)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if r == old {
+		return place, nil
+	}
+	data, _ := json.Marshal(r) // Strings always encode.
+	if err := disk.Replace(s.path(".json"), data, true); err != nil {
+		return "", fmt.Errorf("%w; loadout keeps its state there: make it writable, or set XDG_STATE_HOME", err)
+	}
+	if old.Place == Keyring && place == File {
+		_ = s.removeFromRing() // An unreachable keyring is the usual reason to move.
+	}
+	return place, nil
+}
+
+// Remove deletes the value, and reports whether there was one.
+func (s Slot) Remove() (found bool, err error) {
+	if _, ok := s.store.holding(s.key); ok {
+		s.store.hold(s.key, "")
+		return true, nil
+	}
+	r, err := readRecord(s.path(".json"))
+	if err != nil {
+		return false, err
+	}
+	if r.Place != File {
+		switch err := s.removeFromRing(); {
+		case r.Place == "" && (errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKeyring)):
+			return false, nil
+		case errors.Is(err, ErrNoKeyring):
+			return false, &Missing{"the value is in the OS keyring, which cannot be reached from here", "run this again in your desktop session", err}
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return false, err
+		}
+	}
+	if err := os.Remove(s.path(".json")); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return false, err
+	}
+	return true, nil
+}
+
+func (s Slot) removeFromRing() error {
+	ring, err := s.store.ring()
+	if err != nil {
+		return err
+	}
+	return removeWhole(ring, s.key)
+}
+
+// Handover wraps a value for Store.Hold in another process. An empty value
+// makes that process forget what it holds.
+func (s Slot) Handover(value string) []byte {
+	data, _ := json.Marshal(handover{s.key, value}) // Strings always encode.
+	return data
+}
+
+// Lock keeps other processes from changing the slot. It does nothing for a
+// value that no other process can see.
+func (s Slot) Lock(ctx context.Context) (unlock func(), err error) {
+	_, held := s.store.holding(s.key)
+	if _, err := os.Stat(s.path(".json")); held || err != nil {
+		return func() {}, nil
+	}
+	file := flock.New(s.path(".lock"))
+	if _, err := file.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", file.Path(), err)
+	}
+	return func() { _ = file.Close() }, nil
+}
