@@ -1,0 +1,198 @@
+// Package registry owns the question of which release of an npm or PyPI package
+// a declaration means. It asks the user's own registries and writes only to the
+// download cache. It installs nothing and starts no program.
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/fetch"
+	"github.com/loadout/loadout/spec"
+)
+
+// ErrNotCached is the cause where an offline Client has never had the answer.
+var ErrNotCached = errors.New("its versions are not in the cache; run this once without --offline")
+
+// Client serves one run: it asks about each package once, and keeps the answer.
+// It is safe for concurrent use, and must not be copied.
+type Client struct {
+	Host spec.Host
+	// Offline answers from the last response that any run got.
+	Offline bool
+	// Progress, where set, is told of each request.
+	Progress func(what string) (done func())
+	// Dates asks npm for Release.Published, which takes a much larger response.
+	Dates bool
+
+	mu       sync.Mutex
+	indexes  map[spec.Registry]index
+	listings map[string]func() (listing, error)
+}
+
+// Release is one published version.
+type Release struct {
+	Version string `json:"version"`
+	// Published is zero where it is not known.
+	Published time.Time `json:"published,omitzero"`
+	// Deprecated is the publisher's notice, or the reason that a PyPI release was yanked.
+	Deprecated string `json:"deprecated,omitempty"`
+	// Tarball and Integrity are npm's. The latter is in the form sha512-BASE64.
+	Tarball   string `json:"tarball,omitempty"`
+	Integrity string `json:"integrity,omitempty"`
+}
+
+// listing is what a registry says of a package, cut down to what picking needs. It is also the cache's format.
+type listing struct {
+	Format   int               `json:"format"`
+	ETag     string            `json:"etag,omitempty"`
+	Tags     map[string]string `json:"tags,omitempty"`
+	Releases []Release         `json:"releases"`
+}
+
+const (
+	listingFormat = 1
+	// listingLimitMB has room for the longest histories on npm.
+	listingLimitMB = 128
+)
+
+// index is one kind of registry, with the user's settings for it.
+type index struct {
+	http    *fetch.Client
+	request func(name string) fetch.Request
+	parse   func(name string, body []byte) (listing, error)
+	pick    func(l listing, version string) (Release, bool)
+	// setting names where the user chooses the registry and signs in to it.
+	setting string
+}
+
+// Resolve picks the release that npm or pip would. p.Version is "", an exact
+// version, a range or an npm dist-tag. An image is as it was named, so its
+// Release is empty.
+func (c *Client) Resolve(ctx context.Context, p spec.Package) (Release, error) {
+	if err := Check(p); err != nil || p.Registry == spec.OCI {
+		return Release{}, err
+	}
+	from, err := c.index(p.Registry)
+	if err != nil {
+		return Release{}, err
+	}
+	l, err := c.listing(ctx, from, p)
+	if err != nil {
+		return Release{}, fmt.Errorf("%s: %w", p.Source(), err)
+	}
+	if release, ok := from.pick(l, p.Version); ok {
+		return release, nil
+	}
+	step := "correct the version"
+	if c.Offline {
+		step += ", or run this without --offline"
+	}
+	if newest, ok := from.pick(l, ""); ok {
+		return Release{}, fmt.Errorf("%s: no release matches %q (the latest is %s); %s", p.Source(), p.Version, newest.Version, step)
+	}
+	return Release{}, fmt.Errorf("%s has no release that can be installed; check the name, and %s", p.Source(), from.setting)
+}
+
+func (c *Client) index(registry spec.Registry) (from index, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	from, ok := c.indexes[registry]
+	if ok {
+		return from, nil
+	}
+	if registry == spec.PyPI {
+		from = pypiIndex(c.Host)
+	} else if from, err = npmIndex(c.Host, c.Dates); err != nil {
+		return index{}, err
+	}
+	if c.indexes == nil {
+		c.indexes, c.listings = map[spec.Registry]index{}, map[string]func() (listing, error){}
+	}
+	c.indexes[registry] = from
+	return from, nil
+}
+
+func (c *Client) listing(ctx context.Context, from index, p spec.Package) (listing, error) {
+	request := from.request(p.Name)
+	c.mu.Lock()
+	load, ok := c.listings[request.URL]
+	if !ok {
+		load = sync.OnceValues(func() (listing, error) { return c.load(ctx, from, p, request) })
+		c.listings[request.URL] = load
+	}
+	c.mu.Unlock()
+	return load()
+}
+
+func (c *Client) load(ctx context.Context, from index, p spec.Package, request fetch.Request) (listing, error) {
+	address := fetch.Redact(request.URL)
+	digest := string(spec.DigestOf([]byte(address + "\n" + request.Accept)))
+	path := filepath.Join(c.Host.CacheDir(), "registry", strings.ReplaceAll(digest, ":", "-")+".json")
+	cached, ok := readListing(path)
+	if c.Offline {
+		if !ok {
+			return listing{}, ErrNotCached
+		}
+		return cached, nil
+	}
+	if c.Progress != nil {
+		defer c.Progress(p.Source())()
+	}
+	request.ETag, request.LimitMB = cached.ETag, listingLimitMB
+	response, err := from.http.Get(ctx, request)
+	if err != nil {
+		return listing{}, from.explain(address, err)
+	}
+	if response.NotModified {
+		return cached, nil
+	}
+	l, err := from.parse(p.Name, response.Body)
+	if err != nil {
+		return listing{}, fmt.Errorf("%s did not answer with a list of versions; check %s", address, from.setting)
+	}
+	l.Format, l.ETag = listingFormat, response.ETag
+	if data, err := json.Marshal(l); err == nil && filepath.IsAbs(path) {
+		_ = disk.Replace(path, data, false) // The answer holds without a cache.
+	}
+	return l, nil
+}
+
+func readListing(path string) (listing, bool) {
+	var l listing
+	data, err := os.ReadFile(path)
+	if err != nil || !filepath.IsAbs(path) || json.Unmarshal(data, &l) != nil || l.Format != listingFormat {
+		return listing{}, false
+	}
+	return l, true
+}
+
+func (from index) explain(address string, err error) error {
+	if errors.Is(err, fetch.ErrURL) {
+		return fmt.Errorf("the registry's address is not a valid http or https URL; check %s", from.setting)
+	}
+	if status, ok := errors.AsType[*fetch.StatusError](err); ok {
+		switch status.Code {
+		case http.StatusNotFound:
+			return fmt.Errorf("there is no such package at %s; check the name, and for a private package %s", address, from.setting)
+		case http.StatusUnauthorized, http.StatusForbidden:
+			return fmt.Errorf("%s refused access (%d); check %s", address, status.Code, from.setting)
+		}
+	}
+	return err
+}
+
+// parseTime gives zero for what is not a time, since a date is never worth a failure.
+func parseTime(text string) time.Time {
+	at, _ := time.Parse(time.RFC3339, text)
+	return at.UTC()
+}

@@ -1,0 +1,140 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/fetch"
+	"github.com/loadout/loadout/spec"
+)
+
+func pypiIndex(host spec.Host) index {
+	base := cmp.Or(host.Getenv("UV_DEFAULT_INDEX"), host.Getenv("UV_INDEX_URL"), host.Getenv("PIP_INDEX_URL"), "https://pypi.org/simple")
+	// uv lets an index have a name: NAME=URL.
+	if name, address, ok := strings.Cut(base, "="); ok && !strings.Contains(name, ":") {
+		base = address
+	}
+	return index{
+		http: &fetch.Client{Host: host, CAFiles: []string{host.Getenv("PIP_CERT"), host.Getenv("REQUESTS_CA_BUNDLE")}},
+		request: func(name string) fetch.Request {
+			return fetch.Request{
+				URL:    strings.TrimRight(strings.TrimSpace(base), "/") + "/" + projectName(name) + "/",
+				Accept: "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.2, text/html; q=0.1",
+			}
+		},
+		parse:   parseProjectPage,
+		pick:    pickPyPI,
+		setting: "the index and its credentials in UV_DEFAULT_INDEX, UV_INDEX_URL or PIP_INDEX_URL",
+	}
+}
+
+// projectName drops extras, and evens out letter case and separators as an index does.
+func projectName(name string) string {
+	name, _, _ = strings.Cut(name, "[")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("._-", r) }), "-")
+}
+
+// distribution is one wheel or source archive.
+type distribution struct {
+	Filename string
+	Yanked   looseText
+	Uploaded looseText `json:"upload-time"`
+}
+
+// parseProjectPage reads the JSON form of the simple API, and the HTML form that is all many private indexes have.
+func parseProjectPage(name string, body []byte) (listing, error) {
+	var page struct{ Files []distribution }
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		if err := json.Unmarshal(body, &page); err != nil {
+			return listing{}, err
+		}
+	} else {
+		page.Files = parseLinks(body)
+	}
+	if page.Files == nil {
+		return listing{}, errors.New("no files are listed")
+	}
+	var l listing
+	place := map[string]int{}
+	for _, file := range page.Files {
+		version, ok := parsePEP440(versionOfFile(name, file.Filename))
+		if !ok {
+			continue
+		}
+		release := Release{Version: version.text, Published: parseTime(file.Uploaded.text), Deprecated: file.Yanked.or("yanked")}
+		i, seen := place[release.Version]
+		switch {
+		case !seen:
+			place[release.Version] = len(l.Releases)
+			l.Releases = append(l.Releases, release)
+		case release.Deprecated == "":
+			// A release is yanked only where all its files are.
+			l.Releases[i].Deprecated = ""
+		}
+	}
+	return l, nil
+}
+
+var linkPatterns = sync.OnceValues(func() (link, yanked *regexp.Regexp) {
+	return regexp.MustCompile(`(?i)<a\s((?:"[^"]*"|'[^']*'|[^'">])*)>([^<]*)`),
+		regexp.MustCompile(`(?i)(?:^|\s)data-yanked\b(?:\s*=\s*(?:"([^"]*)"|'([^']*)'))?`)
+})
+
+func parseLinks(body []byte) []distribution {
+	link, yanked := linkPatterns()
+	var files []distribution
+	for _, match := range link.FindAllStringSubmatch(string(body), -1) {
+		file := distribution{Filename: strings.TrimSpace(html.UnescapeString(match[2]))}
+		if reason := yanked.FindStringSubmatch(match[1]); reason != nil {
+			file.Yanked = looseText{text: html.UnescapeString(reason[1] + reason[2]), set: true}
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+// versionOfFile reads NAME-VERSION-TAGS.whl and NAME-VERSION.tar.gz. Only the latter's name may have hyphens.
+func versionOfFile(name, file string) string {
+	if parts := strings.Split(file, "-"); strings.HasSuffix(file, ".whl") && len(parts) >= 5 {
+		return parts[1]
+	}
+	name = projectName(name)
+	for _, ending := range []string{".tar.gz", ".tar.bz2", ".tgz", ".zip"} {
+		stem, ok := strings.CutSuffix(file, ending)
+		for i := 0; ok && i < min(len(stem), 512); i++ {
+			if stem[i] == '-' && projectName(stem[:i]) == name {
+				return stem[i+1:]
+			}
+		}
+	}
+	return ""
+}
+
+// pickPyPI takes the highest match. A pre-release counts where the requirement
+// names one or nothing else matches, and a yanked release only where it is pinned.
+func pickPyPI(l listing, wanted string) (Release, bool) {
+	r, _ := parseRequirement(wanted)
+	type match struct {
+		release Release
+		version pep440
+	}
+	var matches []match
+	for _, release := range l.Releases {
+		if version, ok := parsePEP440(release.Version); ok && r.admits(version) && (release.Deprecated == "" || r.pinned()) {
+			matches = append(matches, match{release, version})
+		}
+	}
+	if len(matches) == 0 {
+		return Release{}, false
+	}
+	slices.SortStableFunc(matches, func(a, b match) int { return b.version.compare(a.version) })
+	preferred := slices.IndexFunc(matches, func(m match) bool { return !m.version.isPrerelease() || r.namesPrerelease() })
+	return matches[max(preferred, 0)].release, true
+}

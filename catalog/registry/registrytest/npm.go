@@ -1,0 +1,91 @@
+package registrytest
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// npmRelease is a package and its entry in the registry's list of versions.
+type npmRelease struct {
+	Package
+	entry object
+}
+
+// PublishNPM packs and lists releases, in order.
+func (s *Server) PublishNPM(packages ...Package) {
+	for _, p := range packages {
+		files := map[string]string{"package.json": manifest(p)}
+		maps.Copy(files, p.Files)
+		var entry object
+		tarball, err := pack(files)
+		if err := errors.Join(err, json.Unmarshal([]byte(files["package.json"]), &entry)); err != nil {
+			s.t.Fatalf("publishing %s@%s: %v", p.Name, p.Version, err)
+			return
+		}
+		address := "/" + p.Name + "/-/" + path.Base(p.Name) + "-" + p.Version + ".tgz"
+		sum := sha512.Sum512(tarball)
+		entry["dist"] = object{"tarball": s.URL + address, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
+		if p.Deprecated != "" {
+			entry["deprecated"] = p.Deprecated
+		}
+		if len(p.Scripts) > 0 {
+			entry["hasInstallScript"] = true
+		}
+		s.mu.Lock()
+		s.tarballs[address] = tarball
+		s.npm[p.Name] = append(s.npm[p.Name], npmRelease{p, entry})
+		s.mu.Unlock()
+	}
+}
+
+func manifest(p Package) string {
+	fields := object{"name": p.Name, "version": p.Version}
+	for name, value := range map[string]map[string]string{"bin": p.Bin, "dependencies": p.Dependencies, "scripts": p.Scripts} {
+		if len(value) > 0 {
+			fields[name] = value
+		}
+	}
+	return string(encode(fields))
+}
+
+func pack(files map[string]string) ([]byte, error) {
+	var packed bytes.Buffer
+	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // The level is valid.
+	archive := tar.NewWriter(zipper)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		header := &tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(files[name]))}
+		if strings.HasPrefix(files[name], "#!") {
+			header.Mode = 0o755
+		}
+		if err := archive.WriteHeader(header); err != nil {
+			return nil, err
+		}
+		if _, err := archive.Write([]byte(files[name])); err != nil {
+			return nil, err
+		}
+	}
+	err := errors.Join(archive.Close(), zipper.Close())
+	return packed.Bytes(), err
+}
+
+// packument has dates only in its full form, as on npmjs.com.
+func packument(releases []npmRelease, full bool) object {
+	tags, versions, dates := object{}, object{}, object{}
+	for _, r := range releases {
+		tags[cmp.Or(r.Tag, "latest")], versions[r.Version] = r.Version, r.entry
+		if full && !r.Published.IsZero() {
+			dates[r.Version] = r.Published
+		}
+	}
+	return object{"name": releases[0].Name, "dist-tags": tags, "versions": versions, "time": dates}
+}
