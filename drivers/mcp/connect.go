@@ -1,0 +1,220 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// probeWait is how long server/discover has a child to itself. Silence may be a
+// slow start or a server that ignores the probe; sending initialize as well
+// serves both, so nothing is lost but this wait.
+const probeWait = 400 * time.Millisecond
+
+// greeting is what a server says of itself.
+type greeting struct {
+	Version      string          `json:"protocolVersion"`
+	Supported    []string        `json:"supportedVersions"`
+	Info         json.RawMessage `json:"serverInfo"`
+	Capabilities json.RawMessage `json:"capabilities"`
+	Instructions string          `json:"instructions"`
+	raw          json.RawMessage
+}
+
+// Connect starts or dials a server, finds its era and shakes hands. The context
+// bounds only that; the connection lasts until Close, or until it fails.
+func Connect(ctx context.Context, target Target, options Options) (*Client, error) {
+	if absent(options.Info) {
+		options.Info = json.RawMessage(`{"name":"loadout","version":"1"}`)
+	}
+	if absent(options.Capabilities) {
+		options.Capabilities = json.RawMessage(`{}`)
+	}
+	limit := cmp.Or(target.StartTimeout, DefaultStartTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf("%w within %s; raise start_timeout if it is just slow", ErrStartTimeout, limit))
+	defer cancel()
+
+	if len(target.Command) > 0 {
+		return connectChild(ctx, target, options)
+	}
+	return nil, errors.New("the server has no command") //REMOTE
+}
+
+func connectChild(ctx context.Context, target Target, options Options) (*Client, error) {
+	start := func(c *Client) error { return startChild(c, target) }
+	c, err := attempt(ctx, options, start)
+	// Some servers exit when their first message is not initialize. One that
+	// never read the probe died of something else.
+	if _, exited := errors.AsType[*ExitError](err); exited && EraOf(options.Version) != Legacy && !errors.Is(err, ErrUndelivered) {
+		options.Version = LatestLegacy
+		return attempt(ctx, options, start)
+	}
+	return c, err
+}
+
+// attempt makes a client, lets open give it a link, and shakes hands.
+func attempt(ctx context.Context, options Options, open func(*Client) error) (*Client, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	c := &Client{options: options, calls: map[CallID]*call{}, listens: map[string]*listener{}}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	c.server.Store(&greeting{})
+	if err := open(c); err != nil {
+		c.end(err)
+		return nil, err
+	}
+	if err := c.shakeHands(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Client) shakeHands(ctx context.Context) error {
+	server, err := c.negotiate(ctx)
+	if err != nil {
+		return err
+	}
+	if absent(server.Capabilities) {
+		server.Capabilities = json.RawMessage(`{}`)
+	}
+	c.server.Store(server)
+	if c.Era() == Legacy {
+		return c.link.flush(ctx, Message{Method: "notifications/initialized"})
+	}
+	if c.options.OnNotification != nil {
+		c.listenForChanges(ctx)
+	}
+	return nil
+}
+
+// negotiate tries the preferred era and then the other. Once initialize is on
+// its way its answer decides, as a server that accepts it is bound to that era.
+func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
+	var (
+		discovered, initialized <-chan outcome
+		patience                <-chan time.Time
+		modern                  *greeting
+		modernErr, legacyErr    error
+	)
+	version := LatestLegacy
+	discover := func() {
+		_, discovered = c.begin("server/discover", nil, true)
+		if c.Transport() != spec.HTTP {
+			patience = time.After(probeWait)
+		}
+	}
+	initialize := func() {
+		_, initialized = c.begin("initialize", fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":%s,"clientInfo":%s}`,
+			version, c.options.Capabilities, c.options.Info), false)
+	}
+	if EraOf(c.options.Version) == Legacy {
+		version = c.options.Version
+		initialize()
+	} else {
+		discover()
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+
+		case <-patience:
+			if modern != nil {
+				return modern, nil
+			}
+			if legacyErr != nil && !refusesEra(legacyErr) {
+				return nil, legacyErr
+			}
+			if initialized == nil {
+				initialize()
+			}
+
+		case o := <-discovered:
+			modern, modernErr = readDiscovery(o)
+			switch {
+			case modern != nil && (initialized == nil || legacyErr != nil):
+				return modern, nil
+			case modern != nil:
+				patience = time.After(probeWait)
+			case c.hopeless(modernErr):
+				return nil, modernErr
+			case legacyErr != nil:
+				return nil, legacyErr
+			case initialized == nil:
+				initialize()
+			}
+
+		case o := <-initialized:
+			var legacy *greeting
+			switch legacy, legacyErr = readInitialization(o); {
+			case legacy != nil:
+				return legacy, nil
+			case modern != nil:
+				return modern, nil
+			case discovered != nil && c.Err() != nil && modernErr == nil:
+				// The probe fails too, and tells whether it was read.
+			case modernErr != nil || c.hopeless(legacyErr):
+				return nil, legacyErr
+			case discovered == nil:
+				discover()
+			default:
+				patience = time.After(probeWait)
+			}
+		}
+	}
+}
+
+// hopeless reports a failure that the other era would meet as well.
+func (c *Client) hopeless(err error) bool { return c.Err() != nil || errors.Is(err, ErrSignIn) }
+
+// refusesEra reports an answer to initialize that promises one to server/discover.
+func refusesEra(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == CodeUnsupportedVersion
+}
+
+func readGreeting(o outcome) (*greeting, error) {
+	if o.err != nil {
+		return nil, o.err
+	}
+	server := &greeting{raw: o.result}
+	if json.Unmarshal(o.result, server) != nil {
+		return nil, errors.New("the answer to the handshake is not MCP; check the server's command or url")
+	}
+	return server, nil
+}
+
+func readDiscovery(o outcome) (*greeting, error) {
+	server, err := readGreeting(o)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(server.Supported, LatestModern) {
+		return nil, errors.New("the server does not speak " + LatestModern)
+	}
+	server.Version = LatestModern
+	if info := Lookup(o.result, "_meta", MetaServerInfo); info != nil {
+		server.Info = info
+	}
+	return server, nil
+}
+
+func readInitialization(o outcome) (*greeting, error) {
+	server, err := readGreeting(o)
+	if err != nil {
+		return nil, err
+	}
+	if EraOf(server.Version) != Legacy {
+		return nil, fmt.Errorf("the server speaks protocol revision %.20q, which loadout does not; update one of them", server.Version)
+	}
+	return server, nil
+}

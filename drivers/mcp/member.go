@@ -1,0 +1,136 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// The functions of this file work on a raw JSON object and leave the other
+// members' bytes as they are. They take nil and null for the empty object,
+// never change their input, and may return a part of it.
+
+// Member gives the value of one member, or nil if it is absent. A name that is
+// there twice, or in another letter case, is ErrAmbiguous, since decoders
+// disagree on what it means.
+func Member(object json.RawMessage, name string) (json.RawMessage, error) {
+	var found json.RawMessage
+	ambiguous := false
+	err := walkObject(object, func(key, value []byte) {
+		if exactly, loosely := spells(key, name); loosely {
+			ambiguous = ambiguous || !exactly || found != nil
+			found = value
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if ambiguous {
+		return nil, ErrAmbiguous
+	}
+	return found, nil
+}
+
+// StringMember gives a member that is a string. It reports false for one that
+// is absent, ambiguous or of another type.
+func StringMember(object json.RawMessage, name string) (string, bool) {
+	value, _ := Member(object, name)
+	if !at(value, 0, '"') {
+		return "", false
+	}
+	return string(unquote(value)), true
+}
+
+// Lookup follows names through nested objects. It gives nil where Member gives
+// nil or an error.
+func Lookup(object json.RawMessage, path ...string) json.RawMessage {
+	for _, name := range path {
+		object, _ = Member(object, name)
+	}
+	return object
+}
+
+// EachMember visits every member in order, duplicates included.
+func EachMember(object json.RawMessage, visit func(name string, value json.RawMessage)) error {
+	return walkObject(object, func(key, value []byte) { visit(string(unquote(key)), value) })
+}
+
+// SetMember gives a copy in which name has this value, and no other spelling of
+// name remains. A nil value deletes it.
+func SetMember(object json.RawMessage, name string, value json.RawMessage) (json.RawMessage, error) {
+	out := append(make([]byte, 0, len(object)+len(name)+len(value)+8), '{')
+	add := func(key, value []byte) {
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, key...), ':'), value...)
+	}
+	err := walkObject(object, func(key, old []byte) {
+		if exactly, loosely := spells(key, name); !loosely {
+			add(key, old)
+		} else if exactly && len(value) > 0 {
+			add(key, value)
+			value = nil
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(value) > 0 {
+		add(Quote(name), value)
+	}
+	return append(out, '}'), nil
+}
+
+// DeleteMember gives a copy without name, in any spelling.
+func DeleteMember(object json.RawMessage, name string) (json.RawMessage, error) {
+	return SetMember(object, name, nil)
+}
+
+// Elements splits a raw JSON array.
+func Elements(array json.RawMessage) ([]json.RawMessage, error) {
+	if absent(array) {
+		return nil, nil
+	}
+	var elements []json.RawMessage
+	if err := walk(array, '[', func(_, value []byte) { elements = append(elements, value) }); err != nil {
+		return nil, err
+	}
+	return elements, nil
+}
+
+// Array joins raw values into a JSON array.
+func Array(elements []json.RawMessage) json.RawMessage {
+	out := []byte{'['}
+	for i, element := range elements {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, element...)
+	}
+	return append(out, ']')
+}
+
+// Quote gives text as a JSON string.
+func Quote(text string) json.RawMessage { return appendQuoted(make([]byte, 0, len(text)+2), text) }
+
+func appendQuoted(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			quoted, _ := json.Marshal(text) // a string always encodes
+			return append(out, quoted...)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
+}
+
+func absent(value []byte) bool {
+	value = bytes.TrimSpace(value)
+	return len(value) == 0 || string(value) == "null"
+}
+
+func walkObject(object []byte, visit func(key, value []byte)) error {
+	if absent(object) {
+		return nil
+	}
+	return walk(object, '{', visit)
+}

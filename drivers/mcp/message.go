@@ -1,0 +1,158 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+// ErrNotMessage reports valid JSON that is no JSON-RPC 2.0 message.
+var ErrNotMessage = errors.New("not a JSON-RPC 2.0 message")
+
+// Message is the envelope of a request, notification or response. Its raw
+// fields hold valid JSON, or are nil where absent.
+type Message struct {
+	ID                    json.RawMessage
+	Method                string
+	Params, Result, Error json.RawMessage
+
+	// Extra holds the unknown top-level members, as `,"name":value` each. The
+	// HTTP transports do not carry them.
+	Extra []byte
+	// During is the call on whose response stream the server sent this request
+	// or notification. Only streamable HTTP tells; elsewhere it is 0.
+	During CallID
+}
+
+// IsRequest reports a message that expects a response.
+func (m Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
+
+// IsNotification reports a message with a method and no id.
+func (m Message) IsNotification() bool { return m.Method != "" && m.ID == nil }
+
+// IsResponse reports a result or an error.
+func (m Message) IsResponse() bool { return m.Method == "" }
+
+// Err gives the *Error of a failed response, and otherwise nil.
+func (m Message) Err() error {
+	if m.Error == nil {
+		return nil
+	}
+	var failure Error
+	if json.Unmarshal(m.Error, &failure) != nil {
+		return &Error{Code: CodeInternal, Message: "the server sent an error of an unknown form"}
+	}
+	return &failure
+}
+
+// Failure makes an error response.
+func Failure(id json.RawMessage, code int64, text string) Message {
+	failure, _ := json.Marshal(Error{Code: code, Message: text}) // a number and a string always encode
+	return Message{ID: id, Error: failure}
+}
+
+// ParseMessage reads the envelope of one message, whose fields are then parts
+// of data. Beside an error it gives the fields that came before the fault.
+func ParseMessage(data []byte) (Message, error) {
+	var m Message
+	var version, method json.RawMessage
+	names := [...]string{"jsonrpc", "id", "method", "params", "result", "error"}
+	fields := [...]*json.RawMessage{&version, &m.ID, &method, &m.Params, &m.Result, &m.Error}
+	ambiguous := false
+	err := walk(data, '{', func(key, value []byte) {
+		text := unquote(key)
+		for i, name := range names {
+			if strings.EqualFold(string(text), name) {
+				ambiguous = ambiguous || *fields[i] != nil || string(text) != name
+				*fields[i] = value
+				return
+			}
+		}
+		m.Extra = append(append(append(append(m.Extra, ','), key...), ':'), value...)
+	})
+	if at(method, 0, '"') {
+		m.Method = string(unquote(method))
+	}
+	// Some encoders write every field, with null for those that do not apply.
+	if absent(m.Error) {
+		m.Error = nil
+	} else {
+		m.Result = nil
+	}
+	if m.Method != "" {
+		m.Result, m.Error = nil, nil
+		if absent(m.ID) {
+			m.ID = nil
+		}
+	}
+	switch {
+	case err != nil:
+		return m, err
+	case ambiguous:
+		return m, ErrAmbiguous
+	case !at(version, 0, '"') || string(unquote(version)) != "2.0",
+		m.ID != nil && strings.IndexByte("{[tf", m.ID[0]) >= 0,
+		m.Method == "" && m.Error == nil && (m.Result == nil || m.ID == nil):
+		return m, ErrNotMessage
+	}
+	if m.IsResponse() {
+		m.Params = nil
+	}
+	return m, nil
+}
+
+// Encode gives the message as one line, without the line end.
+func (m Message) Encode() []byte {
+	head, payload := m.split(make([]byte, 0, 128+len(m.Params)+len(m.Result)))
+	return append(append(head, payload...), '}')
+}
+
+// split appends all that precedes the payload to head, so that a large payload
+// is written from where it lies. A closing brace completes the message.
+func (m Message) split(head []byte) (_, payload []byte) {
+	head = append(head, `{"jsonrpc":"2.0"`...)
+	if len(m.ID) > 0 {
+		head = append(append(head, `,"id":`...), oneLine(m.ID)...)
+	} else if m.IsResponse() {
+		head = append(head, `,"id":null`...)
+	}
+	head = append(head, oneLine(m.Extra)...)
+	switch {
+	case m.Method != "":
+		head = appendQuoted(append(head, `,"method":`...), m.Method)
+		if len(m.Params) == 0 {
+			return head, nil
+		}
+		return append(head, `,"params":`...), oneLine(m.Params)
+	case len(m.Error) > 0:
+		return append(head, `,"error":`...), oneLine(m.Error)
+	case len(m.Result) > 0:
+		return append(head, `,"result":`...), oneLine(m.Result)
+	}
+	return append(head, `,"result":{}`...), nil
+}
+
+// oneLine drops line ends, which valid JSON has only between tokens.
+func oneLine(value []byte) []byte {
+	for _, end := range [...]byte{'\n', '\r'} {
+		if bytes.IndexByte(value, end) >= 0 {
+			value = bytes.ReplaceAll(value, []byte{end}, nil)
+		}
+	}
+	return value
+}
+
+// copyLimit is the payload size up to which one write beats avoiding the copy.
+const copyLimit = 16 << 10
+
+// frame gives the pieces of the message's line, the first of them built in
+// buffer. A small message is that one piece.
+func (m Message) frame(buffer []byte) (pieces [3][]byte, size int) {
+	head, payload := m.split(buffer[:0])
+	size = len(head) + len(payload) + len("}\n")
+	if len(payload) <= copyLimit {
+		return [3][]byte{append(append(head, payload...), "}\n"...)}, size
+	}
+	return [3][]byte{head, payload, []byte("}\n")}, size
+}

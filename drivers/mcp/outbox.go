@@ -1,0 +1,94 @@
+package mcp
+
+import (
+	"errors"
+	"os"
+	"sync"
+)
+
+// maxBacklog bounds the memory held for a child that has stopped reading.
+const maxBacklog = 4 * MaxMessage
+
+var errBacklog = errors.New("the server has stopped reading its input")
+
+// outbox writes lines to a child's input in order, and never makes the sender
+// wait: what the pipe does not take at once is left to a goroutine.
+type outbox struct {
+	pipe   *os.File
+	broken func(error)
+
+	mu              sync.Mutex
+	buffer          []byte
+	backlog         [][]byte
+	queued, written int64
+	sealed          bool
+	draining        bool
+	drained         sync.WaitGroup
+}
+
+// put reports false if the outbox is sealed.
+func (o *outbox) put(m Message, c *call) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.sealed {
+		return false
+	}
+	pieces, size := m.frame(o.buffer)
+	o.queued += int64(size)
+	if c != nil {
+		c.lineEnd.Store(o.queued)
+	}
+	if !o.draining {
+		n := writeNow(o.pipe, pieces[0])
+		if o.written += int64(n); n == size {
+			o.buffer = pieces[0]
+			return true
+		}
+		pieces[0] = pieces[0][n:]
+		o.draining = true
+		o.drained.Go(o.drain)
+	}
+	o.buffer = nil
+	for _, piece := range pieces {
+		if len(piece) > 0 {
+			o.backlog = append(o.backlog, piece)
+		}
+	}
+	if o.queued-o.written > maxBacklog {
+		o.broken(errBacklog)
+	}
+	return true
+}
+
+func (o *outbox) drain() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.backlog) > 0 && !o.sealed {
+		piece := o.backlog[0]
+		o.backlog[0], o.backlog = nil, o.backlog[1:]
+		o.mu.Unlock()
+		n, err := o.pipe.Write(piece)
+		o.mu.Lock()
+		if o.written += int64(n); err != nil {
+			// It stays marked as draining, so nothing follows the torn line.
+			o.broken(errHungUp)
+			return
+		}
+	}
+	o.backlog, o.draining = nil, false
+}
+
+// seal ends the child's input, and gives how many bytes it can ever have read.
+// For a dead child that leaves out what is still in the pipe.
+func (o *outbox) seal(dead bool) int64 {
+	o.mu.Lock()
+	o.sealed, o.backlog = true, nil
+	o.mu.Unlock()
+	var left int64
+	if dead {
+		left = stranded(o.pipe)
+	}
+	o.pipe.Close()
+	o.drained.Wait()
+	return o.written - left
+}

@@ -1,0 +1,194 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"strings"
+)
+
+// The skip functions take the offset at which something starts and give the
+// offset after it, or invalid. They accept exactly what encoding/json accepts,
+// so one peer's broken payload never reaches another, yet they build nothing
+// and cross a string eight bytes at a time.
+
+const (
+	invalid  = -1
+	maxDepth = 10000
+)
+
+func skipSpace(b []byte, i int) int {
+	for i < len(b) && (b[i] == ' ' || b[i] == '\n' || b[i] == '\r' || b[i] == '\t') {
+		i++
+	}
+	return i
+}
+
+func at(b []byte, i int, c byte) bool { return i < len(b) && b[i] == c }
+
+func skipValue(b []byte, i, depth int) int {
+	if i >= len(b) {
+		return invalid
+	}
+	switch b[i] {
+	case '"':
+		return skipString(b, i)
+	case '{', '[':
+		return skipContainer(b, i, depth, nil)
+	case 't':
+		return skipWord(b, i, "true")
+	case 'f':
+		return skipWord(b, i, "false")
+	case 'n':
+		return skipWord(b, i, "null")
+	}
+	return skipNumber(b, i)
+}
+
+// skipContainer shows each member of an object, or each element of an array
+// with a nil key, to visit. A key keeps its quotes.
+func skipContainer(b []byte, i, depth int, visit func(key, value []byte)) int {
+	if depth >= maxDepth {
+		return invalid
+	}
+	closer := byte(']')
+	if b[i] == '{' {
+		closer = '}'
+	}
+	if i = skipSpace(b, i+1); at(b, i, closer) {
+		return i + 1
+	}
+	for {
+		var key []byte
+		if closer == '}' {
+			end := skipString(b, i)
+			if end == invalid {
+				return invalid
+			}
+			key = b[i:end]
+			if i = skipSpace(b, end); !at(b, i, ':') {
+				return invalid
+			}
+			i = skipSpace(b, i+1)
+		}
+		end := skipValue(b, i, depth+1)
+		if end == invalid {
+			return invalid
+		}
+		if visit != nil {
+			visit(key, b[i:end:end])
+		}
+		if i = skipSpace(b, end); at(b, i, closer) {
+			return i + 1
+		} else if !at(b, i, ',') {
+			return invalid
+		}
+		i = skipSpace(b, i+1)
+	}
+}
+
+func skipString(b []byte, i int) int {
+	if !at(b, i, '"') {
+		return invalid
+	}
+	for i++; ; {
+		for i+8 <= len(b) && plain(binary.LittleEndian.Uint64(b[i:])) {
+			i += 8
+		}
+		for i < len(b) && b[i] >= ' ' && b[i] != '"' && b[i] != '\\' {
+			i++
+		}
+		switch {
+		case at(b, i, '"'):
+			return i + 1
+		case !at(b, i, '\\') || i+1 == len(b):
+			return invalid
+		}
+		switch b[i+1] {
+		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+			i += 2
+		case 'u':
+			if i+6 > len(b) || len(bytes.TrimLeft(b[i+2:i+6], "0123456789abcdefABCDEF")) > 0 {
+				return invalid
+			}
+			i += 6
+		default:
+			return invalid
+		}
+	}
+}
+
+// plain reports that eight bytes hold no quote, backslash or control character.
+func plain(word uint64) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	below := (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)
+	return below&^word&highs == 0
+}
+
+func skipWord(b []byte, i int, word string) int {
+	if end := i + len(word); end <= len(b) && string(b[i:end]) == word {
+		return end
+	}
+	return invalid
+}
+
+func skipNumber(b []byte, i int) int {
+	if at(b, i, '-') {
+		i++
+	}
+	if at(b, i, '0') {
+		i++
+	} else if i = skipDigits(b, i); i == invalid {
+		return invalid
+	}
+	if at(b, i, '.') {
+		if i = skipDigits(b, i+1); i == invalid {
+			return invalid
+		}
+	}
+	if at(b, i, 'e') || at(b, i, 'E') {
+		if i++; at(b, i, '+') || at(b, i, '-') {
+			i++
+		}
+		return skipDigits(b, i)
+	}
+	return i
+}
+
+func skipDigits(b []byte, start int) int {
+	i := start
+	for i < len(b) && '0' <= b[i] && b[i] <= '9' {
+		i++
+	}
+	if i == start {
+		return invalid
+	}
+	return i
+}
+
+// walk visits the object or array, as opener says, that is the whole of b.
+func walk(b []byte, opener byte, visit func(key, value []byte)) error {
+	if i := skipSpace(b, 0); at(b, i, opener) {
+		if end := skipContainer(b, i, 0, visit); end != invalid && skipSpace(b, end) == len(b) {
+			return nil
+		}
+	}
+	return ErrMalformed
+}
+
+// unquote decodes a valid JSON string, in place where it has no escape.
+func unquote(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // the scanner has checked it
+	return []byte(text)
+}
+
+// spells compares a key with a name as a strict decoder does, and as one that
+// ignores letter case does.
+func spells(key []byte, name string) (exactly, loosely bool) {
+	text := unquote(key)
+	return string(text) == name, strings.EqualFold(string(text), name)
+}
