@@ -95,6 +95,8 @@ func (s Slot) Target(toFile bool) (Place, error) {
 	switch {
 	case err != nil:
 		return "", err
+	case !filepath.IsAbs(s.store.dir):
+		return "", errors.New("HOME is not set, and loadout keeps its state below it; set it, or XDG_STATE_HOME")
 	case toFile || r.Place == File:
 		return File, nil
 	}
@@ -111,8 +113,8 @@ func (s Slot) Target(toFile bool) (Place, error) {
 // Write replaces the value where it is. A new one goes to the keyring, or with
 // toFile to a file that only the user can read.
 func (s Slot) Write(value string, toFile bool) (Place, error) {
-	if len(value) > MaxValue {
-		return "", fmt.Errorf("the value is over the limit of %d KB; keep it in a file of its own and pass the server its path", MaxValue>>10)
+	if err := CheckValue(value); err != nil {
+		return "", err
 	}
 	place, err := s.Target(toFile)
 	if err != nil {
@@ -189,12 +191,13 @@ func (s Slot) Handover(value string) []byte {
 	return data
 }
 
-// Lock keeps other processes from changing the slot. It does nothing for a
-// value that no other process can see.
+// Lock keeps others who lock the slot waiting, in any process. It makes a file
+// only beside a record.
 func (s Slot) Lock(ctx context.Context) (unlock func(), err error) {
 	_, held := s.store.holding(s.key)
 	if _, err := os.Stat(s.path(".json")); held || err != nil {
-		return func() {}, nil
+		s.store.unshared.Lock()
+		return s.store.unshared.Unlock, nil
 	}
 	file := flock.New(s.path(".lock"))
 	if _, err := file.TryLockContext(ctx, 10*time.Millisecond); err != nil {

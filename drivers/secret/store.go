@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/loadout/loadout/spec"
 )
@@ -53,6 +54,8 @@ type Store struct {
 
 	mu   sync.Mutex
 	held map[string]string
+	// unshared is the lock of the slots that no other process sees.
+	unshared sync.Mutex
 }
 
 // Open touches nothing until the store is used.
@@ -63,9 +66,6 @@ func Open(host spec.Host) *Store {
 		held: map[string]string{},
 	}
 }
-
-// Dir is the folder of the entries' records, and of the values kept in files.
-func (s *Store) Dir() string { return s.dir }
 
 const secretPrefix = "secret/"
 
@@ -79,6 +79,17 @@ func CheckName(name string) error {
 	}
 	if name == "" || len(name) > 128 || strings.ContainsFunc(name, odd) {
 		return errors.New("a secret's name has 1 to 128 letters, digits and _ - . /; give the name alone, and the value on standard input")
+	}
+	return nil
+}
+
+// CheckValue refuses what a variable or a header could not carry.
+func CheckValue(value string) error {
+	switch {
+	case len(value) > MaxValue:
+		return fmt.Errorf("the value is over the limit of %d KB; keep it in a file of its own and pass the server its path", MaxValue>>10)
+	case !utf8.ValidString(value) || strings.Contains(value, "\x00"):
+		return errors.New("the value is not UTF-8 text; convert it if it was saved as UTF-16, or encode it as base64")
 	}
 	return nil
 }
@@ -99,14 +110,22 @@ func (s *Store) Get(name string) (string, error) {
 // Set keeps a value in the keyring, or in a file where toFile is true or the
 // secret is in one already.
 func (s *Store) Set(name, value string, toFile bool) (Place, error) {
-	if err := CheckName(name); err != nil {
+	if err := s.CanSet(name, toFile); err != nil {
 		return "", err
 	}
-	place, err := s.secret(name).Write(value, toFile)
-	if errors.Is(err, ErrNoKeyring) {
-		err = &Missing{ErrNoKeyring.Error() + ", so nothing was saved", "run `loadout secret set " + name + " --file` to keep it in a file that only you can read", ErrNoKeyring}
+	return s.secret(name).Write(value, toFile)
+}
+
+// CanSet fails as Set would, before anyone has typed the value.
+func (s *Store) CanSet(name string, toFile bool) error {
+	if err := CheckName(name); err != nil {
+		return err
 	}
-	return place, err
+	_, err := s.secret(name).Target(toFile)
+	if errors.Is(err, ErrNoKeyring) {
+		return &Missing{ErrNoKeyring.Error() + ", so nothing was saved", "run `loadout secret set " + name + " --file` to keep it in a file that only you can read", ErrNoKeyring}
+	}
+	return err
 }
 
 // Remove deletes a secret from wherever it is.
