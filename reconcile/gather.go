@@ -95,7 +95,7 @@ func (u *run) localSources() sourceIndex {
 	for _, item := range sortedItems(u.items) {
 		if item.LocalPath != "" {
 			index.at[item.LocalPath] = item.Address
-			upward(item.LocalPath, func(dir string) bool {
+			disk.Upward(item.LocalPath, func(dir string) bool {
 				_, known := index.below[dir]
 				index.below[dir] = item.Address
 				return known
@@ -116,7 +116,7 @@ func (u *run) admit(res *resource, sources sourceIndex) bool {
 	}
 	source := sources.below[res.path]
 	if source == "" {
-		source = sources.at[upward(res.path, func(dir string) bool { return sources.at[dir] != "" })]
+		source = sources.at[disk.Upward(res.path, func(dir string) bool { return sources.at[dir] != "" })]
 	}
 	inGit := slices.ContainsFunc(strings.Split(strings.TrimPrefix(res.path, u.Dir), string(filepath.Separator)), func(name string) bool {
 		return strings.EqualFold(name, ".git")

@@ -13,7 +13,7 @@ import (
 
 // boundary is the folder that the manifest's own files and local sources stay in.
 func (r *Reconciler) boundary(files *disk.Tracker) string {
-	return cmp.Or(repository(files, r.Dir), r.Dir)
+	return cmp.Or(files.Repository(r.Dir), r.Dir)
 }
 
 // document reads one of the manifest's own files. Its Data is nil where it is missing.

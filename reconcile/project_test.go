@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
@@ -26,7 +27,7 @@ type project struct {
 
 func newProject(t *testing.T, files tree) project {
 	t.Helper()
-	root, err := reconcile.RealDir(t.TempDir())
+	root, err := disk.RealDir(t.TempDir())
 	must(t, err)
 	p := project{t, filepath.Join(root, "project"), filepath.Join(root, "home")}
 	p.write(tree{".git/": ""})

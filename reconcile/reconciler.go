@@ -34,11 +34,11 @@ func Find(host spec.Host, dir string) (*Reconciler, error) {
 	if host.Home == "" {
 		return nil, errors.New("HOME is not set, and loadout keeps its state below it; set HOME")
 	}
-	start, err := RealDir(dir)
+	start, err := disk.RealDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	root := upward(start, func(dir string) bool {
+	root := disk.Upward(start, func(dir string) bool {
 		_, file := os.Lstat(filepath.Join(dir, spec.ManifestFile))
 		fragments, _ := os.Stat(filepath.Join(dir, spec.ManifestDir))
 		return file == nil || fragments != nil && fragments.IsDir()
@@ -47,37 +47,6 @@ func Find(host spec.Host, dir string) (*Reconciler, error) {
 		return nil, fmt.Errorf("%w in %s or above it; run loadout init to start one", ErrNoManifest, start)
 	}
 	return &Reconciler{Host: host, Dir: root}, nil
-}
-
-// RealDir gives the absolute path of an existing folder, with links resolved.
-func RealDir(dir string) (string, error) {
-	path, err := filepath.Abs(dir)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	if disk.IsMissing(err) {
-		return "", fmt.Errorf("the folder %s does not exist", dir)
-	}
-	return path, err
-}
-
-// upward gives the nearest of dir and the folders above it that matches, or "".
-func upward(dir string, matches func(string) bool) string {
-	for !matches(dir) {
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir
-}
-
-// repository is the root of the git work tree that holds dir, or "".
-func repository(files *disk.Tracker, dir string) string {
-	return upward(dir, func(dir string) bool {
-		_, err := files.Kind(filepath.Join(dir, ".git"))
-		return err == nil
-	})
 }
 
 // Store is the manifest's state on this machine.

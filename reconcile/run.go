@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
@@ -113,7 +114,8 @@ func (u *run) resolve(ctx context.Context) error {
 	}
 	resolver := resolve.Resolver{
 		Manifest: u.manifest, Lock: pins, Dir: u.Dir, Boundary: u.boundary(u.files),
-		Files: u.files, Store: u.sources, Frozen: u.Frozen, Applied: u.applied,
+		Files: u.files, Store: u.sources,
+		Registry: &registry.Client{Host: u.Host, Offline: u.sources.Offline, Progress: u.Progress}, Frozen: u.Frozen, Applied: u.applied,
 	}
 	items, err := resolver.Resolve(ctx)
 	u.items = byAddress(items)

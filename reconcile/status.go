@@ -11,6 +11,7 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/supervise"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -39,6 +40,10 @@ type ItemStatus struct {
 	Reason  string       `json:"reason"`
 	Apps    []string     `json:"apps"`
 	Source  string       `json:"source,omitempty"`
+	// Live describes the server in each running loadout process.
+	Live []supervise.Live `json:"live,omitempty"`
+	// Probe is what connecting to the server found.
+	Probe *Probe `json:"probe,omitempty"`
 
 	// Item is nil for what is not declared.
 	Item *spec.Item `json:"-"`
@@ -51,6 +56,9 @@ type Place struct {
 	Path   string      `json:"path"`
 	Apps   []string    `json:"apps"`
 	Action plan.Action `json:"action,omitempty"`
+	// Relayed says that the app starts loadout there, and Reason why, if the manifest did not ask for it.
+	Relayed bool   `json:"relayed,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 func (s *ItemStatus) needs(reason string) {
@@ -106,7 +114,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	for _, res := range u.resources {
 		if res.Want != nil {
 			s := of(res.Address)
-			s.Places = append(s.Places, Place{res.Slot.Path, res.Apps, res.change.Action})
+			s.Places = append(s.Places, Place{res.Slot.Path, res.Apps, res.change.Action, res.Want.Relayed, res.Want.Reason})
 		}
 		for _, name := range res.Apps {
 			serving[name] = serving[name] || res.Want != nil && res.Address.Kind() == spec.KindServer
@@ -121,6 +129,13 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	for address, item := range u.items {
 		if live(item) && item.Server != nil {
 			u.checkServer(of(address), missing)
+		}
+	}
+	for _, running := range supervise.Query(ctx, u.Store()) {
+		if s := byAddress[spec.KindServer.Address(running.Server)]; s != nil {
+			if s.Live = append(s.Live, running); running.State == supervise.NeedsYou {
+				s.needs(running.Reason)
+			}
 		}
 	}
 	for _, a := range app.Builtin {
@@ -157,17 +172,29 @@ func (s *ItemStatus) note(c plan.Change) {
 // each look for a program.
 func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 	server := s.Item.Server
-	if line := server.CommandLine(); line != nil {
-		if name, literal := line[0].Text(); literal {
-			err, looked := programs[name]
-			if !looked {
-				_, err = program.Find(u.Host, u.Dir, name)
-				programs[name] = err
-			}
-			if err != nil {
-				s.needs(err.Error())
-			}
+	need := func(dir, name string) {
+		err, looked := programs[dir+" "+name]
+		if !looked {
+			_, err = program.Find(u.Host, u.absolute(dir), name)
+			programs[dir+" "+name] = err
 		}
+		if err != nil {
+			s.needs(err.Error())
+		}
+	}
+	if line := server.CommandLine(); line != nil {
+		dir, _ := server.Cwd.Text()
+		if name, literal := line[0].Text(); literal {
+			need(dir, name)
+		}
+	}
+	for part := range server.References() {
+		if part.Reference == spec.CommandOutput {
+			need("", part.Args[0])
+		}
+	}
+	if slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed }) {
+		need("", "loadout")
 	}
 	for _, name := range server.Names(spec.Env) {
 		if u.Host.Getenv(name) != "" {

@@ -74,6 +74,9 @@ func (t *transaction) execute(ctx context.Context) error {
 		_ = store.SaveJournal(t.files, t.journal) // One that stays behind does no harm.
 		return fmt.Errorf("%w; nothing was written", err)
 	}
+	if slices.ContainsFunc(t.resources, func(res *resource) bool { return res.Want != nil && res.Want.Relayed }) {
+		_ = state.SaveEnvironment(t.Host, t.Dir) // It only helps an app that strips the environment.
+	}
 	// Definitions come first, so that an app never sees an entry before loadout can serve it.
 	if !t.definitions.Holds(t.next.definitions) {
 		t.step()
@@ -157,7 +160,7 @@ func (t *transaction) newJournal() *state.Journal {
 		// After a crash an empty folder may be one of our own making.
 		if parent := filepath.Dir(at.path); !looked[parent] && t.journal == nil {
 			looked[parent] = true
-			if dir := upward(parent, isThere); isEmptyDir(dir) && !slices.Contains(traces.EmptyDirs, dir) {
+			if dir := disk.Upward(parent, isThere); isEmptyDir(dir) && !slices.Contains(traces.EmptyDirs, dir) {
 				traces.EmptyDirs = append(traces.EmptyDirs, dir)
 			}
 		}
@@ -206,7 +209,7 @@ func (t *transaction) sweep(journal *state.Journal) {
 		}
 	}
 	for parent := range parents {
-		upward(parent, func(dir string) bool {
+		disk.Upward(parent, func(dir string) bool {
 			if dir == t.Dir || !disk.Inside(t.Dir, dir) || slices.Contains(journal.EmptyDirs, dir) {
 				return true
 			}

@@ -80,6 +80,12 @@ type Dialect struct {
 	// An app with no reference syntax may still take variables by name.
 	ForwardedVariables, BearerVariable, HeaderVariables string
 
+	// Withholds says that the app keeps variables from a server unless its entry names them.
+	Withholds bool
+
+	// AllowTools and DenyTools are lists of exact tool names.
+	AllowTools, DenyTools string
+
 	StartTimeout, CallTimeout string
 	TimeoutUnit               time.Duration
 

@@ -43,6 +43,22 @@ func (h Host) Getenv(name string) string {
 	return value
 }
 
+// Without gives a host that lacks a variable.
+func (h Host) Without(name string) Host {
+	h.Env = slices.DeleteFunc(slices.Clone(h.Env), func(pair string) bool {
+		_, found := Host{OS: h.OS, Env: []string{pair}}.LookupEnv(name)
+		return found
+	})
+	return h
+}
+
+// With gives a host on which a variable has a value.
+func (h Host) With(name, value string) Host {
+	h = h.Without(name)
+	h.Env = append(h.Env, name+"="+value)
+	return h
+}
+
 // Path expands the start of a slash-separated path: ~ is the home folder, and
 // ${NAME:-OTHER} is a variable's value, or OTHER where it is empty.
 func (h Host) Path(path string) string {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
@@ -28,6 +29,7 @@ type Resolver struct {
 	Dir, Boundary string
 	Files         *disk.Tracker
 	Store         *source.Store
+	Registry      *registry.Client
 	// Frozen refuses to make a pin.
 	Frozen bool
 	// Applied holds the items of the last apply. One whose pin has not moved is
@@ -113,18 +115,22 @@ func (r *Resolver) fill(ctx context.Context, d *spec.Declaration, item *spec.Ite
 			}
 		}
 		if r.Frozen {
-			return fmt.Errorf("%s has no pin for %s, and --frozen makes none; run apply without --frozen and commit the lock", spec.LockFile, d.Source)
+			return errNoPin(d.Source)
 		}
 		item.Pin.Source, item.Pin.Digest = d.Source, ""
 	}
 	switch d.Address.Kind() {
 	case spec.KindServer:
-		return r.server(d, item)
+		return r.server(ctx, d, item)
 	case spec.KindSkill:
 		return r.skill(ctx, d, item)
 	default:
 		return r.rule(ctx, d, item)
 	}
+}
+
+func errNoPin(s spec.Source) error {
+	return fmt.Errorf("%s has no pin for %s, and --frozen makes none; run apply without --frozen and commit the lock", spec.LockFile, s)
 }
 
 func (r *Resolver) fault(add func(*spec.Problems)) {

@@ -2,16 +2,17 @@ package resolve
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
-
-	"github.com/Masterminds/semver/v3"
+	"fmt"
 
 	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/spec"
 )
 
-func (r *Resolver) server(d *spec.Declaration, item *spec.Item) error {
+func (r *Resolver) server(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
 	server := d.Server
 	if d.Source.Scheme() == spec.Catalog {
 		if item.Pin.Definition == nil {
@@ -24,8 +25,10 @@ func (r *Resolver) server(d *spec.Declaration, item *spec.Item) error {
 		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
 		server.Package.Version = cmp.Or(d.Source.Version, server.Package.Version)
 	}
-	if _, err := semver.StrictNewVersion(server.Package.Version); err != nil && (server.Package.Registry == spec.NPM || server.Package.Registry == spec.PyPI) {
-		return errors.New("a package needs an exact version; add version = \"1.2.3\"")
+	if !server.Package.IsZero() {
+		if err := r.pinPackage(ctx, &server.Package, item); err != nil {
+			return fmt.Errorf("%s: %w", server.Package.Source(), err)
+		}
 	}
 	server.Mode = cmp.Or(server.Mode, r.Manifest.Mode)
 	text, _ := json.Marshal(server) // Strings, lists and maps of them always encode.
@@ -34,4 +37,29 @@ func (r *Resolver) server(d *spec.Declaration, item *spec.Item) error {
 	}
 	item.Server = &server
 	return refuseHidden(string(d.Address), text)
+}
+
+// pinPackage makes a package's version exact. An image keeps the tag it was given.
+func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, item *spec.Item) error {
+	if err := registry.Check(*p); err != nil || p.Registry == spec.OCI {
+		return err
+	}
+	switch {
+	case registry.Exact(*p) && item.Source.Scheme() == spec.Catalog:
+		return nil
+	case registry.Exact(*p):
+		item.Pin.Release = p.Version
+	case item.Pin.Release == "" && r.Frozen:
+		return errNoPin(item.Source)
+	case item.Pin.Release == "":
+		release, err := r.Registry.Resolve(ctx, *p)
+		if err != nil {
+			return err
+		}
+		item.Pin.Release = release.Version
+	}
+	if p.Version = item.Pin.Release; registry.Check(*p) != nil || !registry.Exact(*p) {
+		return fmt.Errorf("%s pins %q, which is no version; restore the lock from git", spec.LockFile, p.Version)
+	}
+	return nil
 }

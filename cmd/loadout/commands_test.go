@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/loadout/loadout/catalog/registry/registrytest"
 	"github.com/loadout/loadout/drivers/source/gittest"
 )
 
@@ -103,6 +104,19 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			ts.Setenv("GIT", gittest.Serve(scriptT{ts}, root, gittest.Options{}).URL)
 		}
 	},
+	// release npm|pypi NAME VERSION publishes a package on loopback, and points loadout there.
+	"release": func(ts *testscript.TestScript, _ bool, args []string) {
+		server := ts.Value(registryKey{}).(func() *registrytest.Server)()
+		if p := (registrytest.Package{Name: args[1], Version: args[2]}); args[0] == "npm" {
+			server.PublishNPM(p)
+		} else {
+			server.PublishPyPI(p)
+		}
+		for _, pair := range server.Env() {
+			name, value, _ := strings.Cut(pair, "=")
+			ts.Setenv(name, value)
+		}
+	},
 	// expand FILE replaces @NAME@ with the value of each variable named after it.
 	"expand": func(ts *testscript.TestScript, _ bool, args []string) {
 		for _, name := range args[1:] {
@@ -123,6 +137,7 @@ func write(ts *testscript.TestScript, name, text string) {
 }
 
 type (
+	registryKey  struct{}
 	snapshotsKey struct{}
 	snapshot     map[string]snapshotFile
 	snapshotFile struct {

@@ -3,13 +3,18 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/loadout/loadout/catalog/registry/registrytest"
+	"github.com/loadout/loadout/drivers/mcp/mcptest"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"loadout": main})
+	mcptest.Init()
+	testscript.Main(m, map[string]func(){"loadout": main, "mcptest": mcptest.Main})
 }
 
 // TestScripts runs each script in a project folder, $WORK, whose home and git
@@ -34,6 +39,7 @@ func TestScripts(t *testing.T) {
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 			env.Values[snapshotsKey{}] = map[string]snapshot{}
+			env.Values[registryKey{}] = sync.OnceValue(func() *registrytest.Server { return registrytest.Serve(t) })
 			return os.Mkdir(home, 0o700)
 		},
 	})

@@ -7,7 +7,7 @@ import (
 )
 
 var copilotDialect = common(func(d *spec.Dialect) {
-	d.Cwd = "cwd"
+	d.Cwd, d.AllowTools = "cwd", "tools"
 	d.Variable, d.Expands = "${NAME}", bracedOrBare
 	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond
 })

@@ -5,6 +5,7 @@ import "github.com/loadout/loadout/spec"
 var cursorDialect = common(func(d *spec.Dialect) {
 	d.TypeField, d.Transports = "", map[spec.Transport]string{spec.Stdio: "", spec.HTTP: "", spec.SSE: ""}
 	d.Variable, d.Expands, d.WorkspaceRoot = "${env:NAME}", braced, "${workspaceFolder}"
+	d.Withholds = true
 })
 
 var cursorRules = spec.RulePlace{Path: ".cursor/rules/NAME.mdc", Style: spec.RuleMDC}

@@ -30,6 +30,7 @@ func Spell(dialect spec.Dialect, server spec.Server) (edit.Object, error) {
 	} else {
 		s.remote(server)
 	}
+	s.restrictions(server)
 	s.timeout(s.StartTimeout, "start_timeout", server.StartTimeout)
 	s.timeout(s.CallTimeout, "call_timeout", server.CallTimeout)
 	return s.entry, s.err
@@ -120,10 +121,43 @@ func (s *speller) remote(server spec.Server) {
 	}
 }
 
+func (s *speller) restrictions(server spec.Server) {
+	wild := func(pattern string) bool { return strings.Contains(pattern, "*") }
+	allow, deny := server.AllowTools, server.DenyTools
+	if slices.Contains(allow, "*") {
+		allow = nil
+	}
+	// Exact names to allow leave nothing more to deny.
+	if allow != nil && !slices.ContainsFunc(allow, wild) && (s.DenyTools == "" || slices.ContainsFunc(deny, wild)) {
+		allow, deny = slices.DeleteFunc(slices.Clone(allow), func(tool string) bool { return !server.Permits(tool) }), nil
+	}
+	if allow != nil {
+		s.set(s.AllowTools, "allow_tools", allow)
+	}
+	if len(deny) > 0 {
+		s.set(s.DenyTools, "deny_tools", deny)
+	}
+	switch {
+	case slices.ContainsFunc(allow, wild) || slices.ContainsFunc(deny, wild):
+		s.fail("takes no * in a list of tools")
+	case allow != nil && len(allow) == 0:
+		s.fail("may take an empty list of tools for all of them")
+	case len(server.Guards) > 0:
+		s.fail("cannot enforce a guard")
+	case !server.OAuth.IsZero():
+		s.fail("cannot be given oauth settings")
+	}
+}
+
+// holds reports whether a timeout can be said in the dialect's unit.
+func holds(dialect spec.Dialect, d time.Duration) bool {
+	return d >= time.Second && d%dialect.TimeoutUnit == 0
+}
+
 func (s *speller) timeout(field, what string, d time.Duration) {
 	switch {
 	case d == 0:
-	case field != "" && (d < time.Second || d%s.TimeoutUnit != 0):
+	case field != "" && !holds(s.Dialect, d):
 		s.fail("cannot hold a %s of %s", what, d)
 	default:
 		s.set(field, what, int64(d/max(s.TimeoutUnit, 1)))

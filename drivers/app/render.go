@@ -22,6 +22,8 @@ type Output struct {
 	Claims []string
 	// Files is a folder's content.
 	Files spec.Tree
+	// Relayed marks an entry that starts loadout in place of the server.
+	Relayed bool
 	// Reason explains an output that is not what the manifest asked for.
 	Reason string
 	// Failure says why the slot cannot be filled.

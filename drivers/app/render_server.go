@@ -35,24 +35,38 @@ func (r *Renderer) server(item *spec.Item) {
 			}
 		}
 		output := Output{Slot: serverSlot(file, name), Claims: claims(file.Dialect)}
-		entry, err := sharedEntry(c, name, *item.Server)
-		if err != nil {
-			output.Failure = err.Error() + "; change the server, or leave that app out of its apps"
+		var err error
+		if item.Server.Mode != spec.Supervised {
+			output.Value, err = sharedEntry(c, func(spec.Dialect) spec.Server { return *item.Server })
 		}
-		output.Value = entry
+		if err != nil {
+			output.Reason = "through loadout run, since " + err.Error()
+		}
+		if output.Relayed = err != nil || item.Server.Mode == spec.Supervised; output.Relayed {
+			output.Value, err = sharedEntry(c, func(d spec.Dialect) spec.Server { return relayed(d, name, *item.Server) })
+		}
+		if err != nil {
+			// The readers differ on what to pass the relay, and it starts without.
+			output.Value, err = Spell(file.Dialect, relayed(spec.Dialect{}, name, *item.Server))
+		}
+		if err != nil {
+			output.Failure = c.readers[0].Name + " " + err.Error() + "; leave that app out of this server's apps"
+		}
+		for _, app := range c.readers {
+			if slices.Contains(serverFile(app, c.path).Dialect.Reserved, name) {
+				output.Failure = fmt.Sprintf("%s keeps the name %q for itself; rename the server", app.Name, name)
+			}
+		}
 		r.put(item, c, output)
 	}
 }
 
 // sharedEntry spells a server so that every reader of the file takes it alike.
-func sharedEntry(c choice, name string, server spec.Server) (edit.Object, error) {
+func sharedEntry(c choice, server func(spec.Dialect) spec.Server) (edit.Object, error) {
 	var agreed edit.Object
 	for _, app := range c.readers {
 		dialect := serverFile(app, c.path).Dialect
-		if slices.Contains(dialect.Reserved, name) {
-			return nil, fmt.Errorf("%s keeps the name %q for itself", app.Name, name)
-		}
-		entry, err := Spell(dialect, server)
+		entry, err := Spell(dialect, server(dialect))
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", app.Name, err)
 		}

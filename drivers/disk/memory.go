@@ -161,9 +161,29 @@ func (t *Tracker) Save(path string, note []byte) error {
 			number(n)
 		}
 	}
-	// The file system's clock moves in ticks of a few milliseconds. Letting the
-	// current one pass spares the next run its doubt about what was just written.
-	const tick = 5 * time.Millisecond
-	time.Sleep(min(tick, tick-time.Since(time.Unix(0, newest))))
-	return Replace(path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), false)
+	if err := Replace(path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), false); err != nil {
+		return err
+	}
+	return outlast(path, newest)
+}
+
+// outlast spares the next run its doubt about what was just written. The file
+// system's clock mostly ticks every few milliseconds, so it touches the saved
+// file until that is newer, and gives up on a coarser clock.
+func outlast(path string, newest int64) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for range 50 {
+		if info, err := file.Stat(); err != nil || info.ModTime().UnixNano() > newest {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+		if _, err := file.WriteAt([]byte(memoryHeader), 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -193,11 +193,3 @@ func (t *Tracker) resolveTarget(dir, target string, hops int) (_ string, err err
 	}
 	return dir, nil
 }
-
-// Inside reports whether path is dir or lies below it. Both are clean and absolute.
-func Inside(dir, path string) bool {
-	if len(path) < len(dir) || path[:len(dir)] != dir {
-		return false
-	}
-	return len(path) == len(dir) || os.IsPathSeparator(path[len(dir)]) || os.IsPathSeparator(dir[len(dir)-1])
-}

@@ -54,6 +54,8 @@ func hint(name string) string {
 		return "install Bun from https://bun.sh"
 	case "deno":
 		return "install Deno from https://deno.com"
+	case "loadout":
+		return "the apps start supervised servers through it, so put it there, for example with go install ./cmd/loadout in its source"
 	case "go":
 		return "install Go from https://go.dev/dl"
 	case "git":

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"path/filepath"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
@@ -19,6 +20,9 @@ type Definitions struct {
 
 	stored []byte
 }
+
+// DefinitionsPath is the file that an apply replaces when a definition changes.
+func (s Store) DefinitionsPath() string { return filepath.Join(s.Dir, definitionsFile) }
 
 // Definitions reads the applied definitions, of which there may be none.
 func (s Store) Definitions(files *disk.Tracker) (*Definitions, error) {

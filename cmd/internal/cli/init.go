@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/declare"
 )
 
@@ -16,7 +16,7 @@ func (s *session) initCommand() *cli.Command {
 			if err := operands(c, 0, 0); err != nil {
 				return err
 			}
-			dir, err := reconcile.RealDir(s.dir)
+			dir, err := disk.RealDir(s.dir)
 			if err != nil {
 				return err
 			}

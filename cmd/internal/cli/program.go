@@ -76,7 +76,8 @@ func (s *session) app() *cli.App {
 		Commands: grouped(map[string][]*cli.Command{
 			"Declare":   {s.initCommand(), s.fmtCommand(), s.validateCommand()},
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
-			"Look":      {s.statusCommand(), s.showCommand()},
+			"Look":      {s.statusCommand(), s.showCommand(), s.logsCommand()},
+			"Connect":   {s.toolsCommand()},
 		}),
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   usageError,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/launch"
 )
 
 // session is one run of the program: its global flags and its streams.
@@ -61,6 +62,23 @@ func (s *session) onManifest(least, most int, action func(*cli.Context, *reconci
 		return action(c, r)
 	}
 }
+
+// onApplied makes the action of a command that works on applied definitions.
+func (s *session) onApplied(least, most int, action func(*cli.Context, *launch.Applied) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := operands(c, least, most); err != nil {
+			return err
+		}
+		applied, err := launch.Locate(s.Host, s.dir, c.Bool("user"))
+		if err != nil {
+			return err
+		}
+		return action(c, applied)
+	}
+}
+
+// serverName is a command's first argument, which may be a whole address.
+func serverName(c *cli.Context) string { return strings.TrimPrefix(c.Args().First(), "server.") }
 
 // answer prints a result: as JSON with --json, and else by calling text.
 func (s *session) answer(document any, text func()) error {

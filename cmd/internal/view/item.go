@@ -22,7 +22,7 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	v.field("runs", strings.Join(item.Runs, "\n"))
 	var lines []string
 	for _, place := range status.Places {
-		lines = append(lines, fmt.Sprintf("%s (%s)", place.Path, strings.Join(place.Apps, ", ")))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", place.Path, strings.Join(place.Apps, ", "), place.Reason)))
 	}
 	v.field("places", strings.Join(lines, "\n"))
 	if item.Server != nil {

@@ -42,7 +42,8 @@ func (v *View) Status(status *reconcile.Status) {
 				drawn = section.state
 				v.line(bold, "%s", section.title)
 			}
-			first, rest, _ := strings.Cut(cmp.Or(item.Reason, strings.Join(item.Apps, ", ")), "\n")
+			lines := append([]string{cmp.Or(item.Reason, strings.Join(item.Apps, ", "))}, connections(item)...)
+			first, rest, _ := strings.Cut(strings.Join(lines, "\n"), "\n")
 			v.put(section.colour, "  "+section.symbol+" ")
 			v.line(plain, "%s", strings.TrimRight(fmt.Sprintf("%-*s  %s", width, item.Address, first), " "))
 			v.block(plain, strings.Repeat(" ", width+6), rest)

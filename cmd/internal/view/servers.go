@@ -1,0 +1,73 @@
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/supervise"
+)
+
+// connections describes a server's probe and its running supervisors, a line each.
+func connections(item *reconcile.ItemStatus) []string {
+	var lines []string
+	if p := item.Probe; p != nil && p.Error == "" {
+		lines = append(lines, fmt.Sprintf("connected in %d ms: %s, about %s", p.StartMillis, count(len(p.Tools), "tool"), count(p.Tokens, "token")))
+	}
+	for _, live := range item.Live {
+		line := string(live.State)
+		if live.State == supervise.Retrying {
+			line += fmt.Sprintf(" in %.0f s", max(0, time.Until(live.NextAttempt).Seconds()))
+		}
+		if live.Restarts > 0 {
+			line += ", " + count(live.Restarts, "restart")
+		}
+		line += fmt.Sprintf(" (loadout process %d)", live.PID)
+		if live.Reason != "" && live.State != supervise.NeedsYou {
+			line += ": " + live.Reason
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Tools lists a server's tools, each with the first line of its description.
+func (v *View) Tools(tools []launch.Tool) {
+	width := 0
+	for _, tool := range tools {
+		width = max(width, min(len(tool.Name), 40))
+	}
+	for _, tool := range tools {
+		summary, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
+		v.put(bold, fmt.Sprintf("%-*s", width, tool.Name))
+		v.line(plain, "  %s", summary)
+	}
+	v.line(dim, "%s, about %s", count(len(tools), "tool"), count(launch.Tokens(tools), "token"))
+}
+
+// ToolResult prints the text of a result, and names its other parts.
+func (v *View) ToolResult(result json.RawMessage) {
+	var parsed struct {
+		Content []struct {
+			Type, Text, MimeType, URI string
+			Resource                  struct{ URI, Text string }
+		}
+		StructuredContent json.RawMessage
+	}
+	if json.Unmarshal(result, &parsed) != nil {
+		v.block(plain, "", string(result))
+		return
+	}
+	for _, part := range parsed.Content {
+		if part.Type != "text" {
+			v.line(dim, "[%s; --json has it all]", strings.Join(strings.Fields(part.Type+" "+part.MimeType+" "+part.URI+part.Resource.URI), " "))
+		}
+		v.block(plain, "", part.Text+part.Resource.Text)
+	}
+	if len(parsed.Content) == 0 {
+		v.block(plain, "", string(parsed.StructuredContent))
+	}
+}

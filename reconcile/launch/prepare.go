@@ -1,0 +1,162 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/drivers/mcp/oauth"
+	"github.com/loadout/loadout/drivers/npm"
+	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/spec"
+)
+
+// Launch is one attempt to reach a server, with its references resolved.
+type Launch struct {
+	Target mcp.Target
+
+	masker secret.Masker
+	stderr io.WriteCloser
+	tail   tail
+}
+
+// Mask hides the secrets that were resolved for this launch.
+func (l *Launch) Mask(text string) string { return l.masker.Mask(text) }
+
+// Tail is the last lines of the server's stderr, masked.
+func (l *Launch) Tail() string { return l.tail.String() }
+
+// Close writes out the rest of the log.
+func (l *Launch) Close() { _ = l.stderr.Close() }
+
+// NeedsUser reports whether a failure will last until someone acts.
+func NeedsUser(err error) bool {
+	_, noProgram := errors.AsType[*program.Missing](err)
+	_, noSecret := errors.AsType[*secret.Missing](err)
+	return noProgram || noSecret || errors.Is(err, mcp.ErrSignIn)
+}
+
+// Prepare resolves a definition. It installs an npm server on first use.
+func (a *Applied) Prepare(ctx context.Context, name string, server *spec.Server) (*Launch, error) {
+	l := &Launch{}
+	l.stderr = l.masker.Writer(io.MultiWriter(a.Store.Log(name), &l.tail))
+	l.Target = mcp.Target{Transport: server.Reach(), Stderr: l.stderr, StartTimeout: server.StartTimeout}
+	v := a.values(ctx, name, &l.masker)
+	var err error
+	if server.Reach() == spec.Stdio {
+		err = a.process(ctx, l, server, v)
+	} else {
+		err = a.remote(l, server, v)
+	}
+	if err != nil {
+		l.Close()
+		return nil, &masked{err, l.Mask(err.Error())}
+	}
+	return l, nil
+}
+
+// masked is an error whose text is safe to show.
+type masked struct {
+	error
+	text string
+}
+
+func (m *masked) Error() string { return m.text }
+
+func (m *masked) Unwrap() error { return m.error }
+
+// values resolves references, and keeps the first failure.
+type values struct {
+	resolve func(spec.Value) (string, error)
+	data    string
+	err     error
+}
+
+func (a *Applied) values(ctx context.Context, name string, masker *secret.Masker) *values {
+	// The folder depends on the workspace alone, so that it outlives versions of the server.
+	data := filepath.Join(a.Host.DataDir(), "servers", string(spec.DigestOf([]byte(a.Dir)))[:16], name)
+	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: a.Dir, Data: data, Masker: masker}
+	return &values{data: data, resolve: func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }}
+}
+
+func (v *values) of(value spec.Value) (text string) {
+	if v.err == nil {
+		text, v.err = v.resolve(value)
+	}
+	return text
+}
+
+func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v *values) (err error) {
+	child := a.Host.Without(app.WorkspaceVariable)
+	for name, value := range server.Env {
+		child = child.With(name, v.of(value))
+	}
+	if l.Target.Env, l.Target.Dir = child.Env, v.of(server.Cwd); !filepath.IsAbs(l.Target.Dir) {
+		l.Target.Dir = filepath.Join(a.Dir, l.Target.Dir)
+	}
+	line := server.CommandLine()
+	if server.Package.Registry == spec.NPM {
+		line = server.Args
+	}
+	for _, word := range line {
+		l.Target.Command = append(l.Target.Command, v.of(word))
+	}
+	if v.err != nil {
+		return v.err
+	}
+	for part := range server.References() {
+		if part.Reference == spec.ServerData {
+			if err := os.MkdirAll(v.data, 0o700); err != nil {
+				return err
+			}
+		}
+	}
+	if info, err := os.Stat(l.Target.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("its cwd, %s, is not a folder", l.Target.Dir)
+	}
+	if server.Package.Registry != spec.NPM {
+		l.Target.Command[0], err = program.Find(child, l.Target.Dir, l.Target.Command[0])
+		return err
+	}
+	installed, err := npm.Install(ctx, a.Host, server.Package, l.stderr)
+	l.Target.Command = slices.Concat(installed, l.Target.Command)
+	return err
+}
+
+func (a *Applied) remote(l *Launch, server *spec.Server, v *values) error {
+	signIn := v.oauth(server)
+	l.Target.URL, l.Target.Headers = signIn.URL, map[string]string{}
+	l.Target.Auth = oauth.Authorizer(a.secrets, &l.masker, signIn)
+	for name, value := range server.Headers {
+		l.Target.Headers[name] = v.of(value)
+		if strings.EqualFold(name, "Authorization") {
+			l.Target.Auth = nil
+		}
+	}
+	return v.err
+}
+
+func (v *values) oauth(server *spec.Server) oauth.Server {
+	o := server.OAuth
+	return oauth.Server{URL: v.of(server.URL), ClientID: o.ClientID, ClientSecret: v.of(o.ClientSecret), Scopes: o.Scopes, RedirectPort: o.RedirectPort}
+}
+
+// OAuth resolves what signing in to a server takes.
+func (a *Applied) OAuth(ctx context.Context, name string, server *spec.Server) (oauth.Server, error) {
+	if server.Reach() == spec.Stdio {
+		return oauth.Server{}, fmt.Errorf("server.%s is a local program, which has no sign-in; give it a token with %s",
+			name, cmp.Or(strings.Join(server.Names(spec.Env), ", "), `secret("NAME") in its env`))
+	}
+	v := a.values(ctx, name, &secret.Masker{})
+	signIn := v.oauth(server)
+	return signIn, v.err
+}

@@ -1,0 +1,62 @@
+package state
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// Apps start `loadout run` with less environment than a shell has. So apply
+// leaves the variables that locate things in the one place that takes none of
+// them to find: below the home folder.
+
+var locators = []string{"PATH", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"}
+
+const environmentFile = "environment.json"
+
+type environment struct {
+	versioned
+	Variables map[string]string `json:"variables"`
+}
+
+func atHome(host spec.Host, manifestDir string) Store {
+	return For(spec.Host{OS: host.OS, Home: host.Home}, manifestDir)
+}
+
+// SaveEnvironment records how the host locates things, for one manifest.
+func SaveEnvironment(host spec.Host, manifestDir string) error {
+	saved := environment{versioned{Format}, map[string]string{}}
+	for _, name := range locators {
+		if value := host.Getenv(name); value != "" {
+			saved.Variables[name] = value
+		}
+	}
+	return disk.Replace(filepath.Join(atHome(host, manifestDir).Dir, environmentFile), encode(saved), false)
+}
+
+// WithEnvironment fills in what the host lacks from what apply recorded.
+func WithEnvironment(host spec.Host, manifestDir string) spec.Host {
+	var saved environment
+	_, _ = atHome(host, manifestDir).read(new(disk.Tracker), environmentFile, &saved) // Without it the host stays as it is.
+	for name, value := range saved.Variables {
+		switch now := host.Getenv(name); {
+		case now == "":
+		case name == "PATH":
+			dirs := filepath.SplitList(now)
+			for _, dir := range filepath.SplitList(value) {
+				if !slices.Contains(dirs, dir) {
+					dirs = append(dirs, dir)
+				}
+			}
+			value = strings.Join(dirs, string(os.PathListSeparator))
+		default:
+			continue
+		}
+		host = host.With(name, value)
+	}
+	return host
+}
