@@ -187,6 +187,15 @@ func (c *Client) take(id CallID) *call {
 	return open
 }
 
+// onRelease sets what ends a call's exchange, and runs it if the call is over.
+func (c *Client) onRelease(open *call, release context.CancelFunc) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if open.release = release; release != nil && c.calls[open.id] == nil {
+		release()
+	}
+}
+
 func (c *Client) settle(id CallID, response Message, err error) {
 	if open := c.take(id); open != nil {
 		open.reply(response, err)

@@ -1,11 +1,13 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -16,6 +18,9 @@ import (
 // slow start or a server that ignores the probe; sending initialize as well
 // serves both, so nothing is lost but this wait.
 const probeWait = 400 * time.Millisecond
+
+// remoteProbeWait is longer, as an HTTP server that stays silent is rare.
+const remoteProbeWait = 5 * time.Second
 
 // greeting is what a server says of itself.
 type greeting struct {
@@ -44,7 +49,32 @@ func Connect(ctx context.Context, target Target, options Options) (*Client, erro
 	if len(target.Command) > 0 {
 		return connectChild(ctx, target, options)
 	}
-	return nil, errors.New("the server has no command") //REMOTE
+	return connectRemote(ctx, target, options)
+}
+
+func connectRemote(ctx context.Context, target Target, options Options) (*Client, error) {
+	var first error
+	if target.Transport != spec.SSE {
+		c, err := attempt(ctx, options, func(c *Client) error { return dialStreamable(c, target) })
+		if !suggestsSSE(err) {
+			return c, err
+		}
+		first = err
+	}
+	if EraOf(options.Version) != Legacy {
+		options.Version = LatestLegacy
+	}
+	c, err := attempt(ctx, options, func(c *Client) error { return dialSSE(ctx, c, target) })
+	if _, answered := errors.AsType[*StatusError](err); first != nil && answered && !errors.Is(err, ErrSignIn) {
+		return nil, first
+	}
+	return c, err
+}
+
+// suggestsSSE reports how the stream of an HTTP+SSE server answers a POST.
+func suggestsSSE(err error) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	return ok && slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status.Code)
 }
 
 func connectChild(ctx context.Context, target Target, options Options) (*Client, error) {
@@ -104,12 +134,13 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 		patience                <-chan time.Time
 		modern                  *greeting
 		modernErr, legacyErr    error
+		repeated                bool
 	)
 	version := LatestLegacy
 	discover := func() {
 		_, discovered = c.begin("server/discover", nil, true)
-		if c.Transport() != spec.HTTP {
-			patience = time.After(probeWait)
+		if patience = time.After(probeWait); c.Transport() == spec.HTTP {
+			patience = time.After(remoteProbeWait)
 		}
 	}
 	initialize := func() {
@@ -131,7 +162,7 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 			if modern != nil {
 				return modern, nil
 			}
-			if legacyErr != nil && !refusesEra(legacyErr) {
+			if legacyErr != nil && !hasCode(legacyErr, CodeUnsupportedVersion) {
 				return nil, legacyErr
 			}
 			if initialized == nil {
@@ -145,6 +176,9 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 				return modern, nil
 			case modern != nil:
 				patience = time.After(probeWait)
+			case offersModern(modernErr) && !repeated:
+				repeated, modernErr = true, nil
+				discover()
 			case c.hopeless(modernErr):
 				return nil, modernErr
 			case legacyErr != nil:
@@ -176,10 +210,10 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 // hopeless reports a failure that the other era would meet as well.
 func (c *Client) hopeless(err error) bool { return c.Err() != nil || errors.Is(err, ErrSignIn) }
 
-// refusesEra reports an answer to initialize that promises one to server/discover.
-func refusesEra(err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return ok && refusal.Code == CodeUnsupportedVersion
+// offersModern reports a refusal whose list of supported revisions has ours.
+func offersModern(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == CodeUnsupportedVersion && bytes.Contains(Lookup(failure.Data, "supported"), Quote(LatestModern))
 }
 
 func readGreeting(o outcome) (*greeting, error) {

@@ -67,4 +67,9 @@ type Error struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 }
 
+func hasCode(err error, code int64) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
+}
+
 func (e *Error) Error() string { return fmt.Sprintf("%s (error %d)", e.Message, e.Code) }
