@@ -3,7 +3,7 @@ set positional-arguments
 # npm packages, by name. .ci/tools installs each one once, outside the module.
 apps := "@anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai @github/copilot"
 servers := "@modelcontextprotocol/server-everything"
-peers := "@sentry/dotagents rulesync"
+peers := "@sentry/dotagents rulesync mcporter@0.12"
 
 # List the recipes
 default:
@@ -37,5 +37,9 @@ test-skills DIR:
 
 # Measure loadout beside its peers (Linux); `just bench -h` lists the suites and flags
 bench *args:
-    .ci/tools {{ peers }}
+    .ci/tools {{ peers }} {{ servers }}
     go run ./cmd/internal/bench "$@"
+
+# Install packages with the real npm, from a loopback registry (needs Node); arguments go to go test
+test-npm *flags:
+    go test -tags npm -count=1 ./catalog/registry/... "$@"

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -70,7 +69,7 @@ type index struct {
 	http    *fetch.Client
 	request func(name string) fetch.Request
 	parse   func(name string, body []byte) (listing, error)
-	pick    func(l listing, version string) (Release, bool)
+	pick    func(l listing, name, version string) (Release, bool)
 	// setting names where the user chooses the registry and signs in to it.
 	setting string
 }
@@ -90,14 +89,14 @@ func (c *Client) Resolve(ctx context.Context, p spec.Package) (Release, error) {
 	if err != nil {
 		return Release{}, fmt.Errorf("%s: %w", p.Source(), err)
 	}
-	if release, ok := from.pick(l, p.Version); ok {
+	if release, ok := from.pick(l, p.Name, p.Version); ok {
 		return release, nil
 	}
 	step := "correct the version"
 	if c.Offline {
 		step += ", or run this without --offline"
 	}
-	if newest, ok := from.pick(l, ""); ok {
+	if newest, ok := from.pick(l, p.Name, ""); ok {
 		return Release{}, fmt.Errorf("%s: no release matches %q (the latest is %s); %s", p.Source(), p.Version, newest.Version, step)
 	}
 	return Release{}, fmt.Errorf("%s has no release that can be installed; check the name, and %s", p.Source(), from.setting)
@@ -136,8 +135,8 @@ func (c *Client) listing(ctx context.Context, from index, p spec.Package) (listi
 
 func (c *Client) load(ctx context.Context, from index, p spec.Package, request fetch.Request) (listing, error) {
 	address := fetch.Redact(request.URL)
-	digest := string(spec.DigestOf([]byte(address + "\n" + request.Accept)))
-	path := filepath.Join(c.Host.CacheDir(), "registry", strings.ReplaceAll(digest, ":", "-")+".json")
+	digest := spec.DigestOf([]byte(address + "\n" + request.Accept))
+	path := filepath.Join(c.Host.CacheDir(), "registry", string(digest)+".json")
 	cached, ok := readListing(path)
 	if c.Offline {
 		if !ok {

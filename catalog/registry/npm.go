@@ -19,19 +19,21 @@ func npmIndex(host spec.Host, dates bool) (index, error) {
 	if err != nil {
 		return index{}, err
 	}
-	cutoff := settings.Cutoff(time.Now())
-	accept := "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
-	if dates || !cutoff.IsZero() {
-		accept = "application/json"
-	}
+	now := time.Now()
 	return index{
 		http: settings.Client(),
 		request: func(name string) fetch.Request {
+			accept := "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
+			if dates || !settings.Cutoff(name, now).IsZero() {
+				accept = "application/json"
+			}
 			address := settings.PackageURL(name)
 			return fetch.Request{URL: address, Accept: accept, Authorization: settings.Authorization(address)}
 		},
-		parse:   parsePackument,
-		pick:    func(l listing, version string) (Release, bool) { return pickNPM(l, version, cutoff) },
+		parse: parsePackument,
+		pick: func(l listing, name, version string) (Release, bool) {
+			return pickNPM(l, version, settings.Cutoff(name, now))
+		},
 		setting: "the registry and its token in your own .npmrc (a project's is not read)",
 	}, nil
 }

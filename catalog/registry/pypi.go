@@ -119,7 +119,7 @@ func versionOfFile(name, file string) string {
 
 // pickPyPI takes the highest match. A pre-release counts where the requirement
 // names one or nothing else matches, and a yanked release only where it is pinned.
-func pickPyPI(l listing, wanted string) (Release, bool) {
+func pickPyPI(l listing, _, wanted string) (Release, bool) {
 	r, _ := parseRequirement(wanted)
 	type match struct {
 		release Release

@@ -192,7 +192,7 @@ func explain(output string, exit error) error {
 	step := "its output is in the server's log"
 	switch code {
 	case "E404", "ETARGET":
-		step = "the registry lacks this version or one that it depends on; check npm config get registry, or run loadout update"
+		step = "the registry lacks this version or one that it depends on, or min-release-age holds it back; check npm config get registry, or run loadout update"
 	case "E401", "E403", "ENEEDAUTH":
 		step = "sign in to the registry with npm login"
 	case "ENOTFOUND", "EAI_AGAIN", "ECONNREFUSED", "ECONNRESET", "ETIMEDOUT", "ENETUNREACH", "ENOTCACHED":

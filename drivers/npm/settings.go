@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -59,20 +59,22 @@ func configKey(variable string) (string, bool) {
 }
 
 // addFile adds the settings that nothing has set yet. A relative path would lead into the project.
-func (s Settings) addFile(path string) error {
-	if !filepath.IsAbs(path) {
+func (s Settings) addFile(file string) error {
+	if !filepath.IsAbs(file) {
 		return nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("reading npm's settings: %w; make the file readable", err)
 	}
-	values := parseNpmrc(s.host, data)
-	maps.Copy(values, s.values)
-	maps.Copy(s.values, values)
+	for key, value := range parseNpmrc(s.host, data) {
+		if _, set := s.values[key]; !set {
+			s.values[key] = value
+		}
+	}
 	return nil
 }
 
@@ -156,8 +158,13 @@ func (s Settings) Client() *fetch.Client {
 }
 
 // Cutoff is the moment, set by before or min-release-age, after which npm
-// treats a release as not yet published. It is zero where there is none.
-func (s Settings) Cutoff(now time.Time) time.Time {
+// treats a package's releases as not yet published. It is zero where there is none.
+func (s Settings) Cutoff(name string, now time.Time) time.Time {
+	for _, pattern := range strings.Fields(strings.ReplaceAll(s.get("min-release-age-exclude"), ",", " ")) {
+		if exempt, _ := path.Match(pattern, name); exempt {
+			return time.Time{}
+		}
+	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if at, err := time.Parse(layout, s.get("before")); err == nil {
 			return at

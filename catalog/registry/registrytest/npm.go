@@ -9,7 +9,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -46,6 +48,32 @@ func (s *Server) PublishNPM(packages ...Package) {
 		s.npm[p.Name] = append(s.npm[p.Name], npmRelease{p, entry})
 		s.mu.Unlock()
 	}
+}
+
+// PublishInstalled publishes the package that npm has installed in dir, with the
+// dependencies in its own node_modules bundled, and gives its version.
+func (s *Server) PublishInstalled(dir string) string {
+	files, tree := map[string]string{}, os.DirFS(dir)
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := fs.ReadFile(tree, name)
+		files[name] = string(data)
+		return err
+	})
+	var fields object
+	if err := errors.Join(err, json.Unmarshal([]byte(files["package.json"]), &fields)); err != nil {
+		s.t.Fatalf("publishing %s: %v", dir, err)
+		return ""
+	}
+	name, _ := fields["name"].(string)
+	version, _ := fields["version"].(string)
+	dependencies, _ := fields["dependencies"].(object)
+	fields["bundleDependencies"] = slices.Sorted(maps.Keys(dependencies))
+	files["package.json"] = string(encode(fields))
+	s.PublishNPM(Package{Name: name, Version: version, Files: files})
+	return version
 }
 
 func manifest(p Package) string {
