@@ -43,3 +43,13 @@ bench *args:
 # Install packages with the real npm, from a loopback registry (needs Node); arguments go to go test
 test-npm *flags:
     go test -tags npm -count=1 ./catalog/registry/... "$@"
+
+# Run the official MCP conformance suite on loopback (Linux); arguments go to go test
+conformance *flags:
+    .ci/tools @modelcontextprotocol/conformance@0.2.0-alpha.11
+    go test -tags conformance -count=1 -v ./cmd/internal/conformance "$@"
+
+# Test secrets and sign-in against a gnome-keyring of the test's own (Linux); arguments go to go test
+test-keyring *flags:
+    hash gnome-keyring-daemon dbus-run-session || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends gnome-keyring dbus-daemon'
+    go test -tags keyring -count=1 -v ./cmd/internal/keyringtest "$@"
