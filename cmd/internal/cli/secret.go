@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile/signin"
+)
+
+func (s *session) secretCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "secret",
+		Usage: `keep the values of secret("NAME") in the OS keyring`,
+		Subcommands: []*cli.Command{
+			{Name: "set", ArgsUsage: "NAME", Usage: "save a value, read from standard input or a hidden prompt", Flags: []cli.Flag{fileFlag()}, Action: s.setSecret},
+			{Name: "list", Usage: "list the names of the saved secrets", Action: s.listSecrets},
+			{Name: "remove", ArgsUsage: "NAME", Usage: "delete a secret", Action: s.removeSecret},
+		},
+	}
+}
+
+func fileFlag() cli.Flag {
+	return flag("file", "keep it in a file that only you can read, in place of the OS keyring")
+}
+
+func secretName(c *cli.Context) (string, error) {
+	if err := operands(c, 1, 1); err != nil {
+		return "", err
+	}
+	return c.Args().First(), secret.CheckName(c.Args().First())
+}
+
+func (s *session) setSecret(c *cli.Context) error {
+	if c.NArg() > 1 {
+		return errors.New("a value is never taken from an argument, which shell history and other users can see; run `loadout secret set NAME` and type or pipe it")
+	}
+	name, err := secretName(c)
+	if err != nil {
+		return err
+	}
+	store := secret.Open(s.Host)
+	if err := store.CanSet(name, c.Bool("file")); err != nil {
+		return err
+	}
+	value, err := s.readSecret(c.Context, "Value of "+name+": ")
+	if err != nil {
+		return err
+	}
+	place, err := store.Set(name, value, c.Bool("file"))
+	if err != nil {
+		return err
+	}
+	saved := view.SecretChange{Format: 1, Name: name, Place: place, Reconnected: signin.Wake(c.Context, s.Host, s.dir, name)}
+	return s.answer(saved, func() { s.out.SecretSaved(saved) })
+}
+
+func (s *session) listSecrets(c *cli.Context) error {
+	if err := operands(c, 0, 0); err != nil {
+		return err
+	}
+	entries, err := secret.Open(s.Host).List()
+	if err != nil {
+		return err
+	}
+	return s.answer(view.SecretList{Format: 1, Secrets: entries}, func() { s.out.Secrets(entries) })
+}
+
+func (s *session) removeSecret(c *cli.Context) error {
+	name, err := secretName(c)
+	if err == nil {
+		err = secret.Open(s.Host).Remove(name)
+	}
+	if err != nil {
+		return err
+	}
+	return s.answer(view.SecretChange{Format: 1, Name: name, Removed: true}, func() { s.out.SecretRemoved(name) })
+}
+
+// readSecret takes all of standard input, or a line typed unseen at a terminal.
+func (s *session) readSecret(ctx context.Context, prompt string) (string, error) {
+	read := io.ReadAll
+	if s.interactive() {
+		// In its usual mode a terminal cuts a line off after 1,024 or 4,096 bytes.
+		before, err := term.MakeRaw(int(s.In.Fd()))
+		if err != nil {
+			return "", err
+		}
+		defer func() {
+			_ = term.Restore(int(s.In.Fd()), before)
+			s.err.Lines([]string{""})
+			_ = s.err.Flush()
+		}()
+		if err := s.err.Prompt(prompt); err != nil {
+			return "", err
+		}
+		read = readTyped
+	}
+	type input struct {
+		data []byte
+		err  error
+	}
+	done := make(chan input, 1)
+	go func() {
+		data, err := read(io.LimitReader(s.In, 2*secret.MaxValue))
+		done <- input{data, err}
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case in := <-done:
+		value := strings.TrimRight(strings.TrimPrefix(string(in.data), "\ufeff"), "\r\n")
+		if in.err == nil && value == "" {
+			return "", errors.New("no value was given, so nothing was saved; type it at the prompt, or pipe it to standard input")
+		}
+		return value, errors.Join(in.err, secret.CheckValue(value))
+	}
+}
+
+// readTyped reads a raw terminal up to Enter. A line break in the middle of
+// one read is pasted, and belongs to the value.
+func readTyped(in io.Reader) (line []byte, _ error) {
+	const interrupt, endOfInput, eraseLine, erase = 0x03, 0x04, 0x15, 0x7f
+	for chunk := make([]byte, 4096); ; {
+		n, err := in.Read(chunk)
+		for _, c := range chunk[:n] {
+			switch c {
+			case interrupt:
+				return nil, errors.New("interrupted; nothing was saved")
+			case endOfInput:
+				return line, nil
+			case eraseLine:
+				line = nil
+			case erase, '\b':
+				_, size := utf8.DecodeLastRune(line)
+				line = line[:len(line)-size]
+			case '\r':
+				line = append(line, '\n')
+			default:
+				line = append(line, c)
+			}
+		}
+		if errors.Is(err, io.EOF) || n > 0 && (chunk[n-1] == '\r' || chunk[n-1] == '\n') {
+			return line, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading the terminal: %w", err)
+		}
+	}
+}

@@ -1,0 +1,183 @@
+// Package signin signs in to and out of applied servers, and tells the running
+// supervisors. It never reads a manifest, and prints nothing.
+package signin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/mcp/oauth"
+	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/supervise"
+	"github.com/loadout/loadout/spec"
+)
+
+// Options say how to sign in.
+type Options struct {
+	// Token asks the user for a token. Where it is nil, OAuth is used.
+	Token func() (string, error)
+	// Visit shows the user OAuth's sign-in page.
+	Visit func(page string)
+	// Scopes are asked for beside the declared ones.
+	Scopes []string
+	// File keeps the sign-in in a file, in place of the keyring.
+	File bool
+}
+
+// Result is what Login or Logout did.
+type Result struct {
+	Format  int    `json:"format"`
+	Address string `json:"address"`
+	// Place is where Login put the sign-in.
+	Place secret.Place `json:"place,omitempty"`
+	// Removed says that Logout found a stored sign-in.
+	Removed     bool     `json:"removed,omitempty"`
+	Reconnected int      `json:"reconnected"`
+	Warnings    []string `json:"warnings,omitempty"`
+}
+
+// account is one server's sign-in.
+type account struct {
+	applied    *launch.Applied
+	name       string
+	definition *spec.Server
+	server     oauth.Server
+	store      *secret.Store
+	slot       secret.Slot
+	result     Result
+}
+
+func open(ctx context.Context, applied *launch.Applied, name string) (a *account, err error) {
+	a = &account{applied: applied, name: name, store: secret.Open(applied.Host), result: Result{Format: 1, Address: "server." + name}}
+	if a.definition, err = applied.Server(name); err != nil {
+		return nil, err
+	}
+	if a.server, err = applied.OAuth(ctx, name, a.definition); err != nil {
+		return nil, err
+	}
+	a.slot = a.store.SignIn(a.server.URL)
+	return a, nil
+}
+
+// Login finds a place for the sign-in before it troubles the user.
+func Login(ctx context.Context, applied *launch.Applied, name string, options Options) (Result, error) {
+	a, err := open(ctx, applied, name)
+	if err == nil {
+		if err = a.login(ctx, options); err == nil {
+			return a.result, nil
+		}
+		err = fmt.Errorf("%s: %w", a.result.Address, err)
+	}
+	return Result{}, err
+}
+
+func (a *account) login(ctx context.Context, options Options) error {
+	for header := range a.definition.Headers {
+		if strings.EqualFold(header, "Authorization") {
+			return errors.New("its Authorization header would be sent in place of a sign-in; remove that from the manifest and run `loadout apply` first")
+		}
+	}
+	nowhere := fmt.Errorf("%w, and no running app has this server open to hold a sign-in in memory; "+
+		"run `loadout login %s --file` to keep it in a file that only you can read", secret.ErrNoKeyring, a.name)
+	_, err := a.slot.Target(options.File)
+	inMemory := errors.Is(err, secret.ErrNoKeyring)
+	switch {
+	case inMemory && !slices.ContainsFunc(supervise.Query(ctx, a.applied.Store), func(l supervise.Live) bool { return l.Server == a.name }):
+		return nowhere
+	case err != nil && !inMemory:
+		return err
+	}
+	grant, err := a.obtain(ctx, options)
+	if err != nil {
+		return err
+	}
+	if inMemory {
+		if a.reconnect(ctx, grant.Encode()); a.result.Reconnected == 0 {
+			return nowhere
+		}
+		a.result.Place = secret.Memory
+		return nil
+	}
+	unlock, err := a.slot.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	a.result.Place, err = a.slot.Write(grant.Encode(), options.File)
+	if unlock(); err != nil {
+		return err
+	}
+	if a.reconnect(ctx, ""); a.definition.Mode == spec.Direct && a.result.Reconnected == 0 {
+		a.warn(`an app that dials this server directly has a sign-in of its own; set mode = "supervised" for every app to use this one`)
+	}
+	return nil
+}
+
+func (a *account) obtain(ctx context.Context, options Options) (*oauth.Grant, error) {
+	if options.Token == nil {
+		return oauth.Login(ctx, a.store, a.server, options.Visit, options.Scopes...)
+	}
+	token, err := options.Token()
+	if err != nil {
+		return nil, err
+	}
+	return oauth.Pasted(a.server, token)
+}
+
+// Logout forgets a sign-in, in running supervisors too. Unless offline, it
+// also asks the issuer to revoke it.
+func Logout(ctx context.Context, applied *launch.Applied, name string, offline bool) (Result, error) {
+	a, err := open(ctx, applied, name)
+	if err != nil {
+		return Result{}, err
+	}
+	unlock, err := a.slot.Lock(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if !offline {
+		if err := oauth.Revoke(ctx, a.store, a.server); err != nil {
+			a.warn("the token was not revoked (" + err.Error() + "), so it is good until it expires")
+		}
+	}
+	a.result.Removed, err = a.slot.Remove()
+	unlock()
+	if a.reconnect(ctx, ""); err != nil {
+		return Result{}, fmt.Errorf("%s: %w", a.result.Address, err)
+	}
+	return a.result, nil
+}
+
+// reconnect replaces what the supervisors hold in memory by held.
+func (a *account) reconnect(ctx context.Context, held string) {
+	var err error
+	if a.result.Reconnected, err = supervise.Reconnect(ctx, a.applied.Store, a.name, a.slot.Handover(held)); err != nil {
+		a.warn(err.Error())
+	}
+}
+
+func (a *account) warn(text string) { a.result.Warnings = append(a.result.Warnings, text) }
+
+// Wake reconnects the servers of the project at dir that use a secret and are
+// waiting for the user, and counts them. Those that run keep their old value.
+func Wake(ctx context.Context, host spec.Host, dir, secretName string) (woken int) {
+	applied, err := launch.Locate(host, dir, false)
+	if err != nil {
+		return 0 // A secret may be set anywhere, and before any apply.
+	}
+	var done []string
+	for _, live := range supervise.Query(ctx, applied.Store) {
+		if live.State != supervise.NeedsYou || slices.Contains(done, live.Server) {
+			continue
+		}
+		done = append(done, live.Server)
+		if server, err := applied.Server(live.Server); err == nil && slices.Contains(server.Names(spec.Secret), secretName) {
+			reached, _ := supervise.Reconnect(ctx, applied.Store, live.Server, nil) // Status shows one that still waits.
+			woken += reached
+		}
+	}
+	return woken
+}
