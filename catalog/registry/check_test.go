@@ -37,7 +37,7 @@ func TestCheck(t *testing.T) {
 func TestExact(t *testing.T) {
 	for version, want := range map[string][2]bool{
 		"1.2.3": {true, true}, "1.2.3-rc.1": {true, true}, "1.4": {false, true}, "2.0.post1": {false, true},
-		"": {}, "latest": {}, "^1.2.3": {}, "==1.2.3": {}, "1.*": {}, "1.2.3 ": {},
+		"": {}, "latest": {}, "^1.2.3": {}, "==1.2.3": {}, "1.*": {}, "1.2.3 - 2": {},
 	} {
 		got := [2]bool{Exact(spec.Package{Registry: spec.NPM, Version: version}), Exact(spec.Package{Registry: spec.PyPI, Version: version})}
 		if got != want {

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -50,11 +51,16 @@ func (s *Server) PublishNPM(packages ...Package) {
 	}
 }
 
-// PublishInstalled publishes the package that npm has installed in dir, with the
-// dependencies in its own node_modules bundled, and gives its version.
-func (s *Server) PublishInstalled(dir string) string {
+// PublishInstalled publishes the package of a program that npm install --global
+// has linked, with its dependencies bundled, and gives its version.
+func (s *Server) PublishInstalled(program string) string {
+	dir, err := packageOf(program)
+	if err != nil {
+		s.t.Fatalf("publishing %s: %v", program, err)
+		return ""
+	}
 	files, tree := map[string]string{}, os.DirFS(dir)
-	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
@@ -74,6 +80,17 @@ func (s *Server) PublishInstalled(dir string) string {
 	files["package.json"] = string(encode(fields))
 	s.PublishNPM(Package{Name: name, Version: version, Files: files})
 	return version
+}
+
+func packageOf(program string) (string, error) {
+	dir, err := filepath.EvalSymlinks(program)
+	for err == nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", cmp.Or(err, errors.New("it is in no npm package"))
 }
 
 func manifest(p Package) string {

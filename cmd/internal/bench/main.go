@@ -12,12 +12,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/loadout/loadout/cmd/internal/rig"
 )
 
 var suites = map[string]func(*session){
 	"reconcile": reconcileSuite,
+	"relay":     relaySuite,
 }
 
 // options are the flags that every suite shares.
@@ -33,6 +35,10 @@ func main() {
 	log.SetFlags(0)
 	if len(os.Args) > 2 && os.Args[1] == stopwatchArg {
 		stopwatch(os.Args[2:])
+		return
+	}
+	if len(os.Args) > 1 && os.Args[1] == echoArg {
+		echoServer()
 		return
 	}
 	opts := parseOptions(os.Args[1:])
@@ -52,8 +58,8 @@ func parseOptions(args []string) options {
 	names := slices.Sorted(maps.Keys(suites))
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&opts.runs, "runs", 3, "runs of each measurement")
-	flags.Var(&opts.sizes, "sizes", "comma-separated `list` of workloads: small, large, huge (default all)")
-	flags.Var(&opts.peers, "peers", "comma-separated `list` of peers, or none (default all)")
+	opts.sizes.define(flags, "sizes", "workloads", "small", "large", "huge")
+	opts.peers.define(flags, "peers", "peers", dotagents.String(), rulesync.String(), mcporter.name, npx.name, "none")
 	flags.StringVar(&opts.keep, "keep", "", "generate the workloads in this `folder` and leave them there, for profiling")
 	flags.Usage = func() {
 		log.Printf("Usage: bench [flags] [suite...]\nSuites: %s (default all)\n"+
@@ -79,23 +85,20 @@ func parseOptions(args []string) options {
 // selection is a flag that narrows a list of names.
 type selection []string
 
-func (s *selection) String() string { return strings.Join(*s, ",") }
-
-func (s *selection) Set(list string) error {
-	*s = strings.Split(list, ",")
-	return nil
+func (s *selection) define(flags *flag.FlagSet, name, what string, choices ...string) {
+	listed := strings.Join(choices, ", ")
+	flags.Func(name, "comma-separated `list` of "+what+": "+listed+" (default all)", func(list string) error {
+		*s = strings.Split(list, ",")
+		if slices.ContainsFunc(*s, func(name string) bool { return !slices.Contains(choices, name) }) {
+			return fmt.Errorf("choose from %s", listed)
+		}
+		return nil
+	})
 }
 
 // choose returns the selected items, or all of them if the flag was not given.
-func choose[T fmt.Stringer](s *session, selected selection, items []T) []T {
-	if selected == nil {
-		return items
-	}
-	chosen := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !slices.Contains(selected, item.String()) })
-	if len(chosen) < len(selected) && !slices.Equal(selected, selection{"none"}) {
-		s.Fatalf("cannot select %v; choose from %v", selected, items)
-	}
-	return chosen
+func choose[T fmt.Stringer](selected selection, items []T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return selected != nil && !slices.Contains(selected, item.String()) })
 }
 
 // session is one run of the program. Like a test, it stops at the first failure, and it is a gittest.T.
@@ -142,5 +145,30 @@ func (s *session) workDir(name string) string {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		s.Fatalf("%v; give -keep a new folder", err)
 	}
+	if s.keep == "" {
+		s.Cleanup(func() { removeTree(dir, make(chan struct{}, 64)) })
+	}
 	return dir
+}
+
+// removeTree deletes with as many goroutines as slots has room for, since each deletion mostly waits for the disk.
+// What it fails to delete goes with the rig's scratch folder.
+func removeTree(dir string, slots chan struct{}) {
+	var removals sync.WaitGroup
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if !entry.IsDir() {
+			_ = os.Remove(path)
+			continue
+		}
+		select {
+		case slots <- struct{}{}:
+			removals.Go(func() { removeTree(path, slots); <-slots })
+		default:
+			removeTree(path, slots)
+		}
+	}
+	removals.Wait()
+	_ = os.Remove(dir)
 }

@@ -55,25 +55,38 @@ func (s *session) measure(box rig.Sandbox, commands ...[]string) sample {
 	return total
 }
 
-// interleave returns the median sample of each trial. Every round runs all the trials and starts one further on, so
-// that a slow spell of the machine, or the wake of a heavy trial, falls on all alike.
-func (s *session) interleave(trials []func() sample) []sample {
-	samples := make([][]sample, len(trials))
-	for round := range s.runs {
+// rounds returns the results of each trial. Every round runs all the trials and starts one further on, so that a
+// slow spell of the machine, or the wake of a heavy trial, falls on all alike.
+func rounds[T any](count int, trials []func() T) [][]T {
+	results := make([][]T, len(trials))
+	for round := range count {
 		for step := range trials {
 			i := (round + step) % len(trials)
-			samples[i] = append(samples[i], trials[i]())
+			results[i] = append(results[i], trials[i]())
 		}
 	}
-	medians := make([]sample, len(trials))
-	for i, all := range samples {
-		var seconds, cpu, peak []float64
-		for _, one := range all {
-			seconds, cpu, peak = append(seconds, one.Seconds), append(cpu, one.CPU), append(peak, one.PeakMB)
-		}
-		medians[i] = sample{median(seconds), median(cpu), median(peak)}
+	return results
+}
+
+// interleave returns the median sample of each trial.
+func (s *session) interleave(trials []func() sample) []sample {
+	var medians []sample
+	for _, all := range rounds(s.runs, trials) {
+		medians = append(medians, sample{
+			medianOf(all, func(one sample) float64 { return one.Seconds }),
+			medianOf(all, func(one sample) float64 { return one.CPU }),
+			medianOf(all, func(one sample) float64 { return one.PeakMB }),
+		})
 	}
 	return medians
+}
+
+func medianOf[T any](results []T, figure func(T) float64) float64 {
+	var values []float64
+	for _, one := range results {
+		values = append(values, figure(one))
+	}
+	return median(values)
 }
 
 func median(values []float64) float64 {

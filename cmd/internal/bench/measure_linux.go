@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func peakMB(state *os.ProcessState) float64 {
@@ -11,3 +14,17 @@ func peakMB(state *os.ProcessState) float64 {
 
 // flushDisk keeps one run's unwritten files from being charged to the next run's fsync.
 func flushDisk() { syscall.Sync() }
+
+// killAndWait returns once the process has ended. It need not be a child of this one.
+func killAndWait(pid int) error {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	err = unix.PidfdSendSignal(fd, unix.SIGKILL, nil, 0)
+	for ended := 0; err == nil && ended < 1 || errors.Is(err, unix.EINTR); {
+		ended, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, -1)
+	}
+	return err
+}

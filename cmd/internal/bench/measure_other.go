@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"math"
 	"os"
 )
@@ -12,3 +13,5 @@ import (
 func peakMB(*os.ProcessState) float64 { return math.NaN() }
 
 func flushDisk() {}
+
+func killAndWait(int) error { return errors.ErrUnsupported }

@@ -22,13 +22,13 @@ type cell struct{ size, tool, step string }
 
 // reconcileSuite times setting up three apps from one git repository on loopback HTTPS.
 func reconcileSuite(s *session) {
-	peers := choose(s, s.peers, []reconciler{dotagents, rulesync})
+	peers := choose(s.peers, []reconciler{dotagents, rulesync})
 	for _, peer := range peers {
 		s.check(s.rig.Require(peer.program))
 	}
 	results := map[cell]sample{}
 	t := table{{"Workload (servers, skills, rules)", "Tool", "Run", "Seconds", "CPU seconds", "Peak MB"}}
-	for _, z := range choose(s, s.sizes, sizes) {
+	for _, z := range choose(s.sizes, sizes) {
 		tools := []reconciler{loadout}
 		if !z.alone {
 			tools = append(tools, peers...)
