@@ -1,0 +1,279 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/loadout/loadout/drivers/mcp"
+)
+
+const (
+	// maxResends bounds how often a call that never left waits for another connection.
+	maxResends = 8
+	// maxExtension is how many times its call_timeout a call may last by reporting progress.
+	maxExtension = 100
+)
+
+// call is one request of an app, until it is answered or cancelled.
+type call struct {
+	g       *gateway
+	u       *upstream
+	request mcp.Message
+	meta    json.RawMessage
+	modern  bool
+	level   string // the log level that a modern request asks for
+	// accepted, if set, runs when the server has answered without an error.
+	accepted func()
+
+	// The rest is guarded by gateway.mu. A modern app that answers questions does
+	// so in a new request, whose session, id and token the call takes over.
+	session *session
+	appID   json.RawMessage
+	key     string
+	token   json.RawMessage
+	over    bool
+
+	conn            *connection // set while the server has the call
+	id              mcp.CallID
+	legs            int // how often it was sent
+	resends, rounds int
+	sentToken       string
+	sent, extended  time.Time
+	timer           *time.Timer
+
+	asking []json.RawMessage // the ids of its questions to a legacy app
+	parking
+}
+
+func newCall(s *session, m mcp.Message) *call {
+	c := &call{g: s.g, u: s.g.route(m), session: s, request: m, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
+	if c.token = mcp.Lookup(c.meta, "progressToken"); string(c.token) == "null" {
+		c.token = nil
+	}
+	if c.modern = mcp.EraOf(text(c.meta, mcp.MetaProtocolVersion)) == mcp.Modern; c.modern {
+		c.level = text(c.meta, mcp.MetaLogLevel)
+	}
+	return c
+}
+
+// forward sends the request to the server, if the restrictions let it through.
+func (c *call) forward() { c.relay(c.request.Params) }
+
+func (c *call) relay(params json.RawMessage) {
+	checked := c.u.policy.Load()
+	if c.refused(checked) {
+		return
+	}
+	c.u.with(listKey(c.request.Method) == "", func(conn *connection, err error) {
+		p := c.u.policy.Load()
+		switch {
+		case err != nil:
+			c.unanswered(err)
+		case p == nil:
+			c.unanswered(errOff)
+		case p != checked && c.refused(p):
+		case !c.askFirst(conn):
+			c.transmit(conn, params, p.CallTimeout)
+		}
+	})
+}
+
+func (c *call) refused(p *policy) bool {
+	refusal := c.u.check(p, c.request)
+	if refusal != nil {
+		c.finish(*refusal)
+	}
+	return refusal != nil
+}
+
+// unanswered ends a call that no server was there for. A list is empty rather
+// than an error, on which some apps drop the server for good.
+func (c *call) unanswered(err error) {
+	if name := listKey(c.request.Method); name != "" {
+		c.finish(emptyList(name))
+		return
+	}
+	c.fail(c.u.unavailable(err))
+}
+
+func emptyList(name string) mcp.Message {
+	return mcp.Message{Result: object{name: json.RawMessage("[]")}.raw()}
+}
+
+func (c *call) transmit(conn *connection, params json.RawMessage, timeout time.Duration) {
+	c.g.mu.Lock()
+	if c.over {
+		c.g.mu.Unlock()
+		return
+	}
+	c.legs++
+	leg, now := c.legs, time.Now()
+	c.conn, c.id, c.sent, c.extended = conn, 0, now, now
+	meta := c.metaFor(conn, conn.track(c))
+	if timeout > 0 {
+		c.timer = time.AfterFunc(timeout, func() { c.expire(leg, timeout) })
+	}
+	c.g.mu.Unlock()
+
+	conn.raiseLevel(c.level)
+	request := c.request
+	if request.Params = params; !bytes.Equal(meta, c.meta) {
+		request.Params = set(params, "_meta", meta)
+	}
+	id := conn.Send(request, func(response mcp.Message, err error) { c.onReply(conn, params, response, err) })
+
+	c.g.mu.Lock()
+	if c.legs == leg {
+		c.id = id
+	}
+	over := c.over
+	c.g.mu.Unlock()
+	if over {
+		conn.Cancel(id, "")
+	}
+}
+
+// detach ends the server's part in the call. The caller holds gateway.mu.
+func (c *call) detach() {
+	if c.conn != nil {
+		c.conn.untrack(c)
+	}
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	c.conn, c.timer = nil, nil
+}
+
+func (c *call) onReply(conn *connection, params json.RawMessage, response mcp.Message, err error) {
+	c.g.mu.Lock()
+	c.detach()
+	if err != nil {
+		c.resends++
+	}
+	resend, guessed := c.resends <= maxResends, c.session.guessed
+	c.g.mu.Unlock()
+	if err != nil {
+		c.onFailure(conn, params, err, resend)
+		return
+	}
+	defer conn.hear()()
+	list := listKey(c.request.Method)
+	if list == "" && c.accepted == nil {
+		conn.served.Store(true)
+	}
+	switch {
+	case response.Error != nil:
+		if failure, _ := errors.AsType[*mcp.Error](response.Err()); guessed && list != "" && failure.Code == mcp.CodeMethodNotFound {
+			response = emptyList(list)
+		}
+	case !c.modern && conn.Era() == mcp.Modern && text(response.Result, "resultType") == "input_required":
+		c.askApp(response.Result)
+		return
+	case list == "tools":
+		response.Result = c.u.policy.Load().filter(response.Result)
+	case c.accepted != nil:
+		c.accepted()
+	}
+	c.finish(response)
+}
+
+func (c *call) onFailure(conn *connection, params json.RawMessage, err error, resend bool) {
+	switch {
+	case !errors.Is(err, mcp.ErrUndelivered):
+		c.fail(fmt.Sprintf("server.%s did not answer. The request may have taken effect, so it was not sent again. Cause: %v", c.u.name, conn.explain(err)))
+	case resend:
+		c.u.supervisor.Suspect(conn)
+		c.relay(params)
+	default:
+		c.unanswered(conn.explain(err))
+	}
+}
+
+// waitsForApp reports whether the user, and not the server, is what takes time.
+func (c *call) waitsForApp() bool { return c.state != "" || c.conn != nil && c.conn.asks(c.session) }
+
+func (c *call) expire(leg int, timeout time.Duration) {
+	c.g.mu.Lock()
+	conn := c.conn
+	if c.legs != leg || conn == nil {
+		c.g.mu.Unlock()
+		return
+	}
+	if c.waitsForApp() {
+		c.extended = time.Now()
+	}
+	if left := timeout - time.Since(c.extended); left > 0 && (c.waitsForApp() || time.Since(c.sent)/maxExtension < timeout) {
+		c.timer.Reset(left)
+		c.g.mu.Unlock()
+		return
+	}
+	c.g.mu.Unlock()
+	if c.abandon("timed out") {
+		c.u.supervisor.Suspect(conn)
+		c.g.applied.Log(c.u.name, "a call timed out after %s", timeout)
+		c.answer(failure(c.request.Method, fmt.Sprintf(
+			"server.%s did not answer within its call_timeout of %s, so the request was cancelled; it may still have taken effect. Raise call_timeout if the server needs longer.",
+			c.u.name, timeout)))
+	}
+}
+
+// failure is what goes wrong with a tool call as a result that the model can
+// read, and with anything else as an error.
+func failure(method, reason string) mcp.Message {
+	if method != "tools/call" {
+		return mcp.Failure(nil, mcp.CodeInternal, reason)
+	}
+	return mcp.Message{Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true}`, mcp.Quote(reason))}
+}
+
+func (c *call) fail(reason string) { c.finish(failure(c.request.Method, reason)) }
+
+// finish answers the app, unless the call is over already.
+func (c *call) finish(response mcp.Message) {
+	c.g.mu.Lock()
+	if c.state != "" {
+		c.outcome = &response
+		c.g.mu.Unlock()
+		return
+	}
+	c.g.mu.Unlock()
+	if c.abandon("") {
+		c.answer(response)
+	}
+}
+
+// answer is for whoever has ended the call.
+func (c *call) answer(response mcp.Message) {
+	if response.ID = c.appID; c.modern {
+		response = modernize(c.request.Method, response)
+	}
+	c.session.send(response, c)
+	c.session.owed.Done()
+}
+
+// abandon ends the call on every side but the app's. It reports whether the app
+// was still owed an answer, which is then the caller's to settle.
+func (c *call) abandon(reason string) (owed bool) {
+	c.g.mu.Lock()
+	s, conn, id, asking, posed := c.session, c.conn, c.id, c.asking, c.posed
+	if owed = s.calls[c.key] == c; owed {
+		delete(s.calls, c.key)
+	}
+	c.over, c.asking = true, nil
+	c.detach()
+	c.unpark()
+	c.g.mu.Unlock()
+	if conn != nil {
+		conn.Cancel(id, reason)
+	}
+	for _, id := range asking {
+		s.retract(id, nil)
+	}
+	for _, q := range posed {
+		q.answer(mcp.Failure(nil, mcp.CodeInternal, "the app gave no answer"))
+	}
+	return owed
+}

@@ -1,0 +1,206 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/reconcile/launch"
+)
+
+// busyLimit is how long a call excuses a silent server that has no call_timeout.
+const busyLimit = 10 * time.Minute
+
+// connection is one life of a server.
+type connection struct {
+	*mcp.Client // nil while the handshake lasts, when handlers may already run
+	u           *upstream
+	launch      *launch.Launch
+	told        identity
+
+	// delivering counts messages that an app has yet to take. Nothing more is
+	// read from the server meanwhile, which is not the server's fault.
+	delivering atomic.Int32
+	served     atomic.Bool
+
+	// The rest is guarded by gateway.mu.
+	heard     time.Time
+	cause     error // why loadout ended the connection
+	calls     map[*call]bool
+	tokens    map[string]*call     // by the progress token that the server has
+	questions map[string]*question // by the server's id
+	held      []*question          // those that no app can be asked yet
+	// missedRoots says that the server gave up on a roots/list that was held.
+	missedRoots bool
+	level       string
+}
+
+func newConnection(u *upstream, l *launch.Launch) *connection {
+	return &connection{u: u, launch: l, calls: map[*call]bool{}, tokens: map[string]*call{}, questions: map[string]*question{}}
+}
+
+// Served reports whether the server has answered more than lists. Each restart
+// makes apps list again, so a server that dies of that must not count as working.
+func (conn *connection) Served() bool { return conn.served.Load() }
+
+// Active reports whether the server's silence after a ping has an excuse.
+func (conn *connection) Active(since time.Time) bool {
+	conn.u.g.mu.Lock()
+	defer conn.u.g.mu.Unlock()
+	for c := range conn.calls {
+		if c.sent.Before(since) && (c.timer != nil || c.waitsForApp() || time.Since(c.extended) < busyLimit) {
+			return true
+		}
+	}
+	return conn.heard.After(since) || conn.delivering.Load() > 0 || len(conn.questions) > len(conn.held)
+}
+
+// End closes the connection and gives the reason, safe to show.
+func (conn *connection) End(cause error) error {
+	conn.u.g.mu.Lock()
+	conn.cause = cause
+	conn.u.g.mu.Unlock()
+	conn.Close()
+	conn.withdrawAll()
+	conn.launch.Close()
+	return conn.explain(conn.Err())
+}
+
+func (conn *connection) explain(err error) error {
+	if errors.Is(err, mcp.ErrClosed) {
+		conn.u.g.mu.Lock()
+		err = cmp.Or(conn.cause, err)
+		conn.u.g.mu.Unlock()
+	}
+	return explain(conn.launch, err)
+}
+
+// explained is an error with its secrets masked and the server's last words added.
+type explained struct {
+	cause error
+	text  string
+}
+
+func (e *explained) Error() string { return e.text }
+
+func (e *explained) Unwrap() error { return e.cause }
+
+func explain(l *launch.Launch, err error) error {
+	text := l.Mask(err.Error())
+	if tail := l.Tail(); tail != "" {
+		text += "\nIts last output:\n" + tail
+	}
+	return &explained{err, text}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// hear notes a message from the server, which counts as being delivered until
+// done is called.
+func (conn *connection) hear() (done func()) {
+	conn.delivering.Add(1)
+	return func() {
+		conn.u.g.mu.Lock()
+		conn.heard = time.Now()
+		conn.u.g.mu.Unlock()
+		conn.delivering.Add(-1)
+	}
+}
+
+// track records a call that is about to be sent, and gives the progress token
+// to send with it. An app that has the server to itself keeps its own token.
+func (conn *connection) track(c *call) (token json.RawMessage) {
+	g := conn.u.g
+	conn.calls[c] = true
+	if token = c.token; token == nil {
+		return nil
+	}
+	if len(g.sessions) > 1 || conn.tokens[key(token)] != nil {
+		g.serial++
+		token = fmt.Appendf(nil, `"loadout-%d"`, g.serial)
+	}
+	c.sentToken = key(token)
+	conn.tokens[c.sentToken] = c
+	return token
+}
+
+func (conn *connection) untrack(c *call) {
+	delete(conn.calls, c)
+	if conn.tokens[c.sentToken] == c {
+		delete(conn.tokens, c.sentToken)
+	}
+}
+
+// behind finds the call that a message of the server belongs to. Only streamable
+// HTTP says which; elsewhere it is taken to be the latest that fits.
+func (conn *connection) behind(m mcp.Message, fits func(*call) bool) (found *call) {
+	for c := range conn.calls {
+		switch {
+		case !fits(c):
+		case m.During != 0 && c.id == m.During:
+			return c
+		case found == nil || c.sent.After(found.sent):
+			found = c
+		}
+	}
+	return found
+}
+
+func (conn *connection) onNotification(_ *mcp.Client, m mcp.Message) {
+	defer conn.hear()()
+	g := conn.u.g
+	switch m.Method {
+	case "notifications/cancelled":
+		conn.withdraw(mcp.Lookup(m.Params, "requestId"), m)
+	case "notifications/progress":
+		conn.onProgress(m)
+	case "notifications/message":
+		for _, s := range g.everyone() {
+			g.mu.Lock()
+			c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || c.level != "") })
+			// A modern app gets the log only of requests that ask for it.
+			wanted := c != nil || !s.modern
+			g.mu.Unlock()
+			if wanted {
+				s.notify(m, c)
+			}
+		}
+	default:
+		for _, s := range g.everyone() {
+			s.publish(conn.u, m)
+		}
+	}
+}
+
+func (conn *connection) onProgress(m mcp.Message) {
+	g, sent := conn.u.g, key(mcp.Lookup(m.Params, "progressToken"))
+	g.mu.Lock()
+	c := conn.tokens[sent]
+	var token json.RawMessage
+	if c != nil {
+		if c.extended = time.Now(); c.state == "" {
+			token = c.token
+		}
+	}
+	g.mu.Unlock()
+	switch {
+	case token != nil:
+		if key(token) != sent {
+			m.Params = set(m.Params, "progressToken", token)
+		}
+		c.session.notify(m, c)
+	case c == nil:
+		// The token of a task outlives the call that started it.
+		if all := g.everyone(); len(all) == 1 {
+			all[0].notify(m, nil)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+
+	"github.com/loadout/loadout/drivers/mcp"
+)
+
+// codeNoResource is the legacy error for a missing resource.
+const codeNoResource = "-32002"
+
+func supportedVersions() json.RawMessage {
+	versions, _ := json.Marshal(mcp.Versions()) // Strings always encode.
+	return versions
+}
+
+// listKey names the member that holds a list's items, or is "" for any other method.
+func listKey(method string) string {
+	switch method {
+	case "tools/list":
+		return "tools"
+	case "prompts/list":
+		return "prompts"
+	case "resources/list":
+		return "resources"
+	case "resources/templates/list":
+		return "resourceTemplates"
+	}
+	return ""
+}
+
+// takesQuestions reports whether a modern request may be answered with input_required.
+func takesQuestions(method string) bool {
+	return method == "tools/call" || method == "prompts/get" || method == "resources/read"
+}
+
+// checkVersion refuses a modern request of a revision that we do not speak.
+func (c *call) checkVersion() *mcp.Message {
+	version := text(c.meta, mcp.MetaProtocolVersion)
+	if version == "" || mcp.EraOf(version) != "" {
+		return nil
+	}
+	refusal := mcp.Failure(c.request.ID, mcp.CodeUnsupportedVersion, "unsupported protocol version")
+	refusal.Error = set(refusal.Error, "data", object{"supported": supportedVersions(), "requested": mcp.Quote(version)}.raw())
+	return &refusal
+}
+
+// metaFor is the request's _meta as the server's era wants it. The caller holds gateway.mu.
+func (c *call) metaFor(conn *connection, token json.RawMessage) json.RawMessage {
+	meta, s := c.meta, c.session
+	if !bytes.Equal(token, mcp.Lookup(meta, "progressToken")) {
+		meta = set(meta, "progressToken", token)
+	}
+	switch era := conn.Era(); {
+	case c.modern && era == mcp.Legacy:
+		for _, name := range []string{mcp.MetaProtocolVersion, mcp.MetaClientInfo, mcp.MetaClientCapabilities, mcp.MetaLogLevel} {
+			meta = set(meta, name, nil)
+		}
+		if string(meta) == "{}" {
+			return nil
+		}
+	case !c.modern && era == mcp.Modern:
+		if s.level != "" {
+			meta = set(meta, mcp.MetaLogLevel, mcp.Quote(s.level))
+		}
+		if !bytes.Equal(s.client.capabilities, conn.told.capabilities) {
+			meta = set(meta, mcp.MetaClientCapabilities, s.client.capabilities)
+		}
+	}
+	return meta
+}
+
+// modernize adds what a modern app expects of every response.
+func modernize(method string, m mcp.Message) mcp.Message {
+	if m.Error != nil {
+		if method == "resources/read" && string(mcp.Lookup(m.Error, "code")) == codeNoResource {
+			m.Error = set(m.Error, "code", strconv.AppendInt(nil, mcp.CodeInvalidParams, 10))
+		}
+		return m
+	}
+	if mcp.Lookup(m.Result, "resultType") != nil {
+		return m
+	}
+	m.Result = set(m.Result, "resultType", mcp.Quote("complete"))
+	if listKey(method) != "" || method == "resources/read" || method == "server/discover" {
+		m.Result = supply(supply(m.Result, "ttlMs", json.RawMessage("0")), "cacheScope", mcp.Quote("private"))
+	}
+	return m
+}

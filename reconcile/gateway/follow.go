@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// follow takes up the applied definitions, now and after each apply.
+func (g *gateway) follow() (stop func()) {
+	// The watch comes first, so that no apply falls between the two.
+	defer g.refresh()
+	paths := g.applied.WatchPaths()
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		g.unwatched = true
+		return func() {}
+	}
+	g.unwatched = watchFolders(watcher, paths) != nil
+	go func() {
+		for {
+			select {
+			case event, open := <-watcher.Events:
+				if !open {
+					return
+				}
+				if !slices.ContainsFunc(paths, func(path string) bool { return leadsTo(event.Name, path) }) {
+					continue
+				}
+			case _, open := <-watcher.Errors: // Events were lost.
+				if !open {
+					return
+				}
+			}
+			if err := watchFolders(watcher, paths); errors.Is(err, fsnotify.ErrClosed) {
+				return
+			} else if err != nil {
+				g.report(fmt.Errorf("cannot watch for later applies: %w; run loadout reconnect after each", err))
+			}
+			g.refresh()
+		}
+	}()
+	return func() { _ = watcher.Close() }
+}
+
+func leadsTo(name, path string) bool {
+	return name == path || strings.HasPrefix(path, name+string(filepath.Separator))
+}
+
+// watchFolders watches folders, as a file that is replaced takes its watch with it.
+func watchFolders(watcher *fsnotify.Watcher, paths []string) (err error) {
+	for _, path := range paths {
+		err = errors.Join(err, watchNearest(watcher, filepath.Dir(path)))
+	}
+	return err
+}
+
+// watchNearest watches dir, or else the folder in which it will reappear.
+func watchNearest(watcher *fsnotify.Watcher, dir string) error {
+	err := watcher.Add(dir)
+	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(dir) == dir {
+		return err
+	}
+	if err := watchNearest(watcher, filepath.Dir(dir)); err != nil {
+		return err
+	}
+	_ = watcher.Add(dir) // It may have come in the meantime.
+	return nil
+}
+
+func (g *gateway) refresh() {
+	g.refreshing.Lock()
+	defer g.refreshing.Unlock()
+	servers, err := g.applied.Servers()
+	if err != nil {
+		g.report(fmt.Errorf("keeping the definitions in use: %w", err))
+		return
+	}
+	for _, u := range g.upstreams {
+		u.define(servers[u.name])
+	}
+}

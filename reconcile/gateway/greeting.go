@@ -1,0 +1,103 @@
+package gateway
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/loadout/loadout/drivers/mcp"
+)
+
+// everything is offered while the server cannot speak for itself, since an app
+// never asks for what it was not offered at first.
+const everything = `{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`
+
+var listKinds = []string{"tools", "prompts", "resources"}
+
+// identity is what a client says of itself.
+type identity struct {
+	version            string
+	info, capabilities json.RawMessage
+}
+
+// covers reports whether a server that was told of i knows all that other can be asked.
+func (i identity) covers(other identity) bool {
+	return !slices.ContainsFunc([]string{"roots", "sampling", "elicitation"}, func(name string) bool {
+		return mcp.Lookup(other.capabilities, name) != nil && mcp.Lookup(i.capabilities, name) == nil
+	})
+}
+
+// introduce makes the app the client that servers see. The caller holds gateway.mu.
+func (s *session) introduce(client identity) {
+	s.client = client
+	for _, u := range s.g.upstreams {
+		u.client = client
+	}
+}
+
+func (c *call) initialize() {
+	s, params := c.session, c.request.Params
+	client := identity{text(params, "protocolVersion"), mcp.Lookup(params, "clientInfo"), mcp.Lookup(params, "capabilities")}
+	if mcp.EraOf(client.version) != mcp.Legacy {
+		client.version = mcp.LatestLegacy
+	}
+	s.g.mu.Lock()
+	s.modern, c.modern = false, false
+	s.introduce(client)
+	s.g.mu.Unlock()
+
+	greet := func(conn *connection, err error) {
+		version := client.version
+		greeting, info := c.greeting(conn, err, mcp.Legacy)
+		if conn != nil {
+			version = min(version, conn.Version())
+		}
+		c.finish(mcp.Message{Result: set(set(greeting, "protocolVersion", mcp.Quote(version)), "serverInfo", info)})
+		s.reach(&s.greeted)
+	}
+	c.u.with(false, func(conn *connection, err error) {
+		// The server that an earlier server/discover started stays, unless that
+		// request left out abilities: a legacy server hears of them only once.
+		if conn != nil && conn.Era() == mcp.Legacy && !conn.told.covers(client) {
+			c.u.supervisor.Restart()
+			conn, err = c.u.await(c.u.policy.Load(), false)
+		}
+		greet(conn, err)
+	})
+}
+
+func (c *call) discover() {
+	if !c.modern {
+		c.finish(mcp.Failure(nil, mcp.CodeMethodNotFound, "server/discover needs "+mcp.MetaProtocolVersion+" in _meta"))
+		return
+	}
+	c.u.with(false, func(conn *connection, err error) {
+		greeting, info := c.greeting(conn, err, mcp.Modern)
+		greeting = set(greeting, "supportedVersions", supportedVersions())
+		c.finish(mcp.Message{Result: set(greeting, "_meta", set(mcp.Lookup(greeting, "_meta"), mcp.MetaServerInfo, info))})
+	})
+}
+
+// greeting is the server's own as far as the era allows, with lists that can
+// change, since any may after a restart or an apply.
+func (c *call) greeting(conn *connection, err error, era mcp.Era) (greeting, info json.RawMessage) {
+	capabilities := json.RawMessage(everything)
+	if conn == nil {
+		greeting = object{"instructions": mcp.Quote("At the start of this session, " + c.u.unavailable(err))}.raw()
+	} else if capabilities, info = conn.Capabilities(), conn.Info(); conn.Era() == era {
+		greeting = conn.Greeting()
+	} else if instructions := conn.Instructions(); instructions != "" {
+		greeting = object{"instructions": mcp.Quote(instructions)}.raw()
+	}
+	if info == nil {
+		info = object{"name": mcp.Quote(c.u.name), "version": mcp.Quote("unknown")}.raw()
+	}
+	for _, kind := range listKinds {
+		if offer := mcp.Lookup(capabilities, kind); offer != nil && offer[0] == '{' {
+			capabilities = set(capabilities, kind, set(offer, "listChanged", json.RawMessage("true")))
+		}
+	}
+	c.g.mu.Lock()
+	c.session.offered, c.session.guessed = capabilities, conn == nil
+	c.g.mu.Unlock()
+	return set(greeting, "capabilities", capabilities), info
+}

@@ -1,0 +1,113 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/spec"
+)
+
+// policy is an applied definition, with its guards compiled.
+type policy struct {
+	*spec.Server
+	// patterns has nil for one that does not compile, which refuses every call.
+	patterns []*regexp.Regexp
+}
+
+func newPolicy(server *spec.Server) *policy {
+	p := &policy{Server: server}
+	for _, guard := range server.Guards {
+		pattern, _ := regexp.Compile(guard.Pattern)
+		p.patterns = append(p.patterns, pattern)
+	}
+	return p
+}
+
+func (p *policy) filters() bool { return p.AllowTools != nil || len(p.DenyTools) > 0 }
+
+// filter takes the forbidden tools out of a tools/list result. A nil policy
+// is a server that is off, and forbids all.
+func (p *policy) filter(result json.RawMessage) json.RawMessage {
+	if p != nil && !p.filters() {
+		return result
+	}
+	tools, _ := mcp.Elements(mcp.Lookup(result, "tools"))
+	return set(result, "tools", mcp.Array(slices.DeleteFunc(tools, func(tool json.RawMessage) bool {
+		name, ok := mcp.StringMember(tool, "name")
+		return p == nil || !ok || !p.Permits(name)
+	})))
+}
+
+// check gives the refusal of a message that the restrictions forbid, and else nil.
+func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
+	if p == nil || !strings.EqualFold(m.Method, "tools/call") || !p.filters() && len(p.Guards) == 0 {
+		return nil
+	}
+	// A server might read a doubtful name or arguments otherwise than we do.
+	tool, named := mcp.StringMember(m.Params, "name")
+	arguments, err := mcp.Member(m.Params, "arguments")
+	if !named || err != nil {
+		return new(mcp.Failure(nil, mcp.CodeInvalidParams, `a tool call has one "name" and at most one "arguments", spelled just so`))
+	}
+	if !p.Permits(tool) {
+		u.g.applied.Log(u.name, "refused a call of %.80q: allow_tools or deny_tools", tool)
+		return new(mcp.Failure(nil, mcp.CodeInvalidParams,
+			fmt.Sprintf("the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s", tool, u.name)))
+	}
+	for i, guard := range p.Guards {
+		if spec.MatchesAny(guard.Tools, tool) && (p.patterns[i] == nil || anyString(arguments, p.patterns[i].MatchString)) {
+			u.g.applied.Log(u.name, "refused a call of %.80q: a guard", tool)
+			reason := guard.Reason
+			if reason == "" {
+				reason = "its arguments match " + guard.Pattern
+			}
+			return new(failure(m.Method, fmt.Sprintf("A guard of server.%s refused this call of %s: %s", u.name, tool, reason)))
+		}
+	}
+	return nil
+}
+
+// anyString reports whether any decoded string in the arguments matches, or the
+// words of any array joined by spaces, as a command line would have them. Keys
+// count below the top, where they are data and not the names of parameters.
+// What cannot be read counts as a match.
+func anyString(arguments json.RawMessage, matches func(string) bool) bool {
+	type container struct {
+		array bool
+		count int
+		words []string
+	}
+	open := []*container{{}}
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return !errors.Is(err, io.EOF)
+		}
+		in := open[len(open)-1]
+		isParameter := len(open) == 2 && !in.array && in.count%2 == 0
+		in.count++
+		switch token := token.(type) {
+		case json.Delim:
+			if token == '[' || token == '{' {
+				open = append(open, &container{array: token == '['})
+			} else if open = open[:len(open)-1]; in.array && len(in.words) > 1 && matches(strings.Join(in.words, " ")) {
+				return true
+			}
+		case json.Number:
+			in.words = append(in.words, token.String())
+		case string:
+			if in.words = append(in.words, token); !isParameter && matches(token) {
+				return true
+			}
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/mcp"
+)
+
+// maxEarly bounds the notifications kept for an app that has not finished its handshake.
+const maxEarly = 256
+
+// session is one app.
+type session struct {
+	g *gateway
+	// send writes to the app. The call, if any, is the one that the message is about.
+	send func(m mcp.Message, about *call)
+	// owed counts the requests that have no answer yet.
+	owed sync.WaitGroup
+
+	// The rest is guarded by gateway.mu.
+	client identity
+	modern bool
+	// greeted and confirmed are the two halves of the legacy handshake.
+	greeted, confirmed bool
+	// offered is the capabilities that the app was given, and guessed says that
+	// the server was not there to give them.
+	offered json.RawMessage
+	guessed bool
+	early   []mcp.Message
+
+	calls     map[string]*call             // by the app's id
+	asked     map[string]func(mcp.Message) // by the id that the app was given
+	level     string
+	resources map[resource]bool
+	listens   map[string]*listen // by the app's id
+}
+
+func (g *gateway) open(send func(mcp.Message, *call)) *session {
+	s := &session{
+		g: g, send: send, calls: map[string]*call{}, asked: map[string]func(mcp.Message){},
+		resources: map[resource]bool{}, listens: map[string]*listen{},
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.sessions[s] = true
+	return s
+}
+
+// close gives up all that the app has left open.
+func (s *session) close() {
+	s.g.mu.Lock()
+	delete(s.g.sessions, s)
+	calls := slices.Collect(maps.Values(s.calls))
+	s.g.mu.Unlock()
+	for _, c := range calls {
+		if c.abandon("the app has gone") {
+			s.owed.Done()
+		}
+	}
+}
+
+// receive takes the app's next message. It never waits for a server.
+func (s *session) receive(m mcp.Message) {
+	switch {
+	case m.IsResponse():
+		if answer := s.takeAsked(m.ID); answer != nil {
+			answer(m)
+		}
+	case m.IsNotification():
+		s.onNotification(m)
+	default:
+		s.onRequest(m)
+	}
+}
+
+// refuse answers a line that is no message, so that the app does not wait for ever.
+func (s *session) refuse(line []byte) {
+	m, err := mcp.ParseMessage(line)
+	code := int64(mcp.CodeInvalidRequest)
+	if errors.Is(err, mcp.ErrMalformed) {
+		code = mcp.CodeParse
+	}
+	if m.Method == "" {
+		m.ID = nil
+	}
+	s.send(mcp.Failure(m.ID, code, "loadout cannot read this message: "+err.Error()), nil)
+}
+
+func (s *session) onRequest(m mcp.Message) {
+	if s.g.unwatched {
+		s.g.refresh()
+	}
+	c := newCall(s, m)
+	if refusal := c.checkVersion(); refusal != nil {
+		s.send(*refusal, nil)
+		return
+	}
+	if !s.admit(c) {
+		s.send(mcp.Failure(m.ID, mcp.CodeInvalidRequest, "this id belongs to a request that is still open"), nil)
+		return
+	}
+	switch m.Method {
+	case "initialize":
+		c.initialize()
+	case "server/discover":
+		c.discover()
+	case "ping":
+		c.finish(mcp.Message{})
+	case "subscriptions/listen":
+		c.listen()
+	case "resources/subscribe", "resources/unsubscribe":
+		c.subscribe(m.Method == "resources/subscribe")
+	case "logging/setLevel":
+		c.setLevel()
+	default:
+		if !c.resume() {
+			c.forward()
+		}
+	}
+}
+
+// admit records a request, and what it tells of the app.
+func (s *session) admit(c *call) bool {
+	s.g.mu.Lock()
+	if s.calls[c.key] != nil {
+		s.g.mu.Unlock()
+		return false
+	}
+	s.calls[c.key] = c
+	s.owed.Add(1)
+	if c.modern && !s.modern && s.client.version == "" {
+		s.modern = true
+		s.introduce(identity{mcp.LatestModern, mcp.Lookup(c.meta, mcp.MetaClientInfo), mcp.Lookup(c.meta, mcp.MetaClientCapabilities)})
+	}
+	// An app that goes on to other requests has no more to say about the handshake.
+	unconfirmed := !s.confirmed && !c.modern && c.request.Method != "initialize" && c.request.Method != "ping"
+	s.g.mu.Unlock()
+	if unconfirmed {
+		s.reach(&s.confirmed)
+	}
+	return true
+}
+
+func (s *session) onNotification(m mcp.Message) {
+	switch m.Method {
+	case "notifications/initialized":
+		s.reach(&s.confirmed)
+	case "notifications/cancelled":
+		id := key(mcp.Lookup(m.Params, "requestId"))
+		s.g.mu.Lock()
+		c := s.calls[id]
+		s.g.mu.Unlock()
+		if c != nil && c.abandon(text(m.Params, "reason")) {
+			s.owed.Done()
+		}
+		s.stopListening(id)
+	default:
+		u := s.g.route(m)
+		u.with(false, func(conn *connection, err error) {
+			if p := u.policy.Load(); err == nil && p != nil && u.check(p, m) == nil {
+				conn.Notify(m)
+			}
+		})
+	}
+}
+
+// ready reports whether a legacy app may be sent messages of the server's own.
+func (s *session) ready() bool { return s.greeted && s.confirmed }
+
+// reach marks one half of the handshake, and after both sends what has waited.
+func (s *session) reach(half *bool) {
+	s.g.mu.Lock()
+	was := s.ready()
+	if *half = true; was || !s.ready() {
+		s.g.mu.Unlock()
+		return
+	}
+	early := s.early
+	s.early = nil
+	s.g.mu.Unlock()
+	for _, m := range early {
+		s.send(m, nil)
+	}
+	for _, u := range s.g.upstreams {
+		if conn, ok := u.supervisor.Current(); ok {
+			conn.askHeld(s)
+		}
+	}
+}
+
+func (s *session) notify(m mcp.Message, about *call) {
+	s.g.mu.Lock()
+	now := s.modern || s.ready() || about != nil
+	if !now && len(s.early) < maxEarly {
+		s.early = append(s.early, m)
+	}
+	s.g.mu.Unlock()
+	if now {
+		s.send(m, about)
+	}
+}
+
+// expect gives a fresh id for a request to a legacy app. The caller holds gateway.mu.
+func (s *session) expect(answer func(mcp.Message)) json.RawMessage {
+	s.g.serial++
+	id := strconv.AppendInt(nil, s.g.serial, 10)
+	s.asked[string(id)] = answer
+	return id
+}
+
+func (s *session) takeAsked(id json.RawMessage) func(mcp.Message) {
+	s.g.mu.Lock()
+	defer s.g.mu.Unlock()
+	answer := s.asked[string(id)]
+	delete(s.asked, string(id))
+	return answer
+}
+
+// retract tells the app that a request of ours needs no answer any more. The
+// params are those of the server's own cancellation, or nil.
+func (s *session) retract(id, params json.RawMessage) {
+	if s.takeAsked(id) != nil {
+		s.send(mcp.Message{Method: "notifications/cancelled", Params: set(params, "requestId", id)}, nil)
+	}
+}

@@ -1,0 +1,266 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadout/loadout/drivers/mcp"
+)
+
+// subscribeWait bounds the wait for a server to confirm a subscription.
+const subscribeWait = 5 * time.Second
+
+// levels go from the most talkative to the least.
+var levels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+// resource is something that an app can subscribe to.
+type resource struct {
+	u   *upstream
+	uri string
+}
+
+// listen is a modern app's open subscriptions/listen request.
+type listen struct {
+	id        json.RawMessage
+	kinds     []string
+	resources []resource
+	// acknowledged is false until the app may be sent anything for it.
+	acknowledged bool
+}
+
+// subscribed lists what apps want to hear of from a server. The caller holds gateway.mu.
+func (u *upstream) subscribed() map[string]bool {
+	uris := map[string]bool{}
+	for s := range u.g.sessions {
+		for r := range s.resources {
+			if r.u == u {
+				uris[r.uri] = true
+			}
+		}
+		for _, l := range s.listens {
+			for _, r := range l.resources {
+				if r.u == u {
+					uris[r.uri] = true
+				}
+			}
+		}
+	}
+	return uris
+}
+
+// restore gives a new connection the log level and subscriptions of the last.
+func (conn *connection) restore(ctx context.Context) {
+	g := conn.u.g
+	for _, s := range g.everyone() {
+		g.mu.Lock()
+		level := s.level
+		g.mu.Unlock()
+		conn.raiseLevel(level)
+	}
+	g.mu.Lock()
+	uris := conn.u.subscribed()
+	g.mu.Unlock()
+	conn.subscribeAll(ctx, uris)
+}
+
+// subscribeAll ignores refusals: the resource may exist after the next restart.
+func (conn *connection) subscribeAll(ctx context.Context, uris map[string]bool) {
+	ctx, cancel := context.WithTimeout(ctx, subscribeWait)
+	defer cancel()
+	var subscribing sync.WaitGroup
+	for uri := range uris {
+		subscribing.Go(func() { _ = conn.Subscribe(ctx, uri) })
+	}
+	subscribing.Wait()
+}
+
+// raiseLevel has a legacy server log at least as much as level asks for.
+func (conn *connection) raiseLevel(level string) {
+	if level == "" || conn.Era() != mcp.Legacy || mcp.Lookup(conn.Capabilities(), "logging") == nil {
+		return
+	}
+	conn.u.g.mu.Lock()
+	raise := conn.level == "" || slices.Index(levels, level) < slices.Index(levels, conn.level)
+	if raise {
+		conn.level = level
+	}
+	conn.u.g.mu.Unlock()
+	if raise {
+		conn.Send(mcp.Message{Method: "logging/setLevel", Params: object{"level": mcp.Quote(level)}.raw()}, func(mcp.Message, error) {})
+	}
+}
+
+func (c *call) setLevel() {
+	level := text(c.request.Params, "level")
+	if !slices.Contains(levels, level) {
+		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "the level is one of "+strings.Join(levels, ", ")))
+		return
+	}
+	c.g.mu.Lock()
+	c.session.level = level
+	guessed := c.session.guessed
+	c.g.mu.Unlock()
+	c.accepted = func() {}
+	c.u.with(false, func(conn *connection, err error) {
+		// A modern server is told with each request, and an absent one when it comes.
+		if err != nil || conn.Era() == mcp.Modern || guessed && mcp.Lookup(conn.Capabilities(), "logging") == nil {
+			c.finish(mcp.Message{})
+			return
+		}
+		c.transmit(conn, c.request.Params, subscribeWait)
+	})
+}
+
+// subscribe starts or ends a legacy app's subscription.
+func (c *call) subscribe(start bool) {
+	s, r := c.session, resource{c.u, text(c.request.Params, "uri")}
+	c.accepted = func() {
+		c.g.mu.Lock()
+		defer c.g.mu.Unlock()
+		if s.resources[r] = true; !start {
+			delete(s.resources, r)
+		}
+	}
+	c.u.with(start, func(conn *connection, err error) {
+		shared := false
+		if !start {
+			c.accepted()
+			c.g.mu.Lock()
+			shared = c.u.subscribed()[r.uri]
+			c.g.mu.Unlock()
+		}
+		switch {
+		case err != nil && start:
+			c.unanswered(err)
+		case err != nil || shared:
+			c.finish(mcp.Message{})
+		case conn.Era() == mcp.Legacy:
+			c.transmit(conn, c.request.Params, 0)
+		case start:
+			go c.subscribeModern(conn, r.uri)
+		default:
+			_ = conn.Unsubscribe(context.Background(), r.uri) // In this era it neither waits nor fails.
+			c.finish(mcp.Message{})
+		}
+	})
+}
+
+func (c *call) subscribeModern(conn *connection, uri string) {
+	if err := conn.Subscribe(context.Background(), uri); err != nil {
+		c.fail(conn.launch.Mask(err.Error()))
+		return
+	}
+	c.accepted()
+	c.finish(mcp.Message{})
+}
+
+// listen serves subscriptions/listen here, so that it outlasts any one connection.
+func (c *call) listen() {
+	s, l := c.session, &listen{id: c.appID}
+	wanted, agreed := mcp.Lookup(c.request.Params, "notifications"), object{}
+	if wanted == nil {
+		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "subscriptions/listen needs notifications"))
+		return
+	}
+	for _, kind := range listKinds {
+		if name := kind + "ListChanged"; string(mcp.Lookup(wanted, name)) == "true" {
+			l.kinds, agreed[name] = append(l.kinds, kind), json.RawMessage("true")
+		}
+	}
+	var list []string
+	uris, asked := map[string]bool{}, mcp.Lookup(wanted, "resourceSubscriptions")
+	if json.Unmarshal(asked, &list) == nil && len(list) > 0 {
+		agreed["resourceSubscriptions"] = asked
+	}
+	for _, uri := range list {
+		l.resources, uris[uri] = append(l.resources, resource{c.u, uri}), true
+	}
+	if c.abandon("") {
+		s.owed.Done() // The request stays open for as long as the app likes.
+	}
+	c.g.mu.Lock()
+	s.listens[c.key] = l
+	c.g.mu.Unlock()
+	acknowledge := func() {
+		s.send(l.tag(mcp.Message{Method: "notifications/subscriptions/acknowledged", Params: object{"notifications": agreed.raw()}.raw()}), nil)
+		c.g.mu.Lock()
+		l.acknowledged = true
+		c.g.mu.Unlock()
+	}
+	if len(uris) == 0 {
+		acknowledge()
+		return
+	}
+	c.u.with(false, func(conn *connection, err error) {
+		go func() {
+			if err == nil {
+				conn.subscribeAll(context.Background(), uris)
+			}
+			acknowledge()
+		}()
+	})
+}
+
+func (l *listen) tag(m mcp.Message) mcp.Message {
+	m.Params = set(m.Params, "_meta", set(mcp.Lookup(m.Params, "_meta"), mcp.MetaSubscriptionID, l.id))
+	return m
+}
+
+func (s *session) stopListening(id string) {
+	s.g.mu.Lock()
+	defer s.g.mu.Unlock()
+	l := s.listens[id]
+	if l == nil {
+		return
+	}
+	delete(s.listens, id)
+	for _, r := range l.resources {
+		if conn, ok := r.u.supervisor.Current(); ok && !r.u.subscribed()[r.uri] {
+			go func() {
+				ctx, cancel := context.WithTimeout(context.Background(), subscribeWait)
+				defer cancel()
+				_ = conn.Unsubscribe(ctx, r.uri) // Updates that still come reach nobody.
+			}()
+		}
+	}
+}
+
+// publish passes on a notification that belongs to no call. A modern app gets
+// changes only on the listens that ask for them.
+func (s *session) publish(u *upstream, m mcp.Message) {
+	kind, isList := strings.CutSuffix(strings.TrimPrefix(m.Method, "notifications/"), "/list_changed")
+	isUpdate := m.Method == "notifications/resources/updated"
+	// An update may be about a part of the resource that was subscribed to.
+	covers := func(r resource) bool { return r.u == u && strings.HasPrefix(text(m.Params, "uri"), r.uri) }
+	var tagged []mcp.Message
+	s.g.mu.Lock()
+	plain := !s.modern || !isUpdate && (!isList || !slices.Contains(listKinds, kind))
+	for _, l := range s.listens {
+		if l.acknowledged && (isList && slices.Contains(l.kinds, kind) || isUpdate && slices.ContainsFunc(l.resources, covers)) {
+			tagged = append(tagged, l.tag(m))
+		}
+	}
+	s.g.mu.Unlock()
+	for _, m := range tagged {
+		s.send(m, nil)
+	}
+	if plain {
+		s.notify(m, nil)
+	}
+}
+
+// listsChanged announces a change to each list that the app may hold.
+func (s *session) listsChanged() {
+	s.g.mu.Lock()
+	offered, modern := s.offered, s.modern
+	s.g.mu.Unlock()
+	for _, kind := range listKinds {
+		if modern || mcp.Lookup(offered, kind) != nil {
+			s.publish(nil, mcp.Message{Method: "notifications/" + kind + "/list_changed"})
+		}
+	}
+}
