@@ -57,7 +57,9 @@ func newDesktop(t *testing.T, manifest string) *desktop {
 	check(t, err)
 	check(t, rig.Files{"extensions.hcl": "apps = [\"claude-code\"]\nmode = \"supervised\"\n" + manifest, "bus.conf": busConfig}.Write(box.Dir))
 	d := &desktop{Sandbox: box, t: t}
-	d.address = d.start("", "dbus-run-session", "--config-file=bus.conf", "--", "sh", "-c", `echo "$DBUS_SESSION_BUS_ADDRESS"; exec sleep 600`)
+	line, err := d.start("", "dbus-run-session", "--config-file=bus.conf", "--", "sh", "-c", `echo "$DBUS_SESSION_BUS_ADDRESS"; exec sleep 600`).ReadString('\n')
+	check(t, err)
+	d.address = strings.TrimSpace(line)
 	d.bus, err = dbus.Connect(d.address)
 	check(t, err)
 	t.Cleanup(func() { d.bus.Close() })
@@ -65,17 +67,15 @@ func newDesktop(t *testing.T, manifest string) *desktop {
 	return d
 }
 
-// start runs a program until the test ends, and gives its first line.
-func (d *desktop) start(input, name string, args ...string) string {
+// start runs a program until the test ends, and gives its output.
+func (d *desktop) start(input, name string, args ...string) *bufio.Reader {
 	cmd := d.Command(d.t.Context(), name, args...)
-	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), d.t.Output()
 	out, err := cmd.StdoutPipe()
 	check(d.t, err)
 	check(d.t, cmd.Start())
 	d.t.Cleanup(func() { _ = cmd.Wait() }) // It reports only the kill.
-	line, err := bufio.NewReader(out).ReadString('\n')
-	check(d.t, err)
-	return strings.TrimSpace(line)
+	return bufio.NewReader(out)
 }
 
 // startKeyring returns once an unlocked gnome-keyring is on the bus.

@@ -60,10 +60,10 @@ func (a *authorizer) Refused(ctx context.Context, sent string, response *http.Re
 		return a.widen(ctx, sent, c.scopes)
 	case c.refused:
 		return a.renew(ctx, sent)
-	case sent == "":
-		return fmt.Errorf("%w: the server answered %d", mcp.ErrSignIn, response.StatusCode)
+	case sent == "" && response.Header.Get("WWW-Authenticate") != "":
+		return mcp.ErrSignIn
 	}
-	return fmt.Errorf("the server answered %d to the signed-in account; ask its owner for access", response.StatusCode)
+	return errors.New("access is refused; check the server's headers and the account, or ask its owner")
 }
 
 // change runs edit on the stored grant under the lock, unless another process

@@ -38,8 +38,10 @@ func Login(ctx context.Context, store *secret.Store, server Server, visit func(p
 	if err != nil {
 		return nil, fmt.Errorf("the issuer's sign-in page: %w", err)
 	}
+	// A locked keyring does not bar a sign-in to a file, unless it hides which
+	// issuer the declared secret belongs to.
 	old, err := load(store.SignIn(server.URL), nil)
-	if err != nil {
+	if err != nil && server.ClientSecret != "" {
 		return nil, err
 	}
 	if old.Issuer != issuer.Issuer {
