@@ -20,6 +20,7 @@ import (
 const (
 	sessionHeader = "Mcp-Session-Id"
 	versionHeader = "Mcp-Protocol-Version"
+	verdictWait   = time.Second
 	maxRedirects  = 5
 	maxErrorBody  = 1 << 20
 )
@@ -32,6 +33,7 @@ type remote struct {
 	target Target
 	origin string
 	wire   *http.Transport
+	calls  context.Context // what open calls run under
 }
 
 func newRemote(c *Client, target Target) (*remote, error) {
@@ -52,7 +54,17 @@ func newRemote(c *Client, target Target) (*remote, error) {
 	if address.Scheme == "https" {
 		wire.IdleConnTimeout = 50 * time.Second // a new connection costs more here
 	}
-	return &remote{client: c, target: target, origin: originOf(address), wire: wire}, nil
+	// When one call finds the session gone, the others in flight get a moment to
+	// learn the same, which makes them safe to repeat too.
+	calls, abandon := context.WithCancelCause(context.Background())
+	context.AfterFunc(c.life, func() {
+		if !errors.Is(c.Err(), ErrClosed) {
+			time.Sleep(verdictWait)
+		}
+		abandon(c.Err())
+		wire.CloseIdleConnections()
+	})
+	return &remote{client: c, target: target, origin: originOf(address), wire: wire, calls: calls}, nil
 }
 
 func originOf(u *url.URL) string {
@@ -284,7 +296,7 @@ func (r *remote) endIfFatal(err error) {
 
 // track makes the exchange of a message. Cancelling its call ends it.
 func (r *remote) track(open *call) *exchange {
-	x := newExchange(r.client.life)
+	x := newExchange(r.calls)
 	if open != nil {
 		r.client.onRelease(open, func() { x.fail(nil) })
 	}

@@ -23,7 +23,6 @@ func dialSSE(ctx context.Context, c *Client, target Target) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(c.life, r.wire.CloseIdleConnections)
 	// The stream lives as long as the context it is opened with, so the caller's
 	// may end it only while it opens.
 	x := newExchange(c.life)
@@ -85,8 +84,12 @@ func (s *sse) send(m Message, open *call) {
 		if err := s.post(x, m); err != nil {
 			s.failed(open, err)
 		} else if open != nil {
-			<-x.ctx.Done()
-			s.client.settle(open.id, Message{}, context.Cause(x.ctx))
+			select {
+			case <-x.ctx.Done():
+			case <-s.client.Done():
+			}
+			// This does nothing to a call that was answered or cancelled.
+			s.client.settle(open.id, Message{}, s.client.Err())
 		}
 	}()
 }

@@ -148,7 +148,11 @@ func (s *streamable) ask(request Message, open *call) {
 			maps.Copy(x.header, s.mirrors.headers(request))
 		}
 		response, err := s.exchange(x, request, open.id)
-		if answer, ok := errors.AsType[refusal](err); ok && again && hasCode(answer.response.Err(), CodeHeaderMismatch) {
+		answer, refused := errors.AsType[refusal](err)
+		if refused && request.Method == "initialize" && answer.Code != http.StatusBadRequest && suggestsSSE(err) {
+			err = answer.StatusError
+		}
+		if refused && again && hasCode(answer.response.Err(), CodeHeaderMismatch) {
 			// The server turned the call away unread, as its schema has changed.
 			s.mirrors.expire()
 			continue

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/loadout/loadout/drivers/mcp"
@@ -56,6 +57,15 @@ func newSDKServer(c config) *sdk.Server {
 		CompletionHandler: func(context.Context, *sdk.CompleteRequest) (*sdk.CompleteResult, error) {
 			return &sdk.CompleteResult{Completion: sdk.CompletionResultDetails{Values: []string{"alpha", "beta"}}}, nil
 		},
+	})
+	// The SDK accepts initialize whichever revisions it is told to support.
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if method == "initialize" && !c.speaks(mcp.Legacy) {
+				return nil, &jsonrpc.Error{Code: mcp.CodeUnsupportedVersion, Message: "unsupported protocol version"}
+			}
+			return next(ctx, method, request)
+		}
 	})
 	for _, t := range c.toolList() {
 		addTool(server, t)

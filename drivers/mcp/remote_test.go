@@ -1,0 +1,268 @@
+package mcp_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/drivers/mcp/mcptest"
+	"github.com/loadout/loadout/spec"
+)
+
+// swappable is a server whose behaviour a test replaces.
+type swappable struct {
+	current atomic.Pointer[http.HandlerFunc]
+}
+
+func (s *swappable) set(handler http.HandlerFunc)                     { s.current.Store(&handler) }
+func (s *swappable) ServeHTTP(w http.ResponseWriter, r *http.Request) { (*s.current.Load())(w, r) }
+
+func connectSwappable(t *testing.T, options mcp.Options, flags ...string) (*mcp.Client, *swappable, http.HandlerFunc) {
+	server, original := &swappable{}, mcptest.Handler(flags...).ServeHTTP
+	server.set(original)
+	return connect(t, mcp.Target{URL: serve(t, server).URL + "/mcp?key=hush"}, options), server, original
+}
+
+func TestARestartedServerEndsTheSession(t *testing.T) {
+	for name, restarted := range map[string]http.HandlerFunc{
+		"404": mcptest.Handler().ServeHTTP,
+		"400": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`, http.StatusBadRequest)
+		},
+	} {
+		c, server, _ := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+		server.set(restarted)
+		_, err := try(t, c, "echo", `{}`)
+		equal(t, name+" undelivered", errors.Is(err, mcp.ErrUndelivered), true)
+		equal(t, name+" cause", c.Err(), mcp.ErrSessionGone)
+	}
+}
+
+func TestARefusedConnectionIsUndelivered(t *testing.T) {
+	server := serve(t, mcptest.Handler("-json"))
+	server.Config.SetKeepAlivesEnabled(false)
+	c := connect(t, mcp.Target{URL: server.URL + "/mcp?key=hush"}, mcp.Options{})
+	server.Close()
+	_, err := try(t, c, "echo", `{}`)
+	equal(t, "undelivered", errors.Is(err, mcp.ErrUndelivered), true)
+	equal(t, "shows the query", strings.Contains(err.Error(), "hush"), false)
+	await(t, c.Done())
+}
+
+func TestACallThatMayHaveArrivedIsSentOnceAndFailsAlone(t *testing.T) {
+	typed := func(kind, body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", kind)
+			io.WriteString(w, body)
+		}
+	}
+	for name, fault := range map[string]http.HandlerFunc{
+		"hang-up":      func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"502":          func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
+		"303":          http.RedirectHandler("/done?key=hush", http.StatusSeeOther).ServeHTTP,
+		"HTML":         typed("text/html", "<p>hush"),
+		"broken JSON":  typed("application/json", `{"hush`),
+		"empty stream": typed("text/event-stream", ": hush\n\n"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, server, original := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+			var arrived atomic.Int32
+			server.set(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodPost {
+					arrived.Add(1)
+				}
+				fault(w, r)
+			})
+			_, err := try(t, c, "echo", `{}`)
+			if err == nil || errors.Is(err, mcp.ErrUndelivered) || strings.Contains(err.Error(), "hush") {
+				t.Errorf("got %v", err)
+			}
+			equal(t, "requests", arrived.Load(), 1)
+			server.set(original)
+			call(t, c, "echo", `{}`)
+		})
+	}
+}
+
+func TestACutResponseIsResumed(t *testing.T) {
+	c, server, _ := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+	var id atomic.Value
+	server.set(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
+			id.Store(string(mcp.Lookup(body, "id")))
+			io.WriteString(w, "id: first\nretry: 1\ndata:\n\n")
+		} else if r.Header.Get("Last-Event-ID") == "first" && r.Header.Get("Mcp-Session-Id") != "" {
+			fmt.Fprintf(w, "data: {\"jsonrpc\":\"2.0\",\"id\":%s,\"result\":{\"resumed\":true}}\n\n", id.Load())
+		}
+	})
+	equal(t, "result", string(call(t, c, "echo", `{}`)), `{"resumed":true}`)
+}
+
+func TestAnEndlessResponseIsRefused(t *testing.T) {
+	c, server, _ := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+	server.set(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		for chunk := make([]byte, 1<<20); r.Method == http.MethodPost; {
+			if _, err := w.Write(chunk); err != nil {
+				return
+			}
+		}
+	})
+	_, err := try(t, c, "echo", `{}`)
+	equal(t, "cause", err, mcp.ErrTooLarge)
+}
+
+func TestCloseEndsTheSession(t *testing.T) {
+	c, server, original := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+	deleted := make(chan string, 1)
+	server.set(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodDelete {
+			deleted <- r.Header.Get("Mcp-Protocol-Version")
+		}
+		original(w, r)
+	})
+	c.Close()
+	equal(t, "version", await(t, deleted), mcp.LatestLegacy)
+}
+
+func TestMarkedArgumentsAreMirrored(t *testing.T) {
+	c, server, original := connectSwappable(t, mcp.Options{}, "-json")
+	sent := make(chan string, 10)
+	server.set(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Name") == "region" {
+			sent <- r.Header.Get("Mcp-Param-Region")
+		}
+		original(w, r)
+	})
+	for arguments, want := range map[string]string{`{"region":"eu"}`: "eu", `{"region":"Köln"}`: "=?base64?S8O2bG4=?=", `{}`: ""} {
+		call(t, c, "region", arguments)
+		equal(t, arguments, await(t, sent), want)
+	}
+}
+
+func TestAToolWithAnInvalidMarkIsLeftOut(t *testing.T) {
+	c, server, _ := connectSwappable(t, mcp.Options{})
+	server.set(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"tools":[{"name":"good"},
+			{"name":"bad","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"two words"}}}}]}}`, mcp.Lookup(body, "id"))
+	})
+	tools, err := c.List(t.Context(), "tools/list", "tools")
+	equal(t, "error", err, nil)
+	equal(t, "tools", string(mcp.Array(tools)), `[{"name":"good"}]`)
+}
+
+// tokens is an Authorizer that starts with a stale token.
+type tokens struct {
+	renewed  string // "" if the user must log in
+	refusals atomic.Int32
+}
+
+func (a *tokens) Header(context.Context) (string, error) {
+	if a.refusals.Load() == 0 {
+		return "Bearer stale", nil
+	}
+	return a.renewed, nil
+}
+
+func (a *tokens) Refused(_ context.Context, sent string, response *http.Response) error {
+	if a.refusals.Add(1); a.renewed == "" || sent != "Bearer stale" || response.Header.Get("WWW-Authenticate") == "" {
+		return fmt.Errorf("no token: %w", mcp.ErrSignIn)
+	}
+	return nil
+}
+
+func TestSignIn(t *testing.T) {
+	inner := mcptest.Handler()
+	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer fresh" {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		inner.ServeHTTP(w, r)
+	}))
+	for _, transport := range []spec.Transport{spec.HTTP, spec.SSE} {
+		target := mcp.Target{URL: server.URL + "/" + string(transport), Transport: transport}
+		for _, auth := range []mcp.Authorizer{nil, &tokens{}, &tokens{renewed: "Bearer wrong"}} {
+			target.Auth = auth
+			_, err := mcp.Connect(t.Context(), target, mcp.Options{})
+			equal(t, "must sign in", errors.Is(err, mcp.ErrSignIn), true)
+		}
+		auth := &tokens{renewed: "Bearer fresh"}
+		target.Auth = auth
+		call(t, connect(t, target, mcp.Options{}), "echo", `{}`)
+		equal(t, "refusals", auth.refusals.Load(), 1)
+
+		target.Auth, target.Headers = nil, map[string]string{"authorization": "Bearer fresh"}
+		call(t, connect(t, target, mcp.Options{}), "echo", `{}`)
+	}
+}
+
+func TestNothingFollowsToAnotherOrigin(t *testing.T) {
+	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other origin was contacted") }))
+	mux := http.NewServeMux()
+	mux.Handle("/away", http.RedirectHandler(other.URL+"/?key=hush", http.StatusTemporaryRedirect))
+	mux.Handle("/moved", http.RedirectHandler("/mcp", http.StatusPermanentRedirect))
+	mux.Handle("/mcp", mcptest.Handler())
+	mux.HandleFunc("GET /sse", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "event: endpoint\ndata: %s/?key=hush\n\n", other.URL)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	server := serve(t, mux)
+	for _, path := range []string{"/away", "/sse"} {
+		_, err := mcp.Connect(t.Context(), mcp.Target{URL: server.URL + path, Headers: map[string]string{"X-Key": "hush"}}, mcp.Options{})
+		if text := fmt.Sprint(err); !strings.Contains(text, "another origin") || strings.Contains(text, "hush") {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	call(t, connect(t, mcp.Target{URL: server.URL + "/moved"}, mcp.Options{}), "echo", `{}`)
+}
+
+func TestBadTargetsDoNotShowTheirSecrets(t *testing.T) {
+	server := serve(t, http.NotFoundHandler())
+	for _, target := range []mcp.Target{
+		{URL: "htp://host/?key=hush"},
+		{URL: "http://\x00/?key=hush"},
+		{URL: server.URL + "/?key=hush"},
+		{URL: server.URL, Headers: map[string]string{"X-Key": "hush\n"}},
+	} {
+		if _, err := mcp.Connect(t.Context(), target, mcp.Options{}); err == nil || strings.Contains(err.Error(), "hush") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+// chatty puts events that are no messages after each one of a stream.
+type chatty struct{ http.ResponseWriter }
+
+func (c chatty) Write(p []byte) (int, error) {
+	defer io.WriteString(c.ResponseWriter, "event: ping\ndata:\n\nevent: ping\ndata: alive\n\n")
+	return c.ResponseWriter.Write(p)
+}
+
+func (c chatty) Flush() { c.ResponseWriter.(http.Flusher).Flush() }
+
+func TestAnSSESessionOutlivesItsContextAndEndsWithItsStream(t *testing.T) {
+	inner := mcptest.Handler()
+	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { inner.ServeHTTP(chatty{w}, r) }))
+	ctx, cancel := context.WithCancel(t.Context())
+	c, err := mcp.Connect(ctx, mcp.Target{URL: server.URL + "/sse", Transport: spec.SSE}, mcp.Options{})
+	cancel()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	call(t, c, "echo", `{}`)
+	server.CloseClientConnections()
+	await(t, c.Done())
+}
