@@ -117,6 +117,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			ts.Setenv(name, value)
 		}
 	},
+	"issuer": issuer,
 	// expand FILE replaces @NAME@ with the value of each variable named after it.
 	"expand": func(ts *testscript.TestScript, _ bool, args []string) {
 		for _, name := range args[1:] {

@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) {
 	mcptest.Init()
-	testscript.Main(m, map[string]func(){"loadout": main, "mcptest": mcptest.Main})
+	testscript.Main(m, map[string]func(){"loadout": main, "mcptest": mcptest.Main, "browser": browser})
 }
 
 // TestScripts runs each script in a project folder, $WORK, whose home and git
@@ -40,6 +40,7 @@ func TestScripts(t *testing.T) {
 				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 			env.Values[snapshotsKey{}] = map[string]snapshot{}
 			env.Values[registryKey{}] = sync.OnceValue(func() *registrytest.Server { return registrytest.Serve(t) })
+			env.Values[issuerKey{}] = new(issuerState)
 			return os.Mkdir(home, 0o700)
 		},
 	})

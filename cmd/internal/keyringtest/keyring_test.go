@@ -67,7 +67,7 @@ func TestSignIn(t *testing.T) {
 	var apps sync.WaitGroup
 	for range 5 {
 		apps.Go(func() {
-			if out, err := d.attempt("", "call", "docs", "whoami"); err != nil {
+			if out, err := d.attempt("", "tools", "docs"); err != nil {
 				t.Errorf("%v: %s", err, out)
 			}
 		})
@@ -81,10 +81,10 @@ func TestSignIn(t *testing.T) {
 	d.checkDisk()
 
 	d.loadout(oauthtest.Prefix+"pasted\n", "login", "docs", "--token")
-	contains(t, d.loadout("", "call", "docs", "whoami"), "[pasted]")
+	contains(t, d.loadout("", "tools", "docs"), "[pasted]")
 	d.checkDisk()
 	contains(t, d.loadout("", "logout", "docs"), "Signed out")
-	if d.refused("", "call", "docs", "whoami"); d.items() != 0 {
+	if d.refused("", "tools", "docs"); d.items() != 0 {
 		t.Error("the keyring still has items")
 	}
 }

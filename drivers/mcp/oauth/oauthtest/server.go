@@ -159,7 +159,7 @@ func (s *Server) mcp(w http.ResponseWriter, r *http.Request) {
 	results := map[string]object{
 		"initialize": {"protocolVersion": "2025-11-25", "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "guarded", "version": "1"}},
 		"ping":       {},
-		"tools/list": {"tools": []object{{"name": "whoami", "inputSchema": object{"type": "object"}}}},
+		"tools/list": {"tools": []object{{"name": "whoami", "description": "scopes [" + scope + "]", "inputSchema": object{"type": "object"}}}},
 		"tools/call": {"content": []object{{"type": "text", "text": "signed in with scopes [" + scope + "]"}}},
 	}
 	switch {
