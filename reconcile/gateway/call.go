@@ -25,7 +25,8 @@ type call struct {
 	meta    json.RawMessage
 	modern  bool
 	level   string // the log level that a modern request asks for
-	// accepted, if set, runs when the server has answered without an error.
+	// accepted is set for a request that changes a setting, which is no real work
+	// for the server. It runs when the server has answered without an error.
 	accepted func()
 
 	// The rest is guarded by gateway.mu. A modern app that answers questions does
@@ -76,7 +77,7 @@ func (c *call) relay(params json.RawMessage) {
 			c.unanswered(errOff)
 		case p != checked && c.refused(p):
 		case !c.askFirst(conn):
-			c.transmit(conn, params, p.CallTimeout)
+			c.transmit(conn, params)
 		}
 	})
 }
@@ -103,7 +104,7 @@ func emptyList(name string) mcp.Message {
 	return mcp.Message{Result: object{name: json.RawMessage("[]")}.raw()}
 }
 
-func (c *call) transmit(conn *connection, params json.RawMessage, timeout time.Duration) {
+func (c *call) transmit(conn *connection, params json.RawMessage) {
 	c.g.mu.Lock()
 	if c.over {
 		c.g.mu.Unlock()
@@ -113,8 +114,8 @@ func (c *call) transmit(conn *connection, params json.RawMessage, timeout time.D
 	leg, now := c.legs, time.Now()
 	c.conn, c.id, c.sent, c.extended = conn, 0, now, now
 	meta := c.metaFor(conn, conn.track(c))
-	if timeout > 0 {
-		c.timer = time.AfterFunc(timeout, func() { c.expire(leg, timeout) })
+	if p := c.u.policy.Load(); p != nil && p.CallTimeout > 0 {
+		c.timer = time.AfterFunc(p.CallTimeout, func() { c.expire(leg, p.CallTimeout) })
 	}
 	c.g.mu.Unlock()
 

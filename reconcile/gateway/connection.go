@@ -163,9 +163,10 @@ func (conn *connection) onNotification(_ *mcp.Client, m mcp.Message) {
 	case "notifications/progress":
 		conn.onProgress(m)
 	case "notifications/message":
+		level := text(m.Params, "level")
 		for _, s := range g.everyone() {
 			g.mu.Lock()
-			c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || c.level != "") })
+			c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
 			// A modern app gets the log only of requests that ask for it.
 			wanted := c != nil || !s.modern
 			g.mu.Unlock()

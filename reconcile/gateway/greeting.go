@@ -45,7 +45,13 @@ func (c *call) initialize() {
 	s.introduce(client)
 	s.g.mu.Unlock()
 
-	greet := func(conn *connection, err error) {
+	c.u.inTurn(false, func(conn *connection, err error) {
+		// The server that an earlier server/discover started stays, unless that
+		// request left out abilities: a legacy server hears of them only once.
+		if conn != nil && conn.Era() == mcp.Legacy && !conn.told.covers(client) {
+			c.u.supervisor.Restart()
+			conn, err = c.u.await(c.u.policy.Load(), false)
+		}
 		version := client.version
 		greeting, info := c.greeting(conn, err, mcp.Legacy)
 		if conn != nil {
@@ -53,15 +59,6 @@ func (c *call) initialize() {
 		}
 		c.finish(mcp.Message{Result: set(set(greeting, "protocolVersion", mcp.Quote(version)), "serverInfo", info)})
 		s.reach(&s.greeted)
-	}
-	c.u.with(false, func(conn *connection, err error) {
-		// The server that an earlier server/discover started stays, unless that
-		// request left out abilities: a legacy server hears of them only once.
-		if conn != nil && conn.Era() == mcp.Legacy && !conn.told.covers(client) {
-			c.u.supervisor.Restart()
-			conn, err = c.u.await(c.u.policy.Load(), false)
-		}
-		greet(conn, err)
 	})
 }
 

@@ -35,8 +35,7 @@ func (conn *connection) onRequest(client *mcp.Client, m mcp.Message) {
 	if c != nil {
 		s = c.session
 	} else if len(g.sessions) == 1 {
-		for s = range g.sessions {
-		}
+		s = slices.Collect(maps.Keys(g.sessions))[0]
 	}
 	var deliver func()
 	switch {

@@ -78,13 +78,18 @@ func (conn *connection) subscribeAll(ctx context.Context, uris map[string]bool) 
 	subscribing.Wait()
 }
 
+// admits reports whether a request for the log at least includes a message at level.
+func admits(least, level string) bool {
+	return least != "" && slices.Index(levels, least) <= slices.Index(levels, level)
+}
+
 // raiseLevel has a legacy server log at least as much as level asks for.
 func (conn *connection) raiseLevel(level string) {
 	if level == "" || conn.Era() != mcp.Legacy || mcp.Lookup(conn.Capabilities(), "logging") == nil {
 		return
 	}
 	conn.u.g.mu.Lock()
-	raise := conn.level == "" || slices.Index(levels, level) < slices.Index(levels, conn.level)
+	raise := !admits(conn.level, level)
 	if raise {
 		conn.level = level
 	}
@@ -111,7 +116,7 @@ func (c *call) setLevel() {
 			c.finish(mcp.Message{})
 			return
 		}
-		c.transmit(conn, c.request.Params, subscribeWait)
+		c.transmit(conn, c.request.Params)
 	})
 }
 
@@ -139,7 +144,7 @@ func (c *call) subscribe(start bool) {
 		case err != nil || shared:
 			c.finish(mcp.Message{})
 		case conn.Era() == mcp.Legacy:
-			c.transmit(conn, c.request.Params, 0)
+			c.transmit(conn, c.request.Params)
 		case start:
 			go c.subscribeModern(conn, r.uri)
 		default:

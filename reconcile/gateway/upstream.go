@@ -137,15 +137,21 @@ func (u *upstream) announce() {
 // with calls use with the connection, or with why there is none: at once if it
 // can, and else from another goroutine. Uses run in the order of their asking.
 func (u *upstream) with(urgent bool, use func(*connection, error)) {
-	p := u.policy.Load()
+	u.g.mu.Lock()
+	queued := u.last != nil
+	u.g.mu.Unlock()
+	if conn, ok := u.supervisor.Current(); ok && !queued && u.policy.Load() != nil {
+		use(conn, nil)
+	} else {
+		u.inTurn(urgent, use)
+	}
+}
+
+// inTurn is with, always from another goroutine, so that use may wait.
+func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
+	p, turn := u.policy.Load(), make(chan struct{})
 	u.g.mu.Lock()
 	before := u.last
-	if conn, ok := u.supervisor.Current(); ok && before == nil && p != nil {
-		u.g.mu.Unlock()
-		use(conn, nil)
-		return
-	}
-	turn := make(chan struct{})
 	u.last = turn
 	u.g.mu.Unlock()
 	go func() {
