@@ -118,6 +118,7 @@ func FuzzFraming(f *testing.F) {
 		ping, "[" + ping + "," + ping + "]", "banner\n" + ping + "\r\n", `-0.1e+7`, `"a long string\twith \u00e9 and ü"`,
 		`{"jsonrpc":"2.0","id":"a","result":{"n":[true,false,null]},"x":1}`, `{"jsonrpc":"2.0","id":null,"error":{"code":1}}`,
 		`{"jsonrpc":"2.0","method":"m","params":{"name":"a","n\u0061me":"b"}}`, `{"name":"a","b":2}`,
+		"{\"jsonrpc\":\"2.0\",\"method\":\"\xff\"}",
 	} {
 		f.Add([]byte(seed))
 	}

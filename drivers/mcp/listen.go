@@ -97,11 +97,12 @@ func (c *Client) listen(ctx context.Context, topic string, filter json.RawMessag
 
 func (c *Client) open(topic string, l *listener) {
 	open := c.register(func(response Message, err error) {
-		if err == nil {
+		switch {
+		case err == nil:
 			l.report(response.Err())
-		} else if c.Err() != nil {
+		case c.Err() != nil:
 			l.report(err)
-		} else {
+		default:
 			// Proxies cut quiet streams.
 			time.AfterFunc(reopenDelay, func() { c.open(topic, l) })
 		}

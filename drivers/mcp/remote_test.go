@@ -23,10 +23,10 @@ type swappable struct {
 func (s *swappable) set(handler http.HandlerFunc)                     { s.current.Store(&handler) }
 func (s *swappable) ServeHTTP(w http.ResponseWriter, r *http.Request) { (*s.current.Load())(w, r) }
 
-func connectSwappable(t *testing.T, options mcp.Options, flags ...string) (*mcp.Client, *swappable, http.HandlerFunc) {
+func connectSwappable(t *testing.T, flags ...string) (*mcp.Client, *swappable, http.HandlerFunc) {
 	server, original := &swappable{}, mcptest.Handler(flags...).ServeHTTP
 	server.set(original)
-	return connect(t, mcp.Target{URL: serve(t, server).URL + "/mcp?key=hush"}, options), server, original
+	return connect(t, mcp.Target{URL: serve(t, server).URL + "/mcp?key=hush"}, mcp.Options{}), server, original
 }
 
 func TestARestartedServerEndsTheSession(t *testing.T) {
@@ -36,7 +36,7 @@ func TestARestartedServerEndsTheSession(t *testing.T) {
 			http.Error(w, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`, http.StatusBadRequest)
 		},
 	} {
-		c, server, _ := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+		c, server, _ := connectSwappable(t, "-era", "legacy")
 		server.set(restarted)
 		_, err := try(t, c, "echo", `{}`)
 		equal(t, name+" undelivered", errors.Is(err, mcp.ErrUndelivered), true)
@@ -59,7 +59,7 @@ func TestACallThatMayHaveArrivedIsSentOnceAndFailsAlone(t *testing.T) {
 	typed := func(kind, body string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", kind)
-			io.WriteString(w, body)
+			fmt.Fprint(w, body)
 		}
 	}
 	for name, fault := range map[string]http.HandlerFunc{
@@ -71,7 +71,7 @@ func TestACallThatMayHaveArrivedIsSentOnceAndFailsAlone(t *testing.T) {
 		"empty stream": typed("text/event-stream", ": hush\n\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, server, original := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+			c, server, original := connectSwappable(t, "-era", "legacy")
 			var arrived atomic.Int32
 			server.set(func(w http.ResponseWriter, r *http.Request) {
 				if r.Method == http.MethodPost {
@@ -91,13 +91,13 @@ func TestACallThatMayHaveArrivedIsSentOnceAndFailsAlone(t *testing.T) {
 }
 
 func TestACutResponseIsResumed(t *testing.T) {
-	c, server, _ := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+	c, server, _ := connectSwappable(t, "-era", "legacy")
 	var id atomic.Value
 	server.set(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
 			id.Store(string(mcp.Lookup(body, "id")))
-			io.WriteString(w, "id: first\nretry: 1\ndata:\n\n")
+			fmt.Fprint(w, "id: first\nretry: 1\ndata:\n\n")
 		} else if r.Header.Get("Last-Event-ID") == "first" && r.Header.Get("Mcp-Session-Id") != "" {
 			fmt.Fprintf(w, "data: {\"jsonrpc\":\"2.0\",\"id\":%s,\"result\":{\"resumed\":true}}\n\n", id.Load())
 		}
@@ -106,7 +106,7 @@ func TestACutResponseIsResumed(t *testing.T) {
 }
 
 func TestAnEndlessResponseIsRefused(t *testing.T) {
-	c, server, _ := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+	c, server, _ := connectSwappable(t, "-era", "legacy")
 	server.set(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		for chunk := make([]byte, 1<<20); r.Method == http.MethodPost; {
@@ -120,7 +120,7 @@ func TestAnEndlessResponseIsRefused(t *testing.T) {
 }
 
 func TestCloseEndsTheSession(t *testing.T) {
-	c, server, original := connectSwappable(t, mcp.Options{}, "-era", "legacy")
+	c, server, original := connectSwappable(t, "-era", "legacy")
 	deleted := make(chan string, 1)
 	server.set(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodDelete {
@@ -133,7 +133,7 @@ func TestCloseEndsTheSession(t *testing.T) {
 }
 
 func TestMarkedArgumentsAreMirrored(t *testing.T) {
-	c, server, original := connectSwappable(t, mcp.Options{}, "-json")
+	c, server, original := connectSwappable(t, "-json")
 	sent := make(chan string, 10)
 	server.set(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Name") == "region" {
@@ -148,7 +148,7 @@ func TestMarkedArgumentsAreMirrored(t *testing.T) {
 }
 
 func TestAToolWithAnInvalidMarkIsLeftOut(t *testing.T) {
-	c, server, _ := connectSwappable(t, mcp.Options{})
+	c, server, _ := connectSwappable(t)
 	server.set(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "application/json")
@@ -246,7 +246,7 @@ func TestBadTargetsDoNotShowTheirSecrets(t *testing.T) {
 type chatty struct{ http.ResponseWriter }
 
 func (c chatty) Write(p []byte) (int, error) {
-	defer io.WriteString(c.ResponseWriter, "event: ping\ndata:\n\nevent: ping\ndata: alive\n\n")
+	defer fmt.Fprint(c.ResponseWriter, "event: ping\ndata:\n\nevent: ping\ndata: alive\n\n")
 	return c.ResponseWriter.Write(p)
 }
 

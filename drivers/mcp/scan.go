@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 )
 
 // The skip functions take the offset at which something starts and give the
@@ -176,9 +177,9 @@ func walk(b []byte, opener byte, visit func(key, value []byte)) error {
 	return ErrMalformed
 }
 
-// unquote decodes a valid JSON string, in place where it has no escape.
+// unquote decodes a valid JSON string, in place where decoding changes nothing.
 func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
+	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
 		return quoted[1 : len(quoted)-1]
 	}
 	var text string
