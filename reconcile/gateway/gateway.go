@@ -76,6 +76,7 @@ func (g *gateway) serveStream(ctx context.Context, stream *mcp.Stream) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	s := g.open(func(m mcp.Message, _ *call) {
+		defer trimAfter(m)
 		if stream.Write(m) != nil {
 			hangUp()
 		}
@@ -88,6 +89,7 @@ func (g *gateway) serveStream(ctx context.Context, stream *mcp.Stream) error {
 			switch m, err := stream.Read(); {
 			case err == nil:
 				s.receive(m)
+				trimAfter(m)
 			case errors.Is(err, mcp.ErrTooLarge):
 				s.send(mcp.Failure(nil, mcp.CodeInvalidRequest, err.Error()), nil)
 			default:
