@@ -52,7 +52,7 @@ func TestSignInIsHandedToRunningSupervisor(t *testing.T) {
 		}
 	}
 
-	whoami("asks for a sign-in")
+	whoami("loadout login")
 	loadout("in memory only", "login", "docs")
 	whoami("signed in with")
 	server.With(func(s *oauthtest.State) { clear(s.Access) })
@@ -68,5 +68,5 @@ func TestSignInIsHandedToRunningSupervisor(t *testing.T) {
 	}))
 
 	loadout("Signed out", "logout", "docs")
-	whoami("asks for a sign-in")
+	whoami("loadout login")
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -56,22 +57,30 @@ func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
 	if !named || err != nil {
 		return new(mcp.Failure(nil, mcp.CodeInvalidParams, `a tool call has one "name" and at most one "arguments", spelled just so`))
 	}
-	if !p.Permits(tool) {
+	switch text, listed := p.refusal(u.name, tool, arguments); {
+	case text == "":
+		return nil
+	case listed:
+		u.g.applied.Log(u.name, "refused a call of %.80q: a guard", tool)
+		return new(failure(m.Method, text))
+	default:
 		u.g.applied.Log(u.name, "refused a call of %.80q: allow_tools or deny_tools", tool)
-		return new(mcp.Failure(nil, mcp.CodeInvalidParams,
-			fmt.Sprintf("the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s", tool, u.name)))
+		return new(mcp.Failure(nil, mcp.CodeInvalidParams, text))
+	}
+}
+
+// refusal says why a call is forbidden, or is "". listed says that the tool
+// itself is allowed, so that a guard is the cause.
+func (p *policy) refusal(server, tool string, arguments json.RawMessage) (text string, listed bool) {
+	if !p.Permits(tool) {
+		return fmt.Sprintf("the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s", tool, server), false
 	}
 	for i, guard := range p.Guards {
 		if spec.MatchesAny(guard.Tools, tool) && (p.patterns[i] == nil || anyString(arguments, p.patterns[i].MatchString)) {
-			u.g.applied.Log(u.name, "refused a call of %.80q: a guard", tool)
-			reason := guard.Reason
-			if reason == "" {
-				reason = "its arguments match " + guard.Pattern
-			}
-			return new(failure(m.Method, fmt.Sprintf("A guard of server.%s refused this call of %s: %s", u.name, tool, reason)))
+			return fmt.Sprintf("A guard of server.%s refused this call of %s: %s", server, tool, cmp.Or(guard.Reason, "its arguments match "+guard.Pattern)), true
 		}
 	}
-	return nil
+	return "", true
 }
 
 // anyString reports whether any decoded string in the arguments matches, or the

@@ -186,5 +186,8 @@ func (u *upstream) unavailable(err error) string {
 	if errors.Is(err, errOff) {
 		return fmt.Sprintf("server.%s is not available: %v.", u.name, err)
 	}
+	if errors.Is(err, mcp.ErrSignIn) {
+		return fmt.Sprintf("server.%s is not available: %v\nRun loadout login %[1]s, or check its token if the manifest gives one.", u.name, err)
+	}
 	return fmt.Sprintf("server.%s is not available: %v\nSee loadout logs %[1]s. Once the cause is mended, try again or run loadout reconnect %[1]s.", u.name, err)
 }

@@ -77,7 +77,7 @@ func (s *session) app() *cli.App {
 			"Declare":   {s.initCommand(), s.fmtCommand(), s.validateCommand()},
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.logsCommand()},
-			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
+			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   usageError,
