@@ -28,7 +28,7 @@ var Entries = sync.OnceValue(func() *spec.Manifest {
 		data, _ := Files.ReadFile(name)
 		documents[i] = spec.Document{Name: "catalog/" + name, Data: data}
 	}
-	manifest, err := spec.DecodeCatalog(documents)
+	manifest, err := spec.Decode(spec.Listed, documents, nil)
 	if err != nil {
 		panic(err) // The files are part of the build, and a test decodes them.
 	}

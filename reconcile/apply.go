@@ -107,9 +107,7 @@ func (u *run) carryOut(ctx context.Context) (backup string, err error) {
 	}
 	defer unlock()
 	if seen := u.files.Memory(); !seen.Holds() {
-		options := u.Options
-		options.Pins = u.pins()
-		again, err := u.newRun(ctx, options, seen)
+		again, err := u.newRun(ctx, u.pinned(), seen)
 		if err != nil {
 			return "", err
 		}

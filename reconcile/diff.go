@@ -2,10 +2,13 @@ package reconcile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -38,14 +41,55 @@ func (u *run) diff() {
 			u.add(plan.DiffDefinition(address, u.definitions.Servers[address.Name()], item.Server, u.lockedDefinitions(address)))
 		}
 	}
+	u.diffScopes()
 	slices.SortStableFunc(u.plan.Changes, func(a, b plan.Change) int { return cmp.Compare(a.Address, b.Address) })
 	slices.Sort(u.plan.Unsigned)
 	u.plan.Unsigned = slices.Compact(u.plan.Unsigned)
 }
 
+// diffScopes adds the changes of scope that only the relay carries out.
+func (u *run) diffScopes() {
+	before, after := u.describeScopes(u.definitions.Scopes), u.describeScopes(u.rendered.relaying)
+	changed := map[spec.Address]bool{}
+	for _, c := range u.plan.Changes {
+		changed[c.Address] = true
+	}
+	for _, address := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+		if before[address] != after[address] && !changed[address] {
+			changed[address] = true
+			u.add(plan.Change{Address: address, Action: plan.Update, Definition: true, Fields: []plan.FieldChange{
+				{Name: "scope", Action: plan.Update, Before: cmp.Or(before[address], "on"), After: cmp.Or(after[address], "on")},
+			}})
+		}
+	}
+}
+
+func (u *run) describeScopes(scopes state.Scopes) map[spec.Address]string {
+	words := map[spec.Address][]string{}
+	for name, dirs := range scopes.Only {
+		address := spec.KindServer.Address(name)
+		if len(dirs) == 0 {
+			words[address] = []string{"off"}
+		}
+		for _, dir := range dirs {
+			words[address] = append(words[address], "only in "+u.Host.Short(dir))
+		}
+	}
+	for _, o := range scopes.Off {
+		if o.Target.Kind() == spec.KindServer {
+			words[o.Target] = append(words[o.Target], "off in "+u.Host.Short(o.Dir))
+		}
+	}
+	described := make(map[spec.Address]string, len(words))
+	for address, list := range words {
+		described[address] = strings.Join(slices.Compact(slices.Sorted(slices.Values(list))), ", ")
+	}
+	return described
+}
+
 func (u *run) lockedDefinitions(address spec.Address) []spec.Digest {
 	var digests []spec.Digest
-	for _, written := range u.lock[address].Outputs {
+	for _, written := range u.lock.pins[address].Outputs {
 		if written.Slot.Form == spec.Definition {
 			digests = append(digests, written.Digest)
 		}
@@ -99,10 +143,13 @@ func (u *run) add(c plan.Change) {
 	if c.Apps == nil {
 		c.Apps = []string{}
 	}
+	// A team's off list can need personal switches, which no commit can hold.
+	fresh := !u.User && !u.hasLocal() && u.inventory.Format+u.definitions.Format == 0
+	c.Unapplied = c.Unapplied || fresh && (c.Personal && c.Action == plan.Create || c.Definition && c.Action == plan.Update)
 	switch {
 	case c.Action == plan.Remove && c.Reason == "":
 		c.Reason, c.Disable = u.removalReason(item)
-	case c.Action == plan.Remove || c.Action.Stops():
+	case c.Action == plan.Remove || c.Action.Stops() || item == nil || c.Switch || !item.Enabled:
 	default:
 		c.Source, c.Runs = describeSource(item), item.Runs
 		if item.Server != nil {
@@ -124,7 +171,7 @@ func (u *run) removalReason(item *spec.Item) (reason string, disable bool) {
 	case !item.Enabled:
 		return "disabled", true
 	}
-	return "no app needs it there", false
+	return "it is no longer needed there", false
 }
 
 func describeSource(item *spec.Item) string {

@@ -23,41 +23,62 @@ type resource struct {
 
 // gather joins what is wanted with what state and the lock say was written.
 // Slots are one resource where links lead them to one real file and key.
-func (u *run) gather(outputs []app.Output) {
-	byPlace := make(map[string]*resource, len(outputs))
-	find := func(address spec.Address, slot spec.Slot, apps []string) *resource {
-		place := slot
-		place.Path = u.realPath(slot.Path)
+func (u *run) gather(r *rendering) {
+	byPlace := make(map[string]*resource, len(r.team.Outputs)+len(r.mine.Outputs))
+	find := func(record plan.Record) *resource {
+		place := record.Slot
+		place.Path = u.realPath(place.Path)
 		key := place.String()
 		found := byPlace[key]
 		if found == nil {
-			found = &resource{Resource: plan.Resource{Slot: slot, Address: address, Apps: apps}, path: place.Path}
+			found = &resource{path: place.Path, Resource: plan.Resource{
+				Slot: record.Slot, Address: record.Address, Apps: record.Apps, Holder: record.Holder,
+			}}
 			byPlace[key], u.resources = found, append(u.resources, found)
 		}
 		return found
 	}
-	for i := range outputs {
-		output := &outputs[i]
-		find(output.Address, output.Slot, output.Apps).want(output)
+	want := func(output *app.Output) {
+		find(plan.Record{Slot: output.Slot, Address: output.Address, Apps: output.Apps, Holder: u.holder(output)}).want(output)
 	}
-	for _, record := range u.records() {
-		found := find(record.Address, record.Slot, record.Apps)
+	for i := range r.mine.Outputs {
+		want(&r.mine.Outputs[i])
+	}
+	for i := range r.team.Outputs {
+		if !r.withheld[i] {
+			want(&r.team.Outputs[i])
+		}
+	}
+	records := slices.Clip(u.records())
+	taken, waiting := u.takeovers()
+	for _, imported := range taken {
+		records = append(records, imported.Record)
+	}
+	for _, record := range records {
+		found := find(record)
 		found.Records = append(found.Records, record)
 	}
-	for address, locked := range u.lock {
+	apps := u.apps()
+	for address, locked := range u.lock.pins {
 		for _, written := range locked.Outputs {
-			if readers := app.Builtin.Readers(address, written.Slot); readers != nil && spec.CheckName(address.Name()) == nil {
-				found := find(address, written.Slot, readers)
+			if readers, format := apps.Readers(address, written.Slot); readers != nil && !u.User && address.Kind().CheckName(address.Name()) == nil {
+				found := find(plan.Record{Slot: written.Slot, Address: address, Apps: readers, Holder: plan.Holder{Format: format}})
 				found.Locked = append(found.Locked, written.Digest)
 			}
 		}
 	}
 
+	// An app keeps the entry that works, and gets no second one beside it.
+	held := map[string]bool{}
+	for _, imported := range waiting {
+		held[string(imported.Address)+u.realPath(imported.Slot.Path)] = true
+	}
+	u.next.waiting, u.next.taken = waiting, taken
 	sources := u.localSources()
 	u.resources = slices.DeleteFunc(u.resources, func(res *resource) bool {
 		// What is installed of an item whose source failed stays as it is.
 		item := u.items[res.Address]
-		return item != nil && item.Failure != "" || !u.admit(res, sources)
+		return item != nil && item.Failure != "" || len(held) > 0 && held[string(res.Address)+res.path] || !u.admit(res, sources)
 	})
 	slices.SortFunc(u.resources, func(a, b *resource) int {
 		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Slot.Path, b.Slot.Path), slices.Compare(a.Slot.Key, b.Slot.Key),
@@ -73,15 +94,36 @@ func (u *run) records() []plan.Record {
 	return slices.Concat(u.inventory.Records, u.journal.Records)
 }
 
+func (u *run) holder(output *app.Output) plan.Holder {
+	holder := plan.Holder{Format: output.Format, Personal: output.Site.Personal}
+	// A workspace may be someone else's checkout, whose links are not to be trusted.
+	if holder.Personal && output.Site.Holds(output.Slot.Path) {
+		if holder.Within = output.Site.Dir; filepath.Base(output.Slot.Path) != "exclude" {
+			holder.Within = cmp.Or(u.files.Repository(output.Site.Dir), output.Site.Dir)
+		}
+	}
+	return holder
+}
+
+// confines gives the folder that a resource's real path stays in, or "".
+func (u *run) confines(res *resource) string {
+	if res.Personal {
+		return res.Within
+	}
+	return u.Dir
+}
+
 func (res *resource) want(output *app.Output) {
 	first := res.Want
 	if first == nil {
 		res.Want = output
 		return
 	}
+	if first.Site.Personal && !output.Site.Personal {
+		return
+	}
 	res.Apps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(res.Apps, output.Apps))))
-	second := plan.Resource{Slot: output.Slot, Want: output}
-	if first.Failure = cmp.Or(first.Failure, output.Failure); first.Failure == "" && res.Record(plan.None).Digest != second.Record(plan.None).Digest {
+	if first.Failure = cmp.Or(first.Failure, output.Failure); first.Failure == "" && plan.DigestOf(first) != plan.DigestOf(output) {
 		first.Failure = fmt.Sprintf("%s is a link to the same place, and needs other content; replace the link with a copy", output.Slot.Path)
 	}
 }
@@ -93,7 +135,10 @@ type sourceIndex struct{ at, below map[string]spec.Address }
 func (u *run) localSources() sourceIndex {
 	index := sourceIndex{map[string]spec.Address{}, map[string]spec.Address{}}
 	for _, item := range sortedItems(u.items) {
-		if item.LocalPath != "" {
+		for ; item != nil; item = item.Team {
+			if item.LocalPath == "" {
+				continue
+			}
 			index.at[item.LocalPath] = item.Address
 			disk.Upward(item.LocalPath, func(dir string) bool {
 				_, known := index.below[dir]
@@ -118,14 +163,15 @@ func (u *run) admit(res *resource, sources sourceIndex) bool {
 	if source == "" {
 		source = sources.at[disk.Upward(res.path, func(dir string) bool { return sources.at[dir] != "" })]
 	}
-	inGit := slices.ContainsFunc(strings.Split(strings.TrimPrefix(res.path, u.Dir), string(filepath.Separator)), func(name string) bool {
+	confines := u.confines(res)
+	inGit := slices.ContainsFunc(strings.Split(strings.TrimPrefix(res.path, confines), string(filepath.Separator)), func(name string) bool {
 		return strings.EqualFold(name, ".git")
 	})
 	switch {
 	case source != "":
 		res.Found.Failure = fmt.Sprintf("%s overlaps the source of %s; move that source", res.Slot.Path, source)
-	case !disk.Inside(u.Dir, res.path) || res.path == u.Dir || inGit:
-		res.Found.Failure = fmt.Sprintf("%s leads through a link to %s, where a project manifest may not write; replace the link", res.Slot.Path, res.path)
+	case confines != "" && (!disk.Inside(confines, res.path) || res.path == confines || inGit):
+		res.Found.Failure = fmt.Sprintf("%s leads through a link to %s, where a project's files may not be written; replace the link", res.Slot.Path, res.path)
 	default:
 		return true
 	}

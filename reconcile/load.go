@@ -8,11 +8,16 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/spec"
 )
 
-// boundary is the folder that the manifest's own files and local sources stay in.
+// boundary is the folder that the manifest's own files and local sources stay
+// in. The user manifest has none.
 func (r *Reconciler) boundary(files *disk.Tracker) string {
+	if r.User {
+		return ""
+	}
 	return cmp.Or(files.Repository(r.Dir), r.Dir)
 }
 
@@ -20,7 +25,7 @@ func (r *Reconciler) boundary(files *disk.Tracker) string {
 func (r *Reconciler) document(files *disk.Tracker, name string, limit int64) (spec.Document, error) {
 	path, err := files.Real(filepath.Join(r.Dir, name))
 	// A syntax error would print lines of whatever the link leads to.
-	if err == nil && !disk.Inside(r.boundary(files), path) {
+	if err == nil && !r.User && !disk.Inside(r.boundary(files), path) {
 		return spec.Document{}, fmt.Errorf("%s is a link that leads outside the repository; replace it with a copy", name)
 	}
 	data, err := files.ReadFile(filepath.Join(r.Dir, name), limit)
@@ -43,6 +48,9 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 			names = append(names, spec.ManifestDir+"/"+name)
 		}
 	}
+	if !r.User {
+		names = append(names, spec.LocalFile)
+	}
 	var documents []spec.Document
 	size := 0
 	for _, name := range names {
@@ -58,8 +66,15 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 		}
 	}
 	// An absent manifest is not an empty one, which would remove everything.
-	if documents == nil {
-		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init", ErrNoManifest, r.Dir)
+	if documents == nil || documents[0].Name == spec.LocalFile {
+		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init%s", ErrNoManifest, r.Dir, r.flag())
+	}
+	if last := documents[len(documents)-1]; last.Name == spec.LocalFile {
+		// It may write outside the project, so it must not come from other people.
+		if root := files.Repository(r.Dir); root != "" && worktree.Open(files, r.Host, root).Tracks(filepath.Join(r.Dir, last.Name)) {
+			return nil, fmt.Errorf("%s is one person's, but git tracks it; read it, then run git rm --cached %[1]s", last.Name)
+		}
+		size -= len(last.Data)
 	}
 	// An editor that is saving, or a full disk, leaves an empty file.
 	if size == 0 {
@@ -74,15 +89,21 @@ func (r *Reconciler) Manifest(files *disk.Tracker) (*spec.Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spec.Decode(documents, app.Builtin.Names())
+	return spec.Decode(r.Role(), documents, app.Builtin.Names())
 }
 
-// lock reads the lock, which may be absent.
-func (r *Reconciler) lock(files *disk.Tracker) (spec.Lock, []byte, error) {
-	document, err := r.document(files, spec.LockFile, 10*spec.MaxManifest)
-	if err != nil {
-		return nil, nil, err
+// Role is how the manifest's files are decoded.
+func (r *Reconciler) Role() spec.Role {
+	if r.User {
+		return spec.User
 	}
-	lock, err := spec.DecodeLock(document)
-	return lock, document.Data, err
+	return spec.Project
+}
+
+// flag is what a command line needs to reach this manifest.
+func (r *Reconciler) flag() string {
+	if r.User {
+		return " --user"
+	}
+	return ""
 }

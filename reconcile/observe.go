@@ -96,21 +96,17 @@ func each[T any](list []T, do func(T)) {
 	group.Wait()
 }
 
-func inSharedFile(slot spec.Slot) bool {
-	return slot.Form != spec.Folder && slot.Form != spec.WholeFile
-}
-
 // observe finds what each slot holds now.
 func (u *run) observe() {
 	u.shared = map[string]*sharedFile{}
 	var firsts []*resource
 	for _, res := range u.resources {
-		if inSharedFile(res.Slot) && res.Found.Failure == "" && u.shared[res.path] == nil {
+		if res.Slot.Shared() && res.Found.Failure == "" && u.shared[res.path] == nil {
 			u.shared[res.path], firsts = &sharedFile{}, append(firsts, res)
 		}
 	}
 	each(firsts, func(res *resource) {
-		*u.shared[res.path] = *readShared(u.files, res.path, res.Slot.Path, app.FormatOf(res.Slot))
+		*u.shared[res.path] = *readShared(u.files, res.path, res.Slot.Path, res.Format)
 	})
 	for _, res := range firsts {
 		if file := u.shared[res.path]; file.err == nil && app.NeedsStrictJSON(file.name) && !file.document.Strict() {
@@ -127,7 +123,7 @@ func (u *run) observe() {
 			var data []byte
 			data, err = u.files.ReadFile(res.path, maxAppFile)
 			res.Found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data))}
-		case u.shared[res.path].format != app.FormatOf(res.Slot):
+		case u.shared[res.path].format != res.Format:
 			err = fmt.Errorf("it is the same file as %s, which has another syntax", u.shared[res.path].name)
 		default:
 			res.Found = u.shared[res.path].find(res.Slot)

@@ -27,10 +27,10 @@ type Probe struct {
 // Probe connects to every applied server of a status, and adds what it finds.
 // It reports whether all of them answered.
 func (r *Reconciler) Probe(ctx context.Context, status *Status) (healthy bool) {
-	applied, err := launch.Locate(r.Host, r.Dir, false)
+	applied, err := launch.Locate(r.Host, r.Dir, r.User)
 	var servers map[string]*spec.Server
 	if err == nil {
-		servers, _ = applied.Servers() // Status has read the same file.
+		servers, _ = applied.Everywhere() // Status has read the same file.
 	}
 	var failed atomic.Bool
 	var group errgroup.Group

@@ -18,7 +18,9 @@ import (
 type Reconciler struct {
 	Host spec.Host
 	// Dir is the real path of the manifest's folder.
-	Dir     string
+	Dir string
+	// User marks the user manifest.
+	User    bool
 	Offline bool
 	// Progress, if set, is told of work that may be slow.
 	Progress func(what string) (done func())
@@ -31,8 +33,9 @@ var ErrNoManifest = errors.New("no " + spec.ManifestFile)
 
 // Find locates the project manifest from dir upward.
 func Find(host spec.Host, dir string) (*Reconciler, error) {
-	if host.Home == "" {
-		return nil, errors.New("HOME is not set, and loadout keeps its state below it; set HOME")
+	user, err := ForUser(host)
+	if err != nil {
+		return nil, err
 	}
 	start, err := disk.RealDir(dir)
 	if err != nil {
@@ -46,8 +49,19 @@ func Find(host spec.Host, dir string) (*Reconciler, error) {
 	if root == "" {
 		return nil, fmt.Errorf("%w in %s or above it; run loadout init to start one", ErrNoManifest, start)
 	}
-	return &Reconciler{Host: host, Dir: root}, nil
+	return &Reconciler{Host: host, Dir: root, User: root == user.Dir}, nil
 }
+
+// ForUser gives the user manifest, which may not exist yet.
+func ForUser(host spec.Host) (*Reconciler, error) {
+	if host.Home == "" {
+		return nil, errors.New("HOME is not set, and loadout keeps its state below it; set HOME")
+	}
+	return &Reconciler{Host: host, Dir: state.UserDir(host), User: true}, nil
+}
+
+// Exists reports whether the manifest has a main file.
+func (r *Reconciler) Exists() bool { return isThere(filepath.Join(r.Dir, spec.ManifestFile)) }
 
 // Store is the manifest's state on this machine.
 func (r *Reconciler) Store() state.Store { return state.For(r.Host, r.Dir) }

@@ -1,80 +1,218 @@
 package reconcile
 
 import (
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
+// rendering turns items and scopes into outputs. What the team shares is
+// rendered first and on its own, so that nothing personal can alter it.
+type rendering struct {
+	*run
+	*scopes
+	*privacy
+	team, mine *app.Renderer
+	// withheld marks, by index, the team's outputs that this person does without.
+	withheld map[int]bool
+	// switched names the apps whose own switch carries out an off.
+	switched map[switchKey][]string
+	// relaying is what `loadout run` has to know of the scopes.
+	relaying state.Scopes
+}
+
+type switchKey struct {
+	target spec.Address
+	dir    string
+}
+
 // render gives every output that the manifest wants, and warns of what is left.
-func (u *run) render() []app.Output {
-	renderer := app.Renderer{Apps: app.Builtin.Only(u.manifest.Apps), Exists: u.exists}
-	for _, item := range sortedItems(u.items) {
-		if live(item) {
-			renderer.Add(item)
-			for _, warning := range item.Warnings {
-				renderer.Notices = append(renderer.Notices, app.Notice{Address: item.Address, Text: warning})
-			}
+func (u *run) render() *rendering {
+	r := &rendering{
+		run: u, scopes: u.newScopes(), privacy: u.newPrivacy(), withheld: map[int]bool{}, switched: map[switchKey][]string{},
+		relaying: state.Scopes{Only: map[string][]string{}, Direct: map[string][]string{}},
+	}
+	around := &surroundings{u, r.privacy}
+	r.team = &app.Renderer{Apps: u.apps().Only(u.manifest.Apps), Host: u.Host, Disk: around}
+	r.mine = &app.Renderer{Apps: u.apps().Only(slices.Concat(u.manifest.Apps, u.manifest.LocalApps)), Host: u.Host, Disk: around, User: u.User}
+
+	items := slices.DeleteFunc(sortedItems(u.items), func(item *spec.Item) bool { return item.Failure != "" })
+	shared := make(map[spec.Address][2]int, len(items))
+	for _, item := range items {
+		if first := len(r.team.Outputs); !u.User && item.Shared() != nil {
+			r.place(r.team, item.Shared(), r.reachOf(item.Shared(), true))
+			shared[item.Address] = [2]int{first, len(r.team.Outputs)}
 		}
 	}
-	u.warnOfNotices(renderer.Notices)
-	u.warnOfShadows(renderer.Apps, renderer.Outputs)
-	return renderer.Outputs
+	r.switchOffOthers(r.team)
+	if u.User || u.hasLocal() || len(u.manifest.Off) > 0 {
+		r.reserve(r.team.Outputs)
+	}
+	for _, item := range items {
+		where := r.reachOf(item, false)
+		if u.User {
+			r.place(r.mine, item, where)
+		} else if u.hasLocal() {
+			r.personalise(item, where, shared[item.Address])
+		}
+		r.settle(item, where)
+	}
+	r.switchOffOthers(r.mine)
+	r.mine.Outputs = append(r.mine.Outputs, r.exclusions(r.mine.Outputs)...)
+	r.recordOffs()
+	u.warnOfNotices(slices.Concat(r.team.Notices, r.mine.Notices))
+	u.warnOfShadows(r.mine.Apps, r.team.Outputs, r.mine.Outputs)
+	u.warnOfClashes()
+	slices.Sort(u.plan.Warnings)
+	return r
 }
 
-// absolute is the path of a slot, before links are followed.
-func (r *Reconciler) absolute(path string) string {
-	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
-		return path
+// apps is every app that the manifest can name.
+func (u *run) apps() app.Set { return app.Builtin.With(u.manifest.Described) }
+
+// place renders one item for all of its reach.
+func (r *rendering) place(renderer *app.Renderer, item *spec.Item, where reach) {
+	if len(where.on) == 0 {
+		return
 	}
-	return filepath.Join(r.Dir, path)
+	apps, relay := renderer.Apps.Only(item.Apps), map[string]string{}
+	for _, hole := range where.holes {
+		r.punch(renderer, item, hole.site, apps, relay)
+	}
+	if r.User && item.Server != nil {
+		r.heedProjects(item, apps, relay)
+	}
+	first := len(renderer.Outputs)
+	addAll := func(names []string) (unreached []string) {
+		for _, site := range where.on {
+			unreached = append(unreached, r.add(renderer, app.Placement{Item: item, Site: site, For: names, Relay: relay})...)
+		}
+		return unreached
+	}
+	notices := len(renderer.Notices)
+	unreached := addAll(apps.Names())
+	// An app that cannot take a user's server in one of its workspaces takes it
+	// at user level, where the relay knows which those are.
+	hoisted := slices.DeleteFunc(apps.Only(unreached), func(a *spec.App) bool { return a.Global || a.User.Servers == nil }).Names()
+	if r.User && item.Server != nil && item.Workspaces != nil && len(hoisted) > 0 {
+		renderer.Outputs, renderer.Notices = renderer.Outputs[:first], renderer.Notices[:notices]
+		addAll(slices.DeleteFunc(apps.Names(), func(name string) bool { return slices.Contains(hoisted, name) }))
+		for _, name := range hoisted {
+			relay[name] = name + " has no private place for it in the workspace"
+		}
+		r.add(renderer, app.Placement{Item: item, Site: app.UserLevel, For: hoisted, Relay: relay})
+	}
 }
 
-func (u *run) exists(path string) bool {
-	_, err := u.files.Kind(u.realPath(path))
-	return err == nil
+func (r *rendering) add(renderer *app.Renderer, p app.Placement) (unreached []string) {
+	unreached = renderer.Add(p)
+	for _, name := range unreached {
+		switch {
+		case p.Site.Dir == "":
+			renderer.Notice(p.Address, "not installed in %s, which has no user-level place for a %s", name, p.Address.Kind())
+		case p.Site.Personal:
+			renderer.Notice(p.Address, "your own version is not installed in %s, which has no place for it in %s that git does not share", name, r.Host.Short(p.Site.Dir))
+		default:
+			renderer.Notice(p.Address, "not installed in %s, which has no place for a %s in a project", name, p.Address.Kind())
+		}
+	}
+	return unreached
 }
 
-// realPath is the path of a slot with links followed, as far as they can be.
-func (u *run) realPath(path string) string {
-	if resolved, err := u.files.Real(u.absolute(path)); err == nil {
-		return resolved
-	}
-	return u.absolute(path)
-}
-
-func (u *run) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(u.plan.Warnings, warning) {
-		u.plan.Warnings = append(u.plan.Warnings, warning)
-	}
-}
-
-// warnOfNotices says each thing once, for all the items that it concerns.
-func (u *run) warnOfNotices(notices []app.Notice) {
-	concerns := map[string][]spec.Address{}
-	for _, notice := range notices {
-		concerns[notice.Text] = append(concerns[notice.Text], notice.Address)
-	}
-	for _, text := range slices.Sorted(maps.Keys(concerns)) {
-		u.plan.Warnings = append(u.plan.Warnings, spec.Join(slices.Compact(concerns[text]), ", ")+": "+text)
-	}
-}
-
-func (u *run) warnOfShadows(apps app.Set, outputs []app.Output) {
-	written := map[string]bool{}
-	for _, output := range outputs {
-		written[output.Slot.Path] = true
-	}
-	for _, a := range apps {
-		for _, shadow := range a.Shadows {
-			concernsUs := written[shadow.File] && u.exists(shadow.Hidden) || written[shadow.Hidden] && u.exists(shadow.File)
-			if concernsUs && u.realPath(shadow.File) != u.realPath(shadow.Hidden) {
-				u.warn("%s does not read %s while %s exists", a.Name, shadow.Hidden, shadow.File)
+// personalise lays one person's view of an item over the team's outputs for it.
+func (r *rendering) personalise(item *spec.Item, where reach, shared [2]int) {
+	served := map[app.Site][]string{}
+	altered := item.Team != nil && !sameSubstance(item, item.Team)
+	var direct []string
+	for i := shared[0]; i < shared[1]; i++ {
+		output := &r.team.Outputs[i]
+		readers, _ := r.mine.Apps.Readers(item.Address, output.Slot)
+		wanted := slices.Contains(where.on, output.Site) && slices.ContainsFunc(readers, func(name string) bool { return slices.Contains(item.Apps, name) })
+		switch {
+		case output.Switch:
+		case wanted && (!altered || output.Relayed):
+			served[output.Site] = append(served[output.Site], readers...)
+			if !output.Relayed {
+				direct = append(direct, readers...)
 			}
+		case r.unshared(output.Slot):
+			r.withheld[i] = true
+		case !wanted && !output.Relayed:
+			r.punch(r.mine, item.Shared(), personal(output.Site), r.mine.Apps.Only(readers), nil)
+		}
+	}
+	relay := map[string]string{}
+	for _, hole := range where.holes {
+		if !hole.Personal && item.Shared() != nil {
+			continue
+		}
+		r.punch(r.mine, item, personal(hole.site), r.mine.Apps.Only(direct), nil)
+		if item.Shared() == nil {
+			r.punch(r.mine, item, personal(hole.site), r.mine.Apps.Only(item.Apps), relay)
+		}
+	}
+	for _, site := range where.on {
+		need := slices.DeleteFunc(slices.Clone(item.Apps), func(name string) bool {
+			return slices.Contains(served[site], name) || !item.Personal && slices.Contains(r.manifest.Apps, name)
+		})
+		if len(need) > 0 {
+			r.add(r.mine, app.Placement{Item: item, Site: personal(site), For: need, Relay: relay})
+		}
+	}
+}
+
+func sameSubstance(a, b *spec.Item) bool {
+	if !live(a) || !live(b) {
+		return false
+	}
+	if a.Server != nil {
+		return a.Server.Digest() == b.Server.Digest()
+	}
+	return a.Files.Digest() == b.Files.Digest() && a.Text == b.Text && a.Description == b.Description && slices.Equal(a.Globs, b.Globs)
+}
+
+// settle notes an item's reach, and disables one that is off everywhere.
+func (r *rendering) settle(item *spec.Item, where reach) {
+	if live(item) && len(where.on) == 0 {
+		if item.Shared() == item && len(r.reachOf(item, true).on) > 0 {
+			team := *item
+			item.Personal, item.Team = true, &team
+		}
+		item.Enabled = false
+	}
+	if !item.Enabled {
+		// The relay in a shared entry must find the name, and that it is off.
+		if item.Server = nil; item.Team != nil && item.Team.Server != nil {
+			r.relaying.Only[item.Address.Name()] = []string{}
+		}
+		return
+	}
+	for _, warning := range item.Warnings {
+		r.mine.Notice(item.Address, "%s", warning)
+	}
+	if item.Server != nil && item.Workspaces != nil {
+		for _, site := range where.on {
+			r.relaying.Only[item.Address.Name()] = append(r.relaying.Only[item.Address.Name()], site.Dir)
+		}
+	}
+}
+
+// recordOffs completes what other processes need to know of the scopes.
+func (r *rendering) recordOffs() {
+	for _, target := range slices.Sorted(maps.Keys(r.offs)) {
+		for _, o := range r.offs[target] {
+			r.relaying.Off = append(r.relaying.Off, state.Off{
+				Target: target, Dir: o.site.Dir, Line: spec.Line(o.At), Switched: r.switched[switchKey{target, o.site.Dir}],
+			})
+		}
+	}
+	for _, output := range r.mine.Outputs {
+		if name, isServer := strings.CutPrefix(string(output.Address), "server."); isServer && output.Site == app.UserLevel && !output.Relayed && output.Apps != nil {
+			r.relaying.Direct[name] = append(r.relaying.Direct[name], output.Apps...)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -25,8 +26,9 @@ type Options struct {
 	Force bool `json:"force,omitempty"`
 	// Destroy removes everything that loadout installed, and keeps the pins.
 	Destroy bool `json:"-"`
-	// Pins are used where the lock has none that fits, in place of a look at the source.
-	Pins map[spec.Address]spec.Pin `json:"pins,omitempty"`
+	// Pins and LocalPins take the place of those in the two locks.
+	Pins      map[spec.Address]spec.Pin `json:"pins,omitempty"`
+	LocalPins map[spec.Address]spec.Pin `json:"local_pins,omitempty"`
 }
 
 // run is one pass through the pipeline, up to the plan.
@@ -36,12 +38,12 @@ type run struct {
 	files   *disk.Tracker
 	sources *source.Store
 
-	manifest    *spec.Manifest
-	lock        spec.Lock
-	lockText    []byte
-	inventory   *state.Inventory
-	definitions *state.Definitions
-	journal     *state.Journal
+	manifest        *spec.Manifest
+	lock, localLock lockFile
+	imports         []state.Import
+	inventory       *state.Inventory
+	definitions     *state.Definitions
+	journal         *state.Journal
 
 	// items is what is wanted, and applied what the last apply left.
 	items, applied map[spec.Address]*spec.Item
@@ -49,26 +51,34 @@ type run struct {
 	// shared holds the files that have slots inside them, by real path.
 	shared map[string]*sharedFile
 
-	plan *plan.Plan
-	next outcome
+	// These remember what has been looked up, by its name or folder.
+	trees                  map[string]*worktree.Tree
+	programs, interpreters map[string]string
+	around                 *neighbourhood
+	// variables names the environment variables that the plan depends on, and
+	// unsettled says that it also depends on something that cannot be watched.
+	variables map[string]bool
+	unsettled bool
+
+	rendered *rendering
+	warned   map[string]bool
+	plan     *plan.Plan
+	next     outcome
 }
 
 // newRun computes a plan. The caller closes the run.
 func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Memory) (*run, error) {
-	u := &run{
-		Reconciler: r, Options: options, files: memory.Tracker(),
-		sources: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
-		plan:    &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: []string{}},
-	}
+	u := r.emptyRun(options, memory.Tracker())
 	err := u.load()
 	if err == nil {
 		err = u.resolve(ctx)
 	}
 	if err == nil {
-		u.gather(u.render())
+		u.rendered = u.render()
+		u.gather(u.rendered)
 		u.observe()
 		u.diff()
-		u.conclude()
+		u.conclude(u.rendered)
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -78,13 +88,34 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 	return u, nil
 }
 
+func (r *Reconciler) emptyRun(options Options, files *disk.Tracker) *run {
+	return &run{
+		Reconciler: r, Options: options, files: files,
+		sources: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
+		plan:    &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: []string{}},
+		trees:   map[string]*worktree.Tree{}, programs: map[string]string{}, interpreters: map[string]string{},
+		variables: map[string]bool{}, warned: map[string]bool{},
+	}
+}
+
+func (u *run) hasLocal() bool { return u.manifest.Sources[spec.LocalFile] != nil }
+
+// consults notes that the plan depends on any variable at the start of a path.
+func (u *run) consults(path string) {
+	if name, _, _, ok := spec.PathVariable(path); ok {
+		u.variables[name] = true
+	}
+}
+
 func (u *run) close() { _ = u.sources.Close() }
 
 func (u *run) load() error {
 	var manifestErr error
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		u.lock, u.lockText, err = u.Reconciler.lock(u.files)
+		if u.lock, err = u.readLock(u.files, spec.LockFile); err == nil {
+			u.localLock, err = u.readLock(u.files, spec.LocalLockFile)
+		}
 		return err
 	})
 	group.Go(func() (err error) {
@@ -93,6 +124,9 @@ func (u *run) load() error {
 			return err
 		}
 		if u.definitions, err = store.Definitions(u.files); err != nil {
+			return err
+		}
+		if u.imports, err = store.Imports(u.files); err != nil {
 			return err
 		}
 		u.journal, err = store.Journal(u.files)
@@ -106,20 +140,27 @@ func (u *run) load() error {
 
 func (u *run) resolve(ctx context.Context) error {
 	u.applied = byAddress(u.inventory.Items)
-	pins := maps.Clone(u.lock)
-	for address, pin := range u.Pins {
-		if pins[address].Pin.Source != pin.Source {
-			pins[address] = spec.Locked{Pin: pin}
-		}
-	}
 	resolver := resolve.Resolver{
-		Manifest: u.manifest, Lock: pins, Dir: u.Dir, Boundary: u.boundary(u.files),
+		Manifest: u.manifest, Lock: withPins(u.lock.pins, u.Pins), LocalLock: withPins(u.localLock.pins, u.LocalPins),
+		Dir: u.Dir, Boundary: u.boundary(u.files),
 		Files: u.files, Store: u.sources,
 		Registry: &registry.Client{Host: u.Host, Offline: u.sources.Offline, Progress: u.Progress}, Frozen: u.Frozen, Applied: u.applied,
+	}
+	// Only git can vouch that a local manifest did not arrive with the project.
+	if u.files.Repository(u.Dir) == "" {
+		resolver.LocalBoundary = resolver.Boundary
 	}
 	items, err := resolver.Resolve(ctx)
 	u.items = byAddress(items)
 	return err
+}
+
+func withPins(lock spec.Lock, pins map[spec.Address]spec.Pin) spec.Lock {
+	lock = maps.Clone(lock)
+	for address, pin := range pins {
+		lock[address] = spec.Locked{Pin: pin}
+	}
+	return lock
 }
 
 func byAddress(items []*spec.Item) map[spec.Address]*spec.Item {

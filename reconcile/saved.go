@@ -26,8 +26,7 @@ func (r *Reconciler) Save(ctx context.Context, options Options) (*Saved, error) 
 		return nil, err
 	}
 	defer u.close()
-	options.Pins = u.pins()
-	return &Saved{Plan: u.plan, Options: options, Fingerprint: u.fingerprint()}, nil
+	return &Saved{Plan: u.plan, Options: u.pinned(), Fingerprint: u.fingerprint()}, nil
 }
 
 // Write stores a saved plan in a file.
@@ -61,15 +60,19 @@ func ReadSaved(path string) (*Saved, error) {
 	return saved, nil
 }
 
-// pins gives the pins that this run made.
-func (u *run) pins() map[spec.Address]spec.Pin {
-	pins := map[spec.Address]spec.Pin{}
+// pinned gives the run's options, with the pins that it made.
+func (u *run) pinned() Options {
+	options := u.Options
+	options.Pins, options.LocalPins = map[spec.Address]spec.Pin{}, map[spec.Address]spec.Pin{}
 	for address, item := range u.items {
-		if !item.Pin.Equal(u.lock[address].Pin) {
-			pins[address] = item.Pin
+		if team := item.Shared(); team != nil && !team.Pin.Equal(u.lock.pins[address].Pin) {
+			options.Pins[address] = team.Pin
+		}
+		if item.Personal && !item.Pin.Equal(u.localLock.pins[address].Pin) {
+			options.LocalPins[address] = item.Pin
 		}
 	}
-	return pins
+	return options
 }
 
 // fingerprint covers the manifest, the lock, the changes, and what each would
@@ -79,6 +82,6 @@ func (u *run) fingerprint() string {
 	for _, res := range u.next.writes {
 		replaced = append(replaced, res.Found)
 	}
-	data, _ := json.Marshal([]any{u.Dir, u.manifest.Sources, u.lockText, u.next.lockText, u.plan.Changes, replaced}) // Plain data always encodes.
+	data, _ := json.Marshal([]any{u.Dir, u.manifest.Sources, u.lock.text, u.lock.next, u.localLock.next, u.plan.Changes, replaced}) // Plain data always encodes.
 	return string(spec.DigestOf(data))
 }

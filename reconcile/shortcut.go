@@ -3,11 +3,14 @@ package reconcile
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
 )
 
 // A plan is a function of the files that its run looked at, and of its premise.
@@ -16,8 +19,10 @@ import (
 
 // settledNote is kept with the stat cache of a run that left nothing to do.
 type settledNote struct {
-	Premise  string
-	Warnings []string
+	Premise string
+	// Variables are those whose values are part of the premise.
+	Variables []string
+	Warnings  []string
 }
 
 func (r *Reconciler) memoryPath() string {
@@ -25,20 +30,24 @@ func (r *Reconciler) memoryPath() string {
 }
 
 // premise is all that a plan depends on, other than files.
-func (r *Reconciler) premise() string {
+func (r *Reconciler) premise(variables []string) string {
 	program, _ := os.Executable()
 	info, err := os.Stat(program)
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), r.Host.Home, r.Host.StateDir())
+	facts := fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), r.Host.Home, r.Host.StateDir())
+	for _, name := range variables {
+		facts += r.Host.Getenv(name) + "\x00"
+	}
+	return string(spec.DigestOf([]byte(facts)))
 }
 
 // shortcut gives the empty plan where nothing changed since the last settled
 // run, and else nil.
 func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
 	var note settledNote
-	if options.Destroy || json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise() || !memory.Holds() {
+	if options.Destroy || json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise(note.Variables) || !memory.Holds() {
 		return nil
 	}
 	return &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: note.Warnings}
@@ -48,8 +57,9 @@ func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
 func (u *run) remember(settled bool) {
 	var note []byte
 	// A frozen run leaves a stale lock alone, which another run would not.
-	if settled && !u.Destroy && (!u.Frozen || u.lockHolds()) {
-		note, _ = json.Marshal(settledNote{u.premise(), u.plan.Warnings}) // Strings always encode.
+	if settled && !u.unsettled && !u.Destroy && (!u.Frozen || u.lock.holds() && u.localLock.holds()) {
+		variables := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(u.apps().Variables(), maps.Keys(u.variables)))))
+		note, _ = json.Marshal(settledNote{u.premise(variables), variables, u.plan.Warnings}) // Strings always encode.
 	}
 	_ = u.files.Save(u.memoryPath(), note) // Without the cache the next run is only slower.
 }

@@ -45,6 +45,8 @@ type ItemStatus struct {
 	// Probe is what connecting to the server found.
 	Probe *Probe `json:"probe,omitempty"`
 
+	// Scopes says where the item is on, and which line decided that.
+	Scopes []Scope `json:"-"`
 	// Item is nil for what is not declared.
 	Item *spec.Item `json:"-"`
 	// Places lists where the item is, or is to be, installed.
@@ -85,6 +87,23 @@ func (s *Status) Find(typed string) (*ItemStatus, error) {
 	return s.Items[slices.IndexFunc(s.Items, func(item *ItemStatus) bool { return item.Address == address })], nil
 }
 
+// Show describes one item. What a project does not declare is looked for in
+// the user manifest, whose items reach it too.
+func (r *Reconciler) Show(ctx context.Context, typed string) (*ItemStatus, error) {
+	status, err := r.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	item, err := status.Find(typed)
+	if user, _ := ForUser(r.Host); err != nil && !r.User && user.Exists() {
+		user.Offline, user.Progress = r.Offline, r.Progress
+		if mine, userErr := user.Show(ctx, typed); userErr == nil {
+			return mine, nil
+		}
+	}
+	return item, err
+}
+
 // Status looks at every item. It starts no server.
 func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	u, err := r.newRun(ctx, Options{}, disk.Recall(r.memoryPath()))
@@ -104,20 +123,23 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	for address, item := range u.items {
 		s := of(address)
 		s.Item, s.Source, s.Apps = item, describeSource(item), append(s.Apps, item.Apps...)
-		if !item.Enabled {
-			s.State, s.Reason = Off, "disabled at "+item.Declared
+		if s.Scopes = u.explain(u.manifest.Find(address), u.rendered.scopes); !item.Enabled {
+			s.State, s.Reason = Off, "it has no workspace on this machine"
+			if len(s.Scopes) > 0 {
+				s.Reason = "disabled at " + s.Scopes[0].Line
+			}
 		} else if len(item.Apps) == 0 {
 			s.State, s.Reason = Off, "no app is chosen for it"
 		}
 	}
 	serving := map[string]bool{}
 	for _, res := range u.resources {
-		if res.Want != nil {
+		if res.Want != nil && u.items[res.Address] != nil {
 			s := of(res.Address)
 			s.Places = append(s.Places, Place{res.Slot.Path, res.Apps, res.change.Action, res.Want.Relayed, res.Want.Reason})
 		}
 		for _, name := range res.Apps {
-			serving[name] = serving[name] || res.Want != nil && res.Address.Kind() == spec.KindServer
+			serving[name] = serving[name] || res.Want != nil && !res.Want.Switch && res.Address.Kind() == spec.KindServer && !u.User
 		}
 	}
 	for _, change := range u.plan.Changes {
@@ -138,7 +160,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 			}
 		}
 	}
-	for _, a := range app.Builtin {
+	for _, a := range u.apps() {
 		if serving[a.Name] && !u.trusted(a.Trust) {
 			s := of(spec.Address("app." + a.Name))
 			s.Apps = []string{a.Name}
@@ -193,7 +215,7 @@ func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 			need("", part.Args[0])
 		}
 	}
-	if slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed }) {
+	if !u.User && slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed }) {
 		need("", "loadout")
 	}
 	for _, name := range server.Names(spec.Env) {
@@ -214,6 +236,6 @@ func (u *run) trusted(trust spec.Trust) bool {
 	if trust.File == "" || trust.Variable != "" && u.Host.Getenv(trust.Variable) == "true" {
 		return true
 	}
-	record := readShared(u.files, u.Host.Path(trust.File), trust.File, app.FormatOf(spec.Slot{Path: trust.File}))
+	record := readShared(u.files, u.Host.Path(trust.File), trust.File, app.FormatOf(trust.File, ""))
 	return record.err == nil && app.Trusts(trust, record.document, u.Dir)
 }

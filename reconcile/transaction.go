@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -24,7 +25,7 @@ type write interface {
 	// Stages run at the same time.
 	stage() error
 	// commit puts it in place by renaming.
-	commit() error
+	commit(ctx context.Context) error
 	target() place
 }
 
@@ -75,7 +76,11 @@ func (t *transaction) execute(ctx context.Context) error {
 		return fmt.Errorf("%w; nothing was written", err)
 	}
 	if slices.ContainsFunc(t.resources, func(res *resource) bool { return res.Want != nil && res.Want.Relayed }) {
-		_ = state.SaveEnvironment(t.Host, t.Dir) // It only helps an app that strips the environment.
+		key := t.Dir
+		if t.User {
+			key = state.UserEnvironment
+		}
+		_ = state.SaveEnvironment(t.Host, key) // It only helps an app that strips the environment.
 	}
 	// Definitions come first, so that an app never sees an entry before loadout can serve it.
 	if !t.definitions.Holds(t.next.definitions) {
@@ -87,7 +92,7 @@ func (t *transaction) execute(ctx context.Context) error {
 	}
 	for _, w := range t.writes {
 		t.step()
-		if err := w.commit(); err != nil {
+		if err := w.commit(ctx); err != nil {
 			t.sweep(journal)
 			return fmt.Errorf("%s: %s; every file is whole, and the next apply does the rest", w.target().name, cause(err))
 		}
@@ -97,6 +102,12 @@ func (t *transaction) execute(ctx context.Context) error {
 	t.step()
 	if err := store.SaveInventory(t.files, t.next.inventory); err != nil {
 		return err
+	}
+	if len(t.imports) != len(t.next.waiting) {
+		t.step()
+		if err := store.SaveImports(t.files, t.next.waiting); err != nil {
+			return err
+		}
 	}
 	t.step()
 	return store.SaveJournal(t.files, nil)
@@ -119,6 +130,8 @@ func (t *transaction) prepare() error {
 		default:
 			if edited[res.path] == nil {
 				edited[res.path] = &sharedWrite{fileWrite: fileWrite{transaction: t, place: at, durable: true}}
+				// Apps keep their user-level files private, since people put tokens there.
+				edited[res.path].private = res.Personal && res.Within == ""
 				t.writes = append(t.writes, edited[res.path])
 			}
 			edited[res.path].resources = append(edited[res.path].resources, res)
@@ -130,13 +143,13 @@ func (t *transaction) prepare() error {
 		}
 	}
 	// The lock is last: it must not vouch for output that is not there yet.
-	if t.next.lockChanges {
-		path := t.realPath(spec.LockFile)
-		if !disk.Inside(t.Dir, path) || filepath.Base(path) != spec.LockFile {
-			return fmt.Errorf("%s is a link to another file; replace it with a copy", spec.LockFile)
+	for _, lock := range t.staleLocks() {
+		path := t.realPath(lock.name)
+		if !t.User && (!disk.Inside(t.Dir, path) || filepath.Base(path) != lock.name) {
+			return fmt.Errorf("%s is a link to another file; replace it with a copy", lock.name)
 		}
-		at := place{name: spec.LockFile, path: path, staged: disk.TempName(path, t.unique)}
-		t.writes = append(t.writes, &fileWrite{transaction: t, place: at, data: t.next.lockText, durable: true})
+		at := place{name: lock.name, path: path, staged: disk.TempName(path, t.unique)}
+		t.writes = append(t.writes, &fileWrite{transaction: t, place: at, data: lock.next, durable: true})
 	}
 	return nil
 }
@@ -196,21 +209,23 @@ func (t *transaction) save(name string, data []byte) error {
 
 // sweep deletes what was staged, and the folders that are left empty.
 func (t *transaction) sweep(journal *state.Journal) {
-	parents := map[string]bool{}
+	// Each folder is pruned up to, and not including, the one that it maps to.
+	parents := map[string]string{}
 	for _, staged := range journal.Staged {
 		if strings.HasSuffix(staged, disk.TempSuffix) {
 			_ = os.RemoveAll(staged) // What cannot be deleted is hidden from the apps all the same.
-			parents[filepath.Dir(staged)] = true
+			parents[filepath.Dir(staged)] = t.Dir
 		}
 	}
+	home := t.realPath("~")
 	for _, res := range t.resources {
 		if res.Want == nil || res.change.Action != "" {
-			parents[filepath.Dir(res.path)] = true
+			parents[filepath.Dir(res.path)] = cmp.Or(t.confines(res), home)
 		}
 	}
-	for parent := range parents {
+	for parent, top := range parents {
 		disk.Upward(parent, func(dir string) bool {
-			if dir == t.Dir || !disk.Inside(t.Dir, dir) || slices.Contains(journal.EmptyDirs, dir) {
+			if dir == top || !disk.Inside(top, dir) || slices.Contains(journal.EmptyDirs, dir) {
 				return true
 			}
 			return isThere(dir) && (!isEmptyDir(dir) || os.Remove(dir) != nil)

@@ -2,26 +2,20 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/drivers/source"
-	"github.com/loadout/loadout/reconcile/plan"
-	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
 // Validate checks the manifest, the lock, and every source that needs no
 // network. It looks at no app's file, and gives the number of items.
 func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string, err error) {
-	u := &run{
-		Reconciler: r, files: new(disk.Tracker), inventory: &state.Inventory{}, plan: &plan.Plan{Warnings: []string{}},
-		sources: &source.Store{Host: r.Host, Offline: true},
-	}
+	offline := *r
+	offline.Offline = true
+	u := offline.emptyRun(Options{}, new(disk.Tracker))
 	defer u.close()
-	if u.manifest, err = r.Manifest(u.files); err != nil {
-		return 0, nil, err
-	}
-	if u.lock, _, err = r.lock(u.files); err != nil {
+	if err := u.load(); err != nil {
 		return 0, nil, err
 	}
 	if err := u.resolve(ctx); err != nil {
@@ -33,7 +27,8 @@ func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string
 			problems.Add(d.Where("source"), "Source cannot be used", "%s.", failure)
 		}
 	}
-	for _, output := range u.render() {
+	rendered := u.render()
+	for _, output := range slices.Concat(rendered.team.Outputs, rendered.mine.Outputs) {
 		if output.Failure != "" {
 			problems.Add(u.manifest.Find(output.Address).At, "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
 		}

@@ -2,13 +2,17 @@ package reconcile
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 
+	"github.com/loadout/loadout/drivers/applock"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
 )
 
 // fileWrite replaces or removes a whole file.
@@ -19,6 +23,8 @@ type fileWrite struct {
 	data []byte
 	// durable is for a file that could not be made again after a power cut.
 	durable, backUp bool
+	// private makes a new file readable by its owner only.
+	private bool
 }
 
 func (w *fileWrite) stage() error {
@@ -37,12 +43,16 @@ func (w *fileWrite) stage() error {
 	if err := os.MkdirAll(filepath.Dir(w.path), 0o777); err != nil {
 		return err
 	}
-	return disk.CreateLike(w.staged, w.data, w.path, 0o666, w.durable)
+	mode := fs.FileMode(0o666)
+	if w.private {
+		mode = 0o600
+	}
+	return disk.CreateLike(w.staged, w.data, w.path, mode, w.durable)
 }
 
 var errJustChanged = errors.New("another program changed it just now")
 
-func (w *fileWrite) commit() error {
+func (w *fileWrite) commit(context.Context) error {
 	if !w.files.Still(w.path) {
 		return errJustChanged
 	}
@@ -86,7 +96,15 @@ func (w *sharedWrite) edit(file *sharedFile) error {
 
 // commit looks at the file once more. If its app has written it meanwhile, the
 // edits are made again on what it wrote, so that neither update is lost.
-func (w *sharedWrite) commit() error {
+func (w *sharedWrite) commit(ctx context.Context) error {
+	if lock := w.appLock(); lock.Style != "" {
+		// An interrupt must not stop the renames half way.
+		release, err := applock.Take(context.WithoutCancel(ctx), lock.Style, w.Host.Path(lock.Path))
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	for range 10 {
 		data, err := os.ReadFile(w.path)
 		if err != nil && !disk.IsMissing(err) {
@@ -111,4 +129,16 @@ func (w *sharedWrite) commit() error {
 		}
 	}
 	return errors.New("another program keeps writing it")
+}
+
+// appLock is the lock that the file's app takes to write it, if any.
+func (w *sharedWrite) appLock() spec.FileLock {
+	for _, a := range w.apps() {
+		for _, file := range a.User.Servers {
+			if file.Lock.Style != "" && w.private && w.realPath(file.Path) == w.path {
+				return file.Lock
+			}
+		}
+	}
+	return spec.FileLock{}
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path"
@@ -24,7 +25,7 @@ type folderWrite struct {
 // apps would load even a hidden folder.
 func (t *transaction) newFolderWrite(res *resource) *folderWrite {
 	beside := filepath.Dir(res.path)
-	if beside == t.Dir {
+	if beside == t.confines(res) {
 		beside = res.path
 	}
 	staged, name := disk.TempName(beside, t.unique), filepath.Base(res.path)
@@ -87,7 +88,7 @@ func (w *folderWrite) makeDir(dir string, made map[string]bool) error {
 	return os.Mkdir(filepath.Join(w.fresh, dir), 0o777)
 }
 
-func (w *folderWrite) commit() error {
+func (w *folderWrite) commit(context.Context) error {
 	if w.res.Found.Exists || isThere(w.path) {
 		present := map[string]bool{w.path: true}
 		for _, file := range w.res.Found.Files {

@@ -71,6 +71,9 @@ func Join[S ~string](list []S, separator string) string {
 	return b.String()
 }
 
+// CheckName accepts the names that an item of the kind may have.
+func (k Kind) CheckName(name string) error { return CheckName(name) }
+
 // CheckName accepts the names that every app takes and that every OS can use
 // as a file name.
 func CheckName(name string) error {

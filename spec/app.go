@@ -12,6 +12,15 @@ type App struct {
 	Signs []string
 	// Project is what the app reads inside a project.
 	Project Places
+	// User is what it reads in every project. Its paths are for Host.Path.
+	User Places
+	// Global marks an app that knows no projects.
+	Global bool
+	// Switches are its ways to switch something off in one project, best first.
+	Switches []Switch
+	// Prose lists the hand-written rule files that it reads beyond its rule
+	// places, as patterns for MatchesAny.
+	Prose []string
 	// Shadows lists project files that make the app ignore another.
 	Shadows []Shadow
 	// Trust is where the app records the folders whose config it will load. It
@@ -53,7 +62,60 @@ type ServerFile struct {
 	// stand at the top level.
 	Key     []string
 	Dialect Dialect
+	// Format is "json" or "toml" where the file's ending does not say.
+	Format string
+	// Private marks a place for one person's servers in one project. In its
+	// Key, DIR stands for the project's folder.
+	Private bool
+	// Lock is the lock that the app holds while it writes the file.
+	Lock FileLock
 }
+
+// FileLock is a lock of an app's. Path is for Host.Path.
+type FileLock struct {
+	Style LockStyle
+	Path  string
+}
+
+// LockStyle is how a lock is taken.
+type LockStyle string
+
+// The lock styles.
+const (
+	LockFolder       LockStyle = "folder"
+	LockFilledFolder LockStyle = "filled-folder"
+	LockFlock        LockStyle = "flock"
+)
+
+// Switch is a setting that turns one item off in one project.
+type Switch struct {
+	Kind Kind
+	// Path, Key and Private are as in a ServerFile.
+	Path    string
+	Key     []string
+	Private bool
+	Style   SwitchStyle
+	Value   string
+}
+
+// SwitchStyle is what a Switch writes at its Key.
+type SwitchStyle int
+
+// The switch styles.
+const (
+	// SwitchListsName adds the name to a list.
+	SwitchListsName SwitchStyle = iota
+	// SwitchListsObject adds an object whose field Value is the name.
+	SwitchListsObject
+	// SwitchListsGlob adds the pattern Value, in which NAME stands for the name.
+	SwitchListsGlob
+	// SwitchSetsWord sets the name to Value.
+	SwitchSetsWord
+	// SwitchDisables sets the name to an entry with enabled false.
+	SwitchDisables
+	// SwitchDisablesWhole is the same with a command, for an app that refuses an entry without.
+	SwitchDisablesWhole
+)
 
 // Dialect is how one app spells a server in one file. An empty field name
 // means that the app has no such field.

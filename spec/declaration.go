@@ -16,8 +16,13 @@ type Declaration struct {
 	Enabled bool
 	Notes   string
 	// Apps narrows the manifest's apps. It is nil where it does not.
-	Apps   []string
-	Source Source
+	Apps []string
+	// Workspaces narrows where it is on. It is nil where it does not.
+	Workspaces []string
+	Source     Source
+	// Personal marks a block of the local manifest, and Team is the block that it overrides.
+	Personal bool
+	Team     *Declaration
 
 	// Server is complete only where Source is not a catalog entry; see Over.
 	Server Server
@@ -33,7 +38,8 @@ type Declaration struct {
 	// Listing is set in the catalog's own manifests.
 	Listing Listing
 
-	block *hclsyntax.Block
+	// blocks holds the team's block, if it still counts, and then this one.
+	blocks []*hclsyntax.Block
 }
 
 // Listing is what a catalog says about an entry.
@@ -45,17 +51,36 @@ type Listing struct {
 
 // Where is the place of an attribute, or else of the block.
 func (d *Declaration) Where(attribute string) hcl.Range {
-	if found := d.block.Body.Attributes[attribute]; found != nil {
-		return found.SrcRange
+	for _, block := range slices.Backward(d.blocks) {
+		if found := block.Body.Attributes[attribute]; found != nil {
+			return found.SrcRange
+		}
 	}
 	return d.At
+}
+
+// overridden is what a block of the local manifest is read over.
+func (d *Declaration) overridden(r *reader) *Declaration {
+	over := *d
+	over.Team = d
+	if r.has("source") {
+		// Another source starts afresh, but under the team's restrictions.
+		over.Content, over.blocks = "", nil
+		over.Server = Server{Mode: d.Server.Mode, AllowTools: d.Server.AllowTools, DenyTools: d.Server.DenyTools, Guards: d.Server.Guards}
+	} else if r.has("content") || d.Source.Scheme() == Packaged && (r.has("command") || r.has("url")) {
+		over.Source = Source{}
+	}
+	return &over
 }
 
 // Over applies the block's own server attributes to the definition that its
 // source gave, and adds to problems whatever makes the result unusable.
 func (d *Declaration) Over(base Server, problems *Problems) Server {
-	r := &reader{Problems: problems, body: d.block.Body}
-	base.read(r)
+	r := &reader{Problems: problems}
+	for _, block := range d.blocks {
+		r.body = block.Body
+		base.read(r)
+	}
 	base.check(r)
 	return base
 }
@@ -65,11 +90,13 @@ func (d *Declaration) read(r *reader) {
 	r.flag("enabled", &d.Enabled)
 	readText(r, "notes", &d.Notes)
 	r.texts("apps", &d.Apps)
+	r.texts("workspaces", &d.Workspaces)
 	d.Source.read(r)
 	switch d.Address.Kind() {
 	case KindServer:
 		if d.Source.Scheme() == Packaged {
-			d.Server.Package = d.Source.Package()
+			named := d.Source.Package()
+			d.Server.Package.Registry, d.Server.Package.Name, d.Server.Package.Version = named.Registry, named.Name, named.Version
 		}
 		d.Server.read(r)
 	case KindSkill:

@@ -59,18 +59,51 @@ func (h Host) With(name, value string) Host {
 	return h
 }
 
-// Path expands the start of a slash-separated path: ~ is the home folder, and
-// ${NAME:-OTHER} is a variable's value, or OTHER where it is empty.
+// Path expands the start of a slash-separated path:
+//
+//	~                the home folder
+//	${NAME:-OTHER}   a variable's value, or OTHER where it is empty
+//	@config          where desktop apps keep settings: Application Support on macOS
+//	@dotconfig       the same, but ~/.config on macOS
 func (h Host) Path(path string) string {
-	if inner, ok := strings.CutPrefix(path, "${"); ok {
-		inner, rest, _ := strings.Cut(inner, "}")
-		name, fallback, _ := strings.Cut(inner, ":-")
+	if name, fallback, rest, ok := PathVariable(path); ok {
 		path = cmp.Or(h.Getenv(name), fallback) + rest
+	}
+	if root, rest, _ := strings.Cut(path, "/"); root == "@config" || root == "@dotconfig" {
+		switch {
+		case h.OS == "windows":
+			return h.Path("${APPDATA:-~/AppData/Roaming}/" + rest)
+		case h.OS == "darwin" && root == "@config":
+			return h.Path("~/Library/Application Support/" + rest)
+		}
+		return h.Path("${XDG_CONFIG_HOME:-~/.config}/" + rest)
 	}
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = h.Home + path[1:]
 	}
 	return filepath.FromSlash(path)
+}
+
+// PathVariable splits a path that starts with ${NAME:-OTHER}.
+func PathVariable(path string) (name, fallback, rest string, ok bool) {
+	inner, ok := strings.CutPrefix(path, "${")
+	inner, rest, _ = strings.Cut(inner, "}")
+	name, fallback, _ = strings.Cut(inner, ":-")
+	return name, fallback, rest, ok
+}
+
+// IsHostPath reports whether a path names a place on the machine, and not one in a project.
+func IsHostPath(path string) bool {
+	return path == "~" || hasAnyPrefix(path, "~/", "${", "@config/", "@dotconfig/", "/") || filepath.IsAbs(path)
+}
+
+// Short writes an absolute path with slashes, and with ~ for the home folder.
+func (h Host) Short(path string) string {
+	path = filepath.ToSlash(filepath.Clean(path))
+	if rest, ok := strings.CutPrefix(path+"/", filepath.ToSlash(filepath.Clean(h.Home))+"/"); ok && h.Home != "" {
+		return strings.TrimSuffix("~/"+rest, "/")
+	}
+	return path
 }
 
 // ConfigDir holds the user manifest.

@@ -8,8 +8,13 @@ type Item struct {
 	Enabled  bool     `json:"enabled"`
 	Notes    string   `json:"notes,omitempty"`
 	Apps     []string `json:"apps"`
-	Source   Source   `json:"source,omitzero"`
-	Pin      Pin      `json:"pin,omitzero"`
+	// Workspaces is nil for an item that is on wherever its manifest reaches.
+	Workspaces []string `json:"workspaces,omitzero"`
+	// Personal marks an item of the local manifest, and Team is the one that it overrides.
+	Personal bool   `json:"personal,omitempty"`
+	Team     *Item  `json:"-"`
+	Source   Source `json:"source,omitzero"`
+	Pin      Pin    `json:"pin,omitzero"`
 	// LocalPath is the real path of a local source, which loadout never owns.
 	LocalPath   string `json:"-"`
 	Description string `json:"description,omitempty"`
@@ -29,4 +34,12 @@ type Item struct {
 	// Failure says why the source could not be used. Such an item is blocked:
 	// what is installed of it stays as it is.
 	Failure string `json:"failure,omitempty"`
+}
+
+// Shared is the item as the team has it, or nil for a personal addition.
+func (i *Item) Shared() *Item {
+	if i.Personal {
+		return i.Team
+	}
+	return i
 }

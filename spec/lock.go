@@ -90,7 +90,10 @@ func (l Locked) body() Body {
 	for i, output := range l.Outputs {
 		lines[i] = "  " + Quote(output.Slot.String()) + " = " + Quote(string(output.Digest)) + "\n"
 	}
+	// Only a merge leaves a slot with two digests, and a lock can hold just one.
+	slot := func(line string) string { return line[:strings.LastIndex(line, " = ")] }
 	if slices.Sort(lines); len(lines) > 0 {
+		lines = slices.CompactFunc(lines, func(a, b string) bool { return slot(a) == slot(b) })
 		b.Set("outputs", "{\n"+strings.Join(lines, "")+"}")
 	}
 	return b

@@ -10,9 +10,11 @@ import (
 
 // The files of a manifest, all in one folder.
 const (
-	ManifestFile = "extensions.hcl"
-	ManifestDir  = "extensions.d"
-	LockFile     = "extensions.lock.hcl"
+	ManifestFile  = "extensions.hcl"
+	ManifestDir   = "extensions.d"
+	LockFile      = "extensions.lock.hcl"
+	LocalFile     = "extensions.local.hcl"
+	LocalLockFile = "extensions.local.lock.hcl"
 )
 
 // Document is the text of one HCL file, under the name that messages use.
@@ -21,13 +23,32 @@ type Document struct {
 	Data []byte
 }
 
+// Role is what a manifest is for.
+type Role int
+
+// The roles.
+const (
+	// Project is a team's manifest, with one person's LocalFile last, if any.
+	Project Role = iota
+	// User is one person's manifest for all workspaces.
+	User
+	// Listed is a catalog, whose entries also carry a Listing.
+	Listed
+)
+
 // Manifest is the declarations of a set of files.
 type Manifest struct {
 	Apps []string
+	// LocalApps are further apps that only the local manifest chooses.
+	LocalApps []string
+	// Described holds the apps that app blocks describe.
+	Described []*App
 	// Mode is the default for servers.
 	Mode Mode
 	// Items is sorted by address.
-	Items []*Declaration
+	Items      []*Declaration
+	Workspaces map[string]*Workspace
+	Off        []Off
 	// Sources holds the files' text, for faults that are found later.
 	Sources map[string][]byte
 }
@@ -54,92 +75,120 @@ func (m *Manifest) Addresses() []Address {
 
 // Decode reads a manifest from its files. apps are the names of the built-in
 // apps. The error, a *Problems, holds every fault found.
-func Decode(documents []Document, apps []string) (*Manifest, error) {
-	d := decode(documents, false)
-	d.checkApps(documents[0].Name, apps)
-	return d.Manifest, d.problems.Err()
-}
-
-// DecodeCatalog reads entries that also carry a Listing, and choose no apps.
-func DecodeCatalog(documents []Document) (*Manifest, error) {
-	d := decode(documents, true)
-	return d.Manifest, d.problems.Err()
-}
-
-type decoder struct {
-	*Manifest
-	problems *Problems
-	listed   bool
-	// unparsed is set once a file's syntax is at fault, so its content unknown.
-	unparsed bool
-	settings map[string]hcl.Range
-	// declared is keyed in lower case, since some file systems ignore case.
-	declared map[string]*Declaration
-}
-
-func decode(documents []Document, listed bool) *decoder {
+func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 	d := &decoder{
-		Manifest: &Manifest{Mode: Direct}, problems: &Problems{}, listed: listed,
+		Manifest: &Manifest{Mode: Direct, Workspaces: map[string]*Workspace{}}, problems: &Problems{}, role: role,
 		settings: map[string]hcl.Range{}, declared: map[string]*Declaration{},
 	}
 	for _, document := range documents {
+		d.personal = document.Name == LocalFile
 		if body := d.problems.parse(document.Name, document.Data); body != nil {
 			d.file(&reader{Problems: d.problems, body: body, where: "at the top of a manifest"})
 		} else {
 			d.unparsed = true
 		}
 	}
+	for _, item := range d.declared {
+		d.Items = append(d.Items, item)
+	}
 	slices.SortFunc(d.Items, func(a, b *Declaration) int { return strings.Compare(string(a.Address), string(b.Address)) })
 	d.Sources = d.problems.Sources
-	return d
+	if role != Listed {
+		d.checkApps(documents[0].Name, apps)
+		d.checkWorkspaces()
+	}
+	return d.Manifest, d.problems.Err()
 }
 
+type decoder struct {
+	*Manifest
+	problems *Problems
+	role     Role
+	// personal is set while the local manifest is read.
+	personal bool
+	// unparsed is set once a file's syntax is at fault, so its content unknown.
+	unparsed bool
+	settings map[string]hcl.Range
+	// declared is keyed in lower case, since some file systems ignore case.
+	declared map[string]*Declaration
+	// all also holds the declarations that the local manifest overrides.
+	all []*Declaration
+}
+
+const localApps = "local apps"
+
 func (d *decoder) file(r *reader) {
-	r.texts("apps", &d.Apps)
-	readChoice(r, "mode", &d.Mode, Direct, Supervised)
-	for name, attribute := range r.body.Attributes {
-		if first, ok := d.settings[name]; ok {
-			r.Add(attribute.NameRange, "Set twice", "%s is already set at %s. Keep one.", name, Line(first))
-		}
-		d.settings[name] = attribute.SrcRange
+	if d.personal {
+		r.where = "at the top of a local manifest"
+		r.texts("apps", &d.LocalApps)
+		d.LocalApps = slices.DeleteFunc(d.LocalApps, func(app string) bool { return slices.Contains(d.Apps, app) })
+		d.settings[localApps] = r.at("apps")
+	} else {
+		d.teamSettings(r)
 	}
+	d.off(r, "")
+	r.blocks("workspace", 1, d.workspace)
 	for _, kind := range Kinds {
 		r.blocks(string(kind), 1, func(block *hclsyntax.Block, inner *reader) { d.item(kind, block, inner) })
 	}
 	r.finish()
 }
 
-func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
-	item := &Declaration{Address: kind.Address(block.Labels[0]), At: block.DefRange(), Enabled: true, block: block}
-	if err := CheckName(block.Labels[0]); err != nil {
-		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot be installed: %v.", block.Labels[0], err)
+func (d *decoder) teamSettings(r *reader) {
+	r.texts("apps", &d.Apps)
+	readChoice(r, "mode", &d.Mode, Direct, Supervised)
+	for name, attribute := range r.body.Attributes {
+		if first, ok := d.settings[name]; ok && name != "off" {
+			r.Add(attribute.NameRange, "Set twice", "%s is already set at %s. Keep one.", name, Line(first))
+		}
+		d.settings[name] = attribute.SrcRange
 	}
-	if d.listed {
+}
+
+func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
+	address := kind.Address(block.Labels[0])
+	if err := kind.CheckName(address.Name()); err != nil {
+		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot be installed: %v.", address.Name(), err)
+	}
+	key := strings.ToLower(string(address))
+	item, first := &Declaration{Address: address, Enabled: true}, d.declared[key]
+	overrides := first != nil && d.personal && !first.Personal && first.Address == address
+	if overrides {
+		item = first.overridden(r)
+	}
+	item.At, item.Personal, item.blocks = block.DefRange(), d.personal, append(slices.Clip(item.blocks), block)
+	if d.role == Listed {
 		item.Listing.read(r)
 	}
 	item.read(r)
-	key := strings.ToLower(string(item.Address))
-	if first := d.declared[key]; first != nil {
+	if first != nil && !overrides {
 		r.Add(item.At, "Declared twice", "%s is already declared at %s. Rename or remove one.", first.Address, Line(first.At))
 		return
 	}
-	d.declared[key] = item
-	d.Items = append(d.Items, item)
+	d.declared[key], d.all = item, append(d.all, item)
 }
 
 func (d *decoder) checkApps(mainFile string, known []string) {
-	check := func(at hcl.Range, apps []string) {
+	for _, app := range d.Described {
+		known = append(slices.Clip(known), app.Name)
+	}
+	check := func(at hcl.Range, apps, chosen []string) {
 		for _, app := range apps {
 			if !slices.Contains(known, app) {
 				d.problems.Add(at, "Unknown app", "%q is not one of: %s.%s", app, strings.Join(known, ", "), Suggest(app, known))
-			} else if !d.unparsed && d.Apps != nil && !slices.Contains(d.Apps, app) {
+			} else if !d.unparsed && chosen != nil && !slices.Contains(chosen, app) {
 				d.problems.Add(at, "App not chosen", "%q is not in the manifest's own apps. Add it there, or remove it here.", app)
 			}
 		}
 	}
-	check(d.settings["apps"], d.Apps)
-	for _, item := range d.Items {
-		check(item.Where("apps"), item.Apps)
+	check(d.settings["apps"], d.Apps, nil)
+	check(d.settings[localApps], d.LocalApps, nil)
+	for _, item := range d.all {
+		if item.Personal {
+			check(item.Where("apps"), item.Apps, slices.Concat(d.Apps, d.LocalApps))
+		} else {
+			check(item.Where("apps"), item.Apps, d.Apps)
+		}
 	}
 	if _, set := d.settings["apps"]; !set && !d.unparsed && len(d.Items) > 0 {
 		top := hcl.Range{Filename: mainFile, Start: hcl.InitialPos, End: hcl.InitialPos}

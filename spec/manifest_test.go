@@ -9,7 +9,7 @@ import (
 )
 
 func decode(text string) (*spec.Manifest, error) {
-	return spec.Decode([]spec.Document{{Name: spec.ManifestFile, Data: []byte(text)}}, []string{"codex", "cursor", "gemini"})
+	return spec.Decode(spec.Project, []spec.Document{{Name: spec.ManifestFile, Data: []byte(text)}}, []string{"codex", "cursor", "gemini"})
 }
 
 func TestEveryFaultIsReportedAtOnce(t *testing.T) {

@@ -188,3 +188,11 @@ func (s Server) Digest() Digest {
 	data, _ := json.Marshal(s) // Strings, lists and maps of them always encode.
 	return DigestOf(data)
 }
+
+// WithEnv gives a copy of the server with one more variable.
+func (s Server) WithEnv(name string, value Value) Server {
+	env := map[string]Value{}
+	maps.Copy(env, s.Env)
+	env[name], s.Env = value, env
+	return s
+}

@@ -54,6 +54,9 @@ func DefinitionSlot(address Address) Slot {
 	return Slot{Form: Definition, Key: []string{string(address)}}
 }
 
+// Shared reports whether the slot is part of a file that holds other things too.
+func (s Slot) Shared() bool { return s.Form == Entry || s.Form == Member || s.Form == Region }
+
 func (s Slot) String() string {
 	text := escapePath.Replace(s.Path)
 	switch s.Form {

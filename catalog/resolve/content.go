@@ -31,7 +31,7 @@ func (r *Resolver) open(ctx context.Context, item *spec.Item) (*source.Snapshot,
 		}
 		return snapshot, item.Source.Path, err
 	}
-	path, err := r.locate(item.Source)
+	path, err := r.locate(item)
 	if err != nil {
 		return nil, "", err
 	}
@@ -68,13 +68,17 @@ func openCatalog(item *spec.Item) (*source.Snapshot, string, error) {
 }
 
 // locate gives the real path of a local source.
-func (r *Resolver) locate(s spec.Source) (string, error) {
+func (r *Resolver) locate(item *spec.Item) (string, error) {
+	s, boundary := item.Source, r.Boundary
+	if item.Personal {
+		boundary = r.LocalBoundary
+	}
 	path := r.Store.Host.Path(strings.ReplaceAll(s.Location, `\`, "/"))
 	if !filepath.IsAbs(path) && !os.IsPathSeparator(path[0]) {
 		path = filepath.Join(r.Dir, path)
 	}
 	path, err := r.Files.Real(filepath.Join(path, s.Path))
-	if err == nil && r.Boundary != "" && !disk.Inside(r.Boundary, path) {
+	if err == nil && boundary != "" && !disk.Inside(boundary, path) {
 		return "", fmt.Errorf("%s leads outside the repository, where a project manifest may not read; copy it in", s)
 	}
 	return path, err

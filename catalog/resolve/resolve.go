@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -24,12 +25,14 @@ const sourcesAtOnce = 16
 // Resolver resolves one manifest.
 type Resolver struct {
 	Manifest *spec.Manifest
-	Lock     spec.Lock
-	// Dir is the manifest's folder. Local sources stay inside Boundary, where one is set.
-	Dir, Boundary string
-	Files         *disk.Tracker
-	Store         *source.Store
-	Registry      *registry.Client
+	// Lock holds the team's pins, and LocalLock those of the local manifest.
+	Lock, LocalLock spec.Lock
+	// Dir is the manifest's folder. The team's local sources stay inside Boundary,
+	// and personal ones inside LocalBoundary, where these are set.
+	Dir, Boundary, LocalBoundary string
+	Files                        *disk.Tracker
+	Store                        *source.Store
+	Registry                     *registry.Client
 	// Frozen refuses to make a pin.
 	Frozen bool
 	// Applied holds the items of the last apply. One whose pin has not moved is
@@ -79,15 +82,25 @@ func (r *Resolver) item(ctx context.Context, d *spec.Declaration) *spec.Item {
 	item := &spec.Item{
 		Address: d.Address, Declared: spec.Line(d.At), Enabled: d.Enabled, Notes: d.Notes, Apps: d.Apps, Source: d.Source,
 	}
+	item.Workspaces, item.Personal = d.Workspaces, d.Personal
 	if item.Apps == nil {
-		item.Apps = r.Manifest.Apps
+		item.Apps = slices.Concat(r.Manifest.Apps, r.Manifest.LocalApps)
 	}
 	old := r.Lock[d.Address].Pin
+	if d.Personal {
+		old = r.LocalLock[d.Address].Pin
+	}
+	if d.Team != nil {
+		if item.Team = r.item(ctx, d.Team); item.Team.Source == d.Source && item.Team.Pin.Source == d.Source {
+			old = item.Team.Pin
+		}
+		item.Failure = item.Team.Failure
+	}
 	if sameRevision(old.Source, d.Source) {
 		item.Pin = old
 	}
 	if d.Source.Scheme() == spec.Local {
-		item.LocalPath, _ = r.locate(d.Source)
+		item.LocalPath, _ = r.locate(item)
 	}
 	if !d.Enabled {
 		return item

@@ -4,6 +4,7 @@ package app
 
 import (
 	"encoding/json"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -20,9 +21,10 @@ var Builtin = Set{&claudeCode, &codex, &gemini, &opencode, &copilot, &cursor, &v
 
 // Places that several apps read.
 const (
-	sharedSkills = ".agents/skills"
-	claudeSkills = ".claude/skills"
-	sharedMCP    = ".mcp.json"
+	sharedSkills     = ".agents/skills"
+	claudeSkills     = ".claude/skills"
+	sharedUserSkills = "~/" + sharedSkills
+	sharedMCP        = ".mcp.json"
 )
 
 var (
@@ -62,50 +64,75 @@ func (s Set) Only(names []string) Set {
 	return slices.DeleteFunc(slices.Clone(s), func(app *spec.App) bool { return !slices.Contains(names, app.Name) })
 }
 
-// FormatOf is the syntax of the shared file that holds a slot.
-func FormatOf(slot spec.Slot) edit.Format {
+// FormatOf is the syntax of a config file: the one given, or else the one that its ending says.
+func FormatOf(file, given string) edit.Format {
 	switch {
-	case slot.Form == spec.Region:
-		return edit.Markdown
-	case strings.EqualFold(path.Ext(slot.Path), ".toml"):
+	case given != "":
+		return edit.Format(given)
+	case strings.EqualFold(path.Ext(file), ".toml"):
 		return edit.TOML
 	}
 	return edit.JSON
 }
 
-// Readers lists the apps that would look for the item at address in slot. A
-// lock comes from other people, so what it claims counts only in such a place.
-func (s Set) Readers(address spec.Address, slot spec.Slot) []string {
-	var readers []string
-	for _, app := range s {
-		if slices.ContainsFunc(slots(app.Project, address), func(own spec.Slot) bool {
-			return own.Form == slot.Form && own.Path == slot.Path && slices.Equal(own.Key, slot.Key)
-		}) {
-			readers = append(readers, app.Name)
-		}
-	}
-	return readers
+// With adds the apps that a manifest describes, each in place of a built-in one of its name.
+func (s Set) With(described []*spec.App) Set {
+	return append(slices.DeleteFunc(slices.Clone(s), func(app *spec.App) bool { return slices.Contains(Set(described).Names(), app.Name) }), described...)
 }
 
-func slots(places spec.Places, address spec.Address) []spec.Slot {
-	var all []spec.Slot
-	switch name := address.Name(); address.Kind() {
-	case spec.KindServer:
-		for _, file := range places.Servers {
-			for _, file.Path = range append([]string{file.Path}, file.Aliases...) {
-				all = append(all, serverSlot(file, name))
+// Readers lists the apps that would look for the item at address in slot, in
+// the project or a subfolder, and gives the file's syntax. A lock comes from
+// other people, so what it claims counts only in such a place.
+func (s Set) Readers(address spec.Address, slot spec.Slot) (readers []string, format edit.Format) {
+	for _, app := range s {
+		for own, ownFormat := range slots(app, address) {
+			if own.Form == slot.Form && strings.HasSuffix("/"+slot.Path, "/"+own.Path) && slices.Equal(own.Key, slot.Key) && own.Member == slot.Member {
+				readers, format = append(readers, app.Name), ownFormat
+				break
 			}
 		}
-	case spec.KindSkill:
-		for _, dir := range places.Skills {
-			all = append(all, skillSlot(dir, name))
+	}
+	return readers, format
+}
+
+// slots yields every slot that a team's manifest can fill for an address.
+func slots(app *spec.App, address spec.Address) iter.Seq2[spec.Slot, edit.Format] {
+	return func(yield func(spec.Slot, edit.Format) bool) {
+		more := true
+		offer := func(slot spec.Slot, format edit.Format) { more = more && yield(slot, format) }
+		switch name := address.Name(); address.Kind() {
+		case spec.KindServer:
+			for _, file := range app.Project.Servers {
+				for _, file.Path = range append([]string{file.Path}, file.Aliases...) {
+					if !file.Private {
+						offer(serverSlot(file, name), FormatOf(file.Path, file.Format))
+					}
+				}
+			}
+		case spec.KindSkill:
+			for _, dir := range app.Project.Skills {
+				offer(skillSlot(dir, name), "")
+			}
+		case spec.KindRule:
+			for _, place := range app.Project.Rules {
+				offer(ruleSlot(place, name), edit.Markdown)
+			}
 		}
-	case spec.KindRule:
-		for _, place := range places.Rules {
-			all = append(all, ruleSlot(place, name))
+		for _, described := range app.Switches {
+			if slot, _, ok := switchSlot(described, Switching{Target: address, OverCommand: true}); ok && !described.Private {
+				offer(slot, FormatOf(slot.Path, ""))
+			}
 		}
 	}
-	return all
+}
+
+// ReadsProse reports whether an app loads a project's file as a rule.
+func ReadsProse(app *spec.App, file string) bool {
+	patterns := slices.Clone(app.Prose)
+	for _, place := range app.Project.Rules {
+		patterns = append(patterns, fill(place.Path, "*"))
+	}
+	return spec.MatchesAny(patterns, file) || spec.MatchesAny(patterns, path.Base(file))
 }
 
 // NeedsStrictJSON reports whether the apps that read a file skip it once it
@@ -122,4 +149,24 @@ func MemberName(member any) string {
 	}
 	data, _ := json.Marshal(edit.Plain(member)) // Plain values always encode.
 	return string(data)
+}
+
+// Variables lists the environment variables that can move the apps' files.
+func (s Set) Variables() []string {
+	names := []string{"XDG_CONFIG_HOME", "APPDATA"}
+	for _, app := range s {
+		paths := slices.Clone(app.User.Skills)
+		for _, file := range app.User.Servers {
+			paths = append(append(paths, file.Path), file.Aliases...)
+		}
+		for _, place := range app.User.Rules {
+			paths = append(paths, place.Path)
+		}
+		for _, described := range paths {
+			if name, _, _, ok := spec.PathVariable(described); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }

@@ -12,7 +12,25 @@ var claudeDialect = common(func(d *spec.Dialect) {
 	d.Reserved = []string{"workspace", "claude-in-chrome", "computer-use"}
 })
 
-const claudeState = "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
+const (
+	claudeState         = "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
+	claudeHome          = "${CLAUDE_CONFIG_DIR:-~/.claude}"
+	claudeSettings      = ".claude/settings.json"
+	claudeLocalSettings = ".claude/settings.local.json"
+)
+
+var claudeLock = spec.FileLock{Style: spec.LockFolder, Path: claudeState + ".lock"}
+
+// inBoth offers switches in an app's private settings file, then in its shared one.
+func inBoth(private, shared string, switches ...spec.Switch) (both []spec.Switch) {
+	for _, s := range switches {
+		s.Path = shared
+		mine := s
+		mine.Path, mine.Private = private, true
+		both = append(both, mine, s)
+	}
+	return both
+}
 
 // Claude Code reads AGENTS.md only until someone adds a CLAUDE.md, so that
 // file does not count as a way to reach it.
@@ -20,10 +38,26 @@ var claudeCode = spec.App{
 	Name: "claude-code", Title: "Claude Code", Checked: true,
 	Signs: []string{".claude", "CLAUDE.md", sharedMCP, claudeState, "~/.claude"},
 	Project: spec.Places{
-		Servers: []spec.ServerFile{{Path: sharedMCP, Key: mcpServers, Dialect: claudeDialect}},
-		Skills:  []string{claudeSkills},
-		Rules:   []spec.RulePlace{claudeRules},
+		Servers: []spec.ServerFile{
+			{Path: claudeState, Key: []string{"projects", "DIR", "mcpServers"}, Dialect: claudeDialect, Private: true},
+			{Path: sharedMCP, Key: mcpServers, Dialect: claudeDialect},
+		},
+		Skills: []string{claudeSkills},
+		Rules:  []spec.RulePlace{claudeRules},
 	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{Path: claudeState, Key: mcpServers, Dialect: claudeDialect, Lock: claudeLock}},
+		Skills:  []string{claudeHome + "/skills"},
+		Rules:   []spec.RulePlace{{Path: claudeHome + "/rules/NAME.md", Style: spec.RulePaths}},
+	},
+	Switches: append(
+		[]spec.Switch{{Kind: spec.KindServer, Path: claudeState, Key: []string{"projects", "DIR", "disabledMcpServers"}, Private: true}},
+		inBoth(claudeLocalSettings, claudeSettings,
+			spec.Switch{Kind: spec.KindServer, Key: []string{"deniedMcpServers"}, Style: spec.SwitchListsObject, Value: "serverName"},
+			spec.Switch{Kind: spec.KindSkill, Key: []string{"skillOverrides"}, Style: spec.SwitchSetsWord, Value: "off"},
+			spec.Switch{Kind: spec.KindRule, Key: []string{"claudeMdExcludes"}, Style: spec.SwitchListsGlob, Value: "**/rules/NAME.md"},
+		)...),
+	Prose: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"},
 	Trust: spec.Trust{
 		File: claudeState, Key: []string{"projects", "DIR", "hasTrustDialogAccepted"}, Value: "true",
 		How: "start claude here, trust the folder and approve its servers",

@@ -24,7 +24,14 @@ var codex = spec.App{
 		Skills:  []string{sharedSkills, ".codex/skills"},
 		Rules:   []spec.RulePlace{agentsMD},
 	},
-	Shadows: []spec.Shadow{{File: "AGENTS.override.md", Hidden: "AGENTS.md"}},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{Path: codexHome + "/config.toml", Key: []string{"mcp_servers"}, Dialect: codexDialect}},
+		Skills:  []string{sharedUserSkills, codexHome + "/skills"},
+		Rules:   []spec.RulePlace{{Path: codexHome + "/AGENTS.md", Style: spec.RuleRegion}},
+	},
+	Switches: []spec.Switch{{Kind: spec.KindServer, Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Style: spec.SwitchDisablesWhole}},
+	Prose:    []string{"AGENTS.override.md"},
+	Shadows:  []spec.Shadow{{File: "AGENTS.override.md", Hidden: "AGENTS.md"}},
 	Trust: spec.Trust{
 		File: codexHome + "/config.toml", Key: []string{"projects", "DIR", "trust_level"}, Value: "trusted",
 		How: "start codex here and trust the folder",

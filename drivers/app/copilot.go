@@ -12,11 +12,16 @@ var copilotDialect = common(func(d *spec.Dialect) {
 	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond
 })
 
-const copilotHome = "${COPILOT_HOME:-~/.copilot}"
+const (
+	copilotHome    = "${COPILOT_HOME:-~/.copilot}"
+	copilotServers = copilotHome + "/mcp-config.json"
+)
 
 var (
-	githubSkills = []string{sharedSkills, ".github/skills", claudeSkills}
-	githubRules  = spec.RulePlace{Path: ".github/instructions/NAME.instructions.md", Style: spec.RuleApplyTo}
+	githubSkills     = []string{sharedSkills, ".github/skills", claudeSkills}
+	githubProse      = []string{"CLAUDE.md", "copilot-instructions.md"}
+	copilotUserRules = spec.RulePlace{Path: copilotHome + "/instructions/NAME.instructions.md", Style: spec.RuleApplyTo}
+	githubRules      = spec.RulePlace{Path: ".github/instructions/NAME.instructions.md", Style: spec.RuleApplyTo}
 )
 
 var copilot = spec.App{
@@ -27,6 +32,18 @@ var copilot = spec.App{
 		Skills:  githubSkills,
 		Rules:   []spec.RulePlace{githubRules, claudeRules, agentsMD, geminiMD},
 	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{
+			Path: copilotServers, Key: mcpServers, Dialect: copilotDialect,
+			Lock: spec.FileLock{Style: spec.LockFlock, Path: copilotHome + "/.mcp-writer.lock"},
+		}},
+		Skills: []string{sharedUserSkills, copilotHome + "/skills"},
+		Rules:  []spec.RulePlace{copilotUserRules},
+	},
+	Switches: inBoth(".github/copilot/settings.local.json", ".github/copilot/settings.json",
+		spec.Switch{Kind: spec.KindServer, Key: []string{"disabledMcpServers"}},
+		spec.Switch{Kind: spec.KindSkill, Key: []string{"disabledSkills"}}),
+	Prose:   githubProse,
 	Shadows: []spec.Shadow{{File: sharedMCP, Hidden: ".github/mcp.json"}},
 	Trust: spec.Trust{
 		File: copilotHome + "/config.json", Key: []string{"trustedFolders"}, Value: "DIR",

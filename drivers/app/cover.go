@@ -15,7 +15,8 @@ type choice struct {
 // cover picks places so that every target app is reached. reads lists the
 // places that an app reads, and serves those that count as reaching it, best
 // first. The best cover reaches the fewest chosen apps that are no target, then
-// has the fewest places, then shows the item twice to the fewest apps.
+// has the fewest places, then the preferred ones, then shows the item twice to
+// the fewest apps.
 func cover(chosen, targets Set, reads, serves func(*spec.App) []string) []choice {
 	readers := map[string]Set{}
 	for _, app := range chosen {
@@ -45,7 +46,7 @@ func cover(chosen, targets Set, reads, serves func(*spec.App) []string) []choice
 				}
 			}
 		}
-		if cost := []int{strays, len(picked), sightings, rank}; least == nil || slices.Compare(cost, least) < 0 {
+		if cost := []int{strays, len(picked), rank, sightings}; least == nil || slices.Compare(cost, least) < 0 {
 			best, least = picked, cost
 		}
 	}

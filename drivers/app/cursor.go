@@ -18,4 +18,9 @@ var cursor = spec.App{
 		Skills:  []string{sharedSkills, ".cursor/skills", claudeSkills, ".codex/skills"},
 		Rules:   []spec.RulePlace{cursorRules, agentsMD},
 	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{Path: "~/.cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},
+		Skills:  []string{"~/.cursor/skills", sharedUserSkills, "~/" + claudeSkills, "~/.codex/skills"},
+	},
+	Prose: []string{".cursorrules"},
 }

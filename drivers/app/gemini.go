@@ -26,6 +26,15 @@ var gemini = spec.App{
 		Skills:  []string{sharedSkills, ".gemini/skills"},
 		Rules:   []spec.RulePlace{geminiMD},
 	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{Path: geminiHome + "/settings.json", Key: mcpServers, Dialect: geminiDialect}},
+		Skills:  []string{"${GEMINI_CLI_HOME:-~}/" + sharedSkills, geminiHome + "/skills"},
+		Rules:   []spec.RulePlace{{Path: geminiHome + "/GEMINI.md", Style: spec.RuleRegion}},
+	},
+	Switches: []spec.Switch{
+		{Kind: spec.KindServer, Path: ".gemini/settings.json", Key: []string{"mcp", "excluded"}},
+		{Kind: spec.KindSkill, Path: ".gemini/settings.json", Key: []string{"skills", "disabled"}},
+	},
 	Trust: spec.Trust{
 		File: geminiHome + "/trustedFolders.json", Key: []string{"DIR"}, Value: "TRUST_FOLDER",
 		Variable: "GEMINI_CLI_TRUST_WORKSPACE", How: "start gemini here and trust the folder",

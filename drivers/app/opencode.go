@@ -18,9 +18,25 @@ var opencode = spec.App{
 		Servers: []spec.ServerFile{{
 			Path: "opencode.json", Aliases: []string{"opencode.jsonc", ".opencode/opencode.json"},
 			Key: []string{"mcp"}, Dialect: opencodeDialect,
-		}},
+		}, {Path: ".opencode/opencode.json", Key: []string{"mcp"}, Dialect: opencodeDialect}},
 		Skills: []string{sharedSkills, ".opencode/skills", claudeSkills},
 		Rules:  []spec.RulePlace{agentsMD},
 	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{
+			Path: opencodeHome + "/opencode.json", Aliases: []string{opencodeHome + "/opencode.jsonc"},
+			Key: []string{"mcp"}, Dialect: opencodeDialect,
+		}},
+		Skills: []string{sharedUserSkills, opencodeHome + "/skills", "~/" + claudeSkills},
+		Rules:  []spec.RulePlace{{Path: opencodeHome + "/AGENTS.md", Style: spec.RuleRegion}},
+	},
+	// All of its project files merge, so a second one can hold what is personal.
+	Switches: []spec.Switch{
+		{Kind: spec.KindServer, Path: "opencode.json", Key: []string{"mcp"}, Style: spec.SwitchDisables},
+		{Kind: spec.KindServer, Path: ".opencode/opencode.json", Key: []string{"mcp"}, Style: spec.SwitchDisables},
+		{Kind: spec.KindSkill, Path: "opencode.json", Key: []string{"permission", "skill"}, Style: spec.SwitchSetsWord, Value: "deny"},
+		{Kind: spec.KindSkill, Path: ".opencode/opencode.json", Key: []string{"permission", "skill"}, Style: spec.SwitchSetsWord, Value: "deny"},
+	},
+	Prose:   []string{"CLAUDE.md"},
 	Shadows: []spec.Shadow{{File: "AGENTS.md", Hidden: "CLAUDE.md"}},
 }

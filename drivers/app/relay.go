@@ -14,8 +14,11 @@ const WorkspaceVariable = "LOADOUT_WORKSPACE"
 var sessionVariables = []string{"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
 
 // relayed is the server that an app starts in place of a supervised one.
-func relayed(dialect spec.Dialect, name string, server spec.Server) spec.Server {
+func (r *Renderer) relayed(dialect spec.Dialect, name string, server spec.Server) spec.Server {
 	relay := spec.Server{Command: "loadout", Args: spec.Literals("run", name), Env: map[string]spec.Value{}}
+	if r.User {
+		relay.Args = append(relay.Args, "--user")
+	}
 	if dialect.WorkspaceRoot != "" {
 		relay.Env[WorkspaceVariable] = spec.Ref(spec.WorkspaceRoot)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -12,8 +13,11 @@ import (
 type Output struct {
 	Slot    spec.Slot
 	Address spec.Address
+	Site    Site
 	// Apps are the chosen apps that read the slot.
 	Apps []string
+	// Format is the syntax of the shared file that holds the slot.
+	Format edit.Format
 	// Value is an entry or member in the forms that package edit writes, or the
 	// text of a region or whole file.
 	Value any
@@ -22,9 +26,10 @@ type Output struct {
 	Claims []string
 	// Files is a folder's content.
 	Files spec.Tree
-	// Relayed marks an entry that starts loadout in place of the server.
-	Relayed bool
-	// Reason explains an output that is not what the manifest asked for.
+	// Relayed marks an entry that starts loadout in place of the server, and
+	// Switch an output that switches its item off.
+	Relayed, Switch bool
+	// Reason explains an output that is not simply what the manifest asked for.
 	Reason string
 	// Failure says why the slot cannot be filled.
 	Failure string
@@ -37,69 +42,126 @@ type Notice struct {
 	Text string
 }
 
-// Renderer turns items into outputs for one place.
+// Surroundings is what rendering needs to know of the disk. Paths are those of slots.
+type Surroundings interface {
+	Exists(path string) bool
+	// Takes reports whether a path in a site's folder may hold personal entries.
+	// private says that by convention nobody commits a file of that name.
+	Takes(site Site, path string, private bool) bool
+	// Anchor makes a server's command independent of the app's PATH. The error
+	// completes a sentence that starts with the app's name.
+	Anchor(server spec.Server) (spec.Server, error)
+}
+
+// Renderer turns items into outputs.
 type Renderer struct {
-	// Apps are the manifest's chosen apps.
+	// Apps are the chosen apps.
 	Apps Set
-	// Exists reports whether a file is there, by the path that a slot would have.
-	Exists func(path string) bool
+	Host spec.Host
+	// User says that the items are those of the user manifest.
+	User bool
+	Disk Surroundings
 
 	Outputs []Output
 	Notices []Notice
 
-	covers map[string][]choice
+	covers map[coverKey][]choice
+	seen   map[placesKey]spec.Places
 }
 
-// Add renders one enabled item.
-func (r *Renderer) Add(item *spec.Item) {
-	switch item.Address.Kind() {
+type (
+	coverKey struct {
+		site Site
+		what string
+	}
+	placesKey struct {
+		site Site
+		app  *spec.App
+	}
+)
+
+// Placement is one item at one site.
+type Placement struct {
+	*spec.Item
+	Site Site
+	// For names the apps to reach, which may be fewer than the item's own.
+	For []string
+	// Relay gives, by app, a reason to serve it through loadout run.
+	Relay map[string]string
+}
+
+// Add renders an item, and names the apps that have no place for it at the site.
+func (r *Renderer) Add(p Placement) (unreached []string) {
+	first := len(r.Outputs)
+	switch p.Address.Kind() {
 	case spec.KindServer:
-		r.server(item)
+		r.server(p)
 	case spec.KindSkill:
-		dirs := func(app *spec.App) []string { return app.Project.Skills }
-		for _, c := range r.choose(item, "skills", dirs, dirs) {
-			r.put(item, c, Output{Slot: skillSlot(c.path, item.Address.Name()), Files: item.Files})
+		dirs := func(app *spec.App) []string { return r.places(p.Site, app).Skills }
+		for _, c := range r.choose(p, "skills", dirs, dirs) {
+			r.put(p, c, Output{Slot: skillSlot(c.path, p.Address.Name()), Files: p.Files})
 		}
 	case spec.KindRule:
-		r.rule(item)
+		r.rule(p)
 	}
+	return slices.DeleteFunc(slices.Clone(p.For), func(name string) bool {
+		return slices.ContainsFunc(r.Outputs[first:], func(o Output) bool { return slices.Contains(o.Apps, name) })
+	})
 }
 
 func skillSlot(dir, name string) spec.Slot {
 	return spec.Slot{Form: spec.Folder, Path: dir + "/" + name}
 }
 
-func (r *Renderer) put(item *spec.Item, c choice, output Output) {
-	output.Address, output.Apps = item.Address, c.readers.Names()
+func (r *Renderer) places(site Site, app *spec.App) spec.Places {
+	places, ok := r.seen[placesKey{site, app}]
+	if !ok {
+		if r.seen == nil {
+			r.seen = map[placesKey]spec.Places{}
+		}
+		places = site.places(r.Host, app)
+		r.seen[placesKey{site, app}] = places
+	}
+	return places
+}
+
+// takes reports whether a site's outputs may go to a path.
+func (r *Renderer) takes(site Site, path string, private bool) bool {
+	return !site.Personal || site.Dir == "" || r.Disk.Takes(site, path, private)
+}
+
+func (r *Renderer) put(p Placement, c choice, output Output) {
+	if !output.Slot.Shared() && !r.takes(p.Site, output.Slot.Path, true) {
+		return
+	}
+	output.Address, output.Site, output.Apps = p.Address, p.Site, c.readers.Names()
+	if output.Slot.Form == spec.Region {
+		output.Format = edit.Markdown
+	}
 	r.Outputs = append(r.Outputs, output)
 }
 
-func (r *Renderer) notice(item *spec.Item, format string, args ...any) {
-	r.Notices = append(r.Notices, Notice{item.Address, fmt.Sprintf(format, args...)})
+// Notice adds something to say about an item.
+func (r *Renderer) Notice(address spec.Address, format string, args ...any) {
+	r.Notices = append(r.Notices, Notice{address, fmt.Sprintf(format, args...)})
 }
 
-// choose covers an item's apps, and names those that it misses or overshoots.
-// what names the sort of item, for the notice and the cache.
-func (r *Renderer) choose(item *spec.Item, what string, reads, serves func(*spec.App) []string) []choice {
-	targets := r.Apps.Only(item.Apps)
-	key := what + " " + strings.Join(item.Apps, " ")
+// choose covers a placement's apps, and names those that it overshoots. what
+// tells apart the sorts of item that have different covers.
+func (r *Renderer) choose(p Placement, what string, reads, serves func(*spec.App) []string) []choice {
+	key := coverKey{p.Site, what + " " + strings.Join(p.For, " ")}
 	choices, ok := r.covers[key]
 	if !ok {
 		if r.covers == nil {
-			r.covers = map[string][]choice{}
+			r.covers = map[coverKey][]choice{}
 		}
-		choices = cover(r.Apps, targets, reads, serves)
+		choices = cover(r.Apps, r.Apps.Only(p.For), reads, serves)
 		r.covers[key] = choices
-	}
-	for _, app := range targets {
-		if len(serves(app)) == 0 {
-			r.notice(item, "not installed in %s, which has no place for %s here", app.Name, what)
-		}
 	}
 	for _, c := range choices {
 		for _, app := range c.readers {
-			if !slices.Contains(targets, app) {
-				r.notice(item, "also seen by %s, which reads %s too", app.Name, c.path)
+			if !slices.Contains(p.For, app.Name) && !slices.Contains(p.Apps, app.Name) {
+				r.Notice(p.Address, "also seen by %s, which reads %s too", app.Name, c.path)
 			}
 		}
 	}

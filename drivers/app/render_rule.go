@@ -12,46 +12,42 @@ func ruleSlot(place spec.RulePlace, name string) spec.Slot {
 	if place.Style == spec.RuleRegion {
 		return spec.Slot{Form: spec.Region, Path: place.Path, Key: []string{name}}
 	}
-	return spec.Slot{Form: spec.WholeFile, Path: strings.Replace(place.Path, "NAME", name, 1)}
+	return spec.Slot{Form: spec.WholeFile, Path: fill(place.Path, name)}
 }
 
-func rulePaths(app *spec.App) []string {
-	paths := make([]string, len(app.Project.Rules))
-	for i, place := range app.Project.Rules {
-		paths[i] = place.Path
-	}
-	return paths
-}
-
-// globPaths lists the places in which an app honours globs itself.
-func globPaths(app *spec.App) []string {
-	var paths []string
-	for _, place := range app.Project.Rules {
-		if place.Style != spec.RuleRegion {
-			paths = append(paths, place.Path)
-		}
-	}
-	return paths
-}
-
-func (r *Renderer) rule(item *spec.Item) {
-	what, serves := "rules", rulePaths
-	if len(item.Globs) > 0 {
-		what, serves = "rules with globs", func(app *spec.App) []string {
-			if paths := globPaths(app); paths != nil {
-				return paths
+func (r *Renderer) rule(p Placement) {
+	paths := func(keep func(spec.RulePlace) bool) func(*spec.App) []string {
+		return func(app *spec.App) (paths []string) {
+			for _, place := range r.places(p.Site, app).Rules {
+				if keep(place) {
+					paths = append(paths, place.Path)
+				}
 			}
-			return rulePaths(app)
+			return paths
 		}
 	}
-	for _, c := range r.choose(item, what, rulePaths, serves) {
-		first := c.readers[0]
-		place := first.Project.Rules[slices.Index(rulePaths(first), c.path)]
-		if place.Style == spec.RuleRegion && len(item.Globs) > 0 {
-			r.notice(item, "%s has no globs, so %s always load the text, with a line that names the files it is for",
-				c.path, "its readers ("+strings.Join(c.readers.Names(), ", ")+")")
+	reads := paths(func(spec.RulePlace) bool { return true })
+	usable := paths(func(place spec.RulePlace) bool {
+		return place.Style != spec.RuleRegion || r.takes(p.Site, place.Path, false)
+	})
+	what, serves := "rules", usable
+	if len(p.Globs) > 0 {
+		what, serves = "rules with globs", func(app *spec.App) []string {
+			// An app that honours globs somewhere gets the rule there.
+			if native := paths(func(place spec.RulePlace) bool { return place.Style != spec.RuleRegion })(app); native != nil {
+				return native
+			}
+			return usable(app)
 		}
-		r.put(item, c, Output{Slot: ruleSlot(place, item.Address.Name()), Value: ruleText(place.Style, item)})
+	}
+	for _, c := range r.choose(p, what, reads, serves) {
+		first := c.readers[0]
+		place := r.places(p.Site, first).Rules[slices.Index(reads(first), c.path)]
+		if place.Style == spec.RuleRegion && len(p.Globs) > 0 {
+			r.Notice(p.Address, "%s has no globs, so its readers (%s) always load the text, with a line that names the files it is for",
+				c.path, strings.Join(c.readers.Names(), ", "))
+		}
+		r.put(p, c, Output{Slot: ruleSlot(place, p.Address.Name()), Value: ruleText(place.Style, p.Item)})
 	}
 }
 

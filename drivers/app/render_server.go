@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,65 +14,96 @@ func serverSlot(file spec.ServerFile, name string) spec.Slot {
 	return spec.Slot{Form: spec.Entry, Path: file.Path, Key: append(slices.Clip(file.Key), name)}
 }
 
-func serverPaths(app *spec.App) []string {
-	paths := make([]string, len(app.Project.Servers))
-	for i, file := range app.Project.Servers {
-		paths[i] = file.Path
+// reading is one app's view of a server file.
+type reading struct {
+	app string
+	spec.ServerFile
+}
+
+func (r *Renderer) server(p Placement) {
+	paths := func(usable bool) func(*spec.App) []string {
+		return func(app *spec.App) (paths []string) {
+			for _, file := range r.places(p.Site, app).Servers {
+				if !usable || r.takes(p.Site, r.present(file), file.Private) {
+					paths = append(paths, file.Path)
+				}
+			}
+			return paths
+		}
 	}
-	return paths
-}
-
-func serverFile(app *spec.App, path string) spec.ServerFile {
-	return app.Project.Servers[slices.Index(serverPaths(app), path)]
-}
-
-func (r *Renderer) server(item *spec.Item) {
-	name := item.Address.Name()
-	for _, c := range r.choose(item, "servers", serverPaths, serverPaths) {
-		file := serverFile(c.readers[0], c.path)
-		if len(file.Aliases) > 0 && !r.Exists(file.Path) {
-			if i := slices.IndexFunc(file.Aliases, r.Exists); i >= 0 {
-				file.Path = file.Aliases[i]
-			}
+	for _, c := range r.choose(p, "servers", paths(false), paths(true)) {
+		readings := make([]reading, len(c.readers))
+		for i, app := range c.readers {
+			readings[i] = reading{app.Name, r.places(p.Site, app).Servers[slices.Index(paths(false)(app), c.path)]}
 		}
-		output := Output{Slot: serverSlot(file, name), Claims: claims(file.Dialect)}
-		var err error
-		if item.Server.Mode != spec.Supervised {
-			output.Value, err = sharedEntry(c, func(spec.Dialect) spec.Server { return *item.Server })
-		}
-		if err != nil {
-			output.Reason = "through loadout run, since " + err.Error()
-		}
-		if output.Relayed = err != nil || item.Server.Mode == spec.Supervised; output.Relayed {
-			output.Value, err = sharedEntry(c, func(d spec.Dialect) spec.Server { return relayed(d, name, *item.Server) })
-		}
-		if err != nil {
-			// The readers differ on what to pass the relay, and it starts without.
-			output.Value, err = Spell(file.Dialect, relayed(spec.Dialect{}, name, *item.Server))
-		}
-		if err != nil {
-			output.Failure = c.readers[0].Name + " " + err.Error() + "; leave that app out of this server's apps"
-		}
-		for _, app := range c.readers {
-			if slices.Contains(serverFile(app, c.path).Dialect.Reserved, name) {
-				output.Failure = fmt.Sprintf("%s keeps the name %q for itself; rename the server", app.Name, name)
-			}
-		}
-		r.put(item, c, output)
+		file := readings[0].ServerFile
+		file.Path = r.present(file)
+		output := Output{Slot: serverSlot(file, p.Address.Name()), Format: FormatOf(file.Path, file.Format), Claims: claims(file.Dialect)}
+		r.entry(p, readings, &output)
+		r.put(p, c, output)
 	}
 }
 
-// sharedEntry spells a server so that every reader of the file takes it alike.
-func sharedEntry(c choice, server func(spec.Dialect) spec.Server) (edit.Object, error) {
+// present is the name under which a file exists, or else its usual one.
+func (r *Renderer) present(file spec.ServerFile) string {
+	if len(file.Aliases) > 0 && !r.Disk.Exists(file.Path) {
+		if i := slices.IndexFunc(file.Aliases, r.Disk.Exists); i >= 0 {
+			return file.Aliases[i]
+		}
+	}
+	return file.Path
+}
+
+// entry spells the server itself if every reader can take that, and else the relay.
+func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
+	name := p.Address.Name()
+	var err error
+	for _, reading := range readings {
+		if slices.Contains(reading.Dialect.Reserved, name) {
+			output.Failure = fmt.Sprintf("%s keeps the name %q for itself; rename the server", reading.app, name)
+			return
+		}
+		if reason := p.Relay[reading.app]; reason != "" {
+			err = errors.New(reason)
+		}
+	}
+	if p.Server.Mode == spec.Direct || p.Server.Mode == "" {
+		if err == nil {
+			if output.Value, err = r.agree(readings, func(spec.Dialect) spec.Server { return *p.Server }); err == nil {
+				return
+			}
+		}
+		output.Reason = "through loadout run, since " + err.Error()
+	}
+	output.Relayed = true
+	output.Value, err = r.agree(readings, func(d spec.Dialect) spec.Server { return r.relayed(d, name, *p.Server) })
+	if err != nil {
+		// The readers differ on what to pass the relay, and it starts without.
+		output.Value, err = r.agree(readings[:1], func(spec.Dialect) spec.Server { return r.relayed(spec.Dialect{}, name, *p.Server) })
+	}
+	if err != nil {
+		output.Failure = err.Error() + "; leave that app out of this server's apps"
+	}
+}
+
+// agree spells a server so that every reader of a file takes it alike.
+func (r *Renderer) agree(readings []reading, server func(spec.Dialect) spec.Server) (edit.Object, error) {
 	var agreed edit.Object
-	for _, app := range c.readers {
-		dialect := serverFile(app, c.path).Dialect
-		entry, err := Spell(dialect, server(dialect))
+	for _, reading := range readings {
+		definition := server(reading.Dialect)
+		var entry edit.Object
+		var err error
+		if r.User {
+			definition, err = r.Disk.Anchor(definition)
+		}
+		if err == nil {
+			entry, err = Spell(reading.Dialect, definition)
+		}
 		if err != nil {
-			return nil, fmt.Errorf("%s %w", app.Name, err)
+			return nil, fmt.Errorf("%s %w", reading.app, err)
 		}
 		if agreed != nil && !reflect.DeepEqual(entry, agreed) {
-			return nil, fmt.Errorf("%s and %s share this file and spell the server differently", c.readers[0].Name, app.Name)
+			return nil, fmt.Errorf("%s and %s share this file and spell the server differently", readings[0].app, reading.app)
 		}
 		agreed = entry
 	}

@@ -9,12 +9,21 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
+// emptyDisk is a machine with no file on it.
+type emptyDisk struct{}
+
+func (emptyDisk) Exists(string) bool { return false }
+
+func (emptyDisk) Takes(app.Site, string, bool) bool { return true }
+
+func (emptyDisk) Anchor(server spec.Server) (spec.Server, error) { return server, nil }
+
 func render(apps string, item spec.Item) *app.Renderer {
-	r := &app.Renderer{Apps: app.Builtin.Only(strings.Fields(apps)), Exists: func(string) bool { return false }}
+	r := &app.Renderer{Apps: app.Builtin.Only(strings.Fields(apps)), Disk: emptyDisk{}}
 	if item.Apps == nil {
 		item.Apps = r.Apps.Names()
 	}
-	r.Add(&item)
+	r.Add(app.Placement{Item: &item, Site: app.Site{Dir: "/project", Top: true}, For: item.Apps})
 	return r
 }
 

@@ -24,4 +24,13 @@ var vscode = spec.App{
 		Skills: githubSkills,
 		Rules:  []spec.RulePlace{githubRules, claudeRules, agentsMD},
 	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{
+			{Path: "@config/Code/User/mcp.json", Key: []string{"servers"}, Dialect: vscodeDialect},
+			{Path: copilotServers, Key: mcpServers, Dialect: vscodeSharedDialect},
+		},
+		Skills: []string{sharedUserSkills, copilotHome + "/skills", "~/" + claudeSkills},
+		Rules:  []spec.RulePlace{copilotUserRules, {Path: "~/" + claudeRules.Path, Style: spec.RulePaths}},
+	},
+	Prose: githubProse,
 }

@@ -3,8 +3,12 @@
 package program
 
 import (
+	"bufio"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/loadout/loadout/spec"
@@ -62,4 +66,19 @@ func hint(name string) string {
 		return "install git from https://git-scm.com/downloads"
 	}
 	return "install it, or give its full path as the server's command"
+}
+
+// Interpreter gives NAME for a script that starts with #!/usr/bin/env NAME, and else "".
+func Interpreter(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(io.LimitReader(file, 256)).ReadString('\n')
+	words := slices.DeleteFunc(strings.Fields(strings.TrimPrefix(line, "#!")), func(word string) bool { return word[0] == '-' })
+	if !strings.HasPrefix(line, "#!") || len(words) < 2 || words[0] != "/usr/bin/env" {
+		return ""
+	}
+	return words[1]
 }

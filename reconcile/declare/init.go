@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -23,7 +24,7 @@ type Started struct {
 	Detected bool `json:"detected"`
 }
 
-const starter = `# What this team's AI agents are set up with.
+const starter = `# What your AI agents are set up with.
 # loadout plan shows what would change in each app; loadout apply makes it so.
 %s = %s
 
@@ -42,8 +43,9 @@ skill "design-level-up" {
 # }
 `
 
-// Init writes a first manifest in dir, for the given apps or else those in use.
-func Init(host spec.Host, dir string, apps []string) (Started, error) {
+// Init writes a first manifest, for the given apps or else those in use.
+func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
+	host, dir := r.Host, r.Dir
 	started := Started{Format: 1, Path: filepath.Join(dir, spec.ManifestFile), Apps: app.Builtin.Only(apps).Names()}
 	for _, name := range apps {
 		if known := app.Builtin.Names(); !slices.Contains(known, name) {
@@ -55,6 +57,9 @@ func Init(host spec.Host, dir string, apps []string) (Started, error) {
 		if started.Detected = started.Apps != nil; !started.Detected {
 			started.Apps = []string{"claude-code", "codex", "cursor"}
 		}
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return started, err
 	}
 	var body spec.Body
 	body.Texts("apps", started.Apps)

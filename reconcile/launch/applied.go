@@ -7,14 +7,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"os/user"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile/state"
@@ -28,74 +24,80 @@ type Applied struct {
 	Dir   string
 	Store state.Store
 
-	secrets *secret.Store
+	// User marks the user manifest.
+	User bool
+
+	// here is the folder that scopes are judged for.
+	here string
+	// neighbour is the other manifest that reaches here, and may switch servers off.
+	neighbour *state.Store
+	secrets   *secret.Store
 }
 
-// Locate finds the applied state of the project that holds dir, or of the user
-// manifest. It works in an environment that an app has stripped.
-func Locate(host spec.Host, dir string, forUser bool) (*Applied, error) {
-	if host.Home == "" {
-		account, err := user.Current()
-		if err != nil {
-			return nil, fmt.Errorf("HOME is not set, and loadout keeps its state below it: %w", err)
-		}
-		host = host.With("HOME", account.HomeDir)
-		host.Home = account.HomeDir
-	}
-	if named := host.Getenv(app.WorkspaceVariable); dir == "." && filepath.IsAbs(named) {
-		dir = named
-	}
-	start, err := disk.RealDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var found *Applied
-	root := disk.Upward(start, func(dir string) bool {
-		found = open(host, dir)
-		_, applied := os.Stat(found.Store.Dir)
-		_, declared := os.Lstat(filepath.Join(dir, spec.ManifestFile))
-		return applied == nil || declared == nil
-	})
-	if _, err := os.Stat(found.Store.Dir); root == "" || err != nil {
-		return nil, fmt.Errorf("nothing has been applied in %s; run loadout apply there", cmp.Or(root, start))
-	}
-	return found, nil
+func (a *Applied) definitions() (*state.Definitions, error) {
+	return a.Store.Definitions(new(disk.Tracker))
 }
 
-func open(host spec.Host, dir string) *Applied {
-	host = state.WithEnvironment(host, dir)
-	return &Applied{Host: host, Dir: dir, Store: state.For(host, dir), secrets: secret.Open(host)}
-}
-
-// Servers reads the definitions that are on in the workspace.
-func (a *Applied) Servers() (map[string]*spec.Server, error) {
-	definitions, err := a.Store.Definitions(new(disk.Tracker))
+// Everywhere reads every applied definition, whether or not it is on here.
+func (a *Applied) Everywhere() (map[string]*spec.Server, error) {
+	definitions, err := a.definitions()
 	return definitions.Servers, err
 }
 
-// Known reports whether a server was applied at all, whether or not it is on here.
-func (a *Applied) Known(name string) bool {
-	definitions, err := a.Store.Definitions(new(disk.Tracker))
-	return err == nil && definitions.Servers[name] != nil
+// Servers reads the definitions that are on here.
+func (a *Applied) Servers() (map[string]*spec.Server, error) {
+	own, err := a.definitions()
+	other := &state.Definitions{}
+	if err == nil && a.neighbour != nil {
+		other, err = a.neighbour.Definitions(new(disk.Tracker))
+	}
+	maps.DeleteFunc(own.Servers, func(name string, _ *spec.Server) bool {
+		return !own.On(name, a.here) || other.SwitchesOff(name, a.here)
+	})
+	return own.Servers, err
 }
 
-// Server gives one definition that is on in the workspace.
+// Known reports whether an apply has dealt with a server, if only to switch it off.
+func (a *Applied) Known(name string) bool {
+	definitions, err := a.definitions()
+	return err == nil && (definitions.Servers[name] != nil || definitions.Only[name] != nil)
+}
+
+// Server gives one applied definition. A person may ask for one that is off here.
 func (a *Applied) Server(name string) (*spec.Server, error) {
-	servers, err := a.Servers()
+	servers, err := a.Everywhere()
 	switch {
 	case err != nil:
 		return nil, err
 	case servers[name] != nil:
 		return servers[name], nil
 	case a.Known(name):
-		return nil, fmt.Errorf("server.%s is switched off in %s; loadout show server.%s says where", name, a.Dir, name)
+		return nil, fmt.Errorf("server.%s is switched off; loadout show server.%[1]s says where", name)
+	case a.User:
+		return nil, fmt.Errorf("no server %q has been applied from the user manifest.%s Declare it, then run loadout apply --user",
+			name, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
 	}
-	return nil, fmt.Errorf("no server %q has been applied in %s.%s Declare it, then run loadout apply",
+	return nil, fmt.Errorf("no server %q has been applied in %s.%s Declare it, then run loadout apply; or add --user for one of your own",
 		name, a.Dir, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
 }
 
-// WatchPaths lists the files that an apply replaces when definitions change.
-func (a *Applied) WatchPaths() []string { return []string{a.Store.DefinitionsPath()} }
+// workspace is the folder that a server runs in: its own, if it has been given any.
+func (a *Applied) workspace(name string) string {
+	definitions, _ := a.definitions() // The caller has just read them.
+	only := definitions.Only[name]
+	if len(only) == 0 {
+		return a.Dir
+	}
+	return cmp.Or(disk.Upward(a.here, func(dir string) bool { return slices.Contains(only, dir) }), only[0])
+}
+
+// WatchPaths lists the files that an apply replaces when what is on here changes.
+func (a *Applied) WatchPaths() []string {
+	if a.neighbour == nil {
+		return []string{a.Store.DefinitionsPath()}
+	}
+	return []string{a.Store.DefinitionsPath(), a.neighbour.DefinitionsPath()}
+}
 
 // Log adds a line of loadout's own to a server's log.
 func (a *Applied) Log(name, format string, args ...any) {

@@ -77,15 +77,17 @@ func (m *masked) Unwrap() error { return m.error }
 // values resolves references, and keeps the first failure.
 type values struct {
 	resolve func(spec.Value) (string, error)
-	data    string
-	err     error
+	// dir is the workspace, and data the server's own folder for it.
+	dir, data string
+	err       error
 }
 
 func (a *Applied) values(ctx context.Context, name string, masker *secret.Masker) *values {
+	dir := a.workspace(name)
 	// The folder depends on the workspace alone, so that it outlives versions of the server.
-	data := filepath.Join(a.Host.DataDir(), "servers", string(spec.DigestOf([]byte(a.Dir)))[:16], name)
-	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: a.Dir, Data: data, Masker: masker}
-	return &values{data: data, resolve: func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }}
+	data := filepath.Join(a.Host.DataDir(), "servers", string(spec.DigestOf([]byte(dir)))[:16], name)
+	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Masker: masker}
+	return &values{dir: dir, data: data, resolve: func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }}
 }
 
 func (v *values) of(value spec.Value) (text string) {
@@ -101,7 +103,7 @@ func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v
 		child = child.With(name, v.of(value))
 	}
 	if l.Target.Env, l.Target.Dir = child.Env, v.of(server.Cwd); !filepath.IsAbs(l.Target.Dir) {
-		l.Target.Dir = filepath.Join(a.Dir, l.Target.Dir)
+		l.Target.Dir = filepath.Join(v.dir, l.Target.Dir)
 	}
 	line := server.CommandLine()
 	if server.Package.Registry == spec.NPM {

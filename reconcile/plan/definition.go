@@ -16,7 +16,7 @@ func DiffDefinition(address spec.Address, applied, want *spec.Server, locked []s
 	case want == nil:
 		c.Action = Remove
 	case applied == nil && slices.Contains(locked, want.Digest()):
-		c.Action, c.Reason = Adopt, "not yet approved on this machine"
+		c.Action, c.Reason, c.Unapplied = Adopt, "not yet approved on this machine", true
 	case applied == nil:
 		c.Action = Create
 	case applied.Digest() != want.Digest():

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/edit"
@@ -13,13 +14,45 @@ type Record struct {
 	Slot    spec.Slot    `json:"slot"`
 	Address spec.Address `json:"address"`
 	Apps    []string     `json:"apps,omitempty"`
-	Digest  spec.Digest  `json:"digest"`
+	Holder
+	Digest spec.Digest `json:"digest"`
 	// Value and Claims tell which fields of an entry are ours.
 	Value  any      `json:"value,omitempty"`
 	Claims []string `json:"claims,omitempty"`
 	// Adopted marks content that was there before loadout, and so is backed up
 	// before it goes.
 	Adopted bool `json:"adopted,omitempty"`
+	// Imported marks an entry that loadout may replace but did not write, so
+	// whose values it never shows.
+	Imported bool `json:"imported,omitempty"`
+}
+
+// Holder describes the file or folder of a slot.
+type Holder struct {
+	// Format is the syntax of a shared file.
+	Format edit.Format `json:"syntax,omitempty"`
+	// Personal marks a slot that is no part of what a team shares.
+	Personal bool `json:"personal,omitempty"`
+	// Within is a folder that links may not lead a personal slot out of.
+	Within string `json:"within,omitempty"`
+}
+
+// Imported records an entry that import has read. read names the fields that
+// went into the manifest; the others stay in the entry when it is replaced.
+func Imported(slot spec.Slot, holder Holder, address spec.Address, apps []string, entry any, read []string) Record {
+	shape := map[string]any{}
+	return Record{
+		Slot: slot, Holder: holder, Address: address, Apps: apps, Digest: digest(project(entry, shape, read)),
+		Value: shape, Claims: read, Adopted: true, Imported: true,
+	}
+}
+
+// DigestOf is the digest that state and the lock keep of an output.
+func DigestOf(output *app.Output) spec.Digest {
+	if output.Slot.Form == spec.Folder {
+		return output.Files.Digest()
+	}
+	return digest(edit.Plain(output.Value))
 }
 
 // Found is what a slot holds now.
@@ -38,6 +71,7 @@ type Resource struct {
 	Slot    spec.Slot
 	Address spec.Address
 	Apps    []string
+	Holder
 	// Want is nil where the slot should be empty.
 	Want  *app.Output
 	Found Found
@@ -59,23 +93,22 @@ type Options struct {
 
 // Record is what state holds once the resource is as wanted.
 func (r *Resource) Record(action Action) Record {
-	record := Record{Slot: r.Slot, Address: r.Address, Apps: r.Apps, Claims: r.Want.Claims}
+	record := Record{Slot: r.Slot, Address: r.Address, Apps: r.Apps, Holder: r.Holder, Digest: DigestOf(r.Want), Claims: r.Want.Claims}
 	record.Adopted = action == Adopt || action == None && slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
-	if r.Slot.Form == spec.Folder {
-		record.Digest = r.Want.Files.Digest()
-		return record
-	}
-	want := edit.Plain(r.Want.Value)
-	if record.Digest = digest(want); r.Slot.Form == spec.Entry {
-		record.Value = want
+	if r.Slot.Form == spec.Entry {
+		record.Value = edit.Plain(r.Want.Value)
 	}
 	return record
 }
 
+func (r *Resource) imported() bool {
+	return slices.ContainsFunc(r.Records, func(record Record) bool { return record.Imported })
+}
+
 // Diff decides what one slot needs.
 func Diff(r *Resource, options Options) Change {
-	c := Change{Address: r.Address, Path: r.Slot.Path, Apps: r.Apps}
-	recorded := len(r.Records) > 0
+	c := Change{Address: r.Address, Path: r.Slot.Path, Apps: r.Apps, Personal: r.Personal, Switch: r.Want != nil && r.Want.Switch}
+	recorded := len(r.Records) > 0 && !r.imported()
 	switch {
 	case r.Want != nil && r.Want.Failure != "":
 		c.Action, c.Reason = Blocked, r.Want.Failure
@@ -116,7 +149,7 @@ func (r *Resource) judge(c *Change, options Options) {
 	default:
 		found = r.compareText()
 	}
-	known := len(r.Records) > 0 || len(r.Locked) > 0
+	known := (len(r.Records) > 0 || len(r.Locked) > 0) && !r.imported()
 	switch {
 	case found.asWanted && !known:
 		c.Action, c.Reason = Adopt, "it is already as declared"
@@ -136,6 +169,8 @@ func (r *Resource) judge(c *Change, options Options) {
 	}
 	switch {
 	case c.Action == Conflict:
+	case r.Want == nil && r.imported():
+		c.Action, c.Reason = Remove, "the imported entry "+strconv.Quote(r.Slot.Key[len(r.Slot.Key)-1])+" gives way"
 	case r.Want == nil:
 		c.Action = Remove
 	case found.ours:

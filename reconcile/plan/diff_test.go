@@ -25,16 +25,16 @@ func content(form spec.Form, word string) *app.Output {
 	case form == spec.Entry:
 		return entry(`{"command": "x", "env": {"A": "` + word + `"}}`)
 	case form == spec.Folder:
-		return &app.Output{Files: spec.Tree{{Path: "SKILL.md", Digest: spec.DigestOf([]byte(word))}}}
+		return &app.Output{Slot: spec.Slot{Form: form}, Files: spec.Tree{{Path: "SKILL.md", Digest: spec.DigestOf([]byte(word))}}}
 	}
-	return &app.Output{Value: "first\n" + word + "\nlast"}
+	return &app.Output{Slot: spec.Slot{Form: form}, Value: "first\n" + word + "\nlast"}
 }
 
 func entry(text string) *app.Output {
 	if text == "" {
 		return nil
 	}
-	output := &app.Output{Claims: []string{"command", "args", "url"}}
+	output := &app.Output{Slot: spec.Slot{Form: form}, Claims: []string{"command", "args", "url"}}
 	if err := json.Unmarshal([]byte(text), &output.Value); err != nil {
 		panic(err)
 	}

@@ -41,11 +41,11 @@ func (r *Resource) compareEntry() comparison {
 	}
 	result.describe = func(c *Change) {
 		switch {
-		case c.Action == Conflict && written != nil:
+		case c.Action == Conflict && written != nil && !r.imported():
 			c.Fields = hidden(compareFields(before, flatten(project(found, written, claims))))
 		case c.Action == Conflict:
 			c.Fields = hidden(compareFields(wanted, managed))
-		case c.Action == Update && result.ours:
+		case c.Action == Update && result.ours && !r.imported():
 			c.Fields = shown(changes, managed, wanted)
 		case c.Action == Update:
 			c.Fields = shown(changes, nil, wanted)

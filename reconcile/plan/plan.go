@@ -59,6 +59,12 @@ type Change struct {
 	Disable bool `json:"disable,omitempty"`
 	// Drift marks a slot that someone changed after loadout wrote it.
 	Drift bool `json:"drift,omitempty"`
+	// Personal marks a slot that is no part of what a team shares, and Switch
+	// one that switches its item off.
+	Personal bool `json:"personal,omitempty"`
+	Switch   bool `json:"switch,omitempty"`
+	// Unapplied marks a change that is there only because this machine has never applied the manifest.
+	Unapplied bool `json:"unapplied,omitempty"`
 	// Backup says that what is there now is saved first.
 	Backup bool `json:"backup,omitempty"`
 
@@ -104,10 +110,10 @@ func (p *Plan) Stopped() []spec.Address {
 	return slices.Compact(stopped)
 }
 
-// Differs reports whether any file is out of date. A definition that the lock
-// already holds only waits for this machine's consent, as in a fresh clone.
+// Differs reports whether anything is out of date. What only waits for this
+// machine's first apply, as in a fresh clone, is not.
 func (p *Plan) Differs() bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Definition || c.Action != Adopt })
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Unapplied })
 }
 
 // NeedsConsent reports whether apply would change more than the lock.

@@ -161,10 +161,14 @@ func (a *account) reconnect(ctx context.Context, held string) {
 
 func (a *account) warn(text string) { a.result.Warnings = append(a.result.Warnings, text) }
 
-// Wake reconnects the servers of the project at dir that use a secret and are
+// Wake reconnects the servers of the user manifest, and of the project at dir, that use a secret and are
 // waiting for the user, and counts them. Those that run keep their old value.
 func Wake(ctx context.Context, host spec.Host, dir, secretName string) (woken int) {
-	applied, err := launch.Locate(host, dir, false)
+	return wake(ctx, host, dir, secretName, false) + wake(ctx, host, dir, secretName, true)
+}
+
+func wake(ctx context.Context, host spec.Host, dir, secretName string, forUser bool) (woken int) {
+	applied, err := launch.Locate(host, dir, forUser)
 	if err != nil {
 		return 0 // A secret may be set anywhere, and before any apply.
 	}

@@ -18,6 +18,10 @@ var locators = []string{"PATH", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_H
 
 const environmentFile = "environment.json"
 
+// UserEnvironment stands in for the user manifest's folder, which it takes the
+// recorded variables to find.
+const UserEnvironment = "user"
+
 type environment struct {
 	versioned
 	Variables map[string]string `json:"variables"`

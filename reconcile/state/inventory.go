@@ -18,6 +18,8 @@ type Inventory struct {
 	Dir     string        `json:"dir"`
 	Items   []*spec.Item  `json:"items"`
 	Records []plan.Record `json:"records"`
+	// Programs holds where the programs of user-level entries were found.
+	Programs map[string]string `json:"programs,omitempty"`
 	Traces
 
 	stored []byte

@@ -35,6 +35,25 @@ func For(host spec.Host, manifestDir string) Store {
 	return Store{ID: id, Dir: filepath.Join(host.StateDir(), "manifests", id), home: host.StateDir()}
 }
 
+// UserDir is the real path of the user manifest's folder.
+func UserDir(host spec.Host) string {
+	if dir, err := new(disk.Tracker).Real(host.ConfigDir()); err == nil {
+		return dir
+	}
+	return host.ConfigDir()
+}
+
+// All lists the state of every manifest that has been applied on this machine.
+func All(host spec.Host, files *disk.Tracker) []Store {
+	dir := filepath.Join(host.StateDir(), "manifests")
+	entries, _ := files.ReadDir(dir) // None is there before the first apply.
+	stores := make([]Store, len(entries))
+	for i, entry := range entries {
+		stores[i] = Store{ID: entry.Name(), Dir: filepath.Join(dir, entry.Name()), home: host.StateDir()}
+	}
+	return stores
+}
+
 // versioned is embedded in every stored type.
 type versioned struct {
 	Format int `json:"format"`

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
 )
 
@@ -16,11 +17,15 @@ func (s *session) initCommand() *cli.Command {
 			if err := operands(c, 0, 0); err != nil {
 				return err
 			}
-			dir, err := disk.RealDir(s.dir)
+			r, err := reconcile.ForUser(s.Host)
+			if err == nil && !s.user {
+				r.User = false
+				r.Dir, err = disk.RealDir(s.dir)
+			}
 			if err != nil {
 				return err
 			}
-			started, err := declare.Init(s.Host, dir, c.StringSlice("apps"))
+			started, err := declare.Init(r, c.StringSlice("apps"))
 			if err != nil {
 				return err
 			}

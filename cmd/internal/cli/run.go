@@ -17,7 +17,6 @@ func (s *session) runCommand() *cli.Command {
 		Name:      "run",
 		Usage:     "stand in for a server on stdio, and keep it connected; apps start this",
 		ArgsUsage: "NAME",
-		Flags:     []cli.Flag{flag("user", "serve a server of the user manifest")},
 		Before: func(*cli.Context) error {
 			s.answered = true // Standard output carries the protocol alone, even with --json.
 			return nil

@@ -20,8 +20,8 @@ type session struct {
 	Program
 	out, err *view.View
 
-	dir           string
-	json, offline bool
+	dir                 string
+	user, json, offline bool
 	// answered says that standard output already has its one JSON document.
 	answered bool
 }
@@ -30,6 +30,7 @@ func (s *session) globalFlags() []cli.Flag {
 	const category = "Global"
 	return []cli.Flag{
 		&cli.StringFlag{Name: "C", Usage: "run as if started in `DIR`", Value: ".", Destination: &s.dir, Category: category},
+		&cli.BoolFlag{Name: "user", Usage: "work on your user manifest, which covers all workspaces", Destination: &s.user, Category: category, DisableDefaultText: true},
 		&cli.BoolFlag{Name: "json", Usage: "print one JSON document", Destination: &s.json, Category: category, DisableDefaultText: true},
 		&cli.BoolFlag{Name: "offline", Usage: "use the cache and never the network", Destination: &s.offline, Category: category, DisableDefaultText: true},
 	}
@@ -54,13 +55,31 @@ func (s *session) onManifest(least, most int, action func(*cli.Context, *reconci
 		if err := operands(c, least, most); err != nil {
 			return err
 		}
-		r, err := reconcile.Find(s.Host, s.dir)
+		r, err := s.manifest(c)
 		if err != nil {
 			return err
 		}
-		r.Offline, r.Progress = s.offline, s.err.Progress
 		return action(c, r)
 	}
+}
+
+// manifest finds the manifest that a command is about. Outside any project that
+// is the user manifest, if there is one, except for a command that removes everything.
+func (s *session) manifest(c *cli.Context) (*reconcile.Reconciler, error) {
+	r, err := reconcile.ForUser(s.Host)
+	if err == nil && !s.user {
+		project, findErr := reconcile.Find(s.Host, s.dir)
+		if errors.Is(findErr, reconcile.ErrNoManifest) && r.Exists() && c.Command.Name != "destroy" {
+			s.err.Note("No project is here, so this is about your user manifest.")
+		} else {
+			r, err = project, findErr
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Offline, r.Progress = s.offline, s.err.Progress
+	return r, nil
 }
 
 // onApplied makes the action of a command that works on applied definitions.
@@ -69,7 +88,13 @@ func (s *session) onApplied(least, most int, action func(*cli.Context, *launch.A
 		if err := operands(c, least, most); err != nil {
 			return err
 		}
-		applied, err := launch.Locate(s.Host, s.dir, c.Bool("user"))
+		applied, err := launch.Locate(s.Host, s.dir, s.user)
+		// An app's entry always says which manifest it serves.
+		if errors.Is(err, launch.ErrNoProject) && c.Command.Name != "run" {
+			if mine, userErr := launch.Locate(s.Host, s.dir, true); userErr == nil {
+				applied, err = mine, nil
+			}
+		}
 		if err != nil {
 			return err
 		}

@@ -13,11 +13,7 @@ func (s *session) showCommand() *cli.Command {
 		Usage:     "describe one item: its source, its pin and where it is installed",
 		ArgsUsage: "ADDRESS",
 		Action: s.onManifest(1, 1, func(c *cli.Context, r *reconcile.Reconciler) error {
-			status, err := r.Status(c.Context)
-			if err != nil {
-				return err
-			}
-			item, err := status.Find(c.Args().First())
+			item, err := r.Show(c.Context, c.Args().First())
 			if err != nil {
 				return err
 			}

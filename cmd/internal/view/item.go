@@ -21,6 +21,11 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	v.field("globs", strings.Join(item.Globs, ", "))
 	v.field("runs", strings.Join(item.Runs, "\n"))
 	var lines []string
+	for _, scope := range status.Scopes {
+		lines = append(lines, fmt.Sprintf("%s in %s (%s)", map[bool]string{true: "on", false: "off"}[scope.On], scope.Where, scope.Line))
+	}
+	v.field("scope", strings.Join(lines, "\n"))
+	lines = nil
 	for _, place := range status.Places {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", place.Path, strings.Join(place.Apps, ", "), place.Reason)))
 	}
@@ -49,11 +54,12 @@ func (v *View) field(label, text string) {
 type ItemDetails struct {
 	Format int `json:"format"`
 	*reconcile.ItemStatus
+	Scopes []reconcile.Scope `json:"scopes"`
 	Places []reconcile.Place `json:"places"`
 	Item   *spec.Item        `json:"item"`
 }
 
 // Details gives an item's JSON document.
 func Details(status *reconcile.ItemStatus) ItemDetails {
-	return ItemDetails{1, status, append([]reconcile.Place{}, status.Places...), status.Item}
+	return ItemDetails{1, status, status.Scopes, append([]reconcile.Place{}, status.Places...), status.Item}
 }

@@ -44,10 +44,18 @@ func (g group) verb() string {
 	switch {
 	case action == plan.Remove && g[0].Disable:
 		return "disable"
+	case !action.Stops() && g.switchesOff():
+		return "disable"
 	case action == plan.Adopt && g[0].Definition:
 		return "approve"
 	}
 	return string(action)
+}
+
+// switchesOff reports whether a group sets a switch and installs nothing.
+func (g group) switchesOff() bool {
+	return slices.ContainsFunc(g, func(c plan.Change) bool { return c.Switch }) &&
+		!slices.ContainsFunc(g, func(c plan.Change) bool { return !c.Switch && c.Action != plan.Remove && len(c.Apps) > 0 })
 }
 
 func mark(verb string) (string, style) {
@@ -105,7 +113,7 @@ func (v *View) group(g group) {
 	v.put(bold, string(g[0].Address))
 	v.line(plain, " (%s)", g.verb())
 	// An item that goes altogether has one reason, not one for each place.
-	if verb := g.verb(); verb == "remove" || verb == "disable" {
+	if verb := g.verb(); verb == "remove" || g[0].Disable {
 		v.fact("because", g[0].Reason)
 		for i := range g[1:] {
 			if g[i+1].Reason == g[0].Reason {

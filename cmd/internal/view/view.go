@@ -111,6 +111,12 @@ func (v *View) Lines(texts []string) {
 	}
 }
 
+// Note prints a remark at once.
+func (v *View) Note(format string, args ...any) {
+	v.line(dim, format, args...)
+	_ = v.Flush() // The last flush reports a failure.
+}
+
 // Prompt prints a question and leaves the cursor after it.
 func (v *View) Prompt(question string) error {
 	v.end()

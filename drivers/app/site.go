@@ -1,0 +1,85 @@
+package app
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Site is where outputs go: one folder, or the apps' user-level files.
+type Site struct {
+	// Prefix leads the path of every slot in the folder: "" for the manifest's
+	// own, and otherwise a path that ends in a slash.
+	Prefix string
+	// Dir is the folder's real path, and empty at user level.
+	Dir string
+	// Top says that apps take the folder for a project of its own, as it lies in no larger repository.
+	Top bool
+	// Personal keeps the outputs out of what git tracks.
+	Personal bool
+}
+
+// UserLevel is the site of what is on in all workspaces.
+var UserLevel = Site{Personal: true}
+
+// Holds reports whether a slot's path lies in the site's folder.
+func (s Site) Holds(path string) bool {
+	return s.Dir != "" && (!spec.IsHostPath(path) || s.Prefix != "" && strings.HasPrefix(path, s.Prefix))
+}
+
+// path turns a path from a description into that of a slot. It reports false
+// for a place that the site cannot use.
+func (s Site) path(host spec.Host, described string) (string, bool) {
+	if !spec.IsHostPath(described) {
+		return s.Prefix + described, true
+	}
+	return host.Short(host.Path(described)), s.Dir == "" || s.Top
+}
+
+// key fills the site's folder into a key path.
+func (s Site) key(described []string) []string {
+	key := slices.Clone(described)
+	if i := slices.Index(key, "DIR"); i >= 0 {
+		key[i] = filepath.ToSlash(s.Dir)
+	}
+	return key
+}
+
+// places is what an app reads at a site, with the paths that slots have.
+func (s Site) places(host spec.Host, app *spec.App) spec.Places {
+	described := app.Project
+	if s.Dir == "" {
+		described = app.User
+	}
+	var places spec.Places
+	for _, file := range described.Servers {
+		var ok bool
+		if file.Path, ok = s.path(host, file.Path); ok && (s.Personal || !file.Private) {
+			file.Key, file.Aliases = s.key(file.Key), slices.Clone(file.Aliases)
+			for i, alias := range file.Aliases {
+				file.Aliases[i], _ = s.path(host, alias)
+			}
+			places.Servers = append(places.Servers, file)
+		}
+	}
+	for _, dir := range described.Skills {
+		dir, _ = s.path(host, dir)
+		places.Skills = append(places.Skills, dir)
+	}
+	for _, place := range described.Rules {
+		place.Path, _ = s.path(host, place.Path)
+		places.Rules = append(places.Rules, place)
+	}
+	return places
+}
+
+// fill puts a name in place of the last NAME in a pattern, whose start may be a user's folder.
+func fill(pattern, name string) string {
+	i := strings.LastIndex(pattern, "NAME")
+	if i < 0 {
+		return pattern
+	}
+	return pattern[:i] + name + pattern[i+len("NAME"):]
+}

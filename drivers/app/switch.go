@@ -1,0 +1,79 @@
+package app
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/worktree"
+	"github.com/loadout/loadout/spec"
+)
+
+// Switching is one thing to switch off at one site.
+type Switching struct {
+	// Target is an address, or file:PATH.
+	Target spec.Address
+	Site   Site
+	// OverCommand says that the app's entry for the server is known to be a
+	// command. One app merges the switch into it, and fails on any other.
+	OverCommand bool
+}
+
+// SwitchOff uses an app's own switch, and reports whether it has one that the site can take.
+func (r *Renderer) SwitchOff(app *spec.App, s Switching) bool {
+	for _, described := range app.Switches {
+		output, ok := described, false
+		if output.Path, ok = s.Site.path(r.Host, described.Path); !ok || described.Private && !s.Site.Personal {
+			continue
+		}
+		slot, value, ok := switchSlot(output, s)
+		if ok && r.takes(s.Site, slot.Path, described.Private) {
+			r.Outputs = append(r.Outputs, Output{
+				Slot: slot, Address: s.Target, Site: s.Site, Apps: []string{app.Name}, Format: FormatOf(slot.Path, ""),
+				Value: value, Switch: true, Reason: "switches it off",
+			})
+			return true
+		}
+	}
+	return false
+}
+
+func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, ok bool) {
+	name, kind := s.Target.Name(), s.Target.Kind()
+	file, isFile := s.Target.File()
+	if isFile {
+		kind = spec.KindRule
+	}
+	slot = spec.Slot{Form: spec.Member, Path: described.Path, Key: s.Site.key(described.Key)}
+	switch described.Style {
+	case spec.SwitchListsName:
+		value = name
+	case spec.SwitchListsObject:
+		value = edit.Object{{Key: described.Value, Value: name}}
+	case spec.SwitchListsGlob:
+		if value = fill(described.Value, name); isFile {
+			value = worktree.EscapeGlob(filepath.ToSlash(filepath.Join(s.Site.Dir, file)))
+		}
+	case spec.SwitchSetsWord:
+		slot.Form, value = spec.Entry, described.Value
+	case spec.SwitchDisables:
+		slot.Form, value = spec.Entry, edit.Object{{Key: "enabled", Value: false}}
+	case spec.SwitchDisablesWhole:
+		if !s.OverCommand {
+			return slot, nil, false
+		}
+		slot.Form, value = spec.Entry, edit.Object{{Key: "command", Value: "loadout"}, {Key: "enabled", Value: false}}
+	}
+	if slot.Form == spec.Entry {
+		slot.Key = append(slot.Key, name)
+	} else {
+		slot.Member = MemberName(value)
+	}
+	return slot, value, kind == described.Kind
+}
+
+// MergesEntries reports whether an app's only switch for a server is an entry
+// that must fit the one under it.
+func MergesEntries(app *spec.App) bool {
+	return slices.ContainsFunc(app.Switches, func(s spec.Switch) bool { return s.Style == spec.SwitchDisablesWhole })
+}

@@ -1,0 +1,130 @@
+// Package worktree tells which files of a git work tree are tracked or ignored,
+// so that personal entries stay out of what a team shares. It writes nothing.
+package worktree
+
+import (
+	"bytes"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/spec"
+)
+
+const maxFile = 1 << 30
+
+// Tree is one work tree. It is not safe for concurrent use.
+type Tree struct {
+	// Root is the top folder, and Exclude the path of git's private ignore file.
+	Root, Exclude string
+
+	files    *disk.Tracker
+	host     spec.Host
+	gitDir   string
+	index    []byte
+	plain    bool
+	tracked  map[string]bool
+	patterns map[string][]gitignore.Pattern
+}
+
+// Open reads the work tree whose top folder is root.
+func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
+	t := &Tree{Root: root, files: files, host: host, tracked: map[string]bool{}, patterns: map[string][]gitignore.Pattern{}}
+	// In a linked work tree or a submodule, .git is a file that names the real folder.
+	t.gitDir = t.follow(root, ".git", "gitdir:", filepath.Join(root, ".git"))
+	t.Exclude = filepath.Join(t.follow(t.gitDir, "commondir", "", t.gitDir), "info", "exclude")
+	var err error
+	t.index, err = files.ReadFile(filepath.Join(t.gitDir, "index"), maxFile)
+	split, _ := filepath.Glob(filepath.Join(t.gitDir, "sharedindex.*"))
+	t.plain = disk.IsMissing(err) || len(t.index) > 8 && t.index[7] < 4 && split == nil && !bytes.Contains(t.index, []byte("sdir"))
+	return t
+}
+
+func (t *Tree) follow(dir, name, prefix, otherwise string) string {
+	if kind, err := t.files.Kind(filepath.Join(dir, name)); err != nil || !kind.IsRegular() {
+		return otherwise
+	}
+	data, _ := t.files.ReadFile(filepath.Join(dir, name), 1<<20)
+	target := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(dir, target)
+	}
+	// A checkout can ship such a file, so it counts only if it leads to a git folder.
+	if _, err := t.files.Kind(filepath.Join(target, "HEAD")); err != nil {
+		return otherwise
+	}
+	return target
+}
+
+// Relative is a real path as git names it.
+func (t *Tree) Relative(real string) string {
+	relative, _ := filepath.Rel(t.Root, real)
+	return filepath.ToSlash(relative)
+}
+
+// Tracks reports whether git tracks the file at a real path, or any file below
+// it. Where that cannot be told, the answer is yes.
+func (t *Tree) Tracks(real string) bool {
+	name := t.Relative(real)
+	// A plain index spells out every path, which spares most questions a process.
+	if t.plain && !bytes.Contains(t.index, []byte(name)) {
+		return false
+	}
+	tracked, known := t.tracked[name]
+	if !known {
+		tracked = true
+		if git, err := program.Find(t.host, t.Root, "git"); err == nil {
+			list := exec.Command(git, "--git-dir", t.gitDir, "--work-tree", t.Root, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", name)
+			list.Dir, list.Env = t.Root, t.host.Without("GIT_INDEX_FILE").Env
+			out, err := list.Output()
+			tracked = err != nil || len(out) > 0
+		}
+		t.tracked[name] = tracked
+	}
+	return tracked
+}
+
+// Ignores reports whether the tree's own .gitignore files cover a real path.
+func (t *Tree) Ignores(real string, isDir bool) bool {
+	parts := strings.Split(t.Relative(real), "/")
+	var patterns []gitignore.Pattern
+	for depth := range parts {
+		patterns = append(patterns, t.patternsIn(parts[:depth:depth])...)
+		if gitignore.NewMatcher(patterns).Match(parts[:depth+1], isDir || depth < len(parts)-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tree) patternsIn(dir []string) []gitignore.Pattern {
+	key := path.Join(dir...)
+	patterns, known := t.patterns[key]
+	if !known {
+		data, _ := t.files.ReadFile(filepath.Join(t.Root, key, ".gitignore"), maxFile) // A missing one ignores nothing.
+		for line := range strings.SplitSeq(string(spec.PlainText(data)), "\n") {
+			if strings.TrimSpace(line) != "" && line[0] != '#' {
+				patterns = append(patterns, gitignore.ParsePattern(line, dir))
+			}
+		}
+		t.patterns[key] = patterns
+	}
+	return patterns
+}
+
+// EscapeGlob makes a path match only itself, for git and for the apps' globs.
+func EscapeGlob(name string) string {
+	var b strings.Builder
+	for _, c := range name {
+		if strings.ContainsRune(`\*?[]{}()!`, c) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(c)
+	}
+	return b.String()
+}

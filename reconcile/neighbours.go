@@ -1,0 +1,67 @@
+package reconcile
+
+import (
+	"slices"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// neighbourhood is what other manifests on this machine have applied, as far
+// as it bears on this one: for a project the user manifest, and for the user
+// manifest every project.
+type neighbourhood struct {
+	offs map[spec.Address][]foreignOff
+	all  []*state.Definitions
+}
+
+type foreignOff struct {
+	state.Off
+	// manifest is the folder of the manifest that says so.
+	manifest string
+}
+
+func (u *run) neighbours() *neighbourhood {
+	if u.around != nil {
+		return u.around
+	}
+	u.around = &neighbourhood{offs: map[spec.Address][]foreignOff{}}
+	stores := []state.Store{u.userStore()}
+	if u.User {
+		stores = slices.DeleteFunc(state.All(u.Host, u.files), func(s state.Store) bool { return s.ID == u.Store().ID })
+	}
+	for _, store := range stores {
+		// Damaged state is reported to whoever works on that manifest.
+		definitions, err := store.Definitions(u.files)
+		if err != nil || definitions.Dir == "" || !u.exists(definitions.Dir) {
+			continue
+		}
+		u.around.all = append(u.around.all, definitions)
+		for _, o := range definitions.Off {
+			if u.User || disk.Inside(u.Dir, o.Dir) || disk.Inside(o.Dir, u.Dir) {
+				u.around.offs[o.Target] = append(u.around.offs[o.Target], foreignOff{o, definitions.Dir})
+			}
+		}
+	}
+	return u.around
+}
+
+func (u *run) userStore() state.Store { return state.For(u.Host, state.UserDir(u.Host)) }
+
+// warnOfClashes names the servers that a project and the user manifest both
+// have, in the apps that blend the two entries instead of picking one.
+func (u *run) warnOfClashes() {
+	for _, other := range u.neighbours().all {
+		for name := range other.Servers {
+			item := u.items[spec.KindServer.Address(name)]
+			if !live(item) || item.Server == nil || item.Server.Digest() == other.Servers[name].Digest() {
+				continue
+			}
+			if slices.Contains(item.Apps, "codex") || slices.Contains(item.Apps, "opencode") {
+				u.warn("%s is also applied from %s. The project's wins, but Codex and opencode merge the two field by field; rename the user-level one",
+					item.Address, u.Host.Short(other.Dir))
+			}
+		}
+	}
+}

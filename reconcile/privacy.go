@@ -1,0 +1,147 @@
+package reconcile
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/worktree"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// localAddress stands for the local manifest itself, which git is told to ignore.
+const localAddress spec.Address = "local"
+
+// privacy keeps personal entries out of what git shares.
+type privacy struct {
+	u *run
+	// shared holds the real paths that a team's manifest writes, and personal
+	// those that already hold personal entries.
+	shared, personal map[string]bool
+	// surveyed holds the projects whose state has been read into those.
+	surveyed map[string]bool
+}
+
+func (u *run) newPrivacy() *privacy {
+	p := &privacy{u: u, shared: map[string]bool{}, personal: map[string]bool{}, surveyed: map[string]bool{u.Dir: true}}
+	for _, record := range u.records() {
+		if record.Personal {
+			p.personal[u.realPath(record.Slot.Path)] = true
+		}
+	}
+	return p
+}
+
+// tree is the git work tree that holds a real path, or nil.
+func (u *run) tree(path string) *worktree.Tree {
+	root := u.files.Repository(filepath.Dir(path))
+	if root != "" && u.trees[root] == nil {
+		u.trees[root] = worktree.Open(u.files, u.Host, root)
+	}
+	return u.trees[root]
+}
+
+// reserve notes the team's outputs, which are committed sooner or later.
+func (p *privacy) reserve(outputs []app.Output) {
+	for _, output := range outputs {
+		p.shared[p.u.realPath(output.Slot.Path)] = true
+	}
+}
+
+// survey learns what another manifest has written in a folder.
+func (p *privacy) survey(manifestDir string) {
+	if p.surveyed[manifestDir] {
+		return
+	}
+	p.surveyed[manifestDir] = true
+	inventory, _ := state.For(p.u.Host, manifestDir).Inventory(p.u.files) // Damaged state is reported with its own manifest.
+	other := Reconciler{Host: p.u.Host, Dir: manifestDir}
+	for _, record := range inventory.Records {
+		if path := p.u.realPath(other.absolute(record.Slot.Path)); record.Personal {
+			p.personal[path] = true
+		} else {
+			p.shared[path] = true
+		}
+	}
+}
+
+// unshared reports whether git will never carry a slot to anyone else.
+func (p *privacy) unshared(slot spec.Slot) bool {
+	path := p.u.realPath(slot.Path)
+	tree := p.u.tree(path)
+	return tree == nil || tree.Ignores(path, slot.Form == spec.Folder) && !tree.Tracks(path)
+}
+
+// Takes reports whether a path may hold personal entries. A file that merely
+// has not been added yet may not: hiding it from git would hide someone's work.
+func (p *privacy) Takes(site app.Site, slotPath string, private bool) bool {
+	path := p.u.realPath(slotPath)
+	tree := p.u.tree(path)
+	if !site.Holds(slotPath) || tree == nil {
+		return true
+	}
+	if tree.Tracks(path) {
+		return false
+	}
+	p.survey(site.Dir)
+	p.survey(tree.Root)
+	if p.u.exists(slotPath) && !p.personal[path] {
+		p.survey(state.UserDir(p.u.Host))
+	}
+	return tree.Ignores(path, false) || !p.shared[path] && (private || p.personal[path] || !p.u.exists(slotPath))
+}
+
+// exclusions tells git to ignore each personal output that it would otherwise
+// offer to add, through its own private list.
+func (p *privacy) exclusions(outputs []app.Output) []app.Output {
+	type owner struct {
+		address spec.Address
+		tree    *worktree.Tree
+	}
+	lines, order := map[owner]map[string]bool{}, []owner{}
+	hide := func(address spec.Address, slot spec.Slot) {
+		path := p.u.realPath(slot.Path)
+		tree := p.u.tree(path)
+		if tree == nil || tree.Ignores(path, slot.Form == spec.Folder) {
+			return
+		}
+		key := owner{address, tree}
+		if lines[key] == nil {
+			lines[key], order = map[string]bool{}, append(order, key)
+		}
+		lines[key]["/"+worktree.EscapeGlob(tree.Relative(path))] = true
+	}
+	if p.u.hasLocal() {
+		hide(localAddress, spec.Slot{Path: spec.LocalFile})
+		hide(localAddress, spec.Slot{Path: spec.LocalLockFile})
+	}
+	for _, output := range outputs {
+		if output.Site.Holds(output.Slot.Path) {
+			hide(output.Address, output.Slot)
+		}
+	}
+	exclusions := make([]app.Output, len(order))
+	for i, key := range order {
+		// Linked work trees, and a project and the user manifest, share one list.
+		name := string(key.address.Kind()) + "-" + string(spec.DigestOf([]byte(p.u.Dir + key.tree.Root + string(key.address))))[:12]
+		site := app.Site{Dir: filepath.Dir(filepath.Dir(p.u.realPath(key.tree.Exclude))), Personal: true}
+		site.Prefix = p.u.display(site.Dir) + "/"
+		exclusions[i] = app.Output{
+			Slot:    spec.Slot{Form: spec.Region, Path: site.Prefix + "info/exclude", Key: []string{strings.Map(lettersOnly, name)}},
+			Address: key.address, Site: site, Format: edit.Markdown, Reason: "keeps your own files out of git",
+			Value: strings.Join(slices.Sorted(maps.Keys(lines[key])), "\n"),
+		}
+	}
+	return exclusions
+}
+
+func lettersOnly(c rune) rune {
+	if c >= 'a' && c <= 'z' || c >= '0' && c <= '9' {
+		return c
+	}
+	return '-'
+}

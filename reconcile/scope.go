@@ -1,0 +1,150 @@
+package reconcile
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// folders maps each workspace's name, and "" for the whole manifest, to its
+// site. A workspace that this machine lacks is not in it.
+func (u *run) folders() map[string]app.Site {
+	sites := map[string]app.Site{"": app.UserLevel}
+	if !u.User {
+		sites[""] = u.site("", u.Dir)
+	}
+	for name, w := range u.manifest.Workspaces {
+		u.consults(w.Path)
+		dir := u.realPath(w.Path)
+		switch kind, err := u.files.Kind(dir); {
+		case u.User && (err != nil || !kind.IsDir()):
+			u.warn("workspace %s is skipped, since %s is not a folder on this machine", name, w.Path)
+		case u.User:
+			sites[name] = u.site(u.Host.Short(dir)+"/", dir)
+		case w.Path == ".":
+			sites[name] = sites[""]
+		default:
+			if sites[name] = u.site(w.Path+"/", dir); err != nil {
+				u.warn("workspace %s names %s, which does not exist; check its path at %s", name, w.Path, spec.Line(w.At))
+			}
+		}
+	}
+	return sites
+}
+
+func (u *run) site(prefix, dir string) app.Site {
+	root := u.files.Repository(dir)
+	return app.Site{Prefix: prefix, Dir: dir, Top: root == "" || root == dir, Personal: u.User}
+}
+
+// covers reports whether all of inner lies in outer.
+func covers(outer, inner app.Site) bool {
+	return outer.Dir == "" || inner.Dir != "" && disk.Inside(outer.Dir, inner.Dir)
+}
+
+// off is one line of an off list, with its site.
+type off struct {
+	spec.Off
+	site app.Site
+}
+
+// reach is where an item is on.
+type reach struct {
+	on []app.Site
+	// holes are the places inside on where it is off.
+	holes []off
+	// closed are the lines that switch off a whole site.
+	closed []off
+}
+
+// reachOf works out an item's reach. With teamOnly, the local manifest has no say.
+func (s *scopes) reachOf(item *spec.Item, teamOnly bool) (r reach) {
+	if !live(item) {
+		return r
+	}
+	offs := slices.DeleteFunc(slices.Clone(s.offs[item.Address]), func(o off) bool { return teamOnly && o.Personal })
+	names := item.Workspaces
+	if names == nil {
+		names = []string{""}
+	}
+	for _, name := range names {
+		site, ok := s.sites[name]
+		if i := slices.IndexFunc(offs, func(o off) bool { return covers(o.site, site) }); ok && i >= 0 {
+			r.closed = append(r.closed, offs[i])
+		} else if ok && !slices.Contains(r.on, site) {
+			r.on = append(r.on, site)
+		}
+	}
+	for _, o := range offs {
+		if slices.ContainsFunc(r.on, func(site app.Site) bool { return covers(site, o.site) }) {
+			r.holes = append(r.holes, o)
+		}
+	}
+	return r
+}
+
+// scopes is the manifest's workspaces and off lists, placed on this machine.
+type scopes struct {
+	sites map[string]app.Site
+	offs  map[spec.Address][]off
+}
+
+func (u *run) newScopes() *scopes {
+	s := &scopes{sites: u.folders(), offs: map[spec.Address][]off{}}
+	for _, line := range u.manifest.Off {
+		if site, ok := s.sites[line.Workspace]; ok {
+			s.offs[line.Target] = append(s.offs[line.Target], off{line, site})
+		}
+	}
+	return s
+}
+
+func personal(site app.Site) app.Site {
+	site.Personal = true
+	return site
+}
+
+// Scope is one decision on where an item is on.
+type Scope struct {
+	On bool `json:"on"`
+	// Where is a folder, or "all workspaces".
+	Where string `json:"where"`
+	// Line is the place in a manifest that decided it.
+	Line string `json:"line"`
+}
+
+// explain lists the decisions about an item, widest first.
+func (u *run) explain(d *spec.Declaration, s *scopes) []Scope {
+	where := func(site app.Site) string {
+		if site.Dir == "" {
+			return "all workspaces"
+		}
+		return u.Host.Short(site.Dir)
+	}
+	line := func(at hcl.Range) string {
+		if u.User {
+			return u.Host.Short(filepath.Join(u.Dir, spec.Line(at)))
+		}
+		return spec.Line(at)
+	}
+	if !d.Enabled {
+		return []Scope{{false, where(s.sites[""]), line(d.Where("enabled"))}}
+	}
+	var list []Scope
+	r := s.reachOf(&spec.Item{Address: d.Address, Enabled: true, Workspaces: d.Workspaces}, false)
+	for _, site := range r.on {
+		list = append(list, Scope{true, where(site), line(d.Where("workspaces"))})
+	}
+	for _, o := range slices.Concat(r.closed, r.holes) {
+		list = append(list, Scope{false, where(o.site), line(o.At)})
+	}
+	for _, o := range u.neighbours().offs[d.Address] {
+		list = append(list, Scope{false, u.Host.Short(o.Dir), u.Host.Short(filepath.Join(o.manifest, o.Line))})
+	}
+	return list
+}
