@@ -34,7 +34,7 @@ func entry(text string) *app.Output {
 	if text == "" {
 		return nil
 	}
-	output := &app.Output{Slot: spec.Slot{Form: form}, Claims: []string{"command", "args", "url"}}
+	output := &app.Output{Claims: []string{"command", "args", "url"}}
 	if err := json.Unmarshal([]byte(text), &output.Value); err != nil {
 		panic(err)
 	}
