@@ -119,7 +119,7 @@ func (d *Declaration) check(r *reader) {
 	kind := d.Address.Kind()
 	switch {
 	case scheme == unknown:
-	case kind == KindServer && (scheme == Local || scheme == Git):
+	case kind == KindServer && (scheme == Local || scheme == Git || scheme == Download):
 		r.Add(r.at("source"), "Not a server source", "A server's source starts with catalog:, npm:, pypi: or oci:. For a program of your own, use command and args.")
 	case kind == KindServer && scheme == Packaged && (r.has("command") || r.has("url")):
 		r.Add(r.at("source"), "Two ways to reach a server", "The source already says what to start. Remove it, or remove command and url.")

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,6 +22,8 @@ type Pin struct {
 	Tag    string `json:"tag,omitempty"`
 	// Release is an exact package version, or a catalog revision.
 	Release string `json:"release,omitempty"`
+	// Archive is the SHA-256 of a downloaded archive.
+	Archive string `json:"archive,omitempty"`
 	// Digest covers the content.
 	Digest Digest `json:"digest,omitempty"`
 	// Definition is a catalog server's entry, before the manifest's overrides.
@@ -36,7 +39,7 @@ func (p Pin) Revision() string {
 	case p.Release == "" && p.Definition != nil:
 		return p.Definition.Package.Version
 	}
-	return commit + p.Release
+	return cmp.Or(commit+p.Release, p.Archive[:min(len(p.Archive), 12)])
 }
 
 // Equal reports whether two pins would be written alike.
@@ -82,6 +85,7 @@ func (l Locked) body() Body {
 	b.Text("commit", l.Pin.Commit)
 	b.Text("tag", l.Pin.Tag)
 	b.Text("release", l.Pin.Release)
+	b.Text("archive", l.Pin.Archive)
 	b.Text("digest", string(l.Pin.Digest))
 	if l.Pin.Definition != nil {
 		b.Blocks = []Block{{Type: "definition", Body: l.Pin.Definition.Body()}}
@@ -133,6 +137,7 @@ func readLocked(r *reader) (l Locked) {
 	readText(r, "commit", &l.Pin.Commit)
 	readText(r, "tag", &l.Pin.Tag)
 	readText(r, "release", &l.Pin.Release)
+	readText(r, "archive", &l.Pin.Archive)
 	readText(r, "digest", &l.Pin.Digest)
 	r.blocks("definition", 0, func(_ *hclsyntax.Block, inner *reader) {
 		var source Source

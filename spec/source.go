@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"encoding/hex"
 	"net/url"
 	"path"
 	"slices"
@@ -20,6 +21,8 @@ type Source struct {
 	Ref string `json:"ref,omitempty"`
 	// Version is a range over tags or releases.
 	Version string `json:"version,omitempty"`
+	// SHA256 is the digest that an archive must have.
+	SHA256 string `json:"sha256,omitempty"`
 }
 
 // Scheme classifies a source.
@@ -27,10 +30,12 @@ type Scheme string
 
 // The schemes. Inline is an item with no source attribute.
 const (
-	Inline   Scheme = "inline"
-	Local    Scheme = "local"
-	Catalog  Scheme = "catalog"
-	Git      Scheme = "git"
+	Inline  Scheme = "inline"
+	Local   Scheme = "local"
+	Catalog Scheme = "catalog"
+	Git     Scheme = "git"
+	// Download is an archive at a URL. One at a path is Local.
+	Download Scheme = "download"
 	Packaged Scheme = "package"
 	unknown  Scheme = ""
 )
@@ -52,6 +57,8 @@ func (s Source) Scheme() Scheme {
 		return Catalog
 	case prefix == string(NPM) || prefix == string(PyPI) || prefix == string(OCI):
 		return Packaged
+	case s.IsArchive() && hasAnyPrefix(strings.ToLower(s.Location), "https://", "http://"):
+		return Download
 	case prefix == "github" || hasAnyPrefix(strings.ToLower(s.Location), "https://", "http://", "ssh://", "git://", "file://"):
 		return Git
 	case strings.ContainsAny(prefix, "/ ") || hasAnyPrefix(rest, "//", ":"):
@@ -68,6 +75,12 @@ func misspelt(word string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool {
 		return levenshtein.Distance(strings.ToLower(word)+":", prefix, nil) <= 2
 	})
+}
+
+// IsArchive reports whether Location names a zip or a tarball.
+func (s Source) IsArchive() bool {
+	name, _, _ := strings.Cut(strings.ToLower(s.Location), "?")
+	return strings.HasSuffix(name, ".zip") || strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")
 }
 
 // Name is what follows the prefix of a catalog or package source.
@@ -114,6 +127,7 @@ func (s *Source) read(r *reader) {
 	readText(r, "path", &s.Path)
 	readText(r, "ref", &s.Ref)
 	readText(r, "version", &s.Version)
+	readText(r, "sha256", &s.SHA256)
 	if s.Path != "" {
 		if s.Path = path.Clean(strings.ReplaceAll(s.Path, `\`, "/")); s.Path == "." {
 			s.Path = ""
@@ -126,6 +140,7 @@ func (s Source) write(b *Body) {
 	b.Text("path", s.Path)
 	b.Text("ref", s.Ref)
 	b.Text("version", s.Version)
+	b.Text("sha256", s.SHA256)
 }
 
 func (s Source) check(r *reader) {
@@ -146,6 +161,11 @@ func (s Source) check(r *reader) {
 	} else if s.Path != "" && (scheme == Inline || scheme == Catalog) {
 		r.Add(r.at("path"), "Attribute does not apply", "path needs a folder or git source.")
 	}
+	if sum, err := hex.DecodeString(s.SHA256); s.SHA256 != "" && !s.IsArchive() {
+		r.Add(r.at("sha256"), "Attribute does not apply", "sha256 is for a source that ends in .zip, .tgz or .tar.gz.")
+	} else if s.SHA256 != "" && (err != nil || len(sum) != 32) {
+		r.Add(r.at("sha256"), "Wrong digest", "sha256 is 64 hex digits, as sha256sum prints them.")
+	}
 	if s.Ref != "" && scheme != Git {
 		r.Add(r.at("ref"), "Attribute does not apply", "ref needs a git source.")
 	}
@@ -153,7 +173,7 @@ func (s Source) check(r *reader) {
 	case s.Version == "":
 	case s.Ref != "":
 		r.Add(r.at("version"), "Both ref and version", "Each picks a revision. Remove one.")
-	case scheme == Local || scheme == Inline:
+	case scheme == Local || scheme == Inline || scheme == Download:
 		r.Add(r.at("version"), "Attribute does not apply", "version needs a git or package source.")
 	case scheme == Git:
 		if _, err := semver.NewConstraint(s.Version); err != nil {
@@ -163,4 +183,6 @@ func (s Source) check(r *reader) {
 }
 
 // Remote reports whether resolving the source may take the network.
-func (s Source) Remote() bool { return s.Scheme() == Git || s.Scheme() == Packaged }
+func (s Source) Remote() bool {
+	return s.Scheme() != Local && s.Scheme() != Inline && s.Scheme() != Catalog
+}

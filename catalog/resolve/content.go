@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -16,10 +17,15 @@ import (
 
 // open gives the snapshot that holds an item's content and the content's path
 // in it, and completes the item's pin.
-func (r *Resolver) open(ctx context.Context, item *spec.Item) (*source.Snapshot, string, error) {
+func (r *Resolver) open(ctx context.Context, d *spec.Declaration, item *spec.Item) (*source.Snapshot, string, error) {
 	switch item.Source.Scheme() {
 	case spec.Catalog:
 		return openCatalog(item)
+	case spec.Download:
+		request := source.ArchiveRequest{URL: item.Source.Location, SHA256: cmp.Or(item.Source.SHA256, item.Pin.Archive), MaxMB: d.MaxMB}
+		snapshot, digest, err := r.Store.Archive(ctx, request)
+		item.Pin.Archive = digest
+		return snapshot, item.Source.Path, naming(item.Source, err)
 	case spec.Git:
 		url, ok := source.GitURL(item.Source.Location)
 		if !ok {
@@ -41,6 +47,9 @@ func (r *Resolver) open(ctx context.Context, item *spec.Item) (*source.Snapshot,
 		return nil, "", fmt.Errorf("%s does not exist; create it, or correct the source at %s", item.Source, item.Declared)
 	case err != nil:
 		return nil, "", err
+	case item.Source.IsArchive() && !kind.IsDir():
+		snapshot, _, err := r.Store.Archive(ctx, source.ArchiveRequest{Path: path, SHA256: item.Source.SHA256, MaxMB: d.MaxMB, Files: r.Files})
+		return snapshot, item.Source.Path, naming(item.Source, err)
 	case wantFolder && !kind.IsDir():
 		return nil, "", fmt.Errorf("%s is a file; a skill's source is the folder that holds its SKILL.md", item.Source)
 	case wantFolder:
@@ -49,6 +58,14 @@ func (r *Resolver) open(ctx context.Context, item *spec.Item) (*source.Snapshot,
 		return nil, "", fmt.Errorf("%s is a folder; a %s's source is one Markdown file", item.Source, item.Address.Kind())
 	}
 	return source.Folder(r.Files, filepath.Dir(path)), filepath.Base(path), nil
+}
+
+// naming puts the source in front of an error about it.
+func naming(s spec.Source, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s, err)
 }
 
 func openCatalog(item *spec.Item) (*source.Snapshot, string, error) {
@@ -77,7 +94,10 @@ func (r *Resolver) locate(item *spec.Item) (string, error) {
 	if !filepath.IsAbs(path) && !os.IsPathSeparator(path[0]) {
 		path = filepath.Join(r.Dir, path)
 	}
-	path, err := r.Files.Real(filepath.Join(path, s.Path))
+	if !s.IsArchive() {
+		path = filepath.Join(path, s.Path)
+	}
+	path, err := r.Files.Real(path)
 	if err == nil && boundary != "" && !disk.Inside(boundary, path) {
 		return "", fmt.Errorf("%s leads outside the repository, where a project manifest may not read; copy it in", s)
 	}

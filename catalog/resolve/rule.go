@@ -17,12 +17,12 @@ const maxRule = 1 << 20
 func (r *Resolver) rule(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
 	data, where := []byte(d.Content), "content"
 	if item.Source.Scheme() != spec.Inline {
-		snapshot, path, err := r.open(ctx, item)
+		snapshot, path, err := r.open(ctx, d, item)
 		if err != nil {
 			return err
 		}
 		if where = item.Source.String(); path == "" {
-			return fmt.Errorf("%s is a repository; add path = \"FILE.md\" to name the rule in it", where)
+			return fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the rule in it", where)
 		}
 		if data, err = snapshot.ReadFile(path, maxRule); err != nil {
 			return fmt.Errorf("%s: %w", where, err)

@@ -36,12 +36,12 @@ func (r *Resolver) skill(ctx context.Context, d *spec.Declaration, item *spec.It
 }
 
 func (r *Resolver) readSkill(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
-	snapshot, dir, err := r.open(ctx, item)
+	snapshot, dir, err := r.open(ctx, d, item)
 	if err != nil {
 		return err
 	}
 	limits := source.RemoteLimits
-	if item.Source.Scheme() == spec.Local {
+	if item.Source.Scheme() == spec.Local || item.Source.Scheme() == spec.Download {
 		limits = source.Limits{
 			Files: cmp.Or(d.MaxFiles, source.LocalLimits.Files),
 			Bytes: cmp.Or(int64(d.MaxMB)<<20, source.LocalLimits.Bytes),

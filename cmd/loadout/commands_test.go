@@ -1,9 +1,14 @@
 package main
 
 import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -118,6 +123,20 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		}
 	},
 	"issuer": issuer,
+	// zip DIR FILE packs a folder, and sets $SHA256.
+	"zip": func(ts *testscript.TestScript, _ bool, args []string) {
+		var packed bytes.Buffer
+		archive := zip.NewWriter(&packed)
+		ts.Check(errors.Join(archive.AddFS(os.DirFS(ts.MkAbs(args[0]))), archive.Close()))
+		write(ts, args[1], packed.String())
+		ts.Setenv("SHA256", fmt.Sprintf("%x", sha256.Sum256(packed.Bytes())))
+	},
+	// host DIR serves a folder on loopback at $WEB.
+	"host": func(ts *testscript.TestScript, _ bool, args []string) {
+		server := httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+		ts.Defer(server.Close)
+		ts.Setenv("WEB", server.URL)
+	},
 	// expand FILE replaces @NAME@ with the value of each variable named after it.
 	"expand": func(ts *testscript.TestScript, _ bool, args []string) {
 		for _, name := range args[1:] {

@@ -1,5 +1,5 @@
-// Package source turns a local folder, embedded files or a git repository into
-// content, and says what that content would run. It executes nothing from a
+// Package source turns a local folder, embedded files, an archive or a git
+// repository into content, and says what that content would run. It executes nothing from a
 // source, and writes only to the download cache.
 package source
 

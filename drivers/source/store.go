@@ -46,6 +46,7 @@ type Store struct {
 	repositories shared[string, *remote.Repository]
 	revisions    shared[GitRequest, Revision]
 	commits      shared[GitRequest, *Snapshot]
+	archives     shared[ArchiveRequest, opened]
 	requests     shared[GitRequest, checkout]
 
 	mu    sync.Mutex

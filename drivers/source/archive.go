@@ -1,0 +1,109 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/fetch"
+)
+
+// packedMB is the default limit of an archive's own size.
+const packedMB = 20
+
+// ArchiveRequest names one zip or tarball: by an absolute Path, or by URL.
+type ArchiveRequest struct {
+	Path, URL string
+	// SHA256 is the digest that it must have, in hex, if that is known.
+	SHA256 string
+	// MaxMB raises the limits on its size.
+	MaxMB int
+	// Files records the look at Path. It may be nil.
+	Files *disk.Tracker
+}
+
+type opened struct {
+	snapshot *Snapshot
+	sha256   string
+}
+
+// Archive reads an archive into memory, and gives its digest. It extracts
+// nothing to disk, and refuses the whole archive for one unsafe entry.
+func (s *Store) Archive(ctx context.Context, request ArchiveRequest) (*Snapshot, string, error) {
+	result, err := s.archives.do(ctx, request, func() (opened, error) {
+		data, digest, err := s.Packed(ctx, request, nil)
+		if err != nil {
+			return opened{}, err
+		}
+		snapshot, err := Unpack(data, request.MaxMB, false)
+		return opened{snapshot, digest}, err
+	})
+	return result.snapshot, result.sha256, err
+}
+
+// Packed gives an archive's bytes and their digest. download, if set, fetches
+// the URL in place of a plain GET.
+func (s *Store) Packed(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (data []byte, digest string, err error) {
+	limit := max(packedMB, request.MaxMB)
+	if request.Path != "" {
+		data, err = cmp.Or(request.Files, new(disk.Tracker)).ReadFile(request.Path, int64(limit)<<20)
+	} else {
+		data, err = s.download(ctx, request, limit, download)
+	}
+	if _, tooLarge := errors.AsType[*fetch.SizeError](err); tooLarge || errors.Is(err, disk.ErrTooLarge) {
+		return nil, "", fmt.Errorf("the archive is larger than the limit of %d MB; raise max_mb", limit)
+	} else if err != nil {
+		return nil, "", err
+	}
+	if digest = sha256Of(data); request.SHA256 != "" && !strings.EqualFold(digest, request.SHA256) {
+		return nil, "", fmt.Errorf("the archive has the sha256 %s, and not the expected %s; it has changed, so check it before you accept the new one", digest, request.SHA256)
+	}
+	return data, digest, nil
+}
+
+func sha256Of(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// download goes through the cache, which holds archives by digest and
+// remembers the last digest of each URL for use offline.
+func (s *Store) download(ctx context.Context, request ArchiveRequest, limitMB int, get func(int) ([]byte, error)) (data []byte, err error) {
+	s.start()
+	dir := filepath.Join(s.Host.CacheDir(), "archives")
+	last := filepath.Join(dir, "url-"+sha256Of([]byte(request.URL)))
+	digest := strings.ToLower(request.SHA256)
+	if remembered, err := os.ReadFile(last); digest == "" && s.Offline && err == nil {
+		digest = string(remembered)
+	}
+	if _, err := hex.DecodeString(digest); err == nil && digest != "" {
+		if data, err := os.ReadFile(filepath.Join(dir, digest)); err == nil && sha256Of(data) == digest {
+			return data, nil
+		}
+	}
+	if s.Offline {
+		return nil, fmt.Errorf("%s is not in the cache; %w", fetch.Redact(request.URL), ErrOffline)
+	}
+	if get == nil {
+		get = func(limitMB int) ([]byte, error) {
+			response, err := (&fetch.Client{Host: s.Host}).Get(ctx, fetch.Request{URL: request.URL, LimitMB: limitMB})
+			return response.Body, err
+		}
+	}
+	err = s.transfer(ctx, "fetching "+fetch.Redact(request.URL), func() (err error) {
+		data, err = get(limitMB)
+		return err
+	})
+	// A cache that cannot be written only costs another download.
+	if digest = sha256Of(data); err == nil && disk.Replace(filepath.Join(dir, digest), data, false) == nil {
+		_ = disk.Replace(last, []byte(digest), false)
+	}
+	return data, err
+}
