@@ -124,6 +124,10 @@ type Dialect struct {
 	// TypeField; an empty value writes no such field.
 	Transports map[Transport]string
 	TypeField  string
+	// Untyped is what a URL with no type means, where that is not HTTP.
+	Untyped Transport
+	// IgnoresOff says that the app starts a server whose entry says it is disabled.
+	IgnoresOff bool
 
 	// Command names the program's field. With no Args field it holds the whole
 	// command line as a list.

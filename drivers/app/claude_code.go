@@ -9,6 +9,7 @@ import (
 var claudeDialect = common(func(d *spec.Dialect) {
 	d.Variable, d.Expands = "${NAME}", braced
 	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond
+	d.IgnoresOff = true
 	d.Reserved = []string{"workspace", "claude-in-chrome", "computer-use"}
 })
 

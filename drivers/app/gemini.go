@@ -8,7 +8,7 @@ import (
 
 var geminiDialect = common(func(d *spec.Dialect) {
 	d.Transports[spec.Stdio] = ""
-	d.Cwd, d.Withholds = "cwd", true
+	d.Cwd, d.Withholds, d.IgnoresOff = "cwd", true, true
 	d.AllowTools, d.DenyTools = "includeTools", "excludeTools"
 	d.Variable, d.Expands = "${NAME}", bracedOrBare
 	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond

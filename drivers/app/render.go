@@ -119,7 +119,7 @@ func (r *Renderer) places(site Site, app *spec.App) spec.Places {
 		if r.seen == nil {
 			r.seen = map[placesKey]spec.Places{}
 		}
-		places = site.places(r.Host, app)
+		places = site.Places(r.Host, app)
 		r.seen[placesKey{site, app}] = places
 	}
 	return places

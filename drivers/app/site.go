@@ -47,8 +47,9 @@ func (s Site) key(described []string) []string {
 	return key
 }
 
-// places is what an app reads at a site, with the paths that slots have.
-func (s Site) places(host spec.Host, app *spec.App) spec.Places {
+// Places is what an app reads at the site, with the paths and keys that slots
+// have. Only a personal site has an app's private places.
+func (s Site) Places(host spec.Host, app *spec.App) spec.Places {
 	described := app.Project
 	if s.Dir == "" {
 		described = app.User
