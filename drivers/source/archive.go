@@ -55,7 +55,7 @@ func (s *Store) Packed(ctx context.Context, request ArchiveRequest, download fun
 	if request.Path != "" {
 		data, err = cmp.Or(request.Files, new(disk.Tracker)).ReadFile(request.Path, int64(limit)<<20)
 	} else {
-		data, err = s.download(ctx, request, limit, download)
+		data, err = s.cachedArchive(ctx, request, limit, download)
 	}
 	if _, tooLarge := errors.AsType[*fetch.SizeError](err); tooLarge || errors.Is(err, disk.ErrTooLarge) {
 		return nil, "", fmt.Errorf("the archive is larger than the limit of %d MB; raise max_mb", limit)
@@ -73,9 +73,9 @@ func sha256Of(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// download goes through the cache, which holds archives by digest and
+// cachedArchive goes through the cache, which holds archives by digest and
 // remembers the last digest of each URL for use offline.
-func (s *Store) download(ctx context.Context, request ArchiveRequest, limitMB int, get func(int) ([]byte, error)) (data []byte, err error) {
+func (s *Store) cachedArchive(ctx context.Context, request ArchiveRequest, limitMB int, get func(int) ([]byte, error)) (data []byte, err error) {
 	s.start()
 	dir := filepath.Join(s.Host.CacheDir(), "archives")
 	last := filepath.Join(dir, "url-"+sha256Of([]byte(request.URL)))
