@@ -1,0 +1,92 @@
+package declare
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// Workspace finds a workspace by its name or its folder, and declares one for a folder that has none.
+func (d *Draft) Workspace(nameOrFolder string) (name string, err error) {
+	if d.workspaces[nameOrFolder] != nil {
+		return nameOrFolder, nil
+	}
+	dir, err := disk.RealDir(d.absolute(d.From, nameOrFolder))
+	if info, _ := os.Stat(dir); err != nil || info == nil || !info.IsDir() {
+		return "", fmt.Errorf("%q is neither a workspace nor a folder.%s Give a declared workspace's name, or a folder's path",
+			nameOrFolder, spec.Suggest(nameOrFolder, d.workspaceNames()))
+	}
+	if name, at := d.enclosing(dir); at == dir {
+		return name, nil
+	}
+	return d.declareWorkspace(dir)
+}
+
+func (d *Draft) workspaceNames() []string { return slices.Sorted(maps.Keys(d.workspaces)) }
+
+func (d *Draft) absolute(from, path string) string {
+	if path = d.r.Host.Path(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(from, path)
+}
+
+// folder is the real path of a workspace, or the manifest's own for "". It is
+// empty where this machine lacks the folder.
+func (d *Draft) folder(workspace string) string {
+	if workspace == "" {
+		return d.r.Dir
+	}
+	dir, err := disk.RealDir(d.absolute(d.r.Dir, d.workspaces[workspace].Path))
+	if err != nil {
+		return ""
+	}
+	return dir
+}
+
+// enclosing finds the innermost workspace that holds a real folder, and that workspace's own folder.
+func (d *Draft) enclosing(dir string) (name, at string) {
+	for _, candidate := range d.workspaceNames() {
+		if folder := d.folder(candidate); len(folder) > len(at) && disk.Inside(folder, dir) {
+			name, at = candidate, folder
+		}
+	}
+	return name, at
+}
+
+func (d *Draft) declareWorkspace(dir string) (string, error) {
+	path := d.r.Host.Short(dir)
+	if !d.r.User {
+		if !disk.Inside(d.r.Dir, dir) {
+			return "", fmt.Errorf("%s is outside the project; name other folders in the user manifest, with --user", path)
+		}
+		path, _ = filepath.Rel(d.r.Dir, dir) // Both are absolute.
+	}
+	stem := strings.Trim(regexp.MustCompile(`[^a-z0-9_]+`).ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"), "-_")
+	stem = cmp.Or(stem[:min(len(stem), 50)], "workspace")
+	w := &spec.Workspace{Name: stem, Path: filepath.ToSlash(path)}
+	for n := 2; d.workspaces[w.Name] != nil || spec.CheckName(w.Name) != nil; n++ {
+		w.Name = stem + "-" + strconv.Itoa(n)
+	}
+	w.At.Filename = spec.ManifestFile
+	block := spec.Block{Type: "workspace", Label: w.Name}
+	block.Text("path", w.Path)
+	e, err := d.editor(spec.ManifestFile)
+	if err == nil {
+		err = e.Append(block)
+	}
+	if err != nil {
+		return "", err
+	}
+	d.workspaces[w.Name] = w
+	return w.Name, nil
+}

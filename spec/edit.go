@@ -1,0 +1,242 @@
+package spec
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Header names a block at the top of a file. The zero Header is the top itself.
+type Header struct{ Type, Label string }
+
+// Header names the block that declares the address.
+func (a Address) Header() Header { return Header{string(a.Kind()), a.Name()} }
+
+// WorkspaceHeader names a workspace's block, or the top of a file for "".
+func WorkspaceHeader(name string) Header {
+	if name == "" {
+		return Header{}
+	}
+	return Header{"workspace", name}
+}
+
+// Editor changes one HCL file. hclwrite lays out all that it is given, so the
+// file is held as its top-level statements, and an edit sees only its own. That
+// also keeps the cost of an edit apart from the size of the file.
+type Editor struct {
+	name, bom, newline string
+	statements         []*statement
+	blocks             map[Header]*statement
+	attributes         map[string]*statement
+}
+
+// statement is a top-level attribute or block, in whole lines. Its text is
+// empty once it is removed.
+type statement struct {
+	// gap is the blank lines and loose comments above it, and lead its own comment.
+	gap, lead, text string
+	added, removed  bool
+}
+
+// Edit starts editing a document, which may be empty.
+func Edit(document Document) (*Editor, error) {
+	e := &Editor{name: document.Name, newline: "\n", blocks: map[Header]*statement{}, attributes: map[string]*statement{}}
+	text, marked := strings.CutPrefix(string(document.Data), byteOrderMark)
+	if marked {
+		e.bom = byteOrderMark
+	}
+	if strings.Count(text, "\r") != strings.Count(text, "\r\n") {
+		return nil, fmt.Errorf("%s has a line that ends in a carriage return alone; save it with LF or CRLF line endings", e.name)
+	}
+	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
+		e.newline = "\r\n"
+	}
+	body, err := e.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var nodes []hclsyntax.Node
+	for _, attribute := range body.Attributes {
+		nodes = append(nodes, attribute)
+	}
+	for _, block := range body.Blocks {
+		nodes = append(nodes, block)
+	}
+	slices.SortFunc(nodes, func(a, b hclsyntax.Node) int { return cmp.Compare(a.Range().Start.Byte, b.Range().Start.Byte) })
+	done := 0
+	for i, node := range nodes {
+		start, end, limit := node.Range().Start.Byte, node.Range().End.Byte, len(text)
+		if i+1 < len(nodes) {
+			limit = nodes[i+1].Range().Start.Byte
+		}
+		end += restOfLine(text[end:limit])
+		lead, line := ownComment(text[done:start])
+		s := &statement{gap: text[done : done+lead], lead: text[done+lead : done+line], text: text[done+line : end]}
+		e.statements, done = append(e.statements, s), end
+		switch node := node.(type) {
+		case *hclsyntax.Attribute:
+			e.attributes[node.Name] = s
+		case *hclsyntax.Block:
+			e.blocks[Header{node.Type, strings.Join(node.Labels, " ")}] = s
+		}
+	}
+	e.statements = append(e.statements, &statement{gap: text[done:]})
+	return e, nil
+}
+
+func (e *Editor) parse(text string) (*hclsyntax.Body, error) {
+	data := []byte(text + "\n")
+	if nesting(data) > maxNesting {
+		return nil, fmt.Errorf("%s: brackets may nest %d deep", e.name, maxNesting)
+	}
+	file, diagnostics := hclsyntax.ParseConfig(data, e.name, hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		// The details would quote the text, which may have been pasted with a token in it.
+		return nil, fmt.Errorf("%s: the edit would not be valid HCL (%s); make it by hand", e.name, diagnostics[0].Summary)
+	}
+	return file.Body.(*hclsyntax.Body), nil
+}
+
+// tokens splits text that lies between statements or values: comments, line ends and commas.
+func tokens(between string) hclsyntax.Tokens {
+	list, _ := hclsyntax.LexConfig([]byte(between), "", hcl.InitialPos) // The whole has been parsed.
+	return list
+}
+
+// restOfLine is the length of between up to the first line end outside a comment.
+func restOfLine(between string) int {
+	for _, token := range tokens(between) {
+		if bytes.HasSuffix(token.Bytes, []byte("\n")) {
+			return token.Range.End.Byte
+		}
+	}
+	return len(between)
+}
+
+// ownComment finds, in the text above a statement, where the comment that
+// touches it starts, and where its first line starts.
+func ownComment(above string) (lead, line int) {
+	for _, token := range tokens(above) {
+		if end := token.Range.End.Byte; bytes.HasSuffix(token.Bytes, []byte("\n")) {
+			if isBlank(above[line:end]) {
+				lead = end
+			}
+			line = end
+		}
+	}
+	return lead, line
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Has reports whether the file holds a block.
+func (e *Editor) Has(header Header) bool { return e.blocks[header] != nil }
+
+// Append adds a block at the end, in the canonical style.
+func (e *Editor) Append(block Block) error {
+	text := block.String()
+	if _, err := e.parse(text); err != nil {
+		return err
+	}
+	s := &statement{text: e.lines(canonical(text)), added: true}
+	e.statements, e.blocks[Header{block.Type, block.Label}] = append(e.statements, s), s
+	return nil
+}
+
+// Remove takes out a block and the comment directly above it, and reports whether it was there.
+func (e *Editor) Remove(header Header) bool {
+	s := e.blocks[header]
+	if s != nil {
+		s.lead, s.text, s.removed = "", "", true
+		delete(e.blocks, header)
+	}
+	return s != nil
+}
+
+// Prune removes a block that holds nothing, not even a comment.
+func (e *Editor) Prune(header Header) {
+	if s := e.blocks[header]; s != nil && s.lead == "" && strings.Join(strings.Fields(s.text), "") == header.Type+Quote(header.Label)+"{}" {
+		e.Remove(header)
+	}
+}
+
+// newAttribute makes room for a top-level attribute: below the others, or else above the first block.
+func (e *Editor) newAttribute(name string) *statement {
+	at := 0
+	for _, other := range e.attributes {
+		at = max(at, slices.Index(e.statements, other)+1)
+	}
+	s := &statement{added: true}
+	if at == 0 {
+		// The comment that heads the file stays at its head.
+		s.gap, e.statements[0].gap = e.statements[0].gap, ""
+	}
+	e.statements, e.attributes[name] = slices.Insert(e.statements, at, s), s
+	return s
+}
+
+// Bytes is the file as edited.
+func (e *Editor) Bytes() []byte {
+	var out []byte
+	// A blank line sets off each added statement, and leaves with each removed one.
+	afterAdded, afterRemoved := false, false
+	for _, s := range e.statements {
+		own := ""
+		if s.text != "" || !s.added {
+			own = s.lead + s.text
+		}
+		if first, _, _ := strings.Cut(s.gap+own, "\n"); s.gap+own != "" {
+			switch {
+			case afterRemoved && isBlank(first) && len(out) == 0:
+				out = append(out, s.gap[min(len(first)+1, len(s.gap)):]...)
+			case afterRemoved && isBlank(first):
+				out = append(withoutBlankLine(out), s.gap...)
+			case afterAdded && !isBlank(first):
+				out = append(e.withBlankLine(out), s.gap...)
+			default:
+				out = append(out, s.gap...)
+			}
+			if s.added && own != "" {
+				out = e.withBlankLine(out)
+			}
+			out, afterAdded, afterRemoved = append(out, own...), s.added && own != "", false
+		}
+		afterRemoved = afterRemoved || s.removed && !s.added
+	}
+	if afterRemoved {
+		out = withoutBlankLine(out)
+	}
+	return append([]byte(e.bom), out...)
+}
+
+// withoutBlankLine drops the last line of text, if it is blank.
+func withoutBlankLine(text []byte) []byte {
+	if start := bytes.LastIndexByte(text[:max(0, len(text)-1)], '\n') + 1; len(bytes.TrimSpace(text[start:])) == 0 {
+		return text[:start]
+	}
+	return text
+}
+
+// withBlankLine ends text, if there is any, with a blank line.
+func (e *Editor) withBlankLine(text []byte) []byte {
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		text = append(text, e.newline...)
+	}
+	if len(withoutBlankLine(text)) == len(text) && len(text) > 0 {
+		text = append(text, e.newline...)
+	}
+	return text
+}
+
+// lines gives new text the file's line endings.
+func (e *Editor) lines(text string) string { return strings.ReplaceAll(text, "\n", e.newline) }
+
+func canonical(text string) string { return string(hclwrite.Format([]byte(text))) }
