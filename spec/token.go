@@ -13,9 +13,9 @@ var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
 		`|ntn_\w{30,}|sntry[su]_[\w+/=]{30,}|sbp_[a-f0-9]{40}|figd_[\w-]{30,}|tvly-[\w-]{25,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
 })
 
-// MaskTokens hides whatever in text has the shape of a well-known credential,
-// and keeps its length.
-func MaskTokens(text []byte) (masked []byte, found bool) {
+// FindTokens gives the start and end of whatever in text has the shape of a
+// well-known credential.
+func FindTokens(text []byte) [][]int {
 	// Every such token has a long run without a space or a quote.
 	const shortest = 20
 	run := 0
@@ -23,15 +23,21 @@ func MaskTokens(text []byte) (masked []byte, found bool) {
 		if run++; !isAlphanumeric(rune(c)) && c != '_' && c != '-' {
 			run = 0
 		} else if run == shortest {
-			break
+			return tokenPattern().FindAllIndex(text, -1)
 		}
 	}
-	if run < shortest {
+	return nil
+}
+
+// MaskTokens hides what FindTokens finds, and keeps its length.
+func MaskTokens(text []byte) (masked []byte, found bool) {
+	tokens := FindTokens(text)
+	if tokens == nil {
 		return text, false
 	}
-	masked = tokenPattern().ReplaceAllFunc(text, func(token []byte) []byte {
-		found = true
-		return bytes.Repeat([]byte("*"), len(token))
-	})
-	return masked, found
+	masked = bytes.Clone(text)
+	for _, at := range tokens {
+		copy(masked[at[0]:], bytes.Repeat([]byte("*"), at[1]-at[0]))
+	}
+	return masked, true
 }

@@ -1,0 +1,124 @@
+package tidy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/spec"
+)
+
+const standIn = `<[A-Za-z][\w .:-]*>|\{\{ ?[A-Za-z][\w .-]* ?\}\}|\b(?:YOUR|your|Your)[_-][\w-]+`
+
+var (
+	placeholder      = pattern(standIn)
+	wholePlaceholder = pattern(`^(?:` + standIn + `|\[[A-Z][A-Z_ -]+\]|\{[A-Za-z_-]+\}|(?i:your [\w ]+|[\w -]*[_ -](?:goes[_ -])?here|[\w-]*x{4,}|[\w-]*(?:\.\.\.|…|\*{3,})` +
+		`|(?:change|replace)[_-]?(?:me|this|with)[\w-]*|(?:insert|enter|paste|add)[_ -]your[\w -]*))$`)
+	uuid  = pattern(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	image = pattern(`^[a-z0-9][a-z0-9./_-]*(:(latest|v?\d+(\.\d+)*(-[\w.]+)?))?(@sha256:[0-9a-f]+)?$|@sha256:[0-9a-f]{64}$`)
+)
+
+func isPlaceholder(text string) bool  { return wholePlaceholder().MatchString(text) }
+func hasPlaceholder(text string) bool { return isPlaceholder(text) || placeholder().MatchString(text) }
+func isImage(text string) bool        { return image().MatchString(text) }
+
+// placeholderLabel is what a placeholder asks for.
+func placeholderLabel(text string) string {
+	if !placeholder().MatchString(text) {
+		return "" // It may be a real token with its end cut off.
+	}
+	return strings.Join(slices.DeleteFunc(words(text), func(word string) bool { return among(word, "your here goes insert enter paste") }), "_")
+}
+
+func isLower(c rune) bool { return c >= 'a' && c <= 'z' }
+func isUpper(c rune) bool { return c >= 'A' && c <= 'Z' }
+func isDigit(c rune) bool { return c >= '0' && c <= '9' }
+
+func separates(c rune) bool { return !isLower(c) && !isUpper(c) && !isDigit(c) }
+
+func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
+
+// words splits a name in any style into lower-case words.
+func words(name string) []string {
+	var b strings.Builder
+	var last rune
+	for _, c := range name {
+		if isUpper(c) && isLower(last) {
+			b.WriteByte(' ')
+		}
+		b.WriteRune(c)
+		last = c
+	}
+	return strings.FieldsFunc(strings.ToLower(b.String()), separates)
+}
+
+// settingName reports whether a name's last word makes it a setting, even one about a secret.
+func settingName(name string) bool {
+	all := words(name)
+	return len(all) > 0 && among(all[len(all)-1], "file path dir directory folder home root url uri endpoint host hostname domain port type mode method "+
+		"provider name user username email header enabled disabled required timeout ttl limit length size count env var scope scopes region version "+
+		"level model format prefix project bucket database db org team id ids sock")
+}
+
+func secretName(name string) bool {
+	all := words(name)
+	if len(all) == 0 || among(all[0], "no max disable skip use enable") || strings.HasSuffix(name, "PWD") && len(all) == 1 {
+		return false
+	}
+	if last := all[len(all)-1]; settingName(name) && (last != "id" || !slices.Contains(all, "session")) {
+		return false
+	}
+	return slices.ContainsFunc(all, func(word string) bool {
+		return among(word, "key keys pass pw pwd pat auth authorization bearer cookie cookies creds jwt otp pin salt session sig signature license") ||
+			slices.ContainsFunc([]string{"token", "tokens", "secret", "secrets", "password", "passwd", "passphrase", "passcode", "apikey", "accesskey",
+				"privatekey", "authkey", "appkey", "credential", "credentials", "mnemonic"}, func(ending string) bool { return strings.HasSuffix(word, ending) })
+	})
+}
+
+func isSwitch(text string) bool {
+	return among(strings.ToLower(text), "true false yes no on off 0 1 none null auto oauth oauth2") && !strings.Contains(text, " ")
+}
+
+func isPath(text string) bool {
+	return spec.Source{Location: text}.Scheme() == spec.Local || strings.HasPrefix(text, `\\`) || strings.HasPrefix(text, hole+"/")
+}
+
+func hasEnding(text string) bool {
+	dot := strings.LastIndex(text, ".")
+	return dot >= 0 && among(text[dot+1:], "json pem key p12 crt txt yaml yml toml env js mjs cjs ts py jar exe sh db sqlite com net org io dev co ai app")
+}
+
+// namesFile tells the path of a key from a key that starts with a slash.
+func namesFile(name, text string) bool {
+	return isPath(text) && (hasEnding(text) || !opaque(text) && !strings.Contains(strings.ToLower(name), "pass"))
+}
+
+// scrambled reports whether text has a run of letters and digits, of at least
+// some length, that changes between kinds of character more often than words do.
+func scrambled(text string, shortest int) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(text, separates), func(run string) bool {
+		changes, digits := 0, 0
+		var last rune
+		for i, c := range run {
+			if i > 0 && (isDigit(c) != isDigit(last) || isUpper(c) && isLower(last)) {
+				changes++
+			}
+			if last = c; isDigit(c) {
+				digits++
+			}
+		}
+		return len(run) >= shortest && (digits > 0 && changes >= 3 || changes*4 >= len(run) && changes >= 4 || len(run) >= 20 && digits >= 4 || len(run) >= 32)
+	})
+}
+
+// opaque reports whether text looks generated, wherever it stands.
+func opaque(text string) bool {
+	return len(text) >= 16 && (scrambled(text, 16) || len(text) >= 20 && scrambled(text, 10) || uuid().MatchString(text))
+}
+
+// doubtful is the lower bar for one word under a name that says nothing.
+func doubtful(text string) bool {
+	if isPath(text) || isJSON(text) || hasEnding(text) || strings.Contains(text, " ") || strings.Contains(text, "://") {
+		return false
+	}
+	return scrambled(text, 8) || len(text) >= 8 && strings.ContainsAny(text, "!#%^&") && strings.ContainsFunc(text, isDigit)
+}

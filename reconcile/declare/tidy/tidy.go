@@ -1,0 +1,229 @@
+// Package tidy makes a server that was pasted or read from an app's file fit
+// for a manifest: no secret in it, a package as its source, a valid name. It is
+// pure, and never prints or encodes a value that it took out.
+package tidy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Moved is a secret, or a README's stand-in for one, that a reference replaced.
+type Moved struct {
+	// Where names the field, such as "env.API_KEY", "headers.Authorization", "args" or "url".
+	Where string `json:"where"`
+	// Variable now supplies the value. Within one server it stands for one value.
+	Variable string `json:"variable"`
+	// Placeholder says that the text was no real value.
+	Placeholder bool `json:"placeholder,omitempty"`
+	// value is behind a pointer, which no format verb follows.
+	value *string
+}
+
+// Value is the text that was taken out. It must not be shown or stored in a file.
+func (m Moved) Value() string {
+	if m.value == nil {
+		return ""
+	}
+	return *m.value
+}
+
+// Server is Secrets, then Source.
+func Server(name string, s spec.Server) (spec.Server, []Moved) {
+	s, moved := Secrets(name, s)
+	return Source(s), moved
+}
+
+// Secrets replaces every literal secret and placeholder with an env reference.
+// name leads the variables that have no name of their own.
+func Secrets(name string, s spec.Server) (spec.Server, []Moved) {
+	m := mover{server: name, values: map[string]*string{}}
+	for _, variable := range s.Names(spec.Env) {
+		m.values[variable] = nil
+	}
+	// Variables go first, so that they keep their names.
+	s.Env = m.each("env", s.Env, inVariable)
+	s.Headers = m.each("headers", s.Headers, inHeader)
+	s.URL = m.lift("url", s.URL, inText)
+	s.Command = m.lift("command", s.Command, shaped)
+	s.Package.RunnerArgs = m.arguments("runner_args", s.Package.RunnerArgs)
+	s.Args = m.arguments("args", s.Args)
+	s.OAuth.ClientSecret = m.lift("oauth.client_secret", s.OAuth.ClientSecret, func(text string) []span { return whole(text, "client_secret") })
+	return s, m.moved
+}
+
+// Rewrite gives a copy of the server with change applied to each of its values.
+func Rewrite(s spec.Server, change func(spec.Value) spec.Value) spec.Server {
+	for _, value := range []*spec.Value{&s.Command, &s.Cwd, &s.URL, &s.OAuth.ClientSecret} {
+		*value = change(*value)
+	}
+	for _, list := range []*[]spec.Value{&s.Args, &s.Package.RunnerArgs} {
+		*list = slices.Clone(*list)
+		for i, value := range *list {
+			(*list)[i] = change(value)
+		}
+	}
+	for _, table := range []*map[string]spec.Value{&s.Env, &s.Headers} {
+		*table = maps.Clone(*table)
+		for key, value := range *table {
+			(*table)[key] = change(value)
+		}
+	}
+	return s
+}
+
+// Rebind puts other values in place of the env references that to names.
+func Rebind(s spec.Server, to map[string]spec.Value) spec.Server {
+	return Rewrite(s, func(value spec.Value) (bound spec.Value) {
+		for _, part := range value.Parts() {
+			switch {
+			case part.Reference == spec.Text:
+				bound += spec.Literal(part.Text)
+			case part.Reference == spec.Env && to[part.Args[0]] != "":
+				bound += to[part.Args[0]]
+			default:
+				bound += spec.Ref(part.Reference, part.Args...)
+			}
+		}
+		return bound
+	})
+}
+
+// hole stands for a reference in the text that is searched.
+const hole = "\x00"
+
+// span is a stretch of text that has to go.
+type span struct {
+	start, end int
+	// label says what it is, and named that the label is already a variable's name.
+	label string
+	named bool
+}
+
+// mover takes the secrets out of one server.
+type mover struct {
+	server string
+	// values holds nil for a variable that the server already refers to.
+	values map[string]*string
+	moved  []Moved
+}
+
+func (m *mover) each(field string, table map[string]spec.Value, find func(name, text string) []span) map[string]spec.Value {
+	table = maps.Clone(table)
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		table[name] = m.lift(field+"."+name, table[name], func(text string) []span { return find(name, text) })
+	}
+	return table
+}
+
+func (m *mover) arguments(field string, args []spec.Value) []spec.Value {
+	args = slices.Clone(args)
+	before := ""
+	for i, arg := range args {
+		args[i] = m.lift(field, arg, func(text string) []span { return inArgument(before, text) })
+		before, _ = arg.Text()
+	}
+	return args
+}
+
+// lift replaces what find points at. A stretch that holds a reference is no literal, and stays.
+func (m *mover) lift(where string, value spec.Value, find func(string) []span) spec.Value {
+	var references []spec.Value
+	text, _ := value.Expand(func(part spec.Part) (string, error) {
+		if part.Reference == spec.Text {
+			for range strings.Count(part.Text, hole) {
+				references = append(references, hole)
+			}
+			return part.Text, nil
+		}
+		references = append(references, spec.Ref(part.Reference, part.Args...))
+		return hole, nil
+	})
+	if text == "" {
+		return value
+	}
+	var result strings.Builder
+	keep := func(text string) {
+		for i, piece := range strings.Split(text, hole) {
+			if i > 0 {
+				result.WriteString(string(references[0]))
+				references = references[1:]
+			}
+			result.WriteString(string(spec.Literal(piece)))
+		}
+	}
+	spans := append(find(text), shaped(text)...)
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	done := 0
+	for _, found := range spans {
+		found.start = max(found.start, done)
+		if found.start >= found.end || strings.Contains(text[found.start:found.end], hole) {
+			continue
+		}
+		keep(text[done:found.start])
+		result.WriteString(string(m.move(where, found, text[found.start:found.end])))
+		done = found.end
+	}
+	keep(text[done:])
+	return spec.Value(result.String())
+}
+
+func (m *mover) move(where string, found span, text string) spec.Value {
+	base := found.label
+	if !found.named || !spec.IsVariableName(base) {
+		base = Variable(m.server, found.label)
+	}
+	variable := base
+	for n := 2; ; n++ {
+		if value, taken := m.values[variable]; !taken || value != nil && *value == text {
+			break
+		}
+		variable = base + "_" + strconv.Itoa(n)
+	}
+	m.values[variable] = &text
+	m.moved = append(m.moved, Moved{Where: where, Variable: variable, Placeholder: hasPlaceholder(text), value: &text})
+	return spec.Ref(spec.Env, variable)
+}
+
+// Variable names the variable that holds something of a server's.
+func Variable(server, what string) string {
+	owner, rest := strings.ReplaceAll(Name(server), "-", "_"), strings.Join(words(what), "_")
+	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "x_"), owner+"_")
+	name := strings.ToUpper(owner + "_" + cmp.Or(rest, "token"))
+	if !spec.IsVariableName(name) {
+		return "MCP_" + name
+	}
+	return name
+}
+
+// Name gives a valid lower-case name for any text. Text with no Latin letter
+// or digit gets one made from its digest.
+func Name(text string) string {
+	const accented, bare = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿß", "aaaaaaceeeeiiiinoooooouuuuyys"
+	name := strings.Map(func(c rune) rune {
+		switch i := strings.IndexRune(accented, c); {
+		case i >= 0:
+			return rune(bare[i/2]) // Each takes two bytes.
+		case c >= 0x300 && c <= 0x36f:
+			return -1
+		case isLower(c) || isDigit(c) || c == '_':
+			return c
+		}
+		return ' '
+	}, strings.ToLower(text))
+	name = strings.TrimLeft(strings.Join(strings.Fields(name), "-"), "-_")
+	name = strings.TrimRight(name[:min(len(name), 64)], "-")
+	switch {
+	case name == "":
+		digest := string(spec.DigestOf([]byte(text)))
+		return "item-" + digest[len(digest)-6:]
+	case spec.CheckName(name) != nil:
+		return name + "-1"
+	}
+	return name
+}
