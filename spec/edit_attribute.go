@@ -200,17 +200,20 @@ func (e *Editor) Exclude(header Header, name string, matches func(string) bool) 
 	})
 }
 
-// Sets reports whether a block, or the top of the file, has an attribute.
-func (e *Editor) Sets(header Header, name string) bool {
+// Expression is the source of an attribute's value, or "" where it is not set.
+func (e *Editor) Expression(header Header, name string) string {
 	s := e.blocks[header]
 	if header == (Header{}) {
 		s = e.attributes[name]
 	}
 	if s == nil {
-		return false
+		return ""
 	}
 	at, err := e.locate(s.text, name)
-	return err == nil && at.attribute != nil
+	if err != nil || at.attribute == nil {
+		return ""
+	}
+	return string(at.attribute.Expr.Range().SliceBytes([]byte(s.text)))
 }
 
 // OffTarget is the one spelling of a string in an off list.

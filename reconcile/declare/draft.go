@@ -33,6 +33,8 @@ type Draft struct {
 	workspaces map[string]*spec.Workspace
 	off        map[spec.Address][]spec.Off
 	apps       []string
+	// others holds the manifests beside this one, by folder, once a name is looked up in them.
+	others map[string]*Draft
 	// fault is the failure of an edit that returns no error. Commit reports it.
 	fault error
 }
@@ -52,7 +54,7 @@ func Open(r *reconcile.Reconciler) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{r: r, From: r.Dir, read: read, base: read}
+	d := &Draft{r: r, From: r.Dir, others: map[string]*Draft{}, read: read, base: read}
 	if r.User {
 		d.From = "."
 	}
@@ -229,7 +231,7 @@ func (d *Draft) addApp(name string) error {
 		if err != nil {
 			return err
 		}
-		if document.Name != spec.LocalFile && e.Sets(spec.Header{}, "apps") {
+		if document.Name != spec.LocalFile && e.Expression(spec.Header{}, "apps") != "" {
 			return e.Include(spec.Header{}, "apps", name)
 		}
 	}

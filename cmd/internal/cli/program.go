@@ -74,8 +74,9 @@ func (s *session) app() *cli.App {
 		Writer:  s.Out, ErrWriter: s.Err,
 		Flags: s.globalFlags(),
 		Commands: grouped(map[string][]*cli.Command{
-			"Declare":   {s.initCommand(), s.fmtCommand(), s.validateCommand()},
+			"Declare":   {s.initCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
+			"Shell":     {s.completionCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.logsCommand()},
 			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),
