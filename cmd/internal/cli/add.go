@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/declare/paste"
+)
+
+func (s *session) addCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "add",
+		Usage:     "declare a server, skill or rule from whatever you paste",
+		ArgsUsage: "INPUT",
+		Description: `INPUT is one argument, several after --, or - for standard input:
+
+   a catalog name      loadout add memory
+   a server's URL      loadout add https://mcp.example.com/mcp
+   a package           loadout add @scope/server   (or npm:, pypi:, oci:)
+   a command line      loadout add -- npx -y some-server --flag
+   another app's line  loadout add -- claude mcp add db -- uvx db-server
+   JSON or TOML        loadout add - < snippet.json
+   a repository        loadout add owner/repo   (or a git URL, or a link into one)
+   a path              loadout add ./my-skill   (or a rule's .md, a .zip or a .tgz)`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "name", Usage: "call the item `NAME`"},
+			&cli.StringFlag{Name: "workspace", Usage: "switch it on only in the workspace of this `NAME` or folder"},
+			flag("local", "write to extensions.local.hcl, for you alone"),
+			flag("all", "take every skill in the source"),
+			&cli.StringSliceFlag{Name: "skill", Usage: "take the skill `NAME` from the source; may be repeated"},
+			flag("yes", "clone or download without asking", "y"),
+		},
+		Action: s.onManifest(1, math.MaxInt, s.add),
+	}
+}
+
+func (s *session) add(c *cli.Context, r *reconcile.Reconciler) error {
+	if c.Bool("all") && c.IsSet("skill") {
+		return errors.New("--all and --skill each choose the skills; give one of them")
+	}
+	found, err := s.detect(c)
+	if err != nil {
+		return err
+	}
+	if s.err.Detected(found); (found.Place.Clones() || found.Place.Downloads()) && s.interactive() && !s.offline {
+		if err := s.confirm(c, "Go on?"); err != nil {
+			return err
+		}
+	}
+	offer, err := declare.Propose(c.Context, r, found)
+	if err != nil {
+		return err
+	}
+	defer offer.Close()
+	items, err := s.choose(c, offer)
+	if err != nil {
+		return err
+	}
+	added, err := offer.Add(declare.Addition{Items: items, Name: c.String("name"), Workspace: c.String("workspace"), Dir: s.dir, Local: c.Bool("local")})
+	if err != nil {
+		return err
+	}
+	return s.answer(added, func() { s.out.Added(added, r.User) })
+}
+
+// detect reads the input, and at a terminal asks which of several readings is meant.
+func (s *session) detect(c *cli.Context) (paste.Found, error) {
+	text := paste.Line(c.Args().Slice())
+	if text == "-" {
+		if s.interactive() {
+			s.err.Note("Paste it, then press Ctrl-D on a new line (on Windows, Ctrl-Z and Enter).")
+		}
+		var err error
+		if text, err = s.readInput(c); err != nil {
+			return paste.Found{}, fmt.Errorf("standard input: %w", err)
+		}
+	}
+	found, err := declare.Detect(s.Host, s.dir, text)
+	several, ok := errors.AsType[*paste.Ambiguous](err)
+	if !ok || !s.interactive() {
+		return found, err
+	}
+	var options []string
+	for _, choice := range several.Choices {
+		options = append(options, choice.String())
+	}
+	picked, err := s.pick(c.Context, "Which one do you mean?", options)
+	if err != nil {
+		return found, err
+	} else if len(picked) != 1 {
+		return found, several
+	}
+	return declare.Detect(s.Host, s.dir, several.Choices[picked[0]].Input)
+}
+
+// readInput reads one byte more than a snippet may have, and gives way to an interrupt.
+func (s *session) readInput(c *cli.Context) (string, error) {
+	var text strings.Builder
+	done := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(&text, io.LimitReader(s.In, paste.MaxText+1))
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text.String(), err
+	case <-c.Context.Done():
+		return "", c.Context.Err()
+	}
+}
+
+func (s *session) choose(c *cli.Context, offer *declare.Offer) ([]declare.Candidate, error) {
+	skills := c.StringSlice("skill")
+	if c.Bool("all") {
+		skills = []string{"*"}
+	}
+	items, err := offer.Select(skills)
+	if _, several := errors.AsType[*declare.MustPick](err); !several || !s.interactive() {
+		return items, err
+	}
+	picked, err := s.pick(c.Context, "Which skills?", view.Candidates(offer.Candidates))
+	for _, i := range picked {
+		items = append(items, offer.Candidates[i])
+	}
+	return items, err
+}

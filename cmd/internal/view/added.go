@@ -1,0 +1,65 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/declare/paste"
+)
+
+// Detected says what add took its input for, and what it is about to fetch.
+func (v *View) Detected(found paste.Found) {
+	switch {
+	case found.Place.Clones():
+		v.Note("Found %s. %s will be cloned into the cache; nothing in it is run.", found.Form, source.ShowURL(found.Place.Source.Location))
+	case found.Place.Downloads():
+		v.Note("Found %s. %s will be downloaded into the cache; nothing in it is run.", found.Form, source.ShowURL(found.Place.Source.Location))
+	case len(found.Servers) > 1:
+		v.Note("Found %s, with %s.", found.Form, count(len(found.Servers), "server"))
+	default:
+		v.Note("Found %s.", found.Form)
+	}
+}
+
+// Candidates gives one line for each item that can be picked.
+func Candidates(candidates []declare.Candidate) []string {
+	const reach = 70
+	lines := make([]string, len(candidates))
+	for i, c := range candidates {
+		summary := []rune(strings.Join(strings.Fields(c.Summary), " "))
+		if len(summary) > reach {
+			summary = append(summary[:reach], '…')
+		}
+		lines[i] = strings.TrimSuffix(c.Label(candidates)+": "+string(summary), ": ")
+	}
+	return lines
+}
+
+// Added shows the blocks that add wrote, and what is left for the user to do.
+func (v *View) Added(added declare.Added, user bool) {
+	for _, copied := range added.Copies {
+		v.line(plain, "Copied %s to %s, since it is outside the repository.", copied.From, copied.To)
+	}
+	for _, item := range added.Items {
+		v.line(green, "Added %s to %s:", item.Address, added.File)
+		v.block(plain, "  ", item.HCL)
+		for _, runs := range item.Runs {
+			v.line(yellow, "It would run or pre-approve: %s", runs)
+		}
+		for _, variable := range item.Variables {
+			if variable.Replaces {
+				v.line(yellow, "Set %s in your environment: it stands for a token or placeholder in the input, which was not kept.", variable.Name)
+			} else {
+				v.line(yellow, "Set %s in your environment: the server needs it.", variable.Name)
+			}
+		}
+		v.end()
+	}
+	v.Lines(added.Notes)
+	scope := ""
+	if user {
+		scope = " --user"
+	}
+	v.line(plain, "Next, run loadout plan%s, then loadout apply%[1]s.", scope)
+}

@@ -1,0 +1,202 @@
+package declare
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/spec"
+)
+
+// Addition says what to take from an Offer, and where to declare it.
+type Addition struct {
+	Items []Candidate
+	// Name replaces the name of the one item.
+	Name string
+	// Workspace is a name, or a folder seen from Dir.
+	Workspace, Dir string
+	// Local chooses the local manifest.
+	Local bool
+}
+
+// Added is what Add wrote.
+type Added struct {
+	Format int         `json:"format"`
+	Found  string      `json:"found"`
+	File   string      `json:"file"`
+	Items  []AddedItem `json:"items"`
+	Copies []Copy      `json:"copies,omitempty"`
+	Notes  []string    `json:"notes,omitempty"`
+}
+
+// AddedItem is one new block.
+type AddedItem struct {
+	Address spec.Address `json:"address"`
+	HCL     string       `json:"hcl"`
+	// Variables are those that the user has to set.
+	Variables []Needed `json:"variables,omitempty"`
+	// Runs says what a skill would run or pre-approve.
+	Runs []string `json:"runs,omitempty"`
+}
+
+// Needed is an environment variable that a new server reads.
+type Needed struct {
+	Name string `json:"name"`
+	// Replaces says that it stands for a token or placeholder that was pasted.
+	Replaces bool `json:"replaces,omitempty"`
+}
+
+// adder is one call of Add.
+type adder struct {
+	*Offer
+	copier *copier
+	added  Added
+}
+
+// Add declares items, and copies in what lies outside the repository. After a
+// failure nothing has changed.
+func (o *Offer) Add(addition Addition) (Added, error) {
+	switch {
+	case len(addition.Items) == 0:
+		return Added{}, errors.New("nothing was chosen, so nothing was added")
+	case addition.Name != "" && len(addition.Items) > 1:
+		return Added{}, fmt.Errorf("--name names one item, and these are %d; add them one at a time, or leave it out", len(addition.Items))
+	}
+	draft, err := Open(o.r)
+	if err != nil {
+		return Added{}, err
+	}
+	var workspaces []string
+	if addition.Workspace != "" {
+		draft.From = addition.Dir
+		name, err := draft.Workspace(addition.Workspace)
+		if err != nil {
+			return Added{}, err
+		}
+		workspaces = []string{name}
+	}
+	a := adder{o, newCopier(o.r, addition.Local), Added{Format: 1, Found: o.found.Form, File: spec.ManifestFile, Notes: slices.Clone(o.Notes)}}
+	if addition.Local {
+		a.added.File = spec.LocalFile
+	}
+	for _, c := range addition.Items {
+		if kind := c.Address.Kind(); addition.Name != "" {
+			if err := kind.CheckName(addition.Name); err != nil {
+				return Added{}, fmt.Errorf("--name: %w", err)
+			}
+			c.Address = kind.Address(addition.Name)
+		}
+		item := AddedItem{Address: c.Address}
+		block := spec.Block{Type: string(c.Address.Kind()), Label: c.Address.Name()}
+		if block.Body, err = a.body(c, &item); err != nil {
+			return Added{}, fmt.Errorf("%s: %w", c.Address, err)
+		}
+		block.Texts("workspaces", workspaces)
+		if err := draft.Add(a.added.File, block); err != nil {
+			return Added{}, err
+		}
+		item.HCL = block.String()
+		a.added.Items = append(a.added.Items, item)
+	}
+	if err = a.copier.write(); err == nil {
+		err = draft.Commit()
+	}
+	if err != nil {
+		a.copier.undo()
+		return Added{}, err
+	}
+	if a.added.Copies = a.copier.copies; o.r.User {
+		a.added.File = o.r.Host.Short(filepath.Join(o.r.Dir, a.added.File))
+	}
+	return a.added, nil
+}
+
+// body gives a candidate's attributes, and tells item what the user should know of it.
+func (a *adder) body(c Candidate, item *AddedItem) (body spec.Body, err error) {
+	switch {
+	case c.server != nil:
+		return a.serverBody(c, item), nil
+	case c.Source.Scheme() == spec.Catalog:
+		if entry, err := catalog.Find(c.Address.Kind(), c.Source.Name()); err == nil {
+			item.Variables = a.needed(entry.Server, nil)
+		}
+	default:
+		if c.Source, err = a.contentSource(c, item); err != nil {
+			return body, err
+		}
+	}
+	body.Text("source", c.Source.Location)
+	body.Text("path", c.Source.Path)
+	body.Text("ref", c.Source.Ref)
+	body.Text("sha256", c.Source.SHA256)
+	return body, nil
+}
+
+func (a *adder) serverBody(c Candidate, item *AddedItem) spec.Body {
+	server := c.server.Named(c.Address.Name())
+	definition := server.Definition
+	definition.Package.Version = c.version
+	var moved []string
+	for _, m := range server.Moved {
+		moved = append(moved, m.Variable)
+	}
+	item.Variables = a.needed(definition, moved)
+	if name, literal := definition.Command.Text(); literal && name != "" {
+		if _, err := program.Find(a.r.Host, a.r.Dir, name); err != nil {
+			a.added.Notes = append(a.added.Notes, fmt.Sprintf("%s cannot start here yet: %v.", c.Address, err))
+		}
+	}
+	body := definition.Body()
+	if server.Disabled {
+		body.Set("enabled", "false")
+	}
+	return body
+}
+
+// needed lists the variables that took a pasted value's place, and the others that are not set.
+func (a *adder) needed(server spec.Server, moved []string) (needed []Needed) {
+	for _, name := range server.Names(spec.Env) {
+		if replaces := slices.Contains(moved, name); replaces || a.r.Host.Getenv(name) == "" {
+			needed = append(needed, Needed{name, replaces})
+		}
+	}
+	return needed
+}
+
+// contentSource checks a skill as apply will, and gives its source, or a rule's, as the manifest has it.
+func (a *adder) contentSource(c Candidate, item *AddedItem) (from spec.Source, err error) {
+	from, name := c.Source, c.Address.Name()
+	to := "rules/" + name + path.Ext(c.inside)
+	files := spec.Tree{{Read: func() ([]byte, error) { return a.content.ReadFile(c.inside, maxMarkdown) }}}
+	if c.Address.Kind() == spec.KindSkill {
+		limits := source.LocalLimits
+		if from.Scheme() == spec.Git {
+			limits = source.RemoteLimits
+		}
+		if files, err = a.content.Tree(c.inside, limits); err != nil {
+			return from, err
+		}
+		skill, err := source.InspectSkill(name, files)
+		if err != nil {
+			return from, err
+		}
+		for _, warning := range skill.Warnings {
+			a.added.Notes = append(a.added.Notes, fmt.Sprintf("%s: %s.", c.Address, warning))
+		}
+		to, item.Runs = "skills/"+name, skill.Runs
+	}
+	if from.Scheme() != spec.Local {
+		return from, nil
+	}
+	if from.IsArchive() {
+		to, files = "archives/"+filepath.Base(from.Location), spec.Tree{{Read: func() ([]byte, error) { return os.ReadFile(c.Source.Location) }}}
+	}
+	from.Location, err = a.copier.location(from.Location, to, files)
+	return from, err
+}

@@ -1,0 +1,116 @@
+package declare
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/spec"
+)
+
+// Copy is a folder or file that was brought into the project.
+type Copy struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+
+	// files holds one file with an empty path where a file is copied.
+	files spec.Tree
+}
+
+// copier brings outside content into a project, and can take it out again.
+type copier struct {
+	r *reconcile.Reconciler
+	// boundary is the folder that local sources stay in, if there is one.
+	boundary string
+	copies   []Copy
+	created  []string
+}
+
+func newCopier(r *reconcile.Reconciler, personal bool) *copier {
+	repository := new(disk.Tracker).Repository(r.Dir)
+	if r.User || personal && repository != "" {
+		return &copier{r: r}
+	}
+	return &copier{r: r, boundary: cmp.Or(repository, r.Dir)}
+}
+
+// location gives a local path as the manifest names it. For one that is out of
+// the manifest's reach, it plans a copy at the path to.
+func (c *copier) location(path, to string, files spec.Tree) (string, error) {
+	switch relative, err := filepath.Rel(c.r.Dir, path); {
+	case err == nil && disk.Inside(cmp.Or(c.boundary, c.r.Dir), path):
+		if relative = filepath.ToSlash(relative); relative == "." || relative == ".." || strings.HasPrefix(relative, "../") {
+			return relative, nil
+		}
+		return "./" + relative, nil
+	case c.boundary == "":
+		return c.r.Host.Short(path), nil
+	case slices.ContainsFunc(c.copies, func(planned Copy) bool { return planned.To == to }):
+		return "./" + to, nil
+	}
+	target := filepath.Join(c.r.Dir, to)
+	if _, err := os.Lstat(target); err == nil {
+		return "", fmt.Errorf("%s is outside the repository, and its copy would replace %s; add ./%[2]s, move it away, or choose another name with --name", c.r.Host.Short(path), to)
+	}
+	if resolved, err := new(disk.Tracker).Real(target); err != nil || !disk.Inside(c.boundary, resolved) {
+		return "", fmt.Errorf("%s cannot be copied to %s, since that is no folder inside the repository; copy it in by hand", c.r.Host.Short(path), to)
+	}
+	c.copies = append(c.copies, Copy{From: c.r.Host.Short(path), To: to, files: files})
+	return "./" + to, nil
+}
+
+func (c *copier) write() error {
+	for _, planned := range c.copies {
+		for _, file := range planned.files {
+			if err := c.create(filepath.Join(c.r.Dir, planned.To, file.Path), file); err != nil {
+				return fmt.Errorf("copying %s to %s: %w", planned.From, planned.To, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *copier) create(path string, file spec.File) error {
+	data, err := file.Read()
+	if err == nil {
+		err = c.mkdir(filepath.Dir(path))
+	}
+	if err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if file.Exec {
+		mode = 0o777
+	}
+	if err = disk.Create(path, data, mode, false); !os.IsExist(err) {
+		c.created = append(c.created, path)
+	}
+	return err
+}
+
+func (c *copier) mkdir(dir string) error {
+	if exists(dir) {
+		return nil
+	}
+	err := c.mkdir(filepath.Dir(dir))
+	if err == nil {
+		err = os.Mkdir(dir, 0o777)
+	}
+	if err == nil {
+		c.created = append(c.created, dir)
+	}
+	return err
+}
+
+// undo removes what write made, and nothing else.
+func (c *copier) undo() {
+	for _, path := range slices.Backward(c.created) {
+		_ = os.Remove(path) // The failure that led here is the one to report.
+	}
+}

@@ -1,0 +1,190 @@
+package declare
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/drivers/fetch"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/declare/paste"
+	"github.com/loadout/loadout/spec"
+)
+
+// Offer is the items that a snippet could add. Close it after use.
+type Offer struct {
+	Candidates []Candidate
+	Notes      []string
+
+	r     *reconcile.Reconciler
+	store *source.Store
+	found paste.Found
+	// content holds the candidates' files, where they come from a place.
+	content *source.Snapshot
+}
+
+// Candidate is one item that can be added.
+type Candidate struct {
+	Address spec.Address
+	Summary string
+	// Source has an absolute path, if it is local. It is empty for a pasted server.
+	Source spec.Source
+
+	server *paste.Server
+	// version is what the server's package is pinned to.
+	version string
+	// inside is the item's path in the offer's content.
+	inside string
+}
+
+// Propose works out the items of what Detect found. It clones or downloads a
+// remote place and asks for packages' versions, and writes only to the cache.
+// It never contacts a server.
+func Propose(ctx context.Context, r *reconcile.Reconciler, found paste.Found) (*Offer, error) {
+	o := &Offer{
+		Notes: slices.Clone(found.Notes), r: r, found: found,
+		store: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
+	}
+	var err error
+	switch {
+	case found.Place != nil:
+		err = o.readPlace(ctx, *found.Place)
+	case found.Entry != "":
+		err = o.readEntry(found.Entry)
+	default:
+		err = o.readServers(ctx, found.Servers)
+	}
+	if err != nil {
+		return nil, errors.Join(err, o.Close())
+	}
+	return o, nil
+}
+
+// Close releases the offer's source.
+func (o *Offer) Close() error { return o.store.Close() }
+
+func (o *Offer) note(format string, args ...any) {
+	o.Notes = append(o.Notes, fmt.Sprintf(format, args...))
+}
+
+func (o *Offer) readEntry(address spec.Address) error {
+	entry, err := catalog.Find(address.Kind(), address.Name())
+	if err != nil {
+		return err
+	}
+	o.Candidates = []Candidate{{Address: address, Summary: entry.Listing.Summary, Source: spec.Source{Location: "catalog:" + address.Name()}}}
+	if entry.Listing.Hint != "" {
+		o.note("%s", entry.Listing.Hint)
+	}
+	return nil
+}
+
+func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
+	client := &registry.Client{Host: o.r.Host, Progress: o.r.Progress}
+	// One registry that does not answer is waited for once.
+	down := map[spec.Registry]bool{}
+	for _, server := range servers {
+		p := server.Definition.Package
+		if p.Version == "latest" {
+			p.Version = ""
+		}
+		if !p.IsZero() && p.Registry != spec.OCI {
+			release, err := registry.Release{}, registry.Check(p)
+			if err == nil && !o.r.Offline && !down[p.Registry] {
+				release, err = client.Resolve(ctx, p)
+			}
+			if err != nil && (ctx.Err() != nil || !unreachable(err)) {
+				return cmp.Or(ctx.Err(), err)
+			}
+			down[p.Registry] = down[p.Registry] || err != nil
+			if p.Version = cmp.Or(release.Version, p.Version); !registry.Exact(p) {
+				cause := "its registry cannot be reached"
+				if o.r.Offline {
+					cause = "this is offline"
+				}
+				o.note("%s is not pinned, because %s. loadout apply will pin it.", p.Source(), cause)
+			} else if release.Deprecated != "" {
+				o.note("%s %s is deprecated: %.200s", p.Source(), p.Version, release.Deprecated)
+			}
+		}
+		o.Candidates = append(o.Candidates, Candidate{
+			Address: spec.KindServer.Address(server.Name), Summary: server.Definition.Summary(), server: &server, version: p.Version,
+		})
+	}
+	return nil
+}
+
+// unreachable tells a registry that gave no answer from one that answered no.
+func unreachable(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	_, status := errors.AsType[*fetch.StatusError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return network || status || untrusted || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// MustPick is the error for a source with several skills, of which none is named.
+type MustPick struct{ Candidates []Candidate }
+
+func (m *MustPick) Error() string {
+	var names []string
+	for _, c := range m.Candidates {
+		names = append(names, c.Label(m.Candidates))
+	}
+	return fmt.Sprintf("the source has %d skills: %s\nNothing was added. Choose with --skill NAME, which may be repeated, or with --all.",
+		len(names), strings.Join(names, ", "))
+}
+
+// Label is what tells a candidate from the others: its name, or else its path.
+func (c Candidate) Label(all []Candidate) string {
+	if slices.ContainsFunc(all, func(other Candidate) bool { return other.Address == c.Address && other.inside != c.inside }) {
+		return c.inside
+	}
+	return c.Address.Name()
+}
+
+// Select gives the skills of these names or paths, or all for "*". Without any,
+// it gives what the snippet asks for, or a *MustPick.
+func (o *Offer) Select(skills []string) ([]Candidate, error) {
+	if len(skills) == 0 && o.found.Place != nil {
+		skills = o.found.Place.Skills
+	}
+	areSkills := o.Candidates[0].Address.Kind() == spec.KindSkill
+	switch {
+	case slices.Contains(skills, "*") || len(skills) == 0 && (!areSkills || len(o.Candidates) == 1):
+		return o.Candidates, nil
+	case len(skills) == 0:
+		return nil, &MustPick{o.Candidates}
+	case !areSkills:
+		return nil, errors.New("--skill picks from a source of skills, and this has none; leave it out")
+	}
+	var chosen []Candidate
+	var labels []string
+	for _, c := range o.Candidates {
+		labels = append(labels, c.Label(o.Candidates))
+	}
+	for _, name := range skills {
+		i := slices.IndexFunc(labels, func(label string) bool { return strings.EqualFold(label, name) })
+		if i < 0 {
+			i = slices.IndexFunc(o.Candidates, func(c Candidate) bool {
+				return c.inside == name || path.Base(c.inside) == name && c.Address.Name() != name
+			})
+		}
+		if i < 0 {
+			return nil, fmt.Errorf("the source has no skill %q; choose from: %s.%s", name, strings.Join(labels, ", "), spec.Suggest(name, labels))
+		}
+		if c := o.Candidates[i]; !slices.ContainsFunc(chosen, func(other Candidate) bool { return other.inside == c.inside }) {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen, nil
+}

@@ -1,0 +1,132 @@
+// Package paste works out what an install snippet asks for. It is pure: it
+// reads no file, contacts no host and executes nothing. Neither its results nor
+// its errors hold a token from the text.
+package paste
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// MaxText is the size of the largest snippet, in bytes.
+const MaxText = 1 << 20
+
+// Found is what a snippet holds: servers, a catalog entry or a place.
+type Found struct {
+	// Form says what the text was taken for, such as "a git repository".
+	Form    string       `json:"form"`
+	Servers []Server     `json:"servers,omitempty"`
+	Entry   spec.Address `json:"entry,omitempty"`
+	Place   *Place       `json:"place,omitempty"`
+	// Notes say what was assumed or left out.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Place is a source that has to be read before its items are known.
+type Place struct {
+	Source spec.Source `json:"source"`
+	// Linked says that Ref and Path come from a web link, which does not show
+	// where a branch name with a slash ends.
+	Linked bool `json:"linked,omitempty"`
+	// Skills are those that the snippet names. "*" stands for all.
+	Skills []string `json:"skills,omitempty"`
+}
+
+// Clones reports whether reading the place clones a repository.
+func (p *Place) Clones() bool { return p != nil && p.Source.Scheme() == spec.Git }
+
+// Downloads reports whether reading the place downloads an archive.
+func (p *Place) Downloads() bool { return p != nil && p.Source.Scheme() == spec.Download }
+
+// Ambiguous is the error for text that has several readings.
+type Ambiguous struct{ Choices []Choice }
+
+// Choice is one reading, and the input that means only that.
+type Choice struct{ Input, Meaning string }
+
+func (c Choice) String() string { return c.Input + " (" + c.Meaning + ")" }
+
+func (a *Ambiguous) Error() string {
+	text := "this can mean several things; add one of these in its place:"
+	for _, choice := range a.Choices {
+		text += "\n" + choice.String()
+	}
+	return text
+}
+
+var errEmpty = errors.New("there is nothing to add; give a URL, a command line, JSON, a repository, a path or a name")
+
+// Detect reads one snippet.
+func Detect(text string) (Found, error) {
+	if len(text) > MaxText {
+		return Found{}, fmt.Errorf("the input is larger than the limit of %d MB; paste only the servers, or run loadout import", MaxText>>20)
+	}
+	if strings.Contains(text, "\x00") {
+		return Found{}, errors.New("the input is not UTF-8 text; save it as UTF-8, or name a folder or an archive")
+	}
+	text, err := unfence(string(spec.PlainText([]byte(text))))
+	if err != nil {
+		return Found{}, err
+	}
+	switch first := firstCode(text); {
+	case first == "":
+		return Found{}, errEmpty
+	case isTOML(first):
+		return detectTOML(text)
+	case isJSON(first):
+		return detectJSON(text, "")
+	case !strings.ContainsAny(text, " \t\n'\"") && !strings.ContainsAny(text[:1], "$`"):
+		// A URL's & and ? are not the shell's.
+		return detectWord(text)
+	}
+	return detectScript(text)
+}
+
+// unfence gives the code in Markdown fences or backticks, or else all the text.
+func unfence(text string) (string, error) {
+	var code strings.Builder
+	fences := 0
+	for line := range strings.Lines(text) {
+		if mark := strings.TrimSpace(line); strings.HasPrefix(mark, "~~~") || strings.HasPrefix(mark, "```") && !strings.Contains(strings.TrimLeft(mark, "`"), "`") {
+			fences++
+		} else if fences%2 == 1 {
+			code.WriteString(line)
+		}
+	}
+	if fences > 2 {
+		return "", fmt.Errorf("the input has %d code blocks; paste the one that you mean", (fences+1)/2)
+	} else if code.Len() > 0 {
+		text = code.String()
+	}
+	text = strings.TrimSpace(text)
+	if inner := strings.Trim(text, "`"); strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") && !strings.Contains(inner, "`") {
+		text = strings.TrimSpace(inner)
+	}
+	return text, nil
+}
+
+// firstCode is the text from its first line that is not a comment.
+func firstCode(text string) string {
+	for {
+		switch text = strings.TrimSpace(text); {
+		case strings.HasPrefix(text, "/*"):
+			_, text, _ = strings.Cut(text, "*/")
+		case hasAnyPrefix(text, "//", "#"):
+			_, text, _ = strings.Cut(text, "\n")
+		default:
+			return text
+		}
+	}
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,146 @@
+package paste
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/spec"
+)
+
+// Server is one server of a snippet, fit for a manifest.
+type Server struct {
+	Name       string      `json:"name"`
+	Definition spec.Server `json:"definition"`
+	Disabled   bool        `json:"disabled,omitempty"`
+	// Moved lists the tokens and placeholders that became references.
+	Moved []tidy.Moved `json:"-"`
+
+	// pasted still holds the tokens.
+	pasted spec.Server
+}
+
+// Named gives the server under another name, which its variables follow.
+func (s Server) Named(name string) Server {
+	s.Name = name
+	s.Definition, s.Moved = tidy.Server(name, s.pasted)
+	return s
+}
+
+// newServer tidies a definition. Without a label, it derives the name.
+func newServer(label string, pasted spec.Server) Server {
+	s := Server{pasted: pasted}
+	if _, token := spec.MaskTokens([]byte(label)); token {
+		label = ""
+	}
+	if label == "" || strings.ContainsAny(label, "/@") {
+		// A reference is no part of a name, so tidying first keeps a token out of it.
+		label = shorten(cmp.Or(label, subject(s.Named("server").Definition)))
+	}
+	if spec.KindServer.CheckName(label) != nil {
+		label = tidy.Name(label)
+	}
+	if spec.KindServer.CheckName(label) != nil {
+		label = "server"
+	}
+	return s.Named(label)
+}
+
+func oneServer(form, label string, pasted spec.Server) (Found, error) {
+	if pasted.URL == "" && pasted.Command == "" && pasted.Package.IsZero() {
+		return Found{}, errors.New("this names neither a command nor a URL; paste the whole snippet")
+	}
+	return Found{Form: form, Servers: []Server{newServer(label, pasted)}}, nil
+}
+
+// subject is the text that says what a server is, as a slash-separated path.
+func subject(s spec.Server) string {
+	switch {
+	case s.Package.Registry == spec.OCI:
+		name, _, _ := strings.Cut(s.Package.Name, "@")
+		dir, base := path.Split(name)
+		base, _, _ = strings.Cut(base, ":")
+		return dir + base
+	case !s.Package.IsZero():
+		name, _, _ := strings.Cut(s.Package.Name, "[")
+		return name
+	case s.URL != "":
+		return hostSubject(s.URL)
+	}
+	return commandSubject(s.CommandLine())
+}
+
+// hostSubject gives a host's own label: foo for mcp.foo.com and for foo.example.app/mcp.
+func hostSubject(address spec.Value) string {
+	u, err := url.Parse(textOf(address))
+	if err != nil {
+		return ""
+	}
+	labels := strings.Split(strings.ToLower(u.Hostname()), ".")
+	if labels[0] == "localhost" || net.ParseIP(u.Hostname()) != nil {
+		return "local"
+	}
+	labels = slices.DeleteFunc(labels[:max(1, len(labels)-1)], func(label string) bool {
+		return slices.Contains([]string{"www", "api", "mcp", "server", "app", "co", "com"}, label)
+	})
+	switch {
+	case len(labels) == 0:
+		return ""
+	case len(labels) > 1 && slices.Contains([]string{"googleapis", "workers", "vercel", "fly", "herokuapp", "onrender", "azurewebsites"}, labels[len(labels)-1]):
+		return labels[0]
+	}
+	slices.Reverse(labels)
+	return strings.Join(labels[:min(2, len(labels))], "-")
+}
+
+// commandSubject gives the program, or for an interpreter what it runs.
+func commandSubject(line []spec.Value) string {
+	runners := []string{
+		"node", "python", "python3", "py", "uv", "uvx", "npx", "bun", "bunx", "deno", "pnpm", "yarn", "pipx", "go", "java", "dotnet", "ruby",
+		"php", "sh", "bash", "tsx", "run", "dlx", "tool", "exec", "mcp-remote",
+	}
+	for i, word := range line {
+		text := strings.ReplaceAll(textOf(word), `\`, "/")
+		if hasAnyPrefix(text, "http://", "https://") {
+			return hostSubject(word)
+		}
+		if at := strings.LastIndex(text, "@"); at > 0 {
+			text = text[:at]
+		}
+		text = strings.TrimSuffix(text, path.Ext(text))
+		isValue := i > 0 && slices.Contains([]string{"--with", "--python", "--from"}, string(line[i-1]))
+		if text != "" && text[0] != '-' && !isValue && !slices.Contains(runners, path.Base(text)) {
+			return text
+		}
+	}
+	return ""
+}
+
+// shorten takes the last element of a path that says more than "MCP server".
+func shorten(subject string) string {
+	for _, element := range slices.Backward(strings.Split(subject, "/")) {
+		words := strings.FieldsFunc(strings.ToLower(element), func(c rune) bool { return strings.ContainsRune("-_. @:", c) })
+		words = slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" })
+		name := strings.Join(words, "-")
+		if !slices.Contains([]string{"", "index", "main", "cli", "dist", "build", "src", "bin", "lib", "out", "cmd"}, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// textOf is a value without its references.
+func textOf(value spec.Value) string {
+	text, _ := value.Expand(func(part spec.Part) (string, error) { return part.Text, nil })
+	return text
+}
+
+// Program gives the server that an executable file is.
+func Program(name string) (Found, error) {
+	return oneServer("a program", "", spec.Server{Command: spec.Literal(name)})
+}
