@@ -16,9 +16,9 @@ type app struct {
 	// name is the app's name in a manifest.
 	name    string
 	program string
-	// trust is the files in the home folder of someone who has answered yes to the app's questions about dir.
+	// trust is the files in the home folder of someone who has answered yes to the app's questions about dirs.
 	// They replace what is there, so grant trust before an apply at user scope.
-	trust func(dir string) rig.Files
+	trust func(dirs ...string) rig.Files
 	// servers maps each MCP server that the app lists to connected, or else to the app's own word for its state.
 	servers func(machine) map[string]string
 	// skills lists the skills, the app's built-in ones included. A skill that it finds twice is listed twice.
@@ -43,9 +43,9 @@ func (a app) newMachine(t *testing.T, env ...string) machine {
 var claudeCode = app{
 	name:    "claude-code",
 	program: "claude",
-	trust: func(dir string) rig.Files {
+	trust: func(dirs ...string) rig.Files {
 		return rig.Files{
-			".claude.json":          fmt.Sprintf(`{"projects": {%q: {"hasTrustDialogAccepted": true}}}`, dir),
+			".claude.json":          `{"projects": {` + each(`%q: {"hasTrustDialogAccepted": true}`, ", ", dirs) + "}}",
 			".claude/settings.json": `{"enableAllProjectMcpServers": true}`,
 		}
 	},
@@ -66,9 +66,9 @@ var claudeCode = app{
 var gemini = app{
 	name:    "gemini",
 	program: "gemini",
-	trust: func(dir string) rig.Files {
+	trust: func(dirs ...string) rig.Files {
 		return rig.Files{
-			".gemini/trustedFolders.json": fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, dir),
+			".gemini/trustedFolders.json": "{" + each(`%q: "TRUST_FOLDER"`, ", ", dirs) + "}",
 			".gemini/settings.json":       `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`,
 		}
 	},
@@ -93,7 +93,7 @@ var gemini = app{
 var opencode = app{
 	name:    "opencode",
 	program: "opencode",
-	trust:   func(string) rig.Files { return nil },
+	trust:   func(...string) rig.Files { return nil },
 	servers: func(m machine) map[string]string {
 		return states(`(?m)^● +\S+ (\S+) (.+)$`, m.run("opencode", "mcp", "list").Stdout)
 	},
@@ -110,8 +110,8 @@ var opencode = app{
 var copilot = app{
 	name:    "copilot",
 	program: "copilot",
-	trust: func(dir string) rig.Files {
-		return rig.Files{".copilot/config.json": fmt.Sprintf(`{"trustedFolders": [%q]}`, dir)}
+	trust: func(dirs ...string) rig.Files {
+		return rig.Files{".copilot/config.json": `{"trustedFolders": [` + each("%q", ", ", dirs) + "]}"}
 	},
 	// `copilot mcp list` connects to nothing, so this reads the events of a session.
 	servers: func(m machine) map[string]string {
@@ -139,6 +139,15 @@ var copilot = app{
 func askCopilot(m machine, url, prompt string) rig.Output {
 	m = m.with("COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_MODEL=scripted")
 	return m.attempt("copilot", "--output-format", "json", "--prompt", prompt)
+}
+
+// each formats every item and joins the results.
+func each(format, separator string, items []string) string {
+	var parts []string
+	for _, item := range items {
+		parts = append(parts, fmt.Sprintf(format, item))
+	}
+	return strings.Join(parts, separator)
 }
 
 var colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)

@@ -13,8 +13,8 @@ import (
 var codex = app{
 	name:    "codex",
 	program: "codex",
-	trust: func(dir string) rig.Files {
-		return rig.Files{".codex/config.toml": fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", dir)}
+	trust: func(dirs ...string) rig.Files {
+		return rig.Files{".codex/config.toml": each("[projects.%q]\ntrust_level = \"trusted\"\n", "\n", dirs)}
 	},
 	servers: func(m machine) map[string]string {
 		type started struct{ Thread struct{ ID string } }

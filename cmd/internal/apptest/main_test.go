@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -39,6 +40,12 @@ func newMachine(t *testing.T, env ...string) machine {
 
 func (m machine) with(env ...string) machine {
 	return machine{m.With(env...), m.t}
+}
+
+// in returns the same machine with its programs starting in dir, which is relative to the working directory.
+func (m machine) in(dir string) machine {
+	m.Dir = filepath.Join(m.Dir, dir)
+	return m
 }
 
 // run returns the output of a program that must succeed.

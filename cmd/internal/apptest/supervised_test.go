@@ -47,11 +47,9 @@ func TestAppsConnectThroughRun(t *testing.T) {
 				check(t, rig.Files{".npmrc": "registry=" + registry.URL}.Write(m.Home))
 				check(t, project.Write(m.Dir))
 				m.run("loadout", "apply", "--yes")
-				inside := m
-				inside.Dir = filepath.Join(m.Dir, place.folder)
 
 				want := map[string]string{"packaged": connected, "local": connected, "remote": connected}
-				if got := a.servers(inside); !maps.Equal(got, want) {
+				if got := a.servers(m.in(place.folder)); !maps.Equal(got, want) {
 					t.Errorf("servers = %q, want %q\n%s", got, want, m.attempt("loadout", "status"))
 				}
 				if got, err := os.ReadFile(filepath.Join(m.Home, "token-received")); string(got) != localToken {
