@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -116,7 +117,7 @@ func TestAddTakesItsCopiesBackAfterAFailure(t *testing.T) {
 	}
 	defer offer.Close()
 	// A misplaced ref is refused only when the manifest is checked, after the copies.
-	items := append(offer.Candidates, declare.Candidate{Address: "server.c", Source: spec.Source{Location: "catalog:memory", Ref: "main"}})
+	items := append(slices.Clone(offer.Candidates), declare.Candidate{Address: "server.c", Source: spec.Source{Location: "catalog:memory", Ref: "main"}})
 	_, err = offer.Add(declare.Addition{Items: items})
 	if left, _ := os.ReadDir(r.Dir); err == nil || len(left) != 1 {
 		t.Errorf("got %v, and the project holds %v", err, left)

@@ -112,8 +112,8 @@ func (s *session) readInput(c *cli.Context) (string, error) {
 	select {
 	case err := <-done:
 		return text.String(), err
-	case <-c.Context.Done():
-		return "", c.Context.Err()
+	case <-c.Done():
+		return "", c.Err()
 	}
 }
 

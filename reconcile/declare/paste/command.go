@@ -99,7 +99,7 @@ func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, 
 		if len(words) > 1 {
 			return Found{}, false, errors.New("a URL takes no arguments; paste it alone, or for headers paste the server's JSON")
 		} else if !literal {
-			found, err = oneServer("the URL of a remote server", "", remote(words[0]))
+			found, err = oneServer("the URL of a remote server", remote(words[0]))
 			return found, false, err
 		}
 	}
@@ -111,7 +111,7 @@ func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, 
 	if len(env) > 0 {
 		server.Env = env
 	}
-	found, err = oneServer("a command line", "", server)
+	found, err = oneServer("a command line", server)
 	return found, false, err
 }
 

@@ -51,11 +51,11 @@ func newServer(label string, pasted spec.Server) Server {
 	return s.Named(label)
 }
 
-func oneServer(form, label string, pasted spec.Server) (Found, error) {
+func oneServer(form string, pasted spec.Server) (Found, error) {
 	if pasted.URL == "" && pasted.Command == "" && pasted.Package.IsZero() {
 		return Found{}, errors.New("this names neither a command nor a URL; paste the whole snippet")
 	}
-	return Found{Form: form, Servers: []Server{newServer(label, pasted)}}, nil
+	return Found{Form: form, Servers: []Server{newServer("", pasted)}}, nil
 }
 
 // subject is the text that says what a server is, as a slash-separated path.
@@ -142,5 +142,5 @@ func textOf(value spec.Value) string {
 
 // Program gives the server that an executable file is.
 func Program(name string) (Found, error) {
-	return oneServer("a program", "", spec.Server{Command: spec.Literal(name)})
+	return oneServer("a program", spec.Server{Command: spec.Literal(name)})
 }

@@ -56,7 +56,7 @@ func detectURL(text string) (Found, error) {
 	case IsMarkdown(u.Path):
 		return Found{}, errors.New("a Markdown file comes from a repository or a path; download it, and add the file")
 	}
-	found, err := oneServer("the URL of a remote server", "", remote(spec.Literal(text)))
+	found, err := oneServer("the URL of a remote server", remote(spec.Literal(text)))
 	if lower := strings.ToLower(host + u.Path); err == nil && !strings.Contains(lower, "mcp") && !strings.Contains(lower, "sse") {
 		found.Notes = append(found.Notes, "If this is a git repository and not a server, add it with .git at its end.")
 	}

@@ -135,7 +135,7 @@ func packaged(from spec.Registry, text string) (Found, error) {
 	if err := registry.Check(p); err != nil {
 		return Found{}, masked(err)
 	}
-	return oneServer(form, "", spec.Server{Package: p})
+	return oneServer(form, spec.Server{Package: p})
 }
 
 // shorthand reads OWNER/REPO[/PATH][@SKILL][#REF].
