@@ -1,6 +1,10 @@
 package spec
 
-import "time"
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+)
 
 // App describes an agent app as data: which files it reads, and in what dialect.
 type App struct {
@@ -58,6 +62,8 @@ type ServerFile struct {
 	Path string
 	// Aliases are other names of the file, used instead where one exists.
 	Aliases []string
+	// MovedBy names a variable that, where set, holds the file's whole path.
+	MovedBy string
 	// Key leads to the object that holds the servers. It is empty where they
 	// stand at the top level.
 	Key     []string
@@ -69,6 +75,18 @@ type ServerFile struct {
 	Private bool
 	// Lock is the lock that the app holds while it writes the file.
 	Lock FileLock
+	// Borrowed stands in for Dialect in an app block, until the built-in apps are at hand.
+	Borrowed *Borrowed
+}
+
+// Borrowed is a dialect as an app block gives it. A nil Key beside it is that app's too.
+type Borrowed struct {
+	// App names the built-in app to start from, or none for the plainest dialect.
+	App string
+	// At is the line that names it.
+	At hcl.Range
+	// Changes are the block's own fields, in order.
+	Changes []func(*Dialect)
 }
 
 // FileLock is a lock of an app's. Path is for Host.Path.
@@ -115,6 +133,9 @@ const (
 	SwitchDisables
 	// SwitchDisablesWhole is the same with a command, for an app that refuses an entry without.
 	SwitchDisablesWhole
+	// SwitchReplaces sets the name to a whole entry that hides the user's, and that
+	// is off by its field Value: "enabled" or "disabled".
+	SwitchReplaces
 )
 
 // Dialect is how one app spells a server in one file. An empty field name
@@ -133,6 +154,8 @@ type Dialect struct {
 	// command line as a list.
 	Command, Args, Env, Cwd string
 	URL, Headers            string
+	// NeedsArgs writes the Args field even where it is empty.
+	NeedsArgs bool
 
 	// Variable is the syntax of a reference, such as "${env:NAME}".
 	Variable string
@@ -148,6 +171,11 @@ type Dialect struct {
 
 	// Withholds says that the app keeps variables from a server unless its entry names them.
 	Withholds bool
+	// VariableCaveat is what the user must know of a server that needs a
+	// variable. It completes a sentence that starts with the app's name.
+	VariableCaveat string
+	// NoTokens keeps out of the file any text that may be a credential.
+	NoTokens bool
 
 	// AllowTools and DenyTools are lists of exact tool names.
 	AllowTools, DenyTools string
@@ -172,7 +200,16 @@ const (
 	RuleApplyTo RuleStyle = "apply-to"
 	// RuleMDC is Cursor's format.
 	RuleMDC RuleStyle = "mdc"
+	// RuleTrigger is a file with a trigger in its front matter.
+	RuleTrigger RuleStyle = "trigger"
+	// RuleInclusion is a file with an inclusion in its front matter.
+	RuleInclusion RuleStyle = "inclusion"
+	// RulePlain is a file without front matter.
+	RulePlain RuleStyle = "plain"
 )
+
+// HasGlobs reports whether the style can limit a rule to some files.
+func (s RuleStyle) HasGlobs() bool { return s != RuleRegion && s != RulePlain }
 
 // RulePlace is a shared file, or a path pattern in which NAME stands for the rule.
 type RulePlace struct {

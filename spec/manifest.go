@@ -128,6 +128,7 @@ func (d *decoder) file(r *reader) {
 	}
 	d.off(r, "")
 	r.blocks("workspace", 1, d.workspace)
+	r.blocks("app", 1, d.app)
 	for _, kind := range Kinds {
 		r.blocks(string(kind), 1, func(block *hclsyntax.Block, inner *reader) { d.item(kind, block, inner) })
 	}
@@ -169,6 +170,7 @@ func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
 }
 
 func (d *decoder) checkApps(mainFile string, known []string) {
+	d.checkDialects(known)
 	for _, app := range d.Described {
 		known = append(slices.Clip(known), app.Name)
 	}

@@ -17,7 +17,10 @@ import (
 type Set []*spec.App
 
 // Builtin is every app that loadout knows, in the order that docs list them.
-var Builtin = Set{&claudeCode, &codex, &gemini, &opencode, &copilot, &cursor, &vscode}
+var Builtin = Set{
+	&claudeCode, &codex, &gemini, &opencode, &copilot, &cursor, &vscode,
+	&claudeDesktop, &windsurf, &zed, &cline, &kiro, &hikari, &agentV, &oryn,
+}
 
 // Places that several apps read.
 const (
@@ -37,6 +40,7 @@ var (
 const (
 	braced       = `\$\{`
 	bracedOrBare = `\$[{\w]`
+	envOrFile    = `\{(env|file):`
 )
 
 // common is the dialect that most apps vary.
@@ -48,6 +52,15 @@ func common(vary func(*spec.Dialect)) spec.Dialect {
 	}
 	vary(&d)
 	return d
+}
+
+// untyped gives transports that no field tells apart.
+func untyped(transports ...spec.Transport) map[spec.Transport]string {
+	types := map[spec.Transport]string{}
+	for _, transport := range transports {
+		types[transport] = ""
+	}
+	return types
 }
 
 // Names lists the apps' names.
@@ -73,11 +86,6 @@ func FormatOf(file, given string) edit.Format {
 		return edit.TOML
 	}
 	return edit.JSON
-}
-
-// With adds the apps that a manifest describes, each in place of a built-in one of its name.
-func (s Set) With(described []*spec.App) Set {
-	return append(slices.DeleteFunc(slices.Clone(s), func(app *spec.App) bool { return slices.Contains(Set(described).Names(), app.Name) }), described...)
 }
 
 // Readers lists the apps that would look for the item at address in slot, in
@@ -158,6 +166,9 @@ func (s Set) Variables() []string {
 		paths := slices.Clone(app.User.Skills)
 		for _, file := range app.User.Servers {
 			paths = append(append(paths, file.Path), file.Aliases...)
+			if file.MovedBy != "" {
+				names = append(names, file.MovedBy)
+			}
 		}
 		for _, place := range app.User.Rules {
 			paths = append(paths, place.Path)

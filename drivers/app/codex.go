@@ -7,7 +7,7 @@ import (
 )
 
 var codexDialect = spec.Dialect{
-	Transports: map[spec.Transport]string{spec.Stdio: "", spec.HTTP: ""},
+	Transports: untyped(spec.Stdio, spec.HTTP),
 	Command:    "command", Args: "args", Env: "env", Cwd: "cwd", URL: "url", Headers: "http_headers",
 	ForwardedVariables: "env_vars", BearerVariable: "bearer_token_env_var", HeaderVariables: "env_http_headers",
 	Withholds: true, AllowTools: "enabled_tools", DenyTools: "disabled_tools",

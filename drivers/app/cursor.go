@@ -3,7 +3,7 @@ package app
 import "github.com/loadout/loadout/spec"
 
 var cursorDialect = common(func(d *spec.Dialect) {
-	d.TypeField, d.Transports = "", map[spec.Transport]string{spec.Stdio: "", spec.HTTP: "", spec.SSE: ""}
+	d.TypeField, d.Transports = "", untyped(spec.Stdio, spec.HTTP, spec.SSE)
 	d.Variable, d.Expands, d.WorkspaceRoot = "${env:NAME}", braced, "${workspaceFolder}"
 	d.Withholds = true
 })

@@ -52,6 +52,8 @@ func (s *speller) fail(format string, args ...any) {
 func (s *speller) set(field, what string, value any) {
 	if field == "" {
 		s.fail("has no field for %s", what)
+	} else if slices.ContainsFunc(s.entry, func(f edit.Field) bool { return f.Key == field }) {
+		s.fail("uses the field %s for two things", field)
 	}
 	s.entry = append(s.entry, edit.Field{Key: field, Value: value})
 }
@@ -65,7 +67,7 @@ func (s *speller) process(server spec.Server) {
 	}
 	if s.Args == "" {
 		s.set(s.Command, "a command", words)
-	} else if s.set(s.Command, "a command", words[0]); len(words) > 1 {
+	} else if s.set(s.Command, "a command", words[0]); len(words) > 1 || s.NeedsArgs {
 		s.set(s.Args, "args", words[1:])
 	}
 
@@ -170,8 +172,11 @@ func (s *speller) text(field string, value spec.Value) string {
 	text, _ := value.Expand(func(part spec.Part) (string, error) {
 		switch {
 		case part.Reference == spec.Text:
-			if s.Expands != "" && strings.ContainsAny(part.Text, "${%") && pattern(s.Expands).MatchString(part.Text) {
+			if expands(s.Dialect, part.Text) {
 				s.fail("would take literal text in %s for a reference", field)
+			}
+			if s.NoTokens && mayHoldToken(part.Text) {
+				s.fail("must have no token in its file, and %s may hold one", field)
 			}
 			return part.Text, nil
 		case part.Reference == spec.Env && takesVariables:
@@ -183,6 +188,27 @@ func (s *speller) text(field string, value spec.Value) string {
 		return "", nil
 	})
 	return text
+}
+
+// expands reports whether an app would take some of a literal text for a reference.
+func expands(dialect spec.Dialect, text string) bool {
+	switch dialect.Expands {
+	case "":
+		return false
+	case braced, bracedOrBare, envOrFile:
+		if !strings.ContainsAny(text, "${") {
+			return false
+		}
+	}
+	return pattern(dialect.Expands).MatchString(text)
+}
+
+// mayHoldToken errs towards yes, which costs no more than a relay: a flag or a
+// pair with a telling name, or a URL with a user, a query or a long random part.
+func mayHoldToken(text string) bool {
+	const telling = `(key|token|secret|pass|pwd|auth|bearer|credential)`
+	_, known := spec.MaskTokens([]byte(text))
+	return known || pattern(`(?i)^-\S*`+telling+`|`+telling+`\w*"?[=: ]|://[^/\s]*@|://\S*(\?|/[\w-]{24})`).MatchString(text)
 }
 
 var patterns sync.Map

@@ -6,7 +6,7 @@ var opencodeDialect = spec.Dialect{
 	TypeField:  "type",
 	Transports: map[spec.Transport]string{spec.Stdio: "local", spec.HTTP: "remote", spec.SSE: "remote"},
 	Command:    "command", Env: "environment", Cwd: "cwd", URL: "url", Headers: "headers",
-	Variable: "{env:NAME}", Expands: `\{(env|file):`,
+	Variable: "{env:NAME}", Expands: envOrFile,
 }
 
 const opencodeHome = "${XDG_CONFIG_HOME:-~/.config}/opencode"

@@ -251,8 +251,8 @@ func (p *parser) process() {
 	s.Cwd = p.value("cwd", "", p.word(p.take(p.Cwd)))
 	// A relative cwd says the same, and more apps can express it.
 	rest, inside := strings.CutPrefix(string(s.Cwd), string(spec.Ref(spec.WorkspaceRoot))+"/")
-	if dir, literal := spec.Value(rest).Text(); inside && literal && !path.IsAbs(dir) {
-		s.Cwd = spec.Literal(path.Clean(dir))
+	if dir, literal := spec.Value(rest).Text(); inside && literal && !path.IsAbs(dir) && dir == path.Clean(dir) {
+		s.Cwd = spec.Literal(dir)
 	}
 }
 

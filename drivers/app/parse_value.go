@@ -18,10 +18,16 @@ func (p *parser) value(field, key, text string) spec.Value {
 	if !p.guessing && field != "url" && slices.Contains(p.NoVariableIn, field) {
 		return spec.Literal(text)
 	}
-	if opening, _, _ := strings.Cut(p.Variable, "NAME"); !strings.ContainsAny(text, "${"+opening[:min(1, len(opening))]) {
+	if opening, _, _ := strings.Cut(p.Variable, "NAME"); !strings.ContainsAny(text, "${"+opening+p.WorkspaceRoot[:min(1, len(p.WorkspaceRoot))]) {
 		return spec.Literal(text)
 	}
-	candidates := `\$?\{[^{}]*\}|\$` + variableName
+	candidates := envOrFile + `[^{}]*\}`
+	if !strings.HasPrefix(p.Variable, "{") {
+		candidates += `|\$\{[^{}]*\}|\$` + variableName
+	}
+	if p.WorkspaceRoot != "" {
+		candidates = regexp.QuoteMeta(p.WorkspaceRoot) + "|" + candidates
+	}
 	if own := p.variable(); own != "" {
 		candidates = own + "|" + candidates
 	}
@@ -56,7 +62,7 @@ func (p *parser) reference(where, found string) spec.Value {
 		}
 		return ""
 	}
-	expands := p.Expands != "" && pattern(p.Expands).MatchString(found)
+	expanded := expands(p.Dialect, found)
 	editor, shell := p.Variable == "${env:NAME}", p.Variable == "${NAME}"
 	switch {
 	case found == p.WorkspaceRoot, match(editor && p.WorkspaceRoot != "", `\$\{(workspaceFolder|workspaceRoot)\}`) != "":
@@ -67,7 +73,7 @@ func (p *parser) reference(where, found string) spec.Value {
 	}
 	if name := cmp.Or(
 		match(p.Variable != "", p.variable()),
-		match(shell && expands, `\$(`+variableName+`)`),
+		match(shell && expanded, `\$(`+variableName+`)`),
 		match(false, `(?:\$\{|\$?\{env:)(`+variableName+`)\}`),
 	); name != "" {
 		return spec.Ref(spec.Env, name)
@@ -80,13 +86,13 @@ func (p *parser) reference(where, found string) spec.Value {
 		p.note("%s is an input that the app asks for, and now comes from the variable %s", where, asVariable(id))
 		return spec.Ref(spec.Env, asVariable(id))
 	}
-	if match(expands, `\$?\{file:(.+)\}`) != "" {
+	if match(expanded, `\$?\{file:(.+)\}`) != "" {
 		_, key, _ := strings.Cut(where, ".")
 		name := asVariable(cmp.Or(key, "file in "+where))
 		p.note("%s is read from a file, and now comes from the variable %s", where, name)
 		return spec.Ref(spec.Env, name)
 	}
-	if expands || p.guessing && strings.HasPrefix(found, "${") {
+	if expanded || p.guessing && strings.HasPrefix(found, "${") {
 		p.note("%s has a placeholder that loadout does not know, which stays as text", where)
 	}
 	return ""

@@ -22,7 +22,7 @@ func (r *Renderer) relayed(dialect spec.Dialect, name string, server spec.Server
 	if dialect.WorkspaceRoot != "" {
 		relay.Env[WorkspaceVariable] = spec.Ref(spec.WorkspaceRoot)
 	}
-	if dialect.Withholds {
+	if dialect.Withholds && (dialect.Variable != "" || dialect.ForwardedVariables != "") {
 		variables := server.Names(spec.Env)
 		if dialect.ForwardedVariables != "" && (server.URL != "" || server.Names(spec.Secret) != nil || server.Names(spec.CommandOutput) != nil) {
 			variables = slices.Concat(variables, sessionVariables)

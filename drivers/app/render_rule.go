@@ -34,7 +34,7 @@ func (r *Renderer) rule(p Placement) {
 	if len(p.Globs) > 0 {
 		what, serves = "rules with globs", func(app *spec.App) []string {
 			// An app that honours globs somewhere gets the rule there.
-			if native := paths(func(place spec.RulePlace) bool { return place.Style != spec.RuleRegion })(app); native != nil {
+			if native := paths(func(place spec.RulePlace) bool { return place.Style.HasGlobs() })(app); native != nil {
 				return native
 			}
 			return usable(app)
@@ -43,7 +43,7 @@ func (r *Renderer) rule(p Placement) {
 	for _, c := range r.choose(p, what, reads, serves) {
 		first := c.readers[0]
 		place := r.places(p.Site, first).Rules[slices.Index(reads(first), c.path)]
-		if place.Style == spec.RuleRegion && len(p.Globs) > 0 {
+		if !place.Style.HasGlobs() && len(p.Globs) > 0 {
 			r.Notice(p.Address, "%s has no globs, so its readers (%s) always load the text, with a line that names the files it is for",
 				c.path, strings.Join(c.readers.Names(), ", "))
 		}
@@ -54,22 +54,32 @@ func (r *Renderer) rule(p Placement) {
 func ruleText(style spec.RuleStyle, item *spec.Item) string {
 	var front []string
 	description := strings.Join(strings.Fields(item.Description), " ")
-	if description != "" && style != spec.RulePaths {
+	if description != "" && (style == spec.RuleApplyTo || style == spec.RuleMDC || style == spec.RuleTrigger) {
 		front = append(front, "description: "+strconv.Quote(description))
 	}
 	joined := strings.Join(expandBraces(item.Globs), ",")
+	text := item.Text
+	if !style.HasGlobs() && len(item.Globs) > 0 {
+		text = "Only for files that match `" + strings.Join(item.Globs, "`, `") + "`:\n\n" + text
+	}
 	switch style {
 	case spec.RuleRegion:
-		if len(item.Globs) == 0 {
-			return item.Text
+		return text
+	case spec.RuleTrigger:
+		if joined == "" {
+			front = append(front, "trigger: always_on")
+		} else {
+			front = append(front, "trigger: glob", "globs: "+strconv.Quote(joined))
 		}
-		return "Only for files that match `" + strings.Join(item.Globs, "`, `") + "`:\n\n" + item.Text
+	case spec.RuleInclusion:
+		if joined == "" {
+			front = append(front, "inclusion: always")
+		} else {
+			front = slices.Concat(front, []string{"inclusion: fileMatch", "fileMatchPattern:"}, yamlList(item.Globs))
+		}
 	case spec.RulePaths:
 		if len(item.Globs) > 0 {
-			front = append(front, "paths:")
-		}
-		for _, glob := range item.Globs {
-			front = append(front, "  - "+strconv.Quote(glob))
+			front = slices.Concat(front, []string{"paths:"}, yamlList(item.Globs))
 		}
 	case spec.RuleApplyTo:
 		if joined == "" {
@@ -84,12 +94,19 @@ func ruleText(style spec.RuleStyle, item *spec.Item) string {
 		front = append(front, "alwaysApply: "+strconv.FormatBool(joined == ""))
 	}
 	if front == nil {
-		if strings.HasPrefix(item.Text, "---") {
-			return "\n" + item.Text + "\n" // so that a leading rule is not taken for front matter
+		if strings.HasPrefix(text, "---") {
+			return "\n" + text + "\n" // so that a leading rule is not taken for front matter
 		}
-		return item.Text + "\n"
+		return text + "\n"
 	}
-	return "---\n" + strings.Join(front, "\n") + "\n---\n\n" + item.Text + "\n"
+	return "---\n" + strings.Join(front, "\n") + "\n---\n\n" + text + "\n"
+}
+
+func yamlList(members []string) (lines []string) {
+	for _, member := range members {
+		lines = append(lines, "  - "+strconv.Quote(member))
+	}
+	return lines
 }
 
 // expandBraces turns *.{ts,tsx} into *.ts and *.tsx, for apps that split a list

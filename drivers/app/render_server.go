@@ -63,6 +63,17 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 			output.Failure = fmt.Sprintf("%s keeps the name %q for itself; rename the server", reading.app, name)
 			return
 		}
+		if borrowed := reading.Borrowed; borrowed != nil {
+			output.Failure = fmt.Sprintf("%s: %s has no servers, so no dialect to lend; name another app", spec.Line(borrowed.At), borrowed.App)
+			return
+		}
+		if first := readings[0]; !slices.Equal(reading.Key, first.Key) {
+			output.Failure = fmt.Sprintf("%s and %s share this file and differ on its key; give the app block the same key, or a file of its own", first.app, reading.app)
+			return
+		}
+		if caveat := reading.Dialect.VariableCaveat; caveat != "" && p.Server.Names(spec.Env) != nil {
+			r.Notice(p.Address, "%s %s", reading.app, caveat)
+		}
 		if reason := p.Relay[reading.app]; reason != "" {
 			err = errors.New(reason)
 		}

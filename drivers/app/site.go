@@ -56,6 +56,9 @@ func (s Site) Places(host spec.Host, app *spec.App) spec.Places {
 	}
 	var places spec.Places
 	for _, file := range described.Servers {
+		if file.MovedBy != "" && host.Getenv(file.MovedBy) != "" {
+			file.Path, file.Aliases = "${"+file.MovedBy+"}", nil
+		}
 		var ok bool
 		if file.Path, ok = s.path(host, file.Path); ok && (s.Personal || !file.Private) {
 			file.Key, file.Aliases = s.key(file.Key), slices.Clone(file.Aliases)

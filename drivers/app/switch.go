@@ -63,6 +63,10 @@ func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, 
 			return slot, nil, false
 		}
 		slot.Form, value = spec.Entry, edit.Object{{Key: "command", Value: "loadout"}, {Key: "enabled", Value: false}}
+	case spec.SwitchReplaces:
+		slot.Form, value = spec.Entry, edit.Object{
+			{Key: "command", Value: "loadout"}, {Key: "args", Value: []string{}}, {Key: described.Value, Value: described.Value == "disabled"},
+		}
 	}
 	if slot.Form == spec.Entry {
 		slot.Key = append(slot.Key, name)

@@ -1,0 +1,37 @@
+package app
+
+import (
+	"time"
+
+	"github.com/loadout/loadout/spec"
+)
+
+var kiroDialect = common(func(d *spec.Dialect) {
+	d.Transports, d.Withholds = untyped(spec.Stdio, spec.HTTP), true
+	d.Variable, d.Expands, d.NoVariableIn = "${NAME}", braced, []string{"args", "url"}
+	d.VariableCaveat = "expands only the variables that its setting kiroAgent.mcpApprovedEnvVars lists; approve them there"
+	d.DenyTools = "disabledTools"
+	d.CallTimeout, d.TimeoutUnit = "timeout", time.Millisecond
+})
+
+const (
+	kiroServers  = ".kiro/settings/mcp.json"
+	kiroSkills   = ".kiro/skills"
+	kiroSteering = ".kiro/steering/NAME.md"
+)
+
+var kiro = spec.App{
+	Name: "kiro", Title: "Kiro",
+	Signs: []string{".kiro", "~/.kiro"},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{{Path: kiroServers, Key: mcpServers, Dialect: kiroDialect}},
+		Skills:  []string{kiroSkills},
+		Rules:   []spec.RulePlace{{Path: kiroSteering, Style: spec.RuleInclusion}, agentsMD},
+	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{Path: "~/" + kiroServers, Key: mcpServers, Dialect: kiroDialect}},
+		Skills:  []string{"~/" + kiroSkills},
+		Rules:   []spec.RulePlace{{Path: "~/" + kiroSteering, Style: spec.RuleInclusion}},
+	},
+	Switches: []spec.Switch{{Kind: spec.KindServer, Path: kiroServers, Key: mcpServers, Style: spec.SwitchReplaces, Value: "disabled"}},
+}

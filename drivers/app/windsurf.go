@@ -1,0 +1,43 @@
+package app
+
+import "github.com/loadout/loadout/spec"
+
+var windsurfDialect = common(func(d *spec.Dialect) {
+	d.Transports, d.URL = untyped(spec.Stdio, spec.HTTP, spec.SSE), "serverUrl"
+	d.Variable, d.Expands, d.Withholds = "${env:NAME}", braced, true
+	d.DenyTools = "disabledTools"
+})
+
+// Current builds go by the name Devin Desktop.
+const (
+	devinHome    = "@dotconfig/devin"
+	windsurfHome = "~/.codeium/windsurf"
+)
+
+var windsurf = spec.App{
+	Name: "windsurf", Title: "Windsurf",
+	Signs: []string{".devin", ".windsurf", ".windsurfrules", devinHome, windsurfHome},
+	Project: spec.Places{
+		Servers: []spec.ServerFile{
+			{Path: ".devin/mcp_config.local.json", Key: mcpServers, Dialect: windsurfDialect, Private: true},
+			{Path: ".devin/mcp_config.json", Key: mcpServers, Dialect: windsurfDialect},
+		},
+		Skills: []string{sharedSkills, ".devin/skills", ".windsurf/skills"},
+		Rules: []spec.RulePlace{
+			{Path: ".devin/rules/NAME.md", Style: spec.RuleTrigger}, agentsMD, {Path: ".windsurf/rules/NAME.md", Style: spec.RuleTrigger},
+		},
+	},
+	User: spec.Places{
+		Servers: []spec.ServerFile{{
+			Path: devinHome + "/mcp_config.json", Aliases: []string{windsurfHome + "/mcp_config.json"},
+			Key: mcpServers, Dialect: windsurfDialect,
+		}},
+		Skills: []string{sharedUserSkills, devinHome + "/skills", windsurfHome + "/skills"},
+		Rules: []spec.RulePlace{
+			{Path: "~/.devin/rules/NAME.md", Style: spec.RuleTrigger},
+			{Path: devinHome + "/AGENTS.md", Style: spec.RuleRegion},
+			{Path: windsurfHome + "/memories/global_rules.md", Style: spec.RuleRegion},
+		},
+	},
+	Prose: []string{".windsurfrules"},
+}
