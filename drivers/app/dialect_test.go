@@ -14,7 +14,7 @@ import (
 var token = spec.Ref(spec.Env, "T")
 
 func spell(name string, server spec.Server) (string, error) {
-	entry, err := app.Spell(app.Builtin.Only([]string{name})[0].Project.Servers[0].Dialect, server)
+	entry, err := app.Spell(dialectOf(name), server)
 	data, _ := json.Marshal(edit.Plain(entry))
 	return string(data), err
 }
@@ -29,6 +29,9 @@ func TestEachAppsOwnSecretSyntax(t *testing.T) {
 		"gemini":      {`{"command":"x","env":{"T":"${T}"}}`, `{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`},
 		"opencode":    {`{"command":["x"],"environment":{"T":"{env:T}"},"type":"local"}`, `{"headers":{"Authorization":"Bearer {env:T}"},"type":"remote","url":"u"}`},
 		"cursor":      {`{"command":"x","env":{"T":"${env:T}"}}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"url":"u"}`},
+		"windsurf":    {`{"command":"x","env":{"T":"${env:T}"}}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"serverUrl":"u"}`},
+		"cline":       {`{"command":"x","env":{"T":"${env:T}"},"type":"stdio"}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"type":"streamableHttp","url":"u"}`},
+		"kiro":        {`{"command":"x","env":{"T":"${T}"}}`, `{"headers":{"Authorization":"Bearer ${T}"},"url":"u"}`},
 		"vscode":      {`{"command":"x","env":{"T":"${env:T}"},"type":"stdio"}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"type":"http","url":"u"}`},
 	} {
 		for i, server := range []spec.Server{started, dialled} {

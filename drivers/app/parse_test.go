@@ -3,6 +3,7 @@ package app_test
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,9 +26,10 @@ func parse(t *testing.T, name, text string) (app.Parsed, error) {
 	return app.Parse(dialectOf(name), entry)
 }
 
+func named(name string) *spec.App { return app.Builtin.Only([]string{name})[0] }
+
 func dialectOf(name string) spec.Dialect {
-	described := app.Builtin.Only([]string{name})[0]
-	return append(described.User.Servers[:len(described.User.Servers):len(described.User.Servers)], described.Project.Servers...)[0].Dialect
+	return slices.Concat(named(name).User.Servers, named(name).Project.Servers)[0].Dialect
 }
 
 func TestParseReadsWhatAppsAccept(t *testing.T) {
@@ -42,6 +44,10 @@ func TestParseReadsWhatAppsAccept(t *testing.T) {
 		{"opencode", `{"command":["x","y"],"environment":{"K":"{file:hunter2}"},"env":{}}`, `{"command":"x","args":["y"],"env":{"K":"${env('K')}"}}`, "env", "from a file"},
 		{"cursor", `{"command":"x","args":["${workspaceFolder}","${T}"],"envFile":".env"}`, `{"command":"x","args":["${workspace.root}","$${T}"]}`, "envFile", "stays as text"},
 		{"vscode", `{"command":"x","env":{"K":"${input:api-key}"},"cwd":"${workspaceFolder}/a"}`, `{"command":"x","env":{"K":"${env('API_KEY')}"},"cwd":"a"}`, "", "API_KEY"},
+		{"cline", `{"transport":{"url":"u"},"timeout":60,"autoApprove":["a"]}`, `{"url":"u","transport":"sse","call_timeout":60000000000}`, "autoApprove", ""},
+		{"windsurf", `{"url":"u","disabledTools":["a"]}`, `{"url":"u","deny_tools":["a"]}`, "", ""},
+		{"zed", `{"command":{"path":"x","args":["$T"]},"source":"custom"}`, `{"command":"x","args":["$$T"]}`, "source", ""},
+		{"kiro", `{"command":"x","args":["${T}"],"env":{"T":"${T}"}}`, `{"command":"x","args":["$${T}"],"env":{"T":"${env('T')}"}}`, "", ""},
 		{"", `{"command":"x","args":["${A}","${env:B}","{env:C}","--d=$D","pa$WORD","{\"a\":1}"]}`,
 			`{"command":"x","args":["${env('A')}","${env('B')}","${env('C')}","--d=${env('D')}","pa$$WORD","{'a':1}"]}`, "", ""},
 		{"", `{"serverUrl":"u/sse","timeout":60,"autoApprove":[]}`, `{"url":"u/sse","transport":"sse","call_timeout":60000000000}`, "autoApprove", "as seconds"},

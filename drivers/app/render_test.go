@@ -63,6 +63,9 @@ func TestRuleFormats(t *testing.T) {
 		"claude-code": {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
 		"cursor":      {"---\nalwaysApply: true\n---\n\nText.\n", "---\nglobs: *.ts,*.js\nalwaysApply: false\n---\n\nText.\n"},
 		"vscode":      {"---\napplyTo: \"**\"\n---\n\nText.\n", "---\napplyTo: \"*.ts,*.js\"\n---\n\nText.\n"},
+		"windsurf":    {"---\ntrigger: always_on\n---\n\nText.\n", "---\ntrigger: glob\nglobs: \"*.ts,*.js\"\n---\n\nText.\n"},
+		"kiro":        {"---\ninclusion: always\n---\n\nText.\n", "---\ninclusion: fileMatch\nfileMatchPattern:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
+		"cline":       {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
 		"codex":       {"Text.", "Only for files that match `*.{ts,js}`:\n\nText."},
 	} {
 		for i, globs := range [][]string{nil, {"*.{ts,js}"}} {

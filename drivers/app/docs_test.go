@@ -1,0 +1,136 @@
+package app_test
+
+import (
+	"cmp"
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/spec"
+)
+
+var update = flag.Bool("update", false, "rewrite the tables in docs/apps.md")
+
+func TestDocsTablesAreCurrent(t *testing.T) {
+	const file = "../../docs/apps.md"
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := strings.ReplaceAll(string(data), "\r\n", "\n")
+	want := page
+	for name, text := range map[string]string{
+		"project": table("Checked | Servers | Skills | Rules", func(a *spec.App) []string {
+			return append([]string{yes(a.Checked)}, firstPlaces(project.Places(linux, a))...)
+		}),
+		"user":     table("Servers | Skills | Rules", userRow),
+		"servers":  table("HTTP | SSE | `env(\"T\")` | `cwd` | `allow_tools` | `deny_tools` | `start_timeout` | `call_timeout` | `workspace.root`", serverRow),
+		"switches": table("Server | Skill | Rule", switchRow),
+	} {
+		start, end := "<!-- table: "+name+" -->\n", "<!-- end -->"
+		before, rest, opened := strings.Cut(want, start)
+		_, after, closed := strings.Cut(rest, end)
+		if !opened || !closed {
+			t.Fatalf("%s has no markers for the table %q", file, name)
+		}
+		want = before + start + "\n" + text + "\n" + end + after
+	}
+	if *update {
+		if err := os.WriteFile(file, []byte(want), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	} else if page != want {
+		t.Errorf("%s is stale; run go test ./drivers/app -update", file)
+	}
+}
+
+// table has a row for each app that has something to show.
+func table(header string, row func(*spec.App) []string) string {
+	text := "| App | " + header + " |\n" + strings.Repeat("|---", strings.Count(header, "|")+2) + "|\n"
+	for _, a := range app.Builtin {
+		if cells := row(a); strings.Join(cells, "") != "" {
+			text += "| " + code(a.Name)
+			for _, cell := range cells {
+				text += " | " + cmp.Or(cell, "None")
+			}
+			text += " |\n"
+		}
+	}
+	return text
+}
+
+func code(text string) string { return "`" + text + "`" }
+
+func yes(b bool) string {
+	if b {
+		return "Yes"
+	}
+	return "No"
+}
+
+func firstPlaces(places spec.Places) []string {
+	cells := make([]string, 3)
+	if places.Servers != nil {
+		cells[0] = code(places.Servers[0].Path)
+	}
+	if places.Skills != nil {
+		cells[1] = code(places.Skills[0])
+	}
+	if places.Rules != nil {
+		cells[2] = code(places.Rules[0].Path)
+	}
+	return cells
+}
+
+func userRow(a *spec.App) []string {
+	cells := firstPlaces(a.User)
+	for i, cell := range cells {
+		if _, fallback, rest, ok := spec.PathVariable(strings.TrimPrefix(cell, "`")); ok {
+			cells[i] = "`" + fallback + rest
+		}
+	}
+	return cells
+}
+
+// serverRow tries each feature in the app's own file.
+func serverRow(a *spec.App) (cells []string) {
+	files := slices.Concat(a.User.Servers, a.Project.Servers)
+	if files == nil {
+		return nil
+	}
+	dialect := files[0].Dialect
+	for _, server := range []spec.Server{
+		{URL: "u"},
+		{URL: "u", Transport: spec.SSE},
+		{Command: "x", Env: map[string]spec.Value{"T": token}},
+		{Command: "x", Cwd: "a"},
+		{Command: "x", AllowTools: []string{"a"}},
+		{Command: "x", DenyTools: []string{"a"}},
+		{Command: "x", StartTimeout: time.Minute},
+		{Command: "x", CallTimeout: time.Minute},
+		{Command: "x", Args: []spec.Value{root}},
+	} {
+		_, err := app.Spell(dialect, server)
+		cell := yes(err == nil)
+		if err == nil && server.Env != nil {
+			cell = code(cmp.Or(strings.Replace(dialect.Variable, "NAME", "T", 1), dialect.ForwardedVariables))
+		}
+		cells = append(cells, cell)
+	}
+	return cells
+}
+
+func switchRow(a *spec.App) (cells []string) {
+	for _, kind := range []spec.Kind{spec.KindServer, spec.KindSkill, spec.KindRule} {
+		cell := ""
+		if i := slices.IndexFunc(a.Switches, func(s spec.Switch) bool { return s.Kind == kind && !s.Private }); i >= 0 {
+			cell = code(strings.Join(a.Switches[i].Key, ".")) + " in " + code(a.Switches[i].Path)
+		}
+		cells = append(cells, cell)
+	}
+	return cells
+}
