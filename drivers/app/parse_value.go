@@ -36,7 +36,7 @@ func (p *parser) value(field, key, text string) spec.Value {
 	for _, at := range pattern(candidates).FindAllStringIndex(text, -1) {
 		found := text[at[0]:at[1]]
 		// In text of unknown origin, a $ inside a word is more likely part of a password.
-		if p.guessing && !strings.HasSuffix(found, "}") && (found != strings.ToUpper(found) || at[0] > 0 && !strings.Contains(" =:/", text[at[0]-1:at[0]])) {
+		if p.guessing && !strings.HasSuffix(found, "}") && (found != strings.ToUpper(found) || at[0] > 0 && !strings.ContainsAny(text[at[0]-1:at[0]], " =:/")) {
 			continue
 		}
 		if reference := p.reference(strings.TrimSuffix(field+"."+key, "."), found); reference != "" {
