@@ -18,7 +18,9 @@ import (
 )
 
 var suites = map[string]func(*session){
+	"declare":   declareSuite,
 	"reconcile": reconcileSuite,
+	"scopes":    scopesSuite,
 	"relay":     relaySuite,
 }
 
@@ -129,6 +131,18 @@ func (s *session) close() {
 	for _, f := range slices.Backward(cleanups) {
 		f()
 	}
+}
+
+func (s *session) sandbox(parent string, env ...string) rig.Sandbox {
+	box, err := s.rig.NewSandbox(parent)
+	s.check(err)
+	return box.With(env...)
+}
+
+// run is for a command that must succeed and is not timed.
+func (s *session) run(box rig.Sandbox, name string, args ...string) {
+	_, err := box.Run(name, args...)
+	s.check(err)
 }
 
 // workDir makes the folder for one workload. Nothing in it is deleted before the end, since deleting many files

@@ -17,7 +17,7 @@ const (
 	planCheck = "plan --check"
 )
 
-// cell names one median of the reconcile suite.
+// cell names one median.
 type cell struct{ size, tool, step string }
 
 // reconcileSuite times setting up three apps from one git repository on loopback HTTPS.
@@ -37,8 +37,7 @@ func reconcileSuite(s *session) {
 		for _, tool := range tools {
 			for _, step := range []string{cold, unchanged, planCheck} {
 				if r, ok := results[cell{z.name, tool.program, step}]; ok {
-					t.add(fmt.Sprintf("%s (%d, %d, %d)", z, z.servers, z.skills, z.rules), tool.program, step,
-						fmt.Sprintf("%.3f", r.Seconds), fmt.Sprintf("%.3f", r.CPU), fmt.Sprintf("%.0f", r.PeakMB))
+					t.addSample(r, fmt.Sprintf("%s (%d, %d, %d)", z, z.servers, z.skills, z.rules), tool.program, step)
 				}
 			}
 		}
@@ -63,9 +62,7 @@ func (s *session) reconcile(z size, tools []reconciler, results map[cell]sample)
 	for _, tool := range tools {
 		project := tool.declare(w, remote.URL+"/skills.git")
 		trials = append(trials, func() sample {
-			box, err := s.rig.NewSandbox(dir)
-			s.check(err)
-			box = box.With(remote.Env()...)
+			box := s.sandbox(dir, remote.Env()...)
 			s.check(project.Write(box.Dir))
 			latest[tool.program] = box
 			result := s.measure(box, tool.install...)
@@ -83,12 +80,10 @@ func (s *session) reconcile(z size, tools []reconciler, results map[cell]sample)
 	again := func(tool reconciler, step string, commands ...[]string) {
 		cells = append(cells, cell{z.name, tool.program, step})
 		trials = append(trials, func() sample {
-			before := remote.Requests()
-			result := s.measure(latest[tool.program], commands...)
-			if made := remote.Requests() - before; made > 0 && tool.program == loadout.program {
-				s.Fatalf("%v made %d requests to the git server though nothing had changed", commands, made)
+			if tool.program == loadout.program {
+				return s.measureOffline(remote, latest[tool.program], commands...)
 			}
-			return result
+			return s.measure(latest[tool.program], commands...)
 		})
 	}
 	for _, tool := range tools {

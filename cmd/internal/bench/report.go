@@ -10,6 +10,11 @@ type table [][]string
 
 func (t *table) add(cells ...string) { *t = append(*t, cells) }
 
+// addSample adds a row of labels, then seconds, CPU seconds and peak MB.
+func (t *table) addSample(r sample, labels ...string) {
+	t.add(append(labels, fmt.Sprintf("%.3f", r.Seconds), fmt.Sprintf("%.3f", r.CPU), fmt.Sprintf("%.0f", r.PeakMB))...)
+}
+
 // print leaves out a table that has only its heading.
 func (t table) print() {
 	if len(t) < 2 {
@@ -28,6 +33,21 @@ func (t table) print() {
 type target struct {
 	name         string
 	value, limit float64
+}
+
+// growthTargets holds the time and memory of each step to 1.2 times the factor by which large exceeds small.
+func growthTargets(results map[cell]sample, factor float64, steps ...string) []target {
+	var targets []target
+	for _, step := range steps {
+		small, haveSmall := results[cell{"small", loadout.program, step}]
+		large, haveLarge := results[cell{"large", loadout.program, step}]
+		if haveSmall && haveLarge {
+			targets = append(targets,
+				target{"large, " + step + ": time / small", large.Seconds / small.Seconds, factor * 12 / 10},
+				target{"large, " + step + ": memory / small", large.PeakMB / small.PeakMB, factor * 12 / 10})
+		}
+	}
+	return targets
 }
 
 func printTargets(targets []target) {
