@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/loadout/loadout/drivers/applock"
 	"github.com/loadout/loadout/drivers/disk"
@@ -137,6 +138,10 @@ func (w *sharedWrite) appLock() spec.FileLock {
 		for _, file := range a.User.Servers {
 			if file.Lock.Style != "" && w.private && w.realPath(file.Path) == w.path {
 				return file.Lock
+			}
+			// A lock that lies beside its file moves with it.
+			if i := slices.IndexFunc(file.Aliases, func(alias string) bool { return w.realPath(alias) == w.path }); i >= 0 && file.Lock.Path == file.Path+".lock" {
+				return spec.FileLock{Style: file.Lock.Style, Path: file.Aliases[i] + ".lock"}
 			}
 		}
 	}

@@ -112,6 +112,8 @@ type Switch struct {
 	Path    string
 	Key     []string
 	Private bool
+	// TopOnly marks a file that the app reads only at the top of a repository.
+	TopOnly bool
 	Style   SwitchStyle
 	Value   string
 }

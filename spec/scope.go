@@ -68,12 +68,11 @@ func staysInside(p string) bool {
 func (d *decoder) off(r *reader, workspace string) {
 	var list []Off
 	readList(r, "off", &list, func(expr hclsyntax.Expression) Off {
-		off := Off{Target: Address(r.textOf(expr)), Workspace: workspace, At: expr.Range(), Personal: d.personal}
+		off := Off{Target: OffTarget(r.textOf(expr)), Workspace: workspace, At: expr.Range(), Personal: d.personal}
 		if file, ok := off.Target.File(); ok {
-			if file = path.Clean(strings.ReplaceAll(file, `\`, "/")); file == "." || !staysInside(file) {
+			if file == "." || !staysInside(file) {
 				r.Add(off.At, "Wrong file", "Write file: and a path inside the workspace, such as \"file:CLAUDE.md\".")
 			}
-			off.Target = Address("file:" + file)
 		} else if kind := off.Target.Kind(); !slices.Contains(Kinds, kind) || kind.CheckName(off.Target.Name()) != nil {
 			r.Add(off.At, "Address expected", "Write KIND.NAME, such as \"server.db\", or \"file:CLAUDE.md\". The kinds are %s.%s",
 				Join(Kinds, ", "), Suggest(string(kind), Kinds))

@@ -41,8 +41,8 @@ var copilot = spec.App{
 		Rules:  []spec.RulePlace{copilotUserRules},
 	},
 	Switches: inBoth(".github/copilot/settings.local.json", ".github/copilot/settings.json",
-		spec.Switch{Kind: spec.KindServer, Key: []string{"disabledMcpServers"}},
-		spec.Switch{Kind: spec.KindSkill, Key: []string{"disabledSkills"}}),
+		spec.Switch{Kind: spec.KindServer, Key: []string{"disabledMcpServers"}, TopOnly: true},
+		spec.Switch{Kind: spec.KindSkill, Key: []string{"disabledSkills"}, TopOnly: true}),
 	Prose:   githubProse,
 	Shadows: []spec.Shadow{{File: sharedMCP, Hidden: ".github/mcp.json"}},
 	Trust: spec.Trust{

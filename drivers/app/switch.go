@@ -23,7 +23,7 @@ type Switching struct {
 func (r *Renderer) SwitchOff(app *spec.App, s Switching) bool {
 	for _, described := range app.Switches {
 		output, ok := described, false
-		if output.Path, ok = s.Site.path(r.Host, described.Path); !ok || described.Private && !s.Site.Personal {
+		if output.Path, ok = s.Site.path(r.Host, described.Path); !ok || described.Private && !s.Site.Personal || described.TopOnly && !s.Site.Top {
 			continue
 		}
 		slot, value, ok := switchSlot(output, s)

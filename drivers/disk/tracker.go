@@ -68,8 +68,16 @@ func (t *Tracker) Lstat(path string) (fs.FileInfo, error) {
 }
 
 // Kind returns the type bits of the file at path, without following a last
-// link. Only a change of kind counts as a change.
+// link. Only a change of kind counts as a change, and one look serves a whole run.
 func (t *Tracker) Kind(path string) (fs.FileMode, error) {
+	t.mu.Lock()
+	known, ok := t.seen[path]
+	t.mu.Unlock()
+	if ok && known.stamp == (stamp{}) {
+		return 0, &fs.PathError{Op: "lstat", Path: path, Err: fs.ErrNotExist}
+	} else if ok {
+		return fs.FileMode(known.stamp.mode - 1).Type(), nil
+	}
 	info, err := os.Lstat(path)
 	isLink := err == nil && info.Mode()&fs.ModeSymlink != 0
 	t.record(path, sight{stamp: stampOf(info), shape: !isLink})

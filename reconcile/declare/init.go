@@ -55,7 +55,7 @@ func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
 	if apps == nil {
 		started.Apps = detect(host, dir)
 		if started.Detected = started.Apps != nil; !started.Detected {
-			started.Apps = []string{"claude-code", "codex", "cursor"}
+			started.Apps = usualApps()
 		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
