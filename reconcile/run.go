@@ -77,6 +77,7 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 		u.rendered = u.render()
 		u.gather(u.rendered)
 		u.observe()
+		u.inherit()
 		u.diff()
 		u.conclude(u.rendered)
 		err = ctx.Err()

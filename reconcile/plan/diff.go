@@ -47,6 +47,11 @@ func Imported(slot spec.Slot, holder Holder, address spec.Address, apps []string
 	}
 }
 
+// ImportedFile records a whole file that import has read, by its plain text.
+func ImportedFile(slot spec.Slot, holder Holder, address spec.Address, apps []string, text string) Record {
+	return Record{Slot: slot, Holder: holder, Address: address, Apps: apps, Digest: digest(text), Adopted: true, Imported: true}
+}
+
 // DigestOf is the digest that state and the lock keep of an output.
 func DigestOf(output *app.Output) spec.Digest {
 	if output.Slot.Form == spec.Folder {
@@ -81,6 +86,8 @@ type Resource struct {
 	Locked []spec.Digest
 	// Written is the folder that was last applied, where it is known.
 	Written spec.Tree
+	// Predecessor is the entry, of another name, that this one takes the place of.
+	Predecessor *Resource
 }
 
 // Options change how a Resource is judged.
@@ -123,6 +130,7 @@ func Diff(r *Resource, options Options) Change {
 			c.Reason, c.Drift = "it was deleted after loadout wrote it", true
 		}
 		c.Edits = r.replace()
+		r.inherit(&c)
 	default:
 		r.judge(&c, options)
 	}
@@ -169,6 +177,8 @@ func (r *Resource) judge(c *Change, options Options) {
 	}
 	switch {
 	case c.Action == Conflict:
+	case r.Want == nil && r.imported() && r.Slot.Form != spec.Entry:
+		c.Action, c.Reason = Remove, "its apps get the imported text from another place"
 	case r.Want == nil && r.imported():
 		c.Action, c.Reason = Remove, "the imported entry "+strconv.Quote(r.Slot.Key[len(r.Slot.Key)-1])+" gives way"
 	case r.Want == nil:

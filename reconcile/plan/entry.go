@@ -52,9 +52,49 @@ func (r *Resource) compareEntry() comparison {
 		}
 		if !whole {
 			c.Edits = fieldEdits(r.Slot.Key, changes, wanted)
+		} else if c.Action == Update && result.ours {
+			r.keep(c, r)
 		}
 	}
 	return result
+}
+
+// inherit gives a new entry what its predecessor had beyond the manifest.
+func (r *Resource) inherit(c *Change) {
+	if r.Predecessor != nil {
+		r.keep(c, r.Predecessor)
+	}
+}
+
+// keep adds to an entry that is written whole the fields that import left in
+// an old one. Those for another transport are named as lost, since an app may
+// refuse them.
+func (r *Resource) keep(c *Change, old *Resource) {
+	i := slices.IndexFunc(old.Records, func(record Record) bool { return record.Imported })
+	found, _ := old.Found.Value.(map[string]any)
+	entry, isObject := r.Want.Value.(edit.Object)
+	if i < 0 || !isObject {
+		return
+	}
+	wanted, _ := edit.Plain(entry).(map[string]any)
+	dialled := func(entry map[string]any) bool { return entry["command"] == nil }
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		switch _, set := wanted[name]; {
+		case set || slices.Contains(old.Records[i].Claims, name) || slices.Contains(r.Want.Claims, name):
+		case dialled(found) == dialled(wanted) || anyTransport(name):
+			entry = append(slices.Clip(entry), edit.Field{Key: name, Value: found[name]})
+		default:
+			c.Fields = append(c.Fields, FieldChange{Name: name, Action: Remove})
+		}
+	}
+	c.Edits = []edit.Op{{Action: edit.Set, Key: r.Slot.Key, Value: entry}}
+}
+
+// anyTransport reports whether a field that loadout does not manage is about
+// the server's tools or standing, and not about how it is reached.
+func anyTransport(field string) bool {
+	field = strings.ToLower(field)
+	return slices.ContainsFunc([]string{"tool", "approv", "allow", "trust", "description", "required"}, func(word string) bool { return strings.Contains(field, word) })
 }
 
 // writtenEntry finds what loadout last wrote: the part of found that is ours

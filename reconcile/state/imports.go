@@ -3,6 +3,7 @@ package state
 import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
 )
 
 const importsFile = "imports.json"
@@ -11,11 +12,27 @@ const importsFile = "imports.json"
 // next apply may therefore replace. plan.Imported makes its Record.
 type Import struct {
 	plan.Record
-	// Token says that the entry holds a literal token, which the manifest now
-	// takes from Variables or from a secret. It stays until those resolve.
-	Token     bool     `json:"token,omitempty"`
-	Variables []string `json:"variables,omitempty"`
+	// Needs lists the values that the entry holds and the manifest only refers
+	// to. The entry stays until they resolve.
+	Needs []Need `json:"needs,omitempty"`
 }
+
+// Need is a value that a variable or a secret has to supply.
+type Need struct {
+	Name   string `json:"name"`
+	Secret bool   `json:"secret,omitempty"`
+	// Check tells the entry's token from another, and is "" where any value will
+	// do. It is 24 bits of a salted digest: too few to single out a value.
+	Check string `json:"check,omitempty"`
+}
+
+// Need describes a token of the entry's, which a variable is to supply.
+func (i Import) Need(variable, token string) Need {
+	return Need{Name: variable, Check: string(spec.DigestOf([]byte(i.Slot.String() + "\x00" + token)))[:6]}
+}
+
+// Meets reports whether a value is the token that a need describes.
+func (i Import) Meets(need Need, value string) bool { return i.Need("", value).Check == need.Check }
 
 type imports struct {
 	versioned

@@ -74,7 +74,7 @@ func (s *session) app() *cli.App {
 		Writer:  s.Out, ErrWriter: s.Err,
 		Flags: s.globalFlags(),
 		Commands: grouped(map[string][]*cli.Command{
-			"Declare":   {s.initCommand(), s.addCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
+			"Declare":   {s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
 			"Shell":     {s.completionCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.logsCommand()},

@@ -13,7 +13,6 @@ var (
 	npmPackage  = pattern(`^((?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*)(?:@([\w.^~+-]+))?$`)
 	pypiPackage = pattern(`^([A-Za-z0-9][\w.-]*)(?:(?:@|==)(latest|\d[\w.+!]*))?$`)
 	imageName   = pattern(`^[a-z0-9][\w./:@-]*$`)
-	exact       = pattern(`^\d+\.\d+\.\d+([-+.]?[A-Za-z][\w.+-]*|-[\w.+-]+)?$`)
 )
 
 // Source turns an npx, uvx or docker command line into a package, where that
@@ -46,14 +45,6 @@ func Source(s spec.Server) spec.Server {
 		converted.Args = nil
 	}
 	return converted
-}
-
-// Exact reports whether a package names one release.
-func Exact(p spec.Package) bool {
-	if p.Registry == spec.OCI {
-		return strings.Contains(p.Name, "@sha256:") || exact().MatchString(strings.TrimPrefix(p.Name[strings.LastIndex(p.Name, ":")+1:], "v"))
-	}
-	return exact().MatchString(p.Version)
 }
 
 // option is a flag with its value, and the words that spelt them.

@@ -50,7 +50,12 @@ func Secrets(name string, s spec.Server) (spec.Server, []Moved) {
 	s.Env = m.each("env", s.Env, inVariable)
 	s.Headers = m.each("headers", s.Headers, inHeader)
 	s.URL = m.lift("url", s.URL, inText)
-	s.Command = m.lift("command", s.Command, shaped)
+	s.Command = m.lift("command", s.Command, func(text string) []span {
+		if !strings.Contains(text, " ") {
+			return nil
+		}
+		return inText(text)
+	})
 	s.Package.RunnerArgs = m.arguments("runner_args", s.Package.RunnerArgs)
 	s.Args = m.arguments("args", s.Args)
 	s.OAuth.ClientSecret = m.lift("oauth.client_secret", s.OAuth.ClientSecret, func(text string) []span { return whole(text, "client_secret") })

@@ -94,18 +94,18 @@ func TestMovedNeverShowsItsValue(t *testing.T) {
 
 func TestSource(t *testing.T) {
 	for line, want := range map[string]string{
-		"npx -y @a/b@1.2.3 --ro":                    "npm:@a/b 1.2.3  [] [--ro] map[] true",
-		"cmd /c npx b@latest":                       "npm:b   [] [] map[] false",
-		"npx --yes --package=b@^1 tool x":           "npm:b ^1 tool [] [x] map[] false",
-		"uvx --python 3.12 --from b==1.0.0 tool":    "pypi:b 1.0.0 tool [--python 3.12] [] map[] true",
-		"docker run -i --rm -e A=1 -v a:b img:1 go": "oci:img:1   [-v a:b] [go] map[A:1] false",
+		"npx -y @a/b@1.2.3 --ro":                    "npm:@a/b 1.2.3  [] [--ro] map[]",
+		"cmd /c npx b@latest":                       "npm:b   [] [] map[]",
+		"npx --yes --package=b@^1 tool x":           "npm:b ^1 tool [] [x] map[]",
+		"uvx --python 3.12 --from b==1.0.0 tool":    "pypi:b 1.0.0 tool [--python 3.12] [] map[]",
+		"docker run -i --rm -e A=1 -v a:b img:1 go": "oci:img:1   [-v a:b] [go] map[A:1]",
 		"npx tsx server.ts":                         "", "npx -y github:a/b": "", "npx -y --registry r b": "", "npx -y ./b": "", "npx": "",
 		"uvx --from git+https://h.test/b tool": "", "uvx b[extra]": "", "docker run -i img": "", "docker run -i --rm --gpus all img": "",
 	} {
 		all := spec.Literals(strings.Fields(line)...)
 		input := spec.Server{Command: all[0], Args: all[1:]}
 		s := Source(input)
-		got := fmt.Sprintf("%s %s %s %v %v %v %v", s.Package.Source(), s.Package.Version, s.Package.Bin, s.Package.RunnerArgs, s.Args, s.Env, Exact(s.Package))
+		got := fmt.Sprintf("%s %s %s %v %v %v", s.Package.Source(), s.Package.Version, s.Package.Bin, s.Package.RunnerArgs, s.Args, s.Env)
 		if want == "" && !reflect.DeepEqual(s, input) || want != "" && got != want {
 			t.Errorf("%s gave %s", line, got)
 		}
@@ -113,7 +113,7 @@ func TestSource(t *testing.T) {
 }
 
 func TestName(t *testing.T) {
-	for text, want := range map[string]string{"GitHub": "github", " Café  Zürich! ": "cafe-zurich", "@a/b.c": "a-b-c", "_my_db": "my_db", "NUL": "nul-1"} {
+	for text, want := range map[string]string{"GitHub": "github", "(Café Zürich!)": "cafe-zurich", "@a/b.c": "a-b-c", "_my_db": "my_db", "NUL": "nul-1"} {
 		if got := Name(text); got != want {
 			t.Errorf("Name(%q) = %q", text, got)
 		}

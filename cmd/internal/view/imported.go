@@ -1,0 +1,92 @@
+package view
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/spec"
+)
+
+// Importable is one line about something that an app has.
+func Importable(item declare.Importable) string {
+	text := string(item.Address) + "  from " + strings.Join(item.From, ", ")
+	if item.Name != item.Address.Name() {
+		text += ", where it is " + strconv.Quote(item.Name)
+	}
+	if item.Folders != nil {
+		text += "; in " + count(len(item.Folders), "workspace")
+	}
+	if item.Disabled {
+		text += "; disabled"
+	}
+	if item.Declared {
+		text += "; already declared, so apply takes the entry over"
+	}
+	return text
+}
+
+// Imported says what import declared, and what is left for the user to do.
+func (v *View) Imported(imported *declare.Imported) {
+	v.warnings(imported.Warnings)
+	tokens := false
+	for _, item := range imported.Items {
+		v.put(green, "+ ")
+		v.line(plain, "%s", Importable(item))
+		if item.Local {
+			v.line(dim, "    for you alone, in %s", spec.LocalFile)
+		}
+		if item.Apps != nil {
+			v.line(dim, "    only for %s", strings.Join(item.Apps, ", "))
+		}
+		for _, token := range item.Tokens {
+			source := "the variable"
+			if tokens = true; imported.Keyring {
+				source = "the stored secret"
+			}
+			v.line(cyan, "    the token in %s now comes from %s %s", token.Where, source, token.Variable)
+		}
+		for _, note := range item.Notes {
+			v.line(yellow, "    %s", note)
+		}
+	}
+	if len(imported.Items) == 0 {
+		v.line(plain, "The apps have nothing to import into %s.", imported.Manifest)
+	} else {
+		v.end()
+		v.line(green, "Imported %s into %s.", count(len(imported.Items), "item"), imported.Manifest)
+	}
+	if imported.AddedApps != nil {
+		v.line(plain, "Added to its apps: %s.", strings.Join(imported.AddedApps, ", "))
+	}
+	if imported.Prose != nil {
+		v.line(plain, "Left alone, as written by hand: %s.", strings.Join(imported.Prose, ", "))
+	}
+	switch {
+	case imported.Copies && len(imported.Items) > 0:
+		v.line(plain, "These are copies of your user-level servers, which stay as they are. To manage those, run loadout import --user.")
+	case imported.AtUserLevel > 0:
+		v.line(plain, "Your apps have %s more at user level; see loadout import --user.", count(imported.AtUserLevel, "item"))
+	}
+	if tokens && !imported.Keyring {
+		v.variables(imported)
+	}
+	if flag := ""; len(imported.Items) > 0 {
+		if imported.User {
+			flag = " --user"
+		}
+		v.line(plain, "No app's file has changed. Next, run loadout plan%s, then loadout apply%[1]s.", flag)
+	}
+}
+
+func (v *View) variables(imported *declare.Imported) {
+	v.end()
+	if names := strings.Join(imported.Unset, ", "); names != "" && imported.Copies {
+		v.line(bold, "Before you apply, set these to the tokens in the apps' files: %s.", names)
+	} else if names != "" {
+		v.line(bold, "Set these to the tokens in the apps' files: %s.", names)
+		v.line(plain, "Until then, apply leaves each such entry as it is.")
+	}
+	v.line(plain, "Desktop apps do not see a shell's variables. For those, run loadout secret set NAME, and write secret(\"NAME\") in place of env(\"NAME\").")
+	v.end()
+}

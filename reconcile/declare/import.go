@@ -1,0 +1,311 @@
+package declare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// Survey is what the apps' files hold that a manifest lacks. Making one writes
+// nothing, and its exported fields hold no secret.
+type Survey struct {
+	// Manifest is the main file of the manifest that would take the items.
+	Manifest string       `json:"manifest"`
+	User     bool         `json:"user"`
+	Items    []Importable `json:"items"`
+	// Copies says that the project has nothing of its own, and that the items
+	// are user-level servers, which stay where they are.
+	Copies bool `json:"copies,omitempty"`
+	// AtUserLevel counts what an import into the user manifest would find besides.
+	AtUserLevel int `json:"at_user_level,omitempty"`
+	// Prose lists the hand-written files that are left alone.
+	Prose []string `json:"left_alone,omitempty"`
+	// Warnings says what could not be read, or cannot be imported.
+	Warnings []string `json:"warnings,omitempty"`
+
+	draft *Draft
+	// only is the one app that was asked for, or "".
+	only string
+}
+
+// Importable is one block that an import can add.
+type Importable struct {
+	Address spec.Address `json:"address"`
+	// Name is what the apps know it by now.
+	Name string `json:"name"`
+	// From lists the apps that have it, and Paths their files.
+	From  []string `json:"from"`
+	Paths []string `json:"paths"`
+	// Apps and Folders narrow the block. They are nil where they do not.
+	Apps    []string `json:"apps,omitempty"`
+	Folders []string `json:"folders,omitempty"`
+	// Local says that the block goes to the local manifest.
+	Local    bool `json:"local,omitempty"`
+	Disabled bool `json:"disabled,omitempty"`
+	// Declared says that the block is there already, and only the entries are new.
+	Declared bool `json:"declared,omitempty"`
+	// Tokens lists the literal secrets that references replace.
+	Tokens []tidy.Moved `json:"tokens,omitempty"`
+	Notes  []string     `json:"notes,omitempty"`
+
+	server spec.Server
+	source string
+	// takeovers are what the next apply may replace. Each has one app.
+	takeovers []state.Import
+}
+
+// SurveyFrom picks the manifest for an import that is started in dir, and
+// surveys for it: the project's, a new one where a folder has files of the
+// apps, and else the user manifest.
+func SurveyFrom(ctx context.Context, user *reconcile.Reconciler, dir, only string) (*Survey, error) {
+	project, err := reconcile.Find(user.Host, dir)
+	if err == nil {
+		project.Progress = user.Progress
+		return SurveyApps(ctx, project, only)
+	} else if !errors.Is(err, reconcile.ErrNoManifest) {
+		return nil, err
+	}
+	if dir, err = disk.RealDir(dir); err != nil {
+		return nil, err
+	}
+	home, _ := disk.RealDir(user.Host.Home) // Without a home folder, no folder is it.
+	for _, top := range slices.Compact([]string{cmp.Or(new(disk.Tracker).Repository(dir), dir), dir}) {
+		if top == home {
+			continue
+		}
+		project = &reconcile.Reconciler{Host: user.Host, Dir: top, Progress: user.Progress}
+		if s, err := startSurvey(ctx, project, only); err != nil {
+			return nil, err
+		} else if s.inUse {
+			return s.finish(ctx)
+		}
+	}
+	return SurveyApps(ctx, user, only)
+}
+
+// SurveyApps reads the files of every app at the manifest's scope. Where only
+// names an app, it lists what that app has.
+func SurveyApps(ctx context.Context, r *reconcile.Reconciler, only string) (*Survey, error) {
+	s, err := startSurvey(ctx, r, only)
+	if err != nil {
+		return nil, err
+	}
+	return s.finish(ctx)
+}
+
+// surveyor fills a Survey.
+type surveyor struct {
+	*Survey
+	r     *reconcile.Reconciler
+	files *disk.Tracker
+	apps  app.Set
+	// rank orders the apps that share a file by how likely each is to have written it.
+	rank map[string]int
+	// owned holds the real slots that any manifest wrote or waits for, and
+	// pending those that this one waits for.
+	owned   map[string]bool
+	pending map[string]state.Import
+	// taken holds the addresses in use, by itemKey, and tries how often each was asked for.
+	taken map[string]bool
+	tries map[string]int
+	names *variableNames
+	// inUse says that the scope has a server, or a skill or rule that loadout did not install.
+	inUse bool
+}
+
+func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*surveyor, error) {
+	d, err := Open(r)
+	if err != nil {
+		return nil, err
+	}
+	s := &surveyor{
+		Survey: &Survey{Manifest: r.Host.Short(filepath.Join(r.Dir, spec.ManifestFile)), User: r.User, Items: []Importable{}, draft: d, only: only},
+		r:      r, files: new(disk.Tracker), apps: app.Builtin.With(d.manifest.Described), rank: map[string]int{},
+		owned: map[string]bool{}, pending: map[string]state.Import{}, taken: map[string]bool{}, tries: map[string]int{},
+		names: newVariableNames(r.Host),
+	}
+	if known := s.apps.Names(); only != "" && !slices.Contains(known, only) {
+		return nil, fmt.Errorf("%q is not one of: %s.%s", only, strings.Join(known, ", "), spec.Suggest(only, known))
+	}
+	for _, name := range slices.Concat([]string{only}, s.apps.Only(s.chosen()).Names(), detect(r.Host, r.Dir), s.apps.Names()) {
+		s.rank[name] = cmp.Or(s.rank[name], len(s.rank)+1)
+	}
+	for _, item := range d.manifest.Items {
+		s.taken[itemKey(item.Address)] = true
+		s.names.reserve(item.Server)
+	}
+	if err := s.recall(); err != nil {
+		return nil, err
+	}
+	site := app.UserLevel
+	if !r.User {
+		repository := s.files.Repository(r.Dir)
+		site = app.Site{Dir: r.Dir, Top: repository == "" || repository == r.Dir, Personal: true}
+	}
+	s.servers(site)
+	return s, s.content(ctx, site)
+}
+
+// finish looks beyond a project's own files.
+func (s *surveyor) finish(ctx context.Context) (*Survey, error) {
+	if s.User {
+		return s.Survey, nil
+	}
+	if !s.inUse {
+		s.Copies = true
+		if s.servers(app.UserLevel); len(s.Items) > 0 {
+			return s.Survey, nil
+		}
+		s.Copies = false
+	}
+	// A fault in the user manifest is no reason to stop a project's import.
+	if user, err := reconcile.ForUser(s.r.Host); err == nil {
+		if mine, err := SurveyApps(ctx, user, s.only); err == nil {
+			s.AtUserLevel = len(mine.Items)
+		}
+	}
+	return s.Survey, nil
+}
+
+func (s *Survey) chosen() []string {
+	return slices.Concat(s.draft.manifest.Apps, s.draft.manifest.LocalApps)
+}
+
+// recall reads the state of every manifest, since they share the apps' files and the environment.
+func (s *surveyor) recall() error {
+	for _, store := range state.All(s.r.Host, s.files) {
+		own := store.ID == s.r.Store().ID
+		inventory, inventoryErr := store.Inventory(s.files)
+		imports, importsErr := store.Imports(s.files)
+		if err := cmp.Or(inventoryErr, importsErr); err != nil && own {
+			return err
+		}
+		for _, record := range inventory.Records {
+			s.owned[s.slotKey(inventory.Dir, record.Slot)] = true
+		}
+		for _, item := range inventory.Items {
+			if item.Server != nil {
+				s.names.reserve(*item.Server)
+			}
+		}
+		for _, imported := range imports {
+			key := s.slotKey(s.r.Dir, imported.Slot)
+			if own && s.draft.manifest.Find(imported.Address) == nil {
+				continue
+			}
+			if s.names.recall(imported); own {
+				s.pending[key] = imported
+			} else if spec.IsHostPath(imported.Slot.Path) {
+				s.owned[key] = true
+			}
+		}
+	}
+	return nil
+}
+
+// real follows the links in a slot's path, which is relative to dir.
+func (s *surveyor) real(dir, path string) string {
+	path = s.draft.absolute(dir, path)
+	if resolved, err := s.files.Real(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func (s *surveyor) slotKey(dir string, slot spec.Slot) string {
+	slot.Path = s.real(dir, slot.Path)
+	return slot.String()
+}
+
+// outside reports, with a warning, whether a project's path is a link to where its manifest may not go.
+func (s *surveyor) outside(path string) bool {
+	if spec.IsHostPath(path) || disk.Inside(cmp.Or(s.files.Repository(s.r.Dir), s.r.Dir), s.real(s.r.Dir, path)) {
+		return false
+	}
+	s.warn("%s is a link that leads outside the repository, so it is left out; replace it with a copy", path)
+	return true
+}
+
+func (s *surveyor) warn(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+// unreadable reports a failure other than that of a missing path.
+func (s *surveyor) unreadable(path string, err error) {
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok && !disk.IsMissing(err) {
+		err = pathErr.Err
+	}
+	if err != nil && !disk.IsMissing(err) {
+		s.inUse = true
+		s.warn("%s: %v; fix that, then run import again", path, err)
+	}
+}
+
+// likeliest is the app that a place of several readers is put down to.
+func (s *surveyor) likeliest(readers []string) string {
+	return slices.MinFunc(readers, func(a, b string) int { return s.rank[a] - s.rank[b] })
+}
+
+// claim gives the first free address among names, and else numbers the last.
+func (s *surveyor) claim(kind spec.Kind, names ...string) spec.Address {
+	for last := names[len(names)-1]; ; names = names[1:] {
+		if len(names) == 0 {
+			s.tries[last]++
+			names = []string{fmt.Sprint(last[:min(len(last), 56)], "-", s.tries[last]+1)}
+		}
+		if address := kind.Address(names[0]); kind.CheckName(names[0]) == nil && !s.taken[itemKey(address)] {
+			s.taken[itemKey(address)] = true
+			return address
+		}
+	}
+}
+
+// Select gives the indexes of the items that have one of the names or addresses.
+func (s *Survey) Select(names []string) ([]int, error) {
+	byName := map[string][]int{}
+	var known []string
+	for i, item := range s.Items {
+		for _, name := range []string{string(item.Address), item.Address.Name(), item.Name} {
+			byName[strings.ToLower(name)] = append(byName[strings.ToLower(name)], i)
+		}
+		known = append(known, item.Address.Name())
+	}
+	var picked []int
+	for _, name := range names {
+		found := byName[strings.ToLower(name)]
+		if found == nil && !s.declares(name) {
+			return nil, fmt.Errorf("no app has an item %q to import.%s Leave out --only to see what there is", name, spec.Suggest(name, known))
+		}
+		picked = append(picked, found...)
+	}
+	slices.Sort(picked)
+	return slices.Compact(picked), nil
+}
+
+func (s *Survey) declares(name string) bool {
+	return slices.ContainsFunc(s.draft.manifest.Items, func(d *spec.Declaration) bool {
+		return string(d.Address) == name || tidy.Name(d.Address.Name()) == tidy.Name(name)
+	})
+}
+
+// withNew appends what a short list lacks.
+func withNew(list []string, more ...string) []string {
+	for _, text := range more {
+		if !slices.Contains(list, text) {
+			list = append(list, text)
+		}
+	}
+	return list
+}

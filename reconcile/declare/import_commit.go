@@ -1,0 +1,227 @@
+package declare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// Imported is what an import did. Its Items are those that were picked.
+type Imported struct {
+	Format int `json:"format"`
+	Survey
+	// AddedApps are new in the manifest's apps.
+	AddedApps []string `json:"added_apps,omitempty"`
+	// Keyring says that each token is now a secret, named by its Variable.
+	Keyring bool `json:"keyring,omitempty"`
+	// Unset lists the variables that do not hold their token yet.
+	Unset []string `json:"unset,omitempty"`
+}
+
+// importer carries out one import.
+type importer struct {
+	Imported
+	// workspaces names each declared folder.
+	workspaces map[string]string
+	// secrets holds the values to store, by name, where they go to the keyring.
+	secrets map[string]string
+	store   *secret.Store
+}
+
+// Import declares the picked items, and records what it read so that the next
+// apply may replace it. It changes no app's file. With keyring it stores the
+// tokens and refers to them as secrets. A survey serves for one import.
+func (s *Survey) Import(ctx context.Context, picked []int, keyring bool) (*Imported, error) {
+	d := s.draft
+	m := &importer{Imported: Imported{Format: 1, Survey: *s, Keyring: keyring}, workspaces: map[string]string{}, secrets: map[string]string{}, store: secret.Open(d.r.Host)}
+	m.Items = make([]Importable, len(picked))
+	for i, index := range picked {
+		if index < 0 || index >= len(s.Items) {
+			return nil, fmt.Errorf("there is no item %d to import; look at the list again", index+1)
+		}
+		m.Items[i] = s.Items[index]
+	}
+	if len(picked) == 0 {
+		return &m.Imported, nil
+	}
+	for name := range d.workspaces {
+		m.workspaces[d.folder(name)] = name
+	}
+	if err := m.chooseApps(); err != nil {
+		return nil, err
+	}
+	for i := range m.Items {
+		if err := m.declare(&m.Items[i]); err != nil {
+			return nil, err
+		}
+	}
+	for name, value := range m.secrets {
+		if _, err := m.store.Set(name, value, false); err != nil {
+			return nil, fmt.Errorf("secret %s: %w", name, err)
+		}
+	}
+	if err := d.Commit(); err != nil {
+		return nil, err
+	}
+	slices.Sort(m.Unset)
+	m.Unset = slices.Compact(m.Unset)
+	return &m.Imported, m.record(ctx)
+}
+
+// chooseApps adds the apps that the items come from.
+func (m *importer) chooseApps() error {
+	d, before := m.draft, m.chosen()
+	var from []string
+	for _, item := range m.Items {
+		from = withNew(from, item.From...)
+	}
+	for _, a := range app.Builtin.With(d.manifest.Described).Only(from) {
+		if !slices.Contains(before, a.Name) && (m.only == "" || m.only == a.Name) && (!m.Copies || a.Project.Servers != nil) {
+			m.AddedApps = append(m.AddedApps, a.Name)
+		}
+	}
+	d.AddApps(m.AddedApps...)
+	// A block must not spread to a new app that has another server of its name.
+	for _, item := range m.Items {
+		other := d.manifest.Find(item.Address.Kind().Address(item.Name))
+		if other == nil || other.Address == item.Address || other.Apps != nil || m.AddedApps == nil || len(before) == 0 {
+			continue
+		}
+		var body spec.Body
+		if body.Texts("apps", d.manifest.Apps); other.Personal {
+			body.Attributes = nil
+			body.Texts("apps", before)
+		}
+		if err := d.Set(other.Address, "apps", body.Attributes[0].Expression); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *importer) declare(item *Importable) error {
+	d := m.draft
+	unchosen := func(name string) bool { return !slices.Contains(d.apps, name) }
+	if item.Local || item.Declared {
+		unchosen = func(name string) bool {
+			return !slices.Contains(d.apps, name) && !slices.Contains(d.manifest.LocalApps, name)
+		}
+	}
+	item.takeovers = slices.DeleteFunc(slices.Clone(item.takeovers), func(imported state.Import) bool { return unchosen(imported.Apps[0]) })
+	if item.Declared {
+		return nil
+	}
+	if item.Apps = slices.DeleteFunc(slices.Clone(item.Apps), unchosen); len(item.Apps) == 0 && m.Copies {
+		item.Apps = nil
+	}
+	if err := m.supply(item); err != nil {
+		return err
+	}
+	block := spec.Block{Type: string(item.Address.Kind()), Label: item.Address.Name(), Body: item.server.Body()}
+	block.Text("source", item.source)
+	if item.Disabled {
+		block.Set("enabled", "false")
+	}
+	block.Texts("apps", item.Apps)
+	var workspaces []string
+	for _, dir := range item.Folders {
+		if m.workspaces[dir] == "" {
+			name, err := d.declareWorkspace(dir)
+			if err != nil {
+				return err
+			}
+			m.workspaces[dir] = name
+		}
+		workspaces = append(workspaces, m.workspaces[dir])
+	}
+	slices.Sort(workspaces)
+	if block.Texts("workspaces", slices.Compact(workspaces)); item.Local {
+		return d.Add(spec.LocalFile, block)
+	}
+	return d.Add(spec.ManifestFile, block)
+}
+
+// supply settles where an item's tokens come from.
+func (m *importer) supply(item *Importable) error {
+	bound, names := map[string]spec.Value{}, map[string]string{}
+	item.Tokens = slices.Clone(item.Tokens)
+	for i, token := range item.Tokens {
+		if !m.Keyring {
+			if m.draft.r.Host.Getenv(token.Variable) != token.Value() {
+				m.Unset = append(m.Unset, token.Variable)
+			}
+			continue
+		}
+		name, err := m.secretName(token)
+		if errors.Is(err, secret.ErrNoKeyring) {
+			return fmt.Errorf("%w, so nothing was written; leave out --keyring to use variables", secret.ErrNoKeyring)
+		} else if err != nil {
+			return fmt.Errorf("%s: %s: %w", item.Address, token.Where, err)
+		}
+		item.Tokens[i].Variable, names[token.Variable], bound[token.Variable] = name, name, spec.Ref(spec.Secret, name)
+	}
+	item.server = tidy.Rebind(item.server, bound)
+	for i := range item.takeovers {
+		needs := slices.Clone(item.takeovers[i].Needs)
+		for j, need := range needs {
+			if name := names[need.Name]; name != "" {
+				needs[j].Name, needs[j].Secret = name, true
+			}
+		}
+		item.takeovers[i].Needs = needs
+	}
+	return nil
+}
+
+// secretName finds a secret that is free or holds the token already, so that none is overwritten.
+func (m *importer) secretName(token tidy.Moved) (string, error) {
+	for n, name := 2, token.Variable; ; n, name = n+1, token.Variable+"_"+strconv.Itoa(n) {
+		value, planned := m.secrets[name]
+		var err error
+		if !planned {
+			value, err = m.store.Get(name)
+		}
+		switch {
+		case errors.Is(err, secret.ErrNotFound):
+			m.secrets[name] = token.Value()
+			return name, errors.Join(secret.CheckValue(token.Value()), m.store.CanSet(name, false))
+		case err != nil || value == token.Value():
+			return name, err
+		}
+	}
+}
+
+// record adds the entries to those that wait for an apply.
+func (m *importer) record(ctx context.Context) error {
+	var fresh []state.Import
+	slots := map[string]bool{}
+	for _, item := range m.Items {
+		for _, imported := range item.takeovers {
+			fresh, slots[imported.Slot.String()] = append(fresh, imported), true
+		}
+	}
+	if fresh == nil {
+		return nil
+	}
+	store, files := m.draft.r.Store(), new(disk.Tracker)
+	unlock, err := store.Lock(ctx, m.draft.r.Progress)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	waiting, err := store.Imports(files)
+	if err != nil {
+		return err
+	}
+	waiting = slices.DeleteFunc(waiting, func(imported state.Import) bool { return slots[imported.Slot.String()] })
+	return store.SaveImports(files, append(waiting, fresh...))
+}

@@ -1,0 +1,229 @@
+package declare
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/spec"
+)
+
+// servers makes one item of each set of entries that have one name and one definition.
+func (s *surveyor) servers(site app.Site) {
+	groups := map[string][]*appEntry{}
+	var names []string
+	for _, entry := range s.entries(site) {
+		name := tidy.Name(entry.name)
+		if groups[name] == nil {
+			names = append(names, name)
+		}
+		groups[name] = append(groups[name], entry)
+	}
+	declared := map[spec.Digest][]*spec.Declaration{}
+	for _, d := range s.draft.manifest.Items {
+		if d.Address.Kind() == spec.KindServer {
+			declared[outline(d.Server)] = append(declared[outline(d.Server)], d)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		var variants [][]*appEntry
+		byDefinition := map[string]int{}
+		contested := false
+		for _, entry := range groups[name] {
+			if contested = contested || !entry.usable; !entry.usable || s.settled(entry, declared) {
+				continue
+			}
+			s.names.assign(entry)
+			key := fmt.Sprint(entry.Server.Digest(), entry.Disabled)
+			if _, known := byDefinition[key]; !known {
+				byDefinition[key], variants = len(variants), append(variants, nil)
+			}
+			variants[byDefinition[key]] = append(variants[byDefinition[key]], entry)
+		}
+		// The name stays with a server that is on, and on everywhere.
+		weight := func(v []*appEntry) string { return fmt.Sprint(v[0].Disabled, v[0].folder != "") }
+		slices.SortStableFunc(variants, func(a, b []*appEntry) int { return cmp.Compare(weight(a), weight(b)) })
+		for i, variant := range variants {
+			item := s.serverItem(variant, contested || len(variants) > 1, func(other string) bool { return other != name && groups[other] != nil })
+			if first := variants[0][0]; i > 0 {
+				item.Notes = append(item.Notes, fmt.Sprintf("it differs in %s from %q in %s, so it has a block of its own",
+					differences(first, variant[0]), first.name, first.Path))
+			}
+			if slices.ContainsFunc(variant, s.wanted) {
+				s.Items = append(s.Items, item)
+			}
+		}
+	}
+}
+
+// outline identifies a server apart from where its secrets come from, and how it is served.
+func outline(server spec.Server) spec.Digest {
+	server.Mode = ""
+	return tidy.Rewrite(tidy.Source(server), func(value spec.Value) spec.Value {
+		text, _ := value.Expand(func(part spec.Part) (string, error) {
+			if part.Reference == spec.WorkspaceRoot {
+				return string(part.Reference), nil
+			}
+			return cmp.Or(part.Text, "\x00"), nil
+		})
+		return spec.Value(text)
+	}).Digest()
+}
+
+// reaches reports whether a block is for the place that an entry is in.
+func (s *surveyor) reaches(d *spec.Declaration, e *appEntry) bool {
+	if d.Apps != nil && !slices.Contains(d.Apps, e.app) {
+		return false
+	}
+	if e.folder == "" {
+		return d.Workspaces == nil
+	}
+	return slices.ContainsFunc(d.Workspaces, func(name string) bool { return s.draft.folder(name) == e.folder })
+}
+
+// settled deals with an entry that the manifest has a block for. Where the two
+// say the same, all that is left to import is the leave to replace the entry.
+func (s *surveyor) settled(e *appEntry, declared map[spec.Digest][]*spec.Declaration) bool {
+	name := tidy.Name(e.name)
+	for _, d := range declared[outline(e.Server)] {
+		if !strings.HasPrefix(tidy.Name(d.Address.Name())+"-", name+"-") || !s.Copies && (!s.reaches(d, e) || d.Enabled == e.Disabled) {
+			continue
+		}
+		if !s.Copies && s.wanted(e) {
+			s.Items = append(s.Items, Importable{Address: d.Address, Name: e.name, Declared: true})
+			s.Items[len(s.Items)-1].gain(e)
+		}
+		return true
+	}
+	d := s.draft.manifest.Find(s.draft.items[itemKey(spec.KindServer.Address(name))].address)
+	if d == nil || !s.Copies && (!s.reaches(d, e) || !slices.Contains(s.chosen(), e.app)) {
+		return false
+	}
+	// A source's entry, as a teammate's apply wrote it, never reads like its block.
+	if !s.Copies && s.wanted(e) && d.Source.Scheme() == spec.Inline {
+		s.warn("%s: %q is left out, since %s is declared, and differs in %s; rename the entry to import it, or let apply --force overwrite it",
+			e.Path, e.name, d.Address, differences(&appEntry{Parsed: app.Parsed{Server: d.Server, Disabled: !d.Enabled}}, e))
+	}
+	return true
+}
+
+// gain adds an entry to those that the item stands for.
+func (item *Importable) gain(e *appEntry) {
+	item.From, item.Paths = withNew(item.From, e.app), withNew(item.Paths, e.Path)
+	item.takeovers = append(item.takeovers, e.takeover(item.Address))
+}
+
+// serverItem makes the item for identical entries. contested says that other
+// entries have their name, and spoken whether other servers have a name.
+func (s *surveyor) serverItem(entries []*appEntry, contested bool, spoken func(string) bool) Importable {
+	first := entries[0]
+	item := Importable{Name: first.name, Disabled: first.Disabled, Local: !s.User, server: first.Server}
+	name := first.name
+	if spec.CheckName(name) != nil {
+		name = tidy.Name(name)
+	}
+	names := []string{name, tidy.Name(name + "-" + first.app)}
+	if first.folder != "" {
+		names[1] = tidy.Name(name + "-" + filepath.Base(first.folder))
+	}
+	if spoken(names[1]) {
+		names[1] = tidy.Name(names[1] + "-2")
+	}
+	if s.reserved(name) {
+		names = names[1:]
+	}
+	contested = contested || s.taken[itemKey(spec.KindServer.Address(name))]
+	item.Address = s.claim(spec.KindServer, names...)
+
+	everywhere := false
+	for _, e := range entries {
+		item.gain(e)
+		item.Local, everywhere = item.Local && e.Private, everywhere || e.folder == ""
+		if item.Folders = append(item.Folders, e.folder); item.Tokens == nil {
+			item.Tokens = e.moved
+		}
+		for _, note := range e.Notes {
+			item.Notes = withNew(item.Notes, "in "+e.Path+": "+note)
+		}
+		if len(e.Left) > 0 {
+			item.Notes = withNew(item.Notes, fmt.Sprintf("the manifest has no place for %s, which only %s has", strings.Join(e.Left, ", "), e.Path))
+		}
+	}
+	if everywhere {
+		item.Folders = nil
+	}
+	// Other apps would need a new file in each of those folders.
+	if contested || !everywhere {
+		item.Apps = item.From
+	}
+	if s.Copies {
+		item.takeovers = nil
+	}
+	if fields := machinePaths(first.Server); fields != "" && !s.User && !item.Local {
+		if item.Local = s.Copies; item.Local {
+			item.Notes = append(item.Notes, "it has a path of this machine's in "+fields+", so it goes to "+spec.LocalFile)
+		} else {
+			item.Notes = append(item.Notes, "it has a path of this machine's in "+fields+`; before you share it, write env("NAME") there, or move the block to `+spec.LocalFile)
+		}
+	}
+	return item
+}
+
+// reserved reports whether some app keeps a server name for itself.
+func (s *surveyor) reserved(name string) bool {
+	return slices.ContainsFunc(s.apps, func(a *spec.App) bool {
+		keeps := func(file spec.ServerFile) bool { return slices.Contains(file.Dialect.Reserved, name) }
+		return slices.ContainsFunc(a.User.Servers, keeps) || slices.ContainsFunc(a.Project.Servers, keeps)
+	})
+}
+
+// machinePaths names the fields that hold an absolute path.
+func machinePaths(server spec.Server) string {
+	var found []string
+	for field, values := range map[string][]spec.Value{
+		"command": {server.Command}, "cwd": {server.Cwd}, "args": slices.Concat(server.Package.RunnerArgs, server.Args), "env": slices.Collect(maps.Values(server.Env)),
+	} {
+		if slices.ContainsFunc(values, func(value spec.Value) bool {
+			_, assigned, _ := strings.Cut(string(value), "=")
+			return slices.ContainsFunc([]string{string(value), assigned, strings.TrimPrefix(string(value), "file://")}, func(text string) bool {
+				return len(text) > 2 && (text[0] == '/' || text[1:3] == `:\` || text[1:3] == ":/")
+			})
+		}) {
+			found = append(found, field)
+		}
+	}
+	slices.Sort(found)
+	return strings.Join(found, " and ")
+}
+
+// differences names the fields in which two entries differ, and none of their values.
+func differences(a, b *appEntry) string {
+	fields := func(e *appEntry) map[string]string {
+		all, server := map[string]string{"enabled": fmt.Sprint(e.Disabled)}, e.Server
+		for prefix, table := range map[string]map[string]spec.Value{"env.": server.Env, "headers.": server.Headers} {
+			for name, value := range table {
+				all[prefix+name] = value.HCL()
+			}
+		}
+		server.Env, server.Headers = nil, nil
+		for _, attribute := range server.Body().Attributes {
+			all[attribute.Name] = attribute.Expression
+		}
+		return all
+	}
+	ours, theirs := fields(a), fields(b)
+	var names []string
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(ours)), slices.Collect(maps.Keys(theirs))) {
+		if ours[name] != theirs[name] {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(strings.Join(slices.Compact(names), ", "), "its settings")
+}
