@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/secret"
@@ -34,12 +35,6 @@ func (u *run) takeovers() (now, waiting []state.Import) {
 			continue
 		}
 		now = append(now, imported)
-		if server := u.items[imported.Address].Server; server != nil && len(imported.Needs) > 0 && u.apps().Only(imported.Apps)[0].Global {
-			for _, name := range server.Names(spec.Env) {
-				u.warn("%s: its token leaves %s; if %s is started from the desktop, it may not see %s, and needs secret(%[4]q)",
-					imported.Address, imported.Slot.Path, imported.Apps[0], name)
-			}
-		}
 	}
 	return now, waiting
 }
@@ -72,6 +67,12 @@ func (u *run) lacking(item *spec.Item, imported state.Import) string {
 		}
 	}
 	for _, need := range imported.Needs {
+		// A desktop app passes no variable on, whatever this shell has.
+		if desktop := u.apps().Only(imported.Apps)[0]; desktop.Global && !u.Force && slices.ContainsFunc(sources, func(source state.Need) bool {
+			return source.Name == need.Name && !source.Secret
+		}) {
+			return fmt.Sprintf("the block says secret(%q) in place of env(%[1]q), since %s passes no variables on; run loadout secret set %[1]s", need.Name, desktop.Name)
+		}
 		if need.Check != "" && slices.ContainsFunc(values, func(value string) bool { return imported.Meets(need, value) }) {
 			continue
 		}
