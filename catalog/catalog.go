@@ -68,7 +68,7 @@ func Vouches(item *spec.Item) bool {
 	if item.Source.Scheme() != spec.Catalog {
 		return false
 	}
-	if item.Server == nil {
+	if item.Server == nil || item.Inherited != "" {
 		return true
 	}
 	entry, err := Find(spec.KindServer, item.Source.Name())

@@ -151,7 +151,7 @@ func (u *run) add(c plan.Change) {
 		c.Reason, c.Disable = u.removalReason(item)
 	case c.Action == plan.Remove || c.Action.Stops() || item == nil || c.Switch || !item.Enabled:
 	default:
-		c.Source, c.Runs = describeSource(item), item.Runs
+		c.Source, c.Runs = item.Origin(), item.Runs
 		if item.Server != nil {
 			c.Command = item.Server.Summary()
 		}
@@ -172,11 +172,4 @@ func (u *run) removalReason(item *spec.Item) (reason string, disable bool) {
 		return "disabled", true
 	}
 	return "it is no longer needed there", false
-}
-
-func describeSource(item *spec.Item) string {
-	if revision := item.Pin.Revision(); revision != "" {
-		return item.Source.String() + " at " + revision
-	}
-	return item.Source.String()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
@@ -43,8 +42,7 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		// Editors leave dot-files such as .#a.hcl beside the file being edited.
-		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".hcl") && name[0] != '.' {
+		if name := entry.Name(); spec.IsFragment(name) {
 			names = append(names, spec.ManifestDir+"/"+name)
 		}
 	}

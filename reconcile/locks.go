@@ -39,12 +39,12 @@ func (u *run) concludeLocks(r *rendering) {
 	for address, item := range u.items {
 		team := item.Shared()
 		if item.Personal && (team == nil || !team.Pin.Equal(item.Pin)) {
-			local[address] = spec.Locked{Pin: item.Pin}
+			local[address] = spec.Locked{Pin: item.Pin, Packages: item.Packages}
 		}
 		if team == nil {
 			continue
 		}
-		locked := spec.Locked{Pin: team.Pin}
+		locked := spec.Locked{Pin: team.Pin, Packages: team.Packages}
 		if team.Server != nil && !u.User {
 			locked.Outputs = []spec.Written{{Slot: spec.DefinitionSlot(address), Digest: team.Server.Digest()}}
 		}
@@ -78,7 +78,7 @@ func (u *run) concludeLocks(r *rendering) {
 func (l *lockFile) conclude(next spec.Lock, u *run) {
 	for address, locked := range l.pins {
 		if u.Destroy {
-			next[address] = spec.Locked{Pin: locked.Pin}
+			next[address] = spec.Locked{Pin: locked.Pin, Packages: locked.Packages}
 		}
 	}
 	for address := range u.next.stopped {

@@ -12,8 +12,9 @@ import (
 // as it bears on this one: for a project the user manifest, and for the user
 // manifest every project.
 type neighbourhood struct {
-	offs map[spec.Address][]foreignOff
-	all  []*state.Definitions
+	offs  map[spec.Address][]foreignOff
+	all   []*state.Definitions
+	items map[spec.Address]*spec.Item
 }
 
 type foreignOff struct {
@@ -48,6 +49,16 @@ func (u *run) neighbours() *neighbourhood {
 }
 
 func (u *run) userStore() state.Store { return state.For(u.Host, state.UserDir(u.Host)) }
+
+// userItems is what the user manifest has applied, as a project sees it.
+func (u *run) userItems() map[spec.Address]*spec.Item {
+	around := u.neighbours()
+	if around.items == nil && !u.User {
+		inventory, _ := u.userStore().Inventory(u.files) // Damaged state is reported with its own manifest.
+		around.items = byAddress(inventory.Items)
+	}
+	return around.items
+}
 
 // warnOfClashes names the servers that a project and the user manifest both
 // have, in the apps that blend the two entries instead of picking one.

@@ -18,6 +18,8 @@ type outcome struct {
 	definitions *state.Definitions
 	// taken are the imported entries that the plan replaces, and waiting the others.
 	taken, waiting []state.Import
+	// roots are the package folders to put in place, by real path.
+	roots map[string]spec.Tree
 	// writes are the resources to act on.
 	writes []*resource
 }
@@ -47,6 +49,7 @@ func (u *run) conclude(r *rendering) {
 			next.waiting = append(next.waiting, imported)
 		}
 	}
+	next.roots = u.missingRoots()
 	u.concludeResources()
 	u.concludeLocks(r)
 }
@@ -89,6 +92,6 @@ func (u *run) traces() state.Traces {
 
 // settled reports whether an apply would have nothing at all to write.
 func (u *run) settled() bool {
-	return len(u.plan.Changes) == 0 && u.journal == nil && len(u.imports) == len(u.next.waiting) &&
+	return len(u.plan.Changes) == 0 && u.journal == nil && len(u.next.roots) == 0 && len(u.imports) == len(u.next.waiting) &&
 		u.inventory.Holds(u.next.inventory) && u.definitions.Holds(u.next.definitions)
 }

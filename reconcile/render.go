@@ -56,7 +56,7 @@ func (u *run) render() *rendering {
 		where := r.reachOf(item, false)
 		if u.User {
 			r.place(r.mine, item, where)
-		} else if u.hasLocal() {
+		} else if u.hasLocal() && item.Address.Kind() != spec.KindPackage {
 			r.personalise(item, where, shared[item.Address])
 		}
 		r.settle(item, where)
@@ -76,7 +76,7 @@ func (u *run) apps() app.Set { return app.Builtin.With(u.manifest.Described) }
 
 // place renders one item for all of its reach.
 func (r *rendering) place(renderer *app.Renderer, item *spec.Item, where reach) {
-	if len(where.on) == 0 {
+	if len(where.on) == 0 || item.Address.Kind() == spec.KindPackage {
 		return
 	}
 	apps, relay := renderer.Apps.Only(item.Apps), map[string]string{}

@@ -159,7 +159,7 @@ func (u *run) resolve(ctx context.Context) error {
 func withPins(lock spec.Lock, pins map[spec.Address]spec.Pin) spec.Lock {
 	lock = maps.Clone(lock)
 	for address, pin := range pins {
-		lock[address] = spec.Locked{Pin: pin}
+		lock[address] = spec.Locked{Pin: pin, Packages: lock[address].Packages}
 	}
 	return lock
 }

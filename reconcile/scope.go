@@ -101,7 +101,34 @@ func (u *run) newScopes() *scopes {
 			s.offs[line.Target] = append(s.offs[line.Target], off{line, site})
 		}
 	}
+	for target := range s.offs {
+		if target.Kind() == spec.KindPackage {
+			u.offMembers(s)
+			break
+		}
+	}
 	return s
+}
+
+// offMembers makes each off of a package one of each of its members too. Those
+// of a user's package are known on this machine only, and so are personal.
+func (u *run) offMembers(s *scopes) {
+	add := func(member *spec.Item, mine bool) {
+		for _, pkg := range member.Packages {
+			for _, o := range s.offs[pkg] {
+				o.Target, o.Personal = member.Address, o.Personal || mine
+				s.offs[member.Address] = append(s.offs[member.Address], o)
+			}
+		}
+	}
+	for _, item := range sortedItems(u.items) {
+		add(item, false)
+	}
+	for _, item := range sortedItems(u.userItems()) {
+		if u.items[item.Address] == nil {
+			add(item, true)
+		}
+	}
 }
 
 func personal(site app.Site) app.Site {
@@ -119,7 +146,12 @@ type Scope struct {
 }
 
 // explain lists the decisions about an item, widest first.
-func (u *run) explain(d *spec.Declaration, s *scopes) []Scope {
+func (u *run) explain(item *spec.Item, s *scopes) []Scope {
+	// A member goes with the block that brought its package in.
+	d := u.manifest.Find(item.Outermost())
+	if d == nil {
+		return nil
+	}
 	where := func(site app.Site) string {
 		if site.Dir == "" {
 			return "all workspaces"
@@ -136,14 +168,14 @@ func (u *run) explain(d *spec.Declaration, s *scopes) []Scope {
 		return []Scope{{false, where(s.sites[""]), line(d.Where("enabled"))}}
 	}
 	var list []Scope
-	r := s.reachOf(&spec.Item{Address: d.Address, Enabled: true, Workspaces: d.Workspaces}, false)
+	r := s.reachOf(&spec.Item{Address: item.Address, Enabled: true, Workspaces: d.Workspaces}, false)
 	for _, site := range r.on {
 		list = append(list, Scope{true, where(site), line(d.Where("workspaces"))})
 	}
 	for _, o := range slices.Concat(r.closed, r.holes) {
 		list = append(list, Scope{false, where(o.site), line(o.At)})
 	}
-	for _, o := range u.neighbours().offs[d.Address] {
+	for _, o := range u.neighbours().offs[item.Address] {
 		list = append(list, Scope{false, u.Host.Short(o.Dir), u.Host.Short(filepath.Join(o.manifest, o.Line))})
 	}
 	return list

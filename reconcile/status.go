@@ -122,8 +122,8 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	}
 	for address, item := range u.items {
 		s := of(address)
-		s.Item, s.Source, s.Apps = item, describeSource(item), append(s.Apps, item.Apps...)
-		if s.Scopes = u.explain(u.manifest.Find(address), u.rendered.scopes); !item.Enabled {
+		s.Item, s.Source, s.Apps = item, item.Origin(), append(s.Apps, item.Apps...)
+		if s.Scopes = u.explain(item, u.rendered.scopes); !item.Enabled {
 			s.State, s.Reason = Off, "it has no workspace on this machine"
 			if len(s.Scopes) > 0 {
 				s.Reason = "disabled at " + s.Scopes[0].Line

@@ -27,11 +27,11 @@ func (r *rendering) switchOff(renderer *app.Renderer, a *spec.App, s app.Switchi
 func (r *rendering) punch(renderer *app.Renderer, item *spec.Item, site app.Site, apps app.Set, relay map[string]string) {
 	canRelay := item.Server != nil && relay != nil
 	for _, a := range apps {
-		if a.Global {
+		if a.Global || item.Address.Kind() == spec.KindPackage {
 			continue
 		}
 		local := item.Server != nil && item.Server.URL == ""
-		switched := r.switchOff(renderer, a, app.Switching{Target: item.Address, Site: site, OverCommand: local || canRelay})
+		switched := r.switchOff(renderer, a, app.Switching{Target: item.Address, Site: site, OverCommand: local || canRelay, AsSkill: item.OnDemand})
 		switch {
 		case canRelay && !switched:
 			relay[a.Name] = a.Name + " has no switch that can turn it off in one folder"
@@ -80,12 +80,16 @@ func (r *rendering) switchOffOthers(renderer *app.Renderer) {
 				continue
 			}
 			for _, a := range renderer.Apps {
-				if a.Global || isFile && !app.ReadsProse(a, file) {
+				if a.Global || target.Kind() == spec.KindPackage || isFile && !app.ReadsProse(a, file) {
 					continue
 				}
 				s := app.Switching{Target: target, Site: o.site}
 				if renderer == r.mine {
 					s.Site, s.OverCommand = personal(o.site), app.MergesEntries(a) && r.startsCommand(a, target)
+					// Only this machine knows that the rule is installed as a skill.
+					if s.AsSkill = r.userItems()[target] != nil && r.userItems()[target].OnDemand; s.AsSkill {
+						r.switched[switchKey{target, o.site.Dir}] = nil
+					}
 				}
 				if !r.switchOff(renderer, a, s) && renderer == r.mine && target.Kind() != spec.KindServer {
 					r.staysOn(renderer, target, a.Name, o.site)
@@ -119,11 +123,8 @@ func (r *rendering) checkTarget(o off) {
 	if r.User {
 		return
 	}
-	known := r.manifest.Addresses()
-	if inventory, err := r.userStore().Inventory(r.files); err == nil {
-		known = slices.AppendSeq(known, maps.Keys(byAddress(inventory.Items)))
-	}
-	if !slices.Contains(known, o.Target) {
+	known := slices.AppendSeq(slices.Collect(maps.Keys(r.items)), maps.Keys(r.userItems()))
+	if slices.Sort(known); !slices.Contains(known, o.Target) {
 		r.warn("%s: off names %s, which neither this manifest nor your user manifest has.%s", spec.Line(o.At), o.Target, spec.Suggest(string(o.Target), known))
 	}
 	for _, user := range r.neighbours().all {

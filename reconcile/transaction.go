@@ -66,6 +66,12 @@ func (t *transaction) execute(ctx context.Context) error {
 		return err
 	}
 	store, journal := t.Store(), t.newJournal()
+	for dir, files := range t.next.roots {
+		t.step()
+		if err := t.placeRoot(dir, files); err != nil {
+			return fmt.Errorf("%w; nothing was written", err)
+		}
+	}
 	t.step()
 	if err := store.SaveJournal(t.files, journal); err != nil {
 		return fmt.Errorf("%w; nothing was written", err)

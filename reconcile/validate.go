@@ -22,15 +22,16 @@ func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string
 		return 0, nil, err
 	}
 	problems := &spec.Problems{Sources: u.manifest.Sources}
-	for _, d := range u.manifest.Items {
-		if failure := u.items[d.Address].Failure; failure != "" && !d.Source.Remote() {
-			problems.Add(d.Where("source"), "Source cannot be used", "%s.", failure)
+	for _, item := range sortedItems(u.items) {
+		d := u.manifest.Find(item.Outermost())
+		if item.Failure != "" && !item.Former && !d.Source.Remote() && !item.Source.Remote() {
+			problems.Add(d.Where("source"), "Source cannot be used", "%s: %s", item.Address, item.Failure)
 		}
 	}
 	rendered := u.render()
 	for _, output := range slices.Concat(rendered.team.Outputs, rendered.mine.Outputs) {
 		if output.Failure != "" {
-			problems.Add(u.manifest.Find(output.Address).At, "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
+			problems.Add(u.manifest.Find(u.items[output.Address].Outermost()).At, "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
 		}
 	}
 	return len(u.items), u.plan.Warnings, problems.Err()

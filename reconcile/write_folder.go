@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -35,7 +34,7 @@ func (t *transaction) newFolderWrite(res *resource) *folderWrite {
 	}
 }
 
-func (w *folderWrite) stage() error {
+func (w *folderWrite) stage() (err error) {
 	if w.res.change.Backup {
 		for _, file := range w.res.Found.Files {
 			data, err := file.Read()
@@ -55,37 +54,10 @@ func (w *folderWrite) stage() error {
 	if w.res.Want == nil {
 		return nil
 	}
-	made := map[string]bool{}
-	for _, file := range w.res.Want.Files {
-		data, err := file.Read()
-		if err == nil {
-			err = w.makeDir(path.Dir(file.Path), made)
-		}
-		mode := fs.FileMode(0o666)
-		if file.Exec {
-			mode = 0o777
-		}
-		if err == nil {
-			err = disk.Create(filepath.Join(w.fresh, file.Path), data, mode, false)
-		}
-		if err != nil {
-			return err
-		}
+	if err = os.Mkdir(w.fresh, 0o777); err == nil {
+		w.dirs, err = writeTree(w.fresh, w.res.Want.Files)
 	}
-	return nil
-}
-
-func (w *folderWrite) makeDir(dir string, made map[string]bool) error {
-	if made[dir] {
-		return nil
-	}
-	if dir != "." {
-		if err := w.makeDir(path.Dir(dir), made); err != nil {
-			return err
-		}
-	}
-	made[dir], w.dirs = true, append(w.dirs, dir)
-	return os.Mkdir(filepath.Join(w.fresh, dir), 0o777)
+	return err
 }
 
 func (w *folderWrite) commit(context.Context) error {

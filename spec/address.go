@@ -12,13 +12,14 @@ type Kind string
 
 // The kinds of item.
 const (
-	KindServer Kind = "server"
-	KindSkill  Kind = "skill"
-	KindRule   Kind = "rule"
+	KindServer  Kind = "server"
+	KindSkill   Kind = "skill"
+	KindRule    Kind = "rule"
+	KindPackage Kind = "package"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{KindServer, KindSkill, KindRule}
+var Kinds = []Kind{KindServer, KindSkill, KindRule, KindPackage}
 
 // Address names an item as KIND.NAME.
 type Address string

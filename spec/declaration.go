@@ -35,12 +35,27 @@ type Declaration struct {
 	Description string
 	Globs       []string
 
+	// Load says when a rule, or a package's rules, reach the agent.
+	Load Load
+	// Include and Exclude pick a package's members, and Plugin one plugin of a marketplace.
+	Include, Exclude []string
+	Plugin           string
+
 	// Listing is set in the catalog's own manifests.
 	Listing Listing
 
 	// blocks holds the team's block, if it still counts, and then this one.
 	blocks []*hclsyntax.Block
 }
+
+// Load is when a rule reaches the agent.
+type Load string
+
+// The ways to load. OnDemand shows the first line, and keeps the rest in a skill.
+const (
+	Always   Load = "always"
+	OnDemand Load = "on_demand"
+)
 
 // Listing is what a catalog says about an entry.
 type Listing struct {
@@ -106,6 +121,14 @@ func (d *Declaration) read(r *reader) {
 		readText(r, "content", &d.Content)
 		readText(r, "description", &d.Description)
 		r.texts("globs", &d.Globs)
+		readChoice(r, "load", &d.Load, Always, OnDemand)
+	case KindPackage:
+		r.texts("include", &d.Include)
+		r.texts("exclude", &d.Exclude)
+		readText(r, "plugin", &d.Plugin)
+		readChoice(r, "load", &d.Load, Always, OnDemand)
+		r.count("max_files", &d.MaxFiles)
+		r.count("max_mb", &d.MaxMB)
 	}
 	// A value that could not be read would only cause further, false reports.
 	if faults == len(r.Diagnostics) {
@@ -127,10 +150,15 @@ func (d *Declaration) check(r *reader) {
 		d.Server.check(r)
 	case kind != KindServer && scheme == Packaged:
 		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, git or the catalog.", kind)
-	case kind == KindSkill && scheme == Inline:
-		r.Add(d.At, "Source missing", "A skill needs a source, such as \"./skills/%s\".", d.Address.Name())
+	case (kind == KindSkill || kind == KindPackage) && scheme == Inline:
+		r.Add(d.At, "Source missing", "A %s needs a source, such as \"./%[1]ss/%s\".", kind, d.Address.Name())
 	case kind == KindRule && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
 		r.Add(d.At, "One of source and content expected", "A rule has either source = \"./FILE.md\" or content = \"...\".")
+	}
+	for name, patterns := range map[string][]string{"include": d.Include, "exclude": d.Exclude} {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return !strings.ContainsAny(pattern, ".*") }) {
+			r.Add(r.at(name), "Address expected", "%s lists addresses, such as \"skill.pdf\" or \"rule.*\".", name)
+		}
 	}
 	if slices.ContainsFunc(d.Globs, func(glob string) bool { return glob == "" || strings.ContainsAny(glob, "\r\n") }) {
 		r.Add(r.at("globs"), "Wrong glob", "Each glob is one line of text, such as \"**/*.go\".")

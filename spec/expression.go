@@ -12,7 +12,7 @@ import (
 
 var (
 	functions = []Reference{Env, Secret, CommandOutput}
-	variables = []Reference{WorkspaceRoot, ServerData}
+	variables = []Reference{WorkspaceRoot, PackageRoot, ServerData}
 )
 
 // textOf reads an expression that must be plain text.

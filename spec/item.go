@@ -1,5 +1,7 @@
 package spec
 
+import "cmp"
+
 // Item is a declaration with its source resolved: what is to be installed.
 type Item struct {
 	Address Address `json:"address"`
@@ -15,6 +17,15 @@ type Item struct {
 	Team     *Item  `json:"-"`
 	Source   Source `json:"source,omitzero"`
 	Pin      Pin    `json:"pin,omitzero"`
+	// Packages is the chain of packages that brought the item in, outermost first.
+	Packages []Address `json:"packages,omitempty"`
+	// Inherited is set where the item is part of its package's own source: to that
+	// source's revision, or to Unpinned.
+	Inherited string `json:"inherited,omitempty"`
+	// Former marks a member of a package that is disabled or failed, known only from earlier.
+	Former bool `json:"-"`
+	// Layout is a package's.
+	Layout string `json:"layout,omitempty"`
 	// LocalPath is the real path of a local source, which loadout never owns.
 	LocalPath   string `json:"-"`
 	Description string `json:"description,omitempty"`
@@ -22,13 +33,16 @@ type Item struct {
 	Hint string `json:"hint,omitempty"`
 
 	Server *Server `json:"server,omitempty"`
-	// Files is a skill's content.
+	// RootFiles is what the server's package.root holds.
+	RootFiles Tree `json:"-"`
+	// Files is a skill's content, or that of a rule that is OnDemand.
 	Files Tree `json:"files,omitempty"`
 	// Runs lists what a skill would run or pre-approve.
 	Runs []string `json:"runs,omitempty"`
 	// Text is a rule's body, with LF line endings and no blank line at either end.
-	Text  string   `json:"text,omitempty"`
-	Globs []string `json:"globs,omitempty"`
+	Text     string   `json:"text,omitempty"`
+	OnDemand bool     `json:"on_demand,omitempty"`
+	Globs    []string `json:"globs,omitempty"`
 
 	Warnings []string `json:"warnings,omitempty"`
 	// Failure says why the source could not be used. Such an item is blocked:
@@ -42,4 +56,27 @@ func (i *Item) Shared() *Item {
 		return i.Team
 	}
 	return i
+}
+
+// Unpinned is the revision of a local source.
+const Unpinned = "local"
+
+// Origin says where the item comes from, for a person.
+func (i *Item) Origin() string {
+	text := i.Source.String()
+	if revision := cmp.Or(i.Pin.Revision(), i.Inherited); revision != "" && revision != Unpinned {
+		text += " at " + revision
+	}
+	if len(i.Packages) > 0 {
+		text += ", in " + Join(i.Packages, " -> ")
+	}
+	return text
+}
+
+// Outermost is the address that the manifest itself declares: the item's own, or its package's.
+func (i *Item) Outermost() Address {
+	if len(i.Packages) > 0 {
+		return i.Packages[0]
+	}
+	return i.Address
 }

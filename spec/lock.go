@@ -58,6 +58,8 @@ type Written struct {
 // Locked is one item's block in the lock.
 type Locked struct {
 	Pin Pin
+	// Packages is the chain of packages that brought the item in.
+	Packages []Address
 	// Outputs names a slot twice only where both sides of a merge did.
 	Outputs []Written
 }
@@ -100,6 +102,9 @@ func (l Locked) body() Body {
 		lines = slices.CompactFunc(lines, func(a, b string) bool { return slot(a) == slot(b) })
 		b.Set("outputs", "{\n"+strings.Join(lines, "")+"}")
 	}
+	if len(l.Packages) > 0 && len(b.Attributes) > 0 {
+		b.Attributes = slices.Insert(b.Attributes, 0, Attribute{"in", list(l.Packages, func(a Address) string { return Quote(string(a)) })})
+	}
 	return b
 }
 
@@ -133,6 +138,7 @@ func DecodeLock(document Document) (Lock, error) {
 }
 
 func readLocked(r *reader) (l Locked) {
+	readList(r, "in", &l.Packages, func(expr hclsyntax.Expression) Address { return Address(r.textOf(expr)) })
 	l.Pin.read(r)
 	readText(r, "commit", &l.Pin.Commit)
 	readText(r, "tag", &l.Pin.Tag)

@@ -17,6 +17,12 @@ const (
 	LocalLockFile = "extensions.local.lock.hcl"
 )
 
+// IsFragment reports whether a file in ManifestDir is part of the manifest.
+// Editors leave dot-files such as .#a.hcl beside the file being edited.
+func IsFragment(name string) bool {
+	return strings.HasSuffix(strings.ToLower(name), ".hcl") && name[0] != '.'
+}
+
 // Document is the text of one HCL file, under the name that messages use.
 type Document struct {
 	Name string
@@ -32,6 +38,8 @@ const (
 	Project Role = iota
 	// User is one person's manifest for all workspaces.
 	User
+	// Packed is a package's manifest, whose apps and workspaces mean nothing.
+	Packed
 	// Listed is a catalog, whose entries also carry a Listing.
 	Listed
 )
@@ -93,7 +101,7 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 	}
 	slices.SortFunc(d.Items, func(a, b *Declaration) int { return strings.Compare(string(a.Address), string(b.Address)) })
 	d.Sources = d.problems.Sources
-	if role != Listed {
+	if role == Project || role == User {
 		d.checkApps(documents[0].Name, apps)
 		d.checkWorkspaces()
 	}

@@ -35,7 +35,9 @@ type Server struct {
 	Command Value            `json:"command,omitempty"`
 	Args    []Value          `json:"args,omitempty"`
 	Env     map[string]Value `json:"env,omitempty"`
-	Cwd     Value            `json:"cwd,omitempty"`
+	// Root is the digest of the files that package.root stands for.
+	Root Digest `json:"root,omitempty"`
+	Cwd  Value  `json:"cwd,omitempty"`
 
 	URL Value `json:"url,omitempty"`
 	// Transport is HTTP or SSE where it was declared; see Reach.
@@ -170,6 +172,16 @@ func (s Server) References() iter.Seq[Part] {
 			}
 		}
 	}
+}
+
+// Uses reports whether the definition holds a kind of reference.
+func (s Server) Uses(reference Reference) bool {
+	for part := range s.References() {
+		if part.Reference == reference {
+			return true
+		}
+	}
+	return false
 }
 
 // Names lists, once each, the variables or secrets that the server asks for.

@@ -20,6 +20,8 @@ const (
 	Secret        Reference = "secret"
 	CommandOutput Reference = "command_output"
 	WorkspaceRoot Reference = "workspace.root"
+	// PackageRoot is the installed folder of the package that a server comes in.
+	PackageRoot Reference = "package.root"
 	// ServerData is a folder that loadout keeps for one server in one workspace.
 	ServerData Reference = "server.data"
 )

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -15,49 +16,73 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// open gives the snapshot that holds an item's content and the content's path
-// in it, and completes the item's pin.
-func (r *Resolver) open(ctx context.Context, d *spec.Declaration, item *spec.Item) (*source.Snapshot, string, error) {
-	switch item.Source.Scheme() {
+// content is a file or folder in a snapshot.
+type content struct {
+	*source.Snapshot
+	path string
+	// published marks content from git, npm or a registry, which has the larger limits.
+	published bool
+	// onDisk is the real folder of the snapshot's root, where it has one.
+	onDisk string
+}
+
+// open finds a task's content, and completes its pin.
+func (r *Resolver) open(ctx context.Context, t *task) (c content, err error) {
+	pin := &t.item.Pin
+	c.path = t.from.Path
+	switch t.from.Scheme() {
 	case spec.Catalog:
-		return openCatalog(item)
+		return openCatalog(t)
 	case spec.Download:
-		request := source.ArchiveRequest{URL: item.Source.Location, SHA256: cmp.Or(item.Source.SHA256, item.Pin.Archive), MaxMB: d.MaxMB}
-		snapshot, digest, err := r.Store.Archive(ctx, request)
-		item.Pin.Archive = digest
-		return snapshot, item.Source.Path, naming(item.Source, err)
+		request := source.ArchiveRequest{URL: t.from.Location, SHA256: cmp.Or(t.from.SHA256, pin.Archive), MaxMB: t.MaxMB}
+		c.Snapshot, pin.Archive, err = r.Store.Archive(ctx, request)
+		c.published = t.Source.Scheme() != spec.Download
+		return c, naming(t.from, err)
 	case spec.Git:
-		url, ok := source.GitURL(item.Source.Location)
+		url, ok := source.GitURL(t.from.Location)
 		if !ok {
-			return nil, "", fmt.Errorf("%s is not a git URL; write github:OWNER/REPO, or a URL that git clone takes", item.Source.Location)
+			return c, fmt.Errorf("%s is not a git URL; write github:OWNER/REPO, or a URL that git clone takes", t.from.Location)
 		}
-		snapshot, revision, err := r.Store.Git(ctx, source.GitRequest{URL: url, Ref: item.Source.Ref, Version: item.Source.Version, Commit: item.Pin.Commit})
-		if err == nil && item.Pin.Commit == "" {
-			item.Pin.Commit, item.Pin.Tag = revision.Commit, revision.Tag
+		var revision source.Revision
+		c.Snapshot, revision, err = r.Store.Git(ctx, source.GitRequest{URL: url, Ref: t.from.Ref, Version: t.from.Version, Commit: pin.Commit})
+		if c.published = true; err == nil && pin.Commit == "" {
+			pin.Commit, pin.Tag = revision.Commit, revision.Tag
 		}
-		return snapshot, item.Source.Path, err
+		return c, err
+	case spec.Local:
+		if t.in != nil {
+			return t.in.open(t)
+		}
+		return r.openLocal(ctx, t)
 	}
-	path, err := r.locate(item)
+	return c, fmt.Errorf("%s holds no files; a %s comes from a path, an archive, git, npm or the catalog", t.from, t.Address.Kind())
+}
+
+// isFolder reports whether items of a kind are folders, and not single files.
+func isFolder(kind spec.Kind) bool { return kind == spec.KindSkill || kind == spec.KindPackage }
+
+func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
+	found, err := r.locate(t)
 	if err != nil {
-		return nil, "", err
+		return content{}, err
 	}
-	kind, err := r.Files.Kind(path)
-	switch wantFolder := item.Address.Kind() == spec.KindSkill; {
+	kind, err := r.Files.Kind(found)
+	switch wantFolder := isFolder(t.Address.Kind()); {
 	case disk.IsMissing(err):
-		return nil, "", fmt.Errorf("%s does not exist; create it, or correct the source at %s", item.Source, item.Declared)
+		return content{}, fmt.Errorf("%s does not exist; create it, or correct the source at %s", t.from, t.item.Declared)
 	case err != nil:
-		return nil, "", err
-	case item.Source.IsArchive() && !kind.IsDir():
-		snapshot, _, err := r.Store.Archive(ctx, source.ArchiveRequest{Path: path, SHA256: item.Source.SHA256, MaxMB: d.MaxMB, Files: r.Files})
-		return snapshot, item.Source.Path, naming(item.Source, err)
+		return content{}, err
+	case t.from.IsArchive() && !kind.IsDir():
+		snapshot, _, err := r.Store.Archive(ctx, source.ArchiveRequest{Path: found, SHA256: t.from.SHA256, MaxMB: t.MaxMB, Files: r.Files})
+		return content{Snapshot: snapshot, path: t.from.Path}, naming(t.from, err)
 	case wantFolder && !kind.IsDir():
-		return nil, "", fmt.Errorf("%s is a file; a skill's source is the folder that holds its SKILL.md", item.Source)
+		return content{}, fmt.Errorf("%s is a file; a %s's source is a folder or an archive", t.from, t.Address.Kind())
 	case wantFolder:
-		return source.Folder(r.Files, path), "", nil
+		return content{Snapshot: source.Folder(r.Files, found), onDisk: found}, nil
 	case kind.IsDir():
-		return nil, "", fmt.Errorf("%s is a folder; a %s's source is one Markdown file", item.Source, item.Address.Kind())
+		return content{}, fmt.Errorf("%s is a folder; a %s's source is one file", t.from, t.Address.Kind())
 	}
-	return source.Folder(r.Files, filepath.Dir(path)), filepath.Base(path), nil
+	return content{Snapshot: source.Folder(r.Files, filepath.Dir(found)), path: filepath.Base(found)}, nil
 }
 
 // naming puts the source in front of an error about it.
@@ -68,40 +93,55 @@ func naming(s spec.Source, err error) error {
 	return fmt.Errorf("%s: %w", s, err)
 }
 
-func openCatalog(item *spec.Item) (*source.Snapshot, string, error) {
-	kind, name := item.Address.Kind(), item.Source.Name()
-	if item.Pin.Release == "" {
+func openCatalog(t *task) (content, error) {
+	kind, name, pin := t.Address.Kind(), t.from.Name(), &t.item.Pin
+	if pin.Release == "" {
 		entry, err := catalog.Find(kind, name)
 		if err != nil {
-			return nil, "", err
+			return content{}, err
 		}
-		item.Pin.Release = catalog.Revision(entry)
+		pin.Release = catalog.Revision(entry)
 	}
-	path := catalog.Path(kind, name, item.Pin.Release)
-	if _, err := fs.Stat(catalog.Files, path); err != nil {
-		return nil, "", fmt.Errorf("the lock pins revision %s of %s, which this loadout is too old to have; upgrade loadout", item.Pin.Release, item.Source)
+	revision := catalog.Path(kind, name, pin.Release)
+	if _, err := fs.Stat(catalog.Files, revision); err != nil {
+		return content{}, fmt.Errorf("the lock pins revision %s of %s, which this loadout is too old to have; upgrade loadout", pin.Release, t.from)
 	}
-	return source.FS(catalog.Files), path, nil
+	return content{Snapshot: source.FS(catalog.Files), path: revision}, nil
 }
 
-// locate gives the real path of a local source.
-func (r *Resolver) locate(item *spec.Item) (string, error) {
-	s, boundary := item.Source, r.Boundary
-	if item.Personal {
+// localPath is the real path of a local source, or "". A package's folder is
+// not one: it may hold the apps' own files beside its members.
+func (r *Resolver) localPath(t *task) string {
+	switch {
+	case t.Address.Kind() == spec.KindPackage:
+		return ""
+	case t.in == nil:
+		found, _ := r.locate(t) // Opening it reports the fault.
+		return found
+	case t.in.onDisk != "":
+		return filepath.Join(t.in.onDisk, path.Join(t.in.path, t.Source.Location, t.Source.Path))
+	}
+	return ""
+}
+
+// locate gives the real path of a local source that the manifest itself names.
+func (r *Resolver) locate(t *task) (string, error) {
+	s, boundary := t.Source, r.Boundary
+	if t.Personal {
 		boundary = r.LocalBoundary
 	}
-	path := r.Store.Host.Path(strings.ReplaceAll(s.Location, `\`, "/"))
-	if !filepath.IsAbs(path) && !os.IsPathSeparator(path[0]) {
-		path = filepath.Join(r.Dir, path)
+	found := r.Store.Host.Path(strings.ReplaceAll(s.Location, `\`, "/"))
+	if !filepath.IsAbs(found) && !os.IsPathSeparator(found[0]) {
+		found = filepath.Join(r.Dir, found)
 	}
 	if !s.IsArchive() {
-		path = filepath.Join(path, s.Path)
+		found = filepath.Join(found, s.Path)
 	}
-	path, err := r.Files.Real(path)
-	if err == nil && boundary != "" && !disk.Inside(boundary, path) {
+	found, err := r.Files.Real(found)
+	if err == nil && boundary != "" && !disk.Inside(boundary, found) {
 		return "", fmt.Errorf("%s leads outside the repository, where a project manifest may not read; copy it in", s)
 	}
-	return path, err
+	return found, err
 }
 
 // pinContent records the digest of a remote item's content, or holds the
@@ -112,8 +152,8 @@ func pinContent(item *spec.Item, digest spec.Digest) error {
 	case item.Pin.Digest == "":
 		item.Pin.Digest = digest
 	case item.Pin.Digest != digest:
-		return fmt.Errorf("the content of %s at %s is not what %s pins; restore the lock from git, or delete this item's block in it",
-			item.Source, item.Pin.Revision(), spec.LockFile)
+		return fmt.Errorf("the content of %s at %s is not what %s pins; restore the lock from git, or run loadout update %s",
+			item.Source, item.Pin.Revision(), spec.LockFile, item.Address)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ package resolve
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -19,7 +20,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// sourcesAtOnce bounds how many sources are asked at the same time.
+// sourcesAtOnce bounds how many sources of one manifest are asked at the same time.
 const sourcesAtOnce = 16
 
 // Resolver resolves one manifest.
@@ -41,17 +42,41 @@ type Resolver struct {
 
 	mu       sync.Mutex
 	problems spec.Problems
+	// expanded counts the packages that have been opened.
+	expanded int
 }
 
-// Resolve gives one item for each declaration. An item whose source fails has
-// its Failure set and keeps its old pin. The error is for faults in the manifest.
+// task is one declaration on its way to being an item.
+type task struct {
+	*spec.Declaration
+	item *spec.Item
+	// in is the package that holds it, or nil.
+	in *parent
+	// from is where the content is read: the declared source, or the one that a
+	// registry or marketplace named for it.
+	from spec.Source
+}
+
+// Resolve gives one item for each declaration and each member of a package. An
+// item whose source fails has its Failure set and keeps its old pin. The error
+// is for faults in the manifest.
 func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
-	r.problems.Sources = r.Manifest.Sources
-	items := make([]*spec.Item, len(r.Manifest.Items))
+	r.problems.Sources = maps.Clone(r.Manifest.Sources)
+	items := r.all(ctx, r.Manifest.Items, nil)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return r.distinct(items), r.problems.Err()
+}
+
+// all resolves declarations: different sources at once, and one source on as
+// many processors as there are.
+func (r *Resolver) all(ctx context.Context, declarations []*spec.Declaration, in *parent) []*spec.Item {
+	results := make([][]*spec.Item, len(declarations))
 	bySource := map[string][]int{}
-	for i, d := range r.Manifest.Items {
+	for i, d := range declarations {
 		key := ""
-		if d.Source.Scheme() != spec.Local {
+		if d.Source.Scheme() != spec.Local || d.Address.Kind() == spec.KindPackage {
 			key = d.Source.Location
 		}
 		bySource[key] = append(bySource[key], i)
@@ -64,7 +89,7 @@ func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
 			members.SetLimit(runtime.GOMAXPROCS(0))
 			for _, i := range indexes {
 				members.Go(func() error {
-					items[i] = r.item(ctx, r.Manifest.Items[i])
+					results[i] = r.one(ctx, declarations[i], in)
 					return nil
 				})
 			}
@@ -72,43 +97,70 @@ func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
 		})
 	}
 	_ = sources.Wait() // Failures are kept per item.
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return items, r.problems.Err()
+	return slices.Concat(results...)
 }
 
-func (r *Resolver) item(ctx context.Context, d *spec.Declaration) *spec.Item {
-	item := &spec.Item{
-		Address: d.Address, Declared: spec.Line(d.At), Enabled: d.Enabled, Notes: d.Notes, Apps: d.Apps, Source: d.Source,
-	}
-	item.Workspaces, item.Personal = d.Workspaces, d.Personal
-	if item.Apps == nil {
-		item.Apps = slices.Concat(r.Manifest.Apps, r.Manifest.LocalApps)
-	}
+// one gives a declaration's item and, for a package, all that is in it.
+func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*spec.Item {
+	t := &task{Declaration: d, in: in, from: d.Source, item: r.newItem(d, in)}
+	item := t.item
 	old := r.Lock[d.Address].Pin
-	if d.Personal {
-		old = r.LocalLock[d.Address].Pin
+	if pin, ok := r.LocalLock[d.Address]; item.Personal && ok {
+		old = pin.Pin
 	}
+	var team []*spec.Item
 	if d.Team != nil {
-		if item.Team = r.item(ctx, d.Team); item.Team.Source == d.Source && item.Team.Pin.Source == d.Source {
-			old = item.Team.Pin
+		if team = r.one(ctx, d.Team, nil); team[0].Source == d.Source && team[0].Pin.Source == d.Source {
+			old = team[0].Pin
 		}
-		item.Failure = item.Team.Failure
 	}
 	if sameRevision(old.Source, d.Source) {
 		item.Pin = old
 	}
 	if d.Source.Scheme() == spec.Local {
-		item.LocalPath, _ = r.locate(item)
+		item.LocalPath = r.localPath(t)
 	}
-	if !d.Enabled {
-		return item
+	var members []*spec.Item
+	if d.Enabled {
+		var err error
+		if members, err = r.fill(ctx, t); err != nil {
+			item.Failure, item.Pin = err.Error(), old
+		}
 	}
-	if err := r.fill(ctx, d, item); err != nil {
-		item.Failure, item.Pin = err.Error(), old
+	if d.Address.Kind() == spec.KindPackage && (!d.Enabled || item.Failure != "") {
+		members = r.formerMembers(item)
+	}
+	return override(append([]*spec.Item{item}, members...), team)
+}
+
+func (r *Resolver) newItem(d *spec.Declaration, in *parent) *spec.Item {
+	item := &spec.Item{
+		Address: d.Address, Declared: spec.Line(d.At), Enabled: d.Enabled, Notes: d.Notes, Apps: d.Apps, Source: d.Source,
+		Workspaces: d.Workspaces, Personal: d.Personal,
+	}
+	if in != nil {
+		in.adopt(item)
+	} else if item.Apps == nil {
+		item.Apps = slices.Concat(r.Manifest.Apps, r.Manifest.LocalApps)
 	}
 	return item
+}
+
+// override pairs one person's items with the team's of the same address. What
+// only the team has is off for this person.
+func override(mine, team []*spec.Item) []*spec.Item {
+	for _, shared := range team {
+		i := slices.IndexFunc(mine, func(item *spec.Item) bool { return item.Address == shared.Address })
+		if i < 0 {
+			i, mine = len(mine), append(mine, &spec.Item{
+				Address: shared.Address, Declared: mine[0].Declared, Personal: true, Source: shared.Source, Pin: shared.Pin, Packages: shared.Packages,
+			})
+		}
+		if mine[i].Team = shared; mine[i].Failure == "" {
+			mine[i].Failure = shared.Failure
+		}
+	}
+	return mine
 }
 
 // sameRevision reports whether a pin made for one source picks the revision
@@ -118,27 +170,29 @@ func sameRevision(pinned, declared spec.Source) bool {
 	return pinned == declared
 }
 
-func (r *Resolver) fill(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
-	scheme := d.Source.Scheme()
-	if pinned := item.Pin.Source == d.Source; scheme != spec.Local && scheme != spec.Inline && !pinned {
+func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err error) {
+	scheme, pin := t.Source.Scheme(), &t.item.Pin
+	if scheme != spec.Local && scheme != spec.Inline && pin.Source != t.Source {
 		if scheme == spec.Catalog {
-			if _, err := catalog.Find(d.Address.Kind(), d.Source.Name()); err != nil {
-				r.fault(func(p *spec.Problems) { p.Add(d.Where("source"), "Not in the catalog", "%s", capitalise(err.Error())) })
-				return err
+			if _, err := catalog.Find(t.Address.Kind(), t.Source.Name()); err != nil {
+				r.fault(func(p *spec.Problems) { p.Add(t.Where("source"), "Not in the catalog", "%s", capitalise(err.Error())) })
+				return nil, err
 			}
 		}
 		if r.Frozen {
-			return errNoPin(d.Source)
+			return nil, errNoPin(t.Source)
 		}
-		item.Pin.Source, item.Pin.Digest = d.Source, ""
+		pin.Source, pin.Digest = t.Source, ""
 	}
-	switch d.Address.Kind() {
+	switch t.Address.Kind() {
+	case spec.KindPackage:
+		return r.unpack(ctx, t)
 	case spec.KindServer:
-		return r.server(ctx, d, item)
+		return nil, r.server(ctx, t)
 	case spec.KindSkill:
-		return r.skill(ctx, d, item)
+		return nil, r.skill(ctx, t)
 	default:
-		return r.rule(ctx, d, item)
+		return nil, r.rule(ctx, t)
 	}
 }
 

@@ -14,17 +14,18 @@ import (
 
 const maxRule = 1 << 20
 
-func (r *Resolver) rule(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
+func (r *Resolver) rule(ctx context.Context, t *task) error {
+	d, item := t.Declaration, t.item
 	data, where := []byte(d.Content), "content"
-	if item.Source.Scheme() != spec.Inline {
-		snapshot, path, err := r.open(ctx, d, item)
+	if t.from.Scheme() != spec.Inline {
+		opened, err := r.open(ctx, t)
 		if err != nil {
 			return err
 		}
-		if where = item.Source.String(); path == "" {
+		if where = t.from.String(); opened.path == "" {
 			return fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the rule in it", where)
 		}
-		if data, err = snapshot.ReadFile(path, maxRule); err != nil {
+		if data, err = opened.ReadFile(opened.path, maxRule); err != nil {
 			return fmt.Errorf("%s: %w", where, err)
 		}
 		if err := pinContent(item, spec.DigestText(data)); err != nil {
@@ -45,6 +46,9 @@ func (r *Resolver) rule(ctx context.Context, d *spec.Declaration, item *spec.Ite
 	item.Description = cmp.Or(d.Description, front.String("description"))
 	if item.Globs = d.Globs; d.Globs == nil {
 		item.Globs = globsOf(front)
+	}
+	if t.loadsOnDemand() {
+		asSkill(item)
 	}
 	return refuseHidden("globs and description", []byte(item.Description+strings.Join(item.Globs, " ")))
 }

@@ -6,13 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/spec"
 )
 
-func (r *Resolver) server(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
+func (r *Resolver) server(ctx context.Context, t *task) error {
+	d, item := t.Declaration, t.item
 	server := d.Server
 	if d.Source.Scheme() == spec.Catalog {
 		if item.Pin.Definition == nil {
@@ -26,9 +28,15 @@ func (r *Resolver) server(ctx context.Context, d *spec.Declaration, item *spec.I
 		server.Package.Version = cmp.Or(d.Source.Version, server.Package.Version)
 	}
 	if !server.Package.IsZero() {
-		if err := r.pinPackage(ctx, &server.Package, item); err != nil {
+		if err := r.pinPackage(ctx, &server.Package, t); err != nil {
 			return fmt.Errorf("%s: %w", server.Package.Source(), err)
 		}
+	}
+	if err := t.root(&server); err != nil {
+		return err
+	}
+	for p := t.in; p != nil; p = p.in {
+		server.Mode = cmp.Or(server.Mode, p.mode)
 	}
 	server.Mode = cmp.Or(server.Mode, r.Manifest.Mode)
 	text, _ := json.Marshal(server) // Strings, lists and maps of them always encode.
@@ -40,12 +48,13 @@ func (r *Resolver) server(ctx context.Context, d *spec.Declaration, item *spec.I
 }
 
 // pinPackage makes a package's version exact. An image keeps the tag it was given.
-func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, item *spec.Item) error {
+func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, t *task) error {
+	item := t.item
 	if err := registry.Check(*p); err != nil || p.Registry == spec.OCI {
 		return err
 	}
 	switch {
-	case registry.Exact(*p) && item.Source.Scheme() == spec.Catalog:
+	case registry.Exact(*p) && t.Source.Scheme() != spec.Packaged:
 		return nil
 	case registry.Exact(*p):
 		item.Pin.Release = p.Version
@@ -62,4 +71,21 @@ func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, item *spec.I
 		return fmt.Errorf("%s pins %q, which is no version; restore the lock from git", spec.LockFile, p.Version)
 	}
 	return nil
+}
+
+// root gives a server that refers to its package's folder the files to run from.
+func (t *task) root(server *spec.Server) (err error) {
+	if command, _ := server.Command.Text(); t.in != nil && strings.HasPrefix(command, "./") {
+		server.Command = spec.Ref(spec.PackageRoot) + spec.Literal(command[1:])
+	}
+	if !server.Uses(spec.PackageRoot) {
+		return nil
+	}
+	if t.in == nil {
+		return errors.New("package.root is for a server inside a package; use workspace.root")
+	}
+	if t.item.RootFiles, err = t.in.files(); err == nil {
+		server.Root = t.item.RootFiles.Digest()
+	}
+	return err
 }

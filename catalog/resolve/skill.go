@@ -3,7 +3,6 @@ package resolve
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -11,15 +10,17 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-func (r *Resolver) skill(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
+func (r *Resolver) skill(ctx context.Context, t *task) error {
+	item := t.item
 	applied := r.Applied[item.Address]
 	if applied == nil || item.Pin.Digest == "" || !applied.Pin.Equal(item.Pin) || applied.Files.Digest() != item.Pin.Digest {
-		return r.readSkill(ctx, d, item)
+		return r.readSkill(ctx, t)
 	}
 	load := sync.OnceValues(func() (spec.Tree, error) {
-		fresh := spec.Item{Address: item.Address, Source: item.Source, Pin: applied.Pin}
-		err := r.readSkill(ctx, d, &fresh)
-		return fresh.Files, err
+		fresh := *t
+		fresh.item = &spec.Item{Address: item.Address, Source: item.Source, Pin: applied.Pin}
+		err := r.readSkill(ctx, &fresh)
+		return fresh.item.Files, err
 	})
 	item.Description, item.Runs, item.Warnings = applied.Description, applied.Runs, applied.Warnings
 	item.Files = slices.Clone(applied.Files)
@@ -35,26 +36,31 @@ func (r *Resolver) skill(ctx context.Context, d *spec.Declaration, item *spec.It
 	return nil
 }
 
-func (r *Resolver) readSkill(ctx context.Context, d *spec.Declaration, item *spec.Item) error {
-	snapshot, dir, err := r.open(ctx, d, item)
+func (r *Resolver) readSkill(ctx context.Context, t *task) error {
+	opened, err := r.open(ctx, t)
 	if err != nil {
 		return err
 	}
-	limits := source.RemoteLimits
-	if item.Source.Scheme() == spec.Local || item.Source.Scheme() == spec.Download {
-		limits = source.Limits{
-			Files: cmp.Or(d.MaxFiles, source.LocalLimits.Files),
-			Bytes: cmp.Or(int64(d.MaxMB)<<20, source.LocalLimits.Bytes),
-		}
-	}
-	files, err := snapshot.Tree(dir, limits)
+	files, err := opened.Tree(opened.path, t.limits(opened))
 	if err != nil {
-		return fmt.Errorf("%s: %w", item.Source, err)
+		return naming(t.from, err)
 	}
-	skill, err := source.InspectSkill(item.Address.Name(), files)
+	skill, err := source.InspectSkill(t.Address.Name(), files)
 	if err != nil {
-		return fmt.Errorf("%s: %w", item.Source, err)
+		return naming(t.from, err)
 	}
+	item := t.item
 	item.Files, item.Description, item.Runs, item.Warnings = files, skill.Description, skill.Runs, skill.Warnings
 	return pinContent(item, files.Digest())
+}
+
+// limits bounds a skill. Only the manifest's own blocks can raise them.
+func (t *task) limits(c content) source.Limits {
+	if c.published {
+		return source.RemoteLimits
+	}
+	for t.in != nil {
+		t = t.in.task
+	}
+	return source.Limits{Files: cmp.Or(t.MaxFiles, source.LocalLimits.Files), Bytes: cmp.Or(int64(t.MaxMB)<<20, source.LocalLimits.Bytes)}
 }

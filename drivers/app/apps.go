@@ -117,17 +117,19 @@ func slots(app *spec.App, address spec.Address) iter.Seq2[spec.Slot, edit.Format
 					}
 				}
 			}
-		case spec.KindSkill:
-			for _, dir := range app.Project.Skills {
-				offer(skillSlot(dir, name), "")
-			}
 		case spec.KindRule:
 			for _, place := range app.Project.Rules {
 				offer(ruleSlot(place, name), edit.Markdown)
 			}
+			fallthrough // It may load on demand.
+		case spec.KindSkill:
+			for _, dir := range app.Project.Skills {
+				offer(skillSlot(dir, name), "")
+			}
 		}
 		for _, described := range app.Switches {
-			if slot, _, ok := switchSlot(described, Switching{Target: address, OverCommand: true}); ok && !described.Private {
+			asSkill := address.Kind() == spec.KindRule && described.Kind == spec.KindSkill
+			if slot, _, ok := switchSlot(described, Switching{Target: address, OverCommand: true, AsSkill: asSkill}); ok && !described.Private {
 				offer(slot, FormatOf(slot.Path, ""))
 			}
 		}

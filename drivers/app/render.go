@@ -97,16 +97,30 @@ func (r *Renderer) Add(p Placement) (unreached []string) {
 	case spec.KindServer:
 		r.server(p)
 	case spec.KindSkill:
-		dirs := func(app *spec.App) []string { return r.places(p.Site, app).Skills }
-		for _, c := range r.choose(p, "skills", dirs, dirs) {
-			r.put(p, c, Output{Slot: skillSlot(c.path, p.Address.Name()), Files: p.Files})
-		}
+		r.skill(p)
 	case spec.KindRule:
+		// An app that has no skills gets the whole rule.
+		if p.OnDemand {
+			r.skill(p)
+			p.For = r.unreached(p, first)
+		}
 		r.rule(p)
 	}
+	return r.unreached(p, first)
+}
+
+// unreached names a placement's apps that no output from first on is for.
+func (r *Renderer) unreached(p Placement, first int) []string {
 	return slices.DeleteFunc(slices.Clone(p.For), func(name string) bool {
 		return slices.ContainsFunc(r.Outputs[first:], func(o Output) bool { return slices.Contains(o.Apps, name) })
 	})
+}
+
+func (r *Renderer) skill(p Placement) {
+	dirs := func(app *spec.App) []string { return r.places(p.Site, app).Skills }
+	for _, c := range r.choose(p, "skills", dirs, dirs) {
+		r.put(p, c, Output{Slot: skillSlot(c.path, p.Address.Name()), Files: p.Files})
+	}
 }
 
 func skillSlot(dir, name string) spec.Slot {

@@ -17,6 +17,8 @@ type Switching struct {
 	// OverCommand says that the app's entry for the server is known to be a
 	// command. One app merges the switch into it, and fails on any other.
 	OverCommand bool
+	// AsSkill marks a rule that is installed as a skill.
+	AsSkill bool
 }
 
 // SwitchOff uses an app's own switch, and reports whether it has one that the site can take.
@@ -43,6 +45,8 @@ func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, 
 	file, isFile := s.Target.File()
 	if isFile {
 		kind = spec.KindRule
+	} else if s.AsSkill {
+		kind = spec.KindSkill
 	}
 	slot = spec.Slot{Form: spec.Member, Path: described.Path, Key: s.Site.key(described.Key)}
 	switch described.Style {

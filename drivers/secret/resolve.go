@@ -22,8 +22,8 @@ type Resolver struct {
 	Store *Store
 	// Dir is workspace.root, and where command_output runs.
 	Dir string
-	// Data is server.data.
-	Data string
+	// Data is server.data, and Root package.root.
+	Data, Root string
 	// Masker learns each value of env, secret and command_output.
 	Masker *Masker
 
@@ -45,6 +45,8 @@ func (r *Resolver) Resolve(ctx context.Context, value spec.Value) (string, error
 			return part.Text, nil
 		case part.Reference == spec.WorkspaceRoot:
 			return r.Dir, nil
+		case part.Reference == spec.PackageRoot:
+			return r.Root, nil
 		case part.Reference == spec.ServerData:
 			return r.Data, nil
 		case part.Reference == spec.Env && named:

@@ -15,8 +15,8 @@ import (
 	"github.com/loadout/loadout/drivers/fetch"
 )
 
-// packedMB is the default limit of an archive's own size.
-const packedMB = 20
+// PackedMB is the default limit of an archive's own size.
+const PackedMB = 20
 
 // ArchiveRequest names one zip or tarball: by an absolute Path, or by URL.
 type ArchiveRequest struct {
@@ -51,7 +51,7 @@ func (s *Store) Archive(ctx context.Context, request ArchiveRequest) (*Snapshot,
 // Packed gives an archive's bytes and their digest. download, if set, fetches
 // the URL in place of a plain GET.
 func (s *Store) Packed(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (data []byte, digest string, err error) {
-	limit := max(packedMB, request.MaxMB)
+	limit := max(PackedMB, request.MaxMB)
 	if request.Path != "" {
 		data, err = cmp.Or(request.Files, new(disk.Tracker)).ReadFile(request.Path, int64(limit)<<20)
 	} else {

@@ -17,6 +17,7 @@ import (
 	"github.com/loadout/loadout/drivers/npm"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -50,7 +51,7 @@ func (a *Applied) Prepare(ctx context.Context, name string, server *spec.Server)
 	l := &Launch{}
 	l.stderr = l.masker.Writer(io.MultiWriter(a.Store.Log(name), &l.tail))
 	l.Target = mcp.Target{Transport: server.Reach(), Stderr: l.stderr, StartTimeout: server.StartTimeout}
-	v := a.values(ctx, name, &l.masker)
+	v := a.values(ctx, name, server, &l.masker)
 	var err error
 	if server.Reach() == spec.Stdio {
 		err = a.process(ctx, l, server, v)
@@ -82,11 +83,11 @@ type values struct {
 	err       error
 }
 
-func (a *Applied) values(ctx context.Context, name string, masker *secret.Masker) *values {
+func (a *Applied) values(ctx context.Context, name string, server *spec.Server, masker *secret.Masker) *values {
 	dir := a.workspace(name)
 	// The folder depends on the workspace alone, so that it outlives versions of the server.
 	data := filepath.Join(a.Host.DataDir(), "servers", string(spec.DigestOf([]byte(dir)))[:16], name)
-	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Masker: masker}
+	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Root: state.RootDir(a.Host, server.Root), Masker: masker}
 	return &values{dir: dir, data: data, resolve: func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }}
 }
 
@@ -115,12 +116,13 @@ func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v
 	if v.err != nil {
 		return v.err
 	}
-	for part := range server.References() {
-		if part.Reference == spec.ServerData {
-			if err := os.MkdirAll(v.data, 0o700); err != nil {
-				return err
-			}
+	if server.Uses(spec.ServerData) {
+		if err := os.MkdirAll(v.data, 0o700); err != nil {
+			return err
 		}
+	}
+	if server.Root != "" && !exists(state.RootDir(a.Host, server.Root)) {
+		return errors.New("the files of its package have been deleted; run loadout apply to restore them")
 	}
 	if info, err := os.Stat(l.Target.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("its cwd, %s, is not a folder", l.Target.Dir)
@@ -158,7 +160,7 @@ func (a *Applied) OAuth(ctx context.Context, name string, server *spec.Server) (
 		return oauth.Server{}, fmt.Errorf("server.%s is a local program, which has no sign-in; give it a token with %s",
 			name, cmp.Or(strings.Join(server.Names(spec.Env), ", "), `secret("NAME") in its env`))
 	}
-	v := a.values(ctx, name, &secret.Masker{})
+	v := a.values(ctx, name, server, &secret.Masker{})
 	signIn := v.oauth(server)
 	return signIn, v.err
 }

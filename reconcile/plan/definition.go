@@ -34,6 +34,9 @@ func definitionFields(server *spec.Server) fields {
 	if server == nil {
 		return flat
 	}
+	if server.Root != "" {
+		flat["package files"] = expression(server.Root[:12])
+	}
 	rest := *server
 	rest.Env, rest.Headers = nil, nil
 	for name, value := range server.Env {

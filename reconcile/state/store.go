@@ -43,6 +43,11 @@ func UserDir(host spec.Host) string {
 	return host.ConfigDir()
 }
 
+// RootDir is the installed folder of a package that servers run from.
+func RootDir(host spec.Host, digest spec.Digest) string {
+	return filepath.Join(host.DataDir(), "roots", filepath.Base(string(digest)))
+}
+
 // All lists the state of every manifest that has been applied on this machine.
 func All(host spec.Host, files *disk.Tracker) []Store {
 	dir := filepath.Join(host.StateDir(), "manifests")

@@ -17,6 +17,7 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	v.field("about", item.Description)
 	v.field("notes", item.Notes)
 	v.field("source", status.Source)
+	v.field("layout", item.Layout)
 	v.field("apps", strings.Join(status.Apps, ", "))
 	v.field("globs", strings.Join(item.Globs, ", "))
 	v.field("runs", strings.Join(item.Runs, "\n"))

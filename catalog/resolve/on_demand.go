@@ -1,0 +1,40 @@
+package resolve
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// maxDescription leaves room within the 1,024 characters that a skill's may have.
+const maxDescription = 700
+
+// loadsOnDemand decides by the outermost load that is set: whoever includes a
+// package has the last word on it.
+func (t *task) loadsOnDemand() bool {
+	load := t.Load
+	for p := t.in; p != nil; p = p.in {
+		load = cmp.Or(p.Load, load)
+	}
+	return load == spec.OnDemand || load == "" && t.in != nil
+}
+
+// asSkill gives a rule the skill that holds it. The agent always sees a skill's
+// description, so that is the rule's first line.
+func asSkill(item *spec.Item) {
+	first, _, _ := strings.Cut(item.Text, "\n")
+	first = strings.TrimSpace(strings.TrimLeft(first, "#"))
+	if runes := []rune(first); len(runes) > maxDescription {
+		first = string(runes[:maxDescription]) + "..."
+	}
+	when := "Load this rule before work that it covers"
+	if len(item.Globs) > 0 {
+		when += ", in files that match " + strings.Join(item.Globs, ", ")
+	}
+	description := strings.TrimSpace(strings.TrimRight(first, ".") + ". " + strings.Join(strings.Fields(item.Description), " "))
+	data := []byte("---\nname: " + strconv.Quote(item.Address.Name()) + "\ndescription: " + strconv.Quote(description+" "+when+".") + "\n---\n\n" + item.Text + "\n")
+	item.OnDemand = true
+	item.Files = spec.Tree{{Path: "SKILL.md", Digest: spec.DigestText(data), Read: func() ([]byte, error) { return data, nil }}}
+}

@@ -1,0 +1,72 @@
+package reconcile
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// missingRoots finds the package folders that approved servers run from, and
+// that the data folder lacks.
+func (u *run) missingRoots() map[string]spec.Tree {
+	missing := map[string]spec.Tree{}
+	for address, item := range u.items {
+		if item.Server != nil && item.Server.Root != "" && !u.next.stopped[address] {
+			if dir := state.RootDir(u.Host, item.Server.Root); !u.exists(dir) {
+				missing[u.realPath(dir)] = item.RootFiles
+			}
+		}
+	}
+	return missing
+}
+
+// placeRoot makes a package folder whole or not at all. Its name is its digest.
+func (t *transaction) placeRoot(dir string, files spec.Tree) error {
+	staged := disk.TempName(dir, t.unique)
+	defer os.RemoveAll(staged)
+	if err := os.MkdirAll(staged, 0o700); err != nil {
+		return err
+	}
+	if _, err := writeTree(staged, files); err != nil {
+		return err
+	}
+	defer t.files.Wrote(dir, "")
+	return os.Rename(staged, dir)
+}
+
+// writeTree writes files into an empty folder, and lists the folders that they are in.
+func writeTree(root string, files spec.Tree) (dirs []string, err error) {
+	made := map[string]bool{".": true}
+	var makeDir func(dir string) error
+	makeDir = func(dir string) error {
+		if made[dir] {
+			return nil
+		}
+		if err := makeDir(filepath.Dir(dir)); err != nil {
+			return err
+		}
+		made[dir], dirs = true, append(dirs, dir)
+		return os.Mkdir(filepath.Join(root, dir), 0o777)
+	}
+	for _, file := range files {
+		data, err := file.Read()
+		if err == nil {
+			err = makeDir(filepath.Dir(file.Path))
+		}
+		mode := fs.FileMode(0o666)
+		if file.Exec {
+			mode = 0o777
+		}
+		if err == nil {
+			err = disk.Create(filepath.Join(root, file.Path), data, mode, false)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return append(dirs, "."), nil
+}
