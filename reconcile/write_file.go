@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -107,11 +106,11 @@ func (w *sharedWrite) commit(ctx context.Context) error {
 		defer release()
 	}
 	for range 10 {
-		data, err := os.ReadFile(w.path)
-		if err != nil && !disk.IsMissing(err) {
+		same, err := disk.Holds(w.path, w.from.data)
+		if err != nil {
 			return err
 		}
-		if bytes.Equal(data, w.from.data) {
+		if same {
 			return w.replace()
 		}
 		w.raced = true

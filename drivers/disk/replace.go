@@ -1,8 +1,10 @@
 package disk
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -89,3 +91,24 @@ func TempName(path, unique string) string {
 
 // TempSuffix ends the name of everything that loadout stages.
 const TempSuffix = ".loadout-tmp"
+
+// Holds reports whether the file at path is exactly data, without keeping a
+// second copy in memory. A missing file holds nothing.
+func Holds(path string, data []byte) (bool, error) {
+	file, err := os.Open(path)
+	if IsMissing(err) {
+		return len(data) == 0, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	for chunk := make([]byte, 64<<10); ; {
+		n, err := file.Read(chunk)
+		rest, same := bytes.CutPrefix(data, chunk[:n])
+		if data = rest; !same || errors.Is(err, io.EOF) {
+			return same && len(data) == 0, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+}
