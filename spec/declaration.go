@@ -62,6 +62,8 @@ type Listing struct {
 	Summary, Category string
 	// Hint says how to get what the entry needs.
 	Hint string
+	// SignIn marks a remote server that answers only after an OAuth sign-in.
+	SignIn bool
 }
 
 // Where is the place of an attribute, or else of the block.
@@ -169,4 +171,5 @@ func (l *Listing) read(r *reader) {
 	readText(r, "summary", &l.Summary)
 	readText(r, "category", &l.Category)
 	readText(r, "hint", &l.Hint)
+	r.flag("sign_in", &l.SignIn)
 }
