@@ -150,8 +150,8 @@ func (d *Declaration) check(r *reader) {
 		r.Add(r.at("source"), "Two ways to reach a server", "The source already says what to start. Remove it, or remove command and url.")
 	case kind == KindServer && scheme != Catalog:
 		d.Server.check(r)
-	case kind != KindServer && scheme == Packaged:
-		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, git or the catalog.", kind)
+	case kind != KindServer && scheme == Packaged && d.Source.Package().Registry != NPM:
+		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, an archive, git, npm or the catalog.", kind)
 	case (kind == KindSkill || kind == KindPackage) && scheme == Inline:
 		r.Add(d.At, "Source missing", "A %s needs a source, such as \"./%[1]ss/%s\".", kind, d.Address.Name())
 	case kind == KindRule && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):

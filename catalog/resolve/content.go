@@ -49,6 +49,10 @@ func (r *Resolver) open(ctx context.Context, t *task) (c content, err error) {
 			pin.Commit, pin.Tag = revision.Commit, revision.Tag
 		}
 		return c, err
+	case spec.Packaged:
+		if t.from.Package().Registry == spec.NPM {
+			return r.openNPM(ctx, t)
+		}
 	case spec.Local:
 		if t.in != nil {
 			return t.in.open(t)
@@ -87,8 +91,8 @@ func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
 
 // naming puts the source in front of an error about it.
 func naming(s spec.Source, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || strings.HasPrefix(err.Error(), s.Location) {
+		return err
 	}
 	return fmt.Errorf("%s: %w", s, err)
 }

@@ -29,7 +29,7 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 	}
 	if !server.Package.IsZero() {
 		if err := r.pinPackage(ctx, &server.Package, t); err != nil {
-			return fmt.Errorf("%s: %w", server.Package.Source(), err)
+			return naming(spec.Source{Location: server.Package.Source()}, err)
 		}
 	}
 	if err := t.root(&server); err != nil {

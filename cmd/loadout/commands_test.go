@@ -109,10 +109,18 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			ts.Setenv("GIT", gittest.Serve(scriptT{ts}, root, gittest.Options{}).URL)
 		}
 	},
-	// release npm|pypi NAME VERSION publishes a package on loopback, and points loadout there.
+	// release npm|pypi NAME VERSION [DIR] publishes a package on loopback, and points loadout there.
 	"release": func(ts *testscript.TestScript, _ bool, args []string) {
 		server := ts.Value(registryKey{}).(func() *registrytest.Server)()
-		if p := (registrytest.Package{Name: args[1], Version: args[2]}); args[0] == "npm" {
+		p := registrytest.Package{Name: args[1], Version: args[2], Files: map[string]string{}}
+		for _, dir := range args[3:] {
+			for path, file := range take(ts, dir) {
+				if file.Mode.IsRegular() {
+					p.Files[path] = file.Data
+				}
+			}
+		}
+		if args[0] == "npm" {
 			server.PublishNPM(p)
 		} else {
 			server.PublishPyPI(p)

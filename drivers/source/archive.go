@@ -25,6 +25,8 @@ type ArchiveRequest struct {
 	SHA256 string
 	// MaxMB raises the limits on its size.
 	MaxMB int
+	// Published marks a package from a registry, whose URL is only its name.
+	Published bool
 	// Files records the look at Path. It may be nil.
 	Files *disk.Tracker
 }
@@ -37,12 +39,17 @@ type opened struct {
 // Archive reads an archive into memory, and gives its digest. It extracts
 // nothing to disk, and refuses the whole archive for one unsafe entry.
 func (s *Store) Archive(ctx context.Context, request ArchiveRequest) (*Snapshot, string, error) {
+	return s.Download(ctx, request, nil)
+}
+
+// Download is Archive for content that download fetches, where the cache lacks it.
+func (s *Store) Download(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (*Snapshot, string, error) {
 	result, err := s.archives.do(ctx, request, func() (opened, error) {
-		data, digest, err := s.Packed(ctx, request, nil)
+		data, digest, err := s.Packed(ctx, request, download)
 		if err != nil {
 			return opened{}, err
 		}
-		snapshot, err := Unpack(data, request.MaxMB, false)
+		snapshot, err := Unpack(data, request.MaxMB, request.Published)
 		return opened{snapshot, digest}, err
 	})
 	return result.snapshot, result.sha256, err
@@ -88,8 +95,12 @@ func (s *Store) cachedArchive(ctx context.Context, request ArchiveRequest, limit
 			return data, nil
 		}
 	}
+	name := request.URL
+	if !request.Published {
+		name = fetch.Redact(name)
+	}
 	if s.Offline {
-		return nil, fmt.Errorf("%s is not in the cache; %w", fetch.Redact(request.URL), ErrOffline)
+		return nil, fmt.Errorf("%s is not in the cache; %w", name, ErrOffline)
 	}
 	if get == nil {
 		get = func(limitMB int) ([]byte, error) {
@@ -97,7 +108,7 @@ func (s *Store) cachedArchive(ctx context.Context, request ArchiveRequest, limit
 			return response.Body, err
 		}
 	}
-	err = s.transfer(ctx, "fetching "+fetch.Redact(request.URL), func() (err error) {
+	err = s.transfer(ctx, "fetching "+name, func() (err error) {
 		data, err = get(limitMB)
 		return err
 	})
