@@ -172,7 +172,7 @@ func sameSubstance(a, b *spec.Item) bool {
 	if a.Server != nil {
 		return a.Server.Digest() == b.Server.Digest()
 	}
-	return a.Files.Digest() == b.Files.Digest() && a.Text == b.Text && a.Description == b.Description && slices.Equal(a.Globs, b.Globs)
+	return a.SameContent(b)
 }
 
 // settle notes an item's reach, and disables one that is off everywhere.

@@ -16,10 +16,15 @@ const (
 	KindSkill   Kind = "skill"
 	KindRule    Kind = "rule"
 	KindPackage Kind = "package"
+	// KindCommand is a slash command, and KindAgent a subagent.
+	KindCommand Kind = "command"
+	KindAgent   Kind = "agent"
+	// KindEditorExtension is named PUBLISHER.NAME.
+	KindEditorExtension Kind = "editor_extension"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{KindServer, KindSkill, KindRule, KindPackage}
+var Kinds = []Kind{KindServer, KindSkill, KindRule, KindPackage, KindCommand, KindAgent, KindEditorExtension}
 
 // Address names an item as KIND.NAME.
 type Address string
@@ -73,7 +78,24 @@ func Join[S ~string](list []S, separator string) string {
 }
 
 // CheckName accepts the names that an item of the kind may have.
-func (k Kind) CheckName(name string) error { return CheckName(name) }
+func (k Kind) CheckName(name string) error {
+	if k != KindEditorExtension {
+		return CheckName(name)
+	}
+	publisher, extension, _ := strings.Cut(name, ".")
+	if len(name) > 256 || !isWord(publisher) || !isWord(extension) {
+		return errors.New("an editor extension is named PUBLISHER.NAME, as in golang.go")
+	}
+	return nil
+}
+
+// WithArticle is the kind as a sentence names one.
+func (k Kind) WithArticle() string {
+	if k == KindAgent || k == KindEditorExtension {
+		return "an " + string(k)
+	}
+	return "a " + string(k)
+}
 
 // CheckName accepts the names that every app takes and that every OS can use
 // as a file name.
@@ -81,10 +103,8 @@ func CheckName(name string) error {
 	if name == "" || len(name) > 64 {
 		return errors.New("a name has 1 to 64 characters")
 	}
-	for i, c := range name {
-		if !isAlphanumeric(c) && (i == 0 || c != '-' && c != '_') {
-			return errors.New("a name starts with a letter or digit, and holds only letters, digits, - and _")
-		}
+	if !isWord(name) {
+		return errors.New("a name starts with a letter or digit, and holds only letters, digits, - and _")
 	}
 	lower := strings.ToLower(name)
 	numbered := len(lower) == 4 && lower[3] >= '0' && lower[3] <= '9' && (lower[:3] == "com" || lower[:3] == "lpt")
@@ -92,6 +112,15 @@ func CheckName(name string) error {
 		return errors.New("this name is reserved for a device on Windows")
 	}
 	return nil
+}
+
+func isWord(name string) bool {
+	for i, c := range name {
+		if !isAlphanumeric(c) && (i == 0 || c != '-' && c != '_') {
+			return false
+		}
+	}
+	return name != ""
 }
 
 func isAlphanumeric(c rune) bool {

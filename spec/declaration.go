@@ -30,7 +30,7 @@ type Declaration struct {
 	// MaxFiles and MaxMB raise a skill's limits.
 	MaxFiles, MaxMB int
 
-	// Content is a rule's inline text.
+	// Content is the inline text of a rule, command or agent.
 	Content     string
 	Description string
 	Globs       []string
@@ -108,6 +108,9 @@ func (d *Declaration) read(r *reader) {
 	readText(r, "notes", &d.Notes)
 	r.texts("apps", &d.Apps)
 	r.texts("workspaces", &d.Workspaces)
+	if d.Address.Kind() == KindEditorExtension {
+		return // The label says it all.
+	}
 	d.Source.read(r)
 	switch d.Address.Kind() {
 	case KindServer:
@@ -124,6 +127,9 @@ func (d *Declaration) read(r *reader) {
 		readText(r, "description", &d.Description)
 		r.texts("globs", &d.Globs)
 		readChoice(r, "load", &d.Load, Always, OnDemand)
+	case KindCommand, KindAgent:
+		readText(r, "content", &d.Content)
+		readText(r, "description", &d.Description)
 	case KindPackage:
 		r.texts("include", &d.Include)
 		r.texts("exclude", &d.Exclude)
@@ -154,8 +160,8 @@ func (d *Declaration) check(r *reader) {
 		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, an archive, git, npm or the catalog.", kind)
 	case (kind == KindSkill || kind == KindPackage) && scheme == Inline:
 		r.Add(d.At, "Source missing", "A %s needs a source, such as \"./%[1]ss/%s\".", kind, d.Address.Name())
-	case kind == KindRule && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
-		r.Add(d.At, "One of source and content expected", "A rule has either source = \"./FILE.md\" or content = \"...\".")
+	case (kind == KindRule || kind == KindCommand || kind == KindAgent) && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
+		r.Add(d.At, "One of source and content expected", "Give the %s either source = \"./FILE.md\" or content = \"...\".", kind)
 	}
 	for name, patterns := range map[string][]string{"include": d.Include, "exclude": d.Exclude} {
 		if slices.ContainsFunc(patterns, func(pattern string) bool { return !strings.ContainsAny(pattern, ".*") }) {

@@ -1,6 +1,10 @@
 package spec
 
-import "cmp"
+import (
+	"cmp"
+	"reflect"
+	"slices"
+)
 
 // Item is a declaration with its source resolved: what is to be installed.
 type Item struct {
@@ -37,12 +41,14 @@ type Item struct {
 	RootFiles Tree `json:"-"`
 	// Files is a skill's content, or that of a rule that is OnDemand.
 	Files Tree `json:"files,omitempty"`
-	// Runs lists what a skill would run or pre-approve.
+	// Runs lists what a skill, command or agent would run or pre-approve.
 	Runs []string `json:"runs,omitempty"`
-	// Text is a rule's body, with LF line endings and no blank line at either end.
+	// Text is the body of a rule, command or agent, with LF line endings and no blank line at either end.
 	Text     string   `json:"text,omitempty"`
 	OnDemand bool     `json:"on_demand,omitempty"`
 	Globs    []string `json:"globs,omitempty"`
+	// Prompt is the rest of what the file of a command or agent says.
+	Prompt Prompt `json:"prompt,omitzero"`
 
 	Warnings []string `json:"warnings,omitempty"`
 	// Failure says why the source could not be used. Such an item is blocked:
@@ -56,6 +62,12 @@ func (i *Item) Shared() *Item {
 		return i.Team
 	}
 	return i
+}
+
+// SameContent reports whether two items that are not servers install the same files.
+func (i *Item) SameContent(other *Item) bool {
+	return i.Files.Digest() == other.Files.Digest() && i.Text == other.Text && i.Description == other.Description &&
+		slices.Equal(i.Globs, other.Globs) && reflect.DeepEqual(i.Prompt, other.Prompt)
 }
 
 // Unpinned is the revision of a local source.

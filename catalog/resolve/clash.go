@@ -45,7 +45,7 @@ func rank(item *spec.Item) int {
 func sameItem(a, b *spec.Item) bool {
 	return len(a.Packages) > 0 && len(b.Packages) > 0 && a.Address == b.Address && a.Source == b.Source && a.Personal == b.Personal &&
 		a.Enabled == b.Enabled && slices.Equal(a.Apps, b.Apps) && slices.Equal(a.Workspaces, b.Workspaces) &&
-		a.Files.Digest() == b.Files.Digest() && a.Text == b.Text && reflect.DeepEqual(a.Server, b.Server)
+		a.SameContent(b) && reflect.DeepEqual(a.Server, b.Server)
 }
 
 func (r *Resolver) clash(name spec.Address, first, second *spec.Item) {

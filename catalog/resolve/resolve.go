@@ -191,6 +191,10 @@ func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err
 		return nil, r.server(ctx, t)
 	case spec.KindSkill:
 		return nil, r.skill(ctx, t)
+	case spec.KindCommand, spec.KindAgent:
+		return nil, r.prompt(ctx, t)
+	case spec.KindEditorExtension:
+		return nil, nil
 	default:
 		return nil, r.rule(ctx, t)
 	}

@@ -12,36 +12,57 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const maxRule = 1 << 20
+const maxText = 1 << 20
 
-func (r *Resolver) rule(ctx context.Context, t *task) error {
-	d, item := t.Declaration, t.item
-	data, where := []byte(d.Content), "content"
+// text reads an item that is one file or inline, as plain text with nothing
+// hidden in it. file is "" for inline content.
+func (r *Resolver) text(ctx context.Context, t *task) (data []byte, file string, err error) {
+	data = []byte(t.Content)
 	if t.from.Scheme() != spec.Inline {
 		opened, err := r.open(ctx, t)
 		if err != nil {
-			return err
+			return nil, "", err
 		}
-		if where = t.from.String(); opened.path == "" {
-			return fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the rule in it", where)
+		if file = opened.path; file == "" {
+			return nil, "", fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the %s in it", t.from, t.Address.Kind())
 		}
-		if data, err = opened.ReadFile(opened.path, maxRule); err != nil {
-			return fmt.Errorf("%s: %w", where, err)
+		if data, err = opened.ReadFile(file, maxText); err != nil {
+			return nil, "", naming(t.from, err)
 		}
-		if err := pinContent(item, spec.DigestText(data)); err != nil {
-			return err
+		if err := pinContent(t.item, spec.DigestText(data)); err != nil {
+			return nil, "", err
 		}
 	}
 	if !utf8.Valid(data) || !spec.IsText(data) {
-		return fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", where)
+		return nil, "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", t.textName())
 	}
-	if err := refuseHidden(where, data); err != nil {
+	return spec.PlainText(data), file, refuseHidden(t.textName(), data)
+}
+
+// textName is what an error calls the item's text.
+func (t *task) textName() string {
+	if t.from.Scheme() == spec.Inline {
+		return "content"
+	}
+	return t.from.String()
+}
+
+func (t *task) setText(body string) error {
+	if t.item.Text = strings.TrimRight(strings.TrimLeft(body, "\n"), " \t\n"); t.item.Text == "" {
+		return fmt.Errorf("%s holds no text; write the %s, or remove its block", t.textName(), t.Address.Kind())
+	}
+	return nil
+}
+
+func (r *Resolver) rule(ctx context.Context, t *task) error {
+	d, item := t.Declaration, t.item
+	data, _, err := r.text(ctx, t)
+	if err != nil {
 		return err
 	}
-	front, body := source.SplitFrontMatter(spec.PlainText(data))
-	item.Text = strings.TrimRight(strings.TrimLeft(string(body), "\n"), " \t\n")
-	if item.Text == "" {
-		return fmt.Errorf("%s holds no text; write the rule, or remove its block", where)
+	front, body := source.SplitFrontMatter(data)
+	if err := t.setText(string(body)); err != nil {
+		return err
 	}
 	item.Description = cmp.Or(d.Description, front.String("description"))
 	if item.Globs = d.Globs; d.Globs == nil {

@@ -137,8 +137,10 @@ func runs(scripts []string, front FrontMatter, body []byte) (phrases []string) {
 	if front.Has("hooks") {
 		phrases = append(phrases, "hooks")
 	}
-	for _, command := range inlineCommands(body) {
-		phrases = append(phrases, "inline command: "+brief(command))
+	for _, span := range markdownSpans(body) {
+		if span.Role == spec.SpanShell {
+			phrases = append(phrases, "inline command: "+brief(span.Inner))
+		}
 	}
 	if tools := front.List("allowed-tools"); len(tools) > 0 {
 		phrases = append(phrases, "allowed-tools: "+shown(strings.Join(tools, ", ")))
@@ -146,27 +148,31 @@ func runs(scripts []string, front FrontMatter, body []byte) (phrases []string) {
 	return phrases
 }
 
-// inlineCommands finds what Claude Code runs as it loads a skill: !`command`,
-// and a fenced block opened with ```!.
-func inlineCommands(body []byte) (commands []string) {
-	for at := 0; ; {
+// markdownSpans finds what Claude Code runs as it loads a skill or a command:
+// !`command`, and a fenced block opened with ```!.
+func markdownSpans(body []byte) (spans []spec.Span) {
+	for done, at := 0, 0; ; {
 		i := bytes.IndexByte(body[at:], '!')
 		if i < 0 {
-			return commands
+			return append(spans, spec.Span{Written: string(body[done:])})
 		}
-		before, after := body[:at+i], body[at+i+1:]
-		at += i + 1
-		var command []byte
+		start := at + i
+		before, after := body[:start], body[start+1:]
+		at = start + 1
+		var command, rest []byte
 		var closed bool
 		switch {
 		case bytes.HasSuffix(before, []byte("```")):
-			command, _, closed = bytes.Cut(after, []byte("```"))
+			command, rest, closed = bytes.Cut(after, []byte("```"))
+			start = max(done, start-len("```"))
 		case bytes.HasPrefix(after, []byte("`")) && !endsInWord(before):
-			command, _, closed = bytes.Cut(after[1:], []byte("`"))
+			command, rest, closed = bytes.Cut(after[1:], []byte("`"))
 		}
-		if closed && len(bytes.TrimSpace(command)) > 0 {
-			commands = append(commands, string(command))
-			at += len(command)
+		if command = bytes.TrimSpace(command); closed && len(command) > 0 {
+			at = len(body) - len(rest)
+			spans = append(spans, spec.Span{Written: string(body[done:start])},
+				spec.Span{Role: spec.SpanShell, Written: string(body[start:at]), Inner: string(command)})
+			done = at
 		}
 	}
 }
