@@ -40,9 +40,10 @@ bench *args:
     .ci/tools {{ peers }} {{ servers }}
     go run ./cmd/internal/bench "$@"
 
-# Install packages with the real npm, from a loopback registry (needs Node); arguments go to go test
+# Test npm sources with the real npm and a real Verdaccio on loopback (Linux); arguments go to go test
 test-npm *flags:
-    go test -tags npm -count=1 ./catalog/registry/... "$@"
+    .ci/tools verdaccio@6.8.0
+    go test -tags npm -count=1 ./catalog/registry/... ./cmd/internal/npmtest "$@"
 
 # Run the official MCP conformance suite on loopback (Linux); arguments go to go test
 conformance *flags:
