@@ -3,7 +3,9 @@
 package layout
 
 import (
-	"path"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
@@ -19,8 +21,10 @@ type Contents struct {
 	Members []Member
 	// Notes name the parts that are not installed, and anything else that the plan should say.
 	Notes []string
-	// Elsewhere is set, with nothing else, where a marketplace keeps the chosen plugin in another source.
+	// Elsewhere is set, with only Follow, where a marketplace keeps the chosen plugin in another source.
 	Elsewhere spec.Source
+	// Follow reads the plugin from that source, with what the marketplace says of it.
+	Follow func(snapshot *source.Snapshot, dir string) (Contents, error)
 }
 
 // Member is one item of a package.
@@ -32,13 +36,42 @@ type Member struct {
 	Server *spec.Server
 }
 
+// ErrNothing is the error for a folder in none of the layouts.
+var ErrNothing = errors.New("holds nothing to install")
+
 // Read finds the layout of the folder dir. plugin picks one of a marketplace's
 // plugins; name is the package's label, which picks where plugin is empty.
 func Read(snapshot *source.Snapshot, dir, plugin, name string) (Contents, error) {
-	entries, err := snapshot.List(path.Join(dir, "skills"))
-	contents := Contents{Name: "skills", Root: dir}
-	for _, entry := range entries {
-		contents.Members = append(contents.Members, Member{Address: spec.KindSkill.Address(entry.Name), Path: path.Join(dir, "skills", entry.Name)})
+	if _, err := snapshot.List(dir); err != nil {
+		return Contents{}, err
 	}
-	return contents, err
+	r := newReader(snapshot, dir, name)
+	return r.finish(r.detect(plugin))
+}
+
+// detect reads the first layout that the folder has.
+func (r *reader) detect(plugin string) error {
+	switch {
+	case r.has(marketplaceFile) && (plugin != "" || !r.has(claudeManifest)):
+		return r.marketplace(plugin)
+	case r.has(claudeManifest):
+		if err := r.claudePlugin(nil, false); err != nil || plugin == "" || strings.EqualFold(plugin, r.label) {
+			return err
+		}
+		return fmt.Errorf("is the plugin %q and no marketplace; remove plugin = %q", r.label, plugin)
+	case plugin != "":
+		return fmt.Errorf("has no %s to pick from; remove plugin = %q", marketplaceFile, plugin)
+	case r.isAgentPlugin():
+		return r.agentPlugin()
+	case r.has(geminiManifest):
+		return r.geminiExtension()
+	case r.looksLikeClaudePlugin():
+		return r.claudePlugin(nil, false)
+	}
+	r.Name = "skills"
+	if r.searchSkills(); len(r.Members)+len(r.Notes) > 0 || r.visited > maxFolders {
+		return nil
+	}
+	return fmt.Errorf("%w: it has no %s, %s, %s, %s or %s, and no %s within %d folders; set path to the folder that has one",
+		ErrNothing, spec.ManifestFile, claudeManifest, marketplaceFile, agentManifest, geminiManifest, skillFile, maxDepth)
 }

@@ -1,0 +1,137 @@
+package layout
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/spec"
+)
+
+const (
+	skillFile  = "SKILL.md"
+	maxDepth   = 5
+	maxFolders = 20000
+	maxText    = 1 << 20
+)
+
+// searchSkills finds the skills of a repository that does not say where they are.
+func (r *reader) searchSkills() {
+	if r.has(skillFile) {
+		r.skills(".", 0)
+		return
+	}
+	// Beside skills/, other folders hold templates and examples.
+	if r.skills("skills", maxDepth-1); len(r.Members) == 0 {
+		r.skills(".", maxDepth)
+	}
+	r.skills(".agents/skills", maxDepth-2)
+	r.skills(".claude/skills", maxDepth-2)
+}
+
+// skills adds the skill that dir is, or else those up to depth folders below it.
+func (r *reader) skills(dir string, depth int) {
+	entries := r.list(dir)
+	if slices.ContainsFunc(entries, func(e source.Entry) bool { return !e.Dir && strings.EqualFold(e.Name, skillFile) }) {
+		r.skill(dir)
+		return
+	}
+	for _, entry := range entries {
+		if entry.Dir && depth > 0 && searched(dir, entry.Name) {
+			r.skills(path.Join(dir, entry.Name), depth-1)
+		}
+	}
+}
+
+func searched(dir, name string) bool {
+	if path.Base(dir) == "skills" {
+		return name != ".git" && name != "node_modules"
+	}
+	return name[0] != '.' && !slices.Contains([]string{"node_modules", "vendor", "testdata", "fixtures"}, name)
+}
+
+func (r *reader) skill(dir string) {
+	if r.seen[dir] {
+		return
+	}
+	r.seen[dir] = true
+	text, _ := r.snapshot.ReadFile(r.at(path.Join(dir, skillFile)), maxText) // Inspecting it names the fault.
+	name := path.Base(dir)
+	if dir == "." {
+		front, _ := source.SplitFrontMatter(text)
+		name = cmp.Or(front.String("name"), r.label)
+	}
+	files, err := r.snapshot.Tree(r.at(dir), source.RemoteLimits)
+	if err == nil {
+		_, err = source.InspectSkill(name, files)
+	}
+	if err != nil {
+		r.skip("the skill in "+dir, err)
+		return
+	}
+	digest := files.Digest()
+	switch others := r.copies[name]; {
+	case slices.Contains(others, digest):
+	case len(others) > 0 && dir[0] == '.':
+		r.skip(dir, errors.New("it is one app's variant of a skill that is installed"))
+	default:
+		r.copies[name] = append(others, digest)
+		r.checkRooted(r.add(spec.KindSkill, name, dir, nil), text)
+	}
+}
+
+// documents adds the file at name, or each file below it that has one of the extensions.
+func (r *reader) documents(kind spec.Kind, name string, extensions ...string) {
+	var walk func(file, label string, dir bool, depth int)
+	walk = func(file, label string, dir bool, depth int) {
+		if !dir {
+			extension := path.Ext(file)
+			if slices.Contains(extensions, strings.ToLower(extension)) && !strings.EqualFold(path.Base(file), "README.md") {
+				r.document(kind, strings.TrimSuffix(strings.TrimSuffix(label, extension), ".agent"), file)
+			}
+			return
+		}
+		for _, entry := range r.list(file) {
+			if entry.Name[0] != '.' && depth < maxDepth {
+				walk(path.Join(file, entry.Name), strings.TrimPrefix(label+"-"+entry.Name, "-"), entry.Dir, depth+1)
+			}
+		}
+	}
+	if slices.Contains(extensions, strings.ToLower(path.Ext(name))) {
+		walk(name, path.Base(name), false, 0)
+	} else {
+		walk(name, "", true, 0)
+	}
+}
+
+func (r *reader) document(kind spec.Kind, name, file string) {
+	if r.seen[file] {
+		return
+	}
+	r.seen[file] = true
+	text, err := r.snapshot.ReadFile(r.at(file), maxText)
+	switch _, body := source.SplitFrontMatter(text); {
+	case err != nil:
+		r.skip(file, err)
+	case !utf8.Valid(text) || !spec.IsText(text):
+		r.skip(file, errors.New("it is not UTF-8 text"))
+	case len(bytes.TrimSpace(body)) == 0:
+		r.skip(file, errors.New("it holds no text"))
+	default:
+		r.checkRooted(r.add(kind, name, file, nil), text)
+	}
+}
+
+func (r *reader) checkRooted(address spec.Address, text []byte) {
+	for _, placeholder := range []string{"CLAUDE_PLUGIN_ROOT", "${PLUGIN_ROOT}", "${extensionPath}"} {
+		if bytes.Contains(text, []byte(placeholder)) {
+			r.rooted = append(r.rooted, address)
+			return
+		}
+	}
+}

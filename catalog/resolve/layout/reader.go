@@ -1,0 +1,225 @@
+package layout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/spec"
+)
+
+const (
+	maxManifest = 10 << 20
+	maxMembers  = 5000
+)
+
+// reader gathers the contents of one plugin. Its methods take paths that start at Root.
+type reader struct {
+	Contents
+	snapshot *source.Snapshot
+	// label is the plugin's own name, or else the package's.
+	label string
+	// taken holds the addresses in use, in lower case as some file systems compare them.
+	taken map[string]bool
+	// seen holds the paths already read, and copies the digests of the skills of each name.
+	seen   map[string]bool
+	copies map[string][]spec.Digest
+	// rooted lists the members whose text names the plugin's folder.
+	rooted []spec.Address
+	// visited counts the folders that searches have opened.
+	visited int
+}
+
+func newReader(snapshot *source.Snapshot, dir, label string) *reader {
+	return &reader{
+		Contents: Contents{Root: dir}, snapshot: snapshot, label: label,
+		taken: map[string]bool{}, seen: map[string]bool{}, copies: map[string][]spec.Digest{},
+	}
+}
+
+func (r *reader) finish(err error) (Contents, error) {
+	switch {
+	case err != nil:
+		return Contents{}, err
+	case r.visited > maxFolders:
+		return Contents{}, fmt.Errorf("has more folders to search than the limit of %d; set path to the one that you want", maxFolders)
+	case len(r.Members) > maxMembers:
+		return Contents{}, fmt.Errorf("holds more items than the limit of %d; set path to a part of it", maxMembers)
+	case r.Elsewhere.Location != "":
+		return Contents{Elsewhere: r.Elsewhere, Follow: r.Follow}, nil
+	case len(r.Members) == 0:
+		r.note("it holds nothing that loadout installs")
+	}
+	if len(r.rooted) > 0 {
+		r.note("a placeholder for the plugin's folder stays as text in %s, so steps that use it may fail", spec.Join(r.rooted, ", "))
+	}
+	return r.Contents, nil
+}
+
+func (r *reader) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+func (r *reader) skip(what string, cause error) { r.note("%s is skipped: %v", what, cause) }
+
+// at is the path in the snapshot.
+func (r *reader) at(name string) string {
+	if joined := path.Join(r.Root, name); joined != "." {
+		return joined
+	}
+	return ""
+}
+
+// has counts a file that cannot be read as present, so that reading it names the cause.
+func (r *reader) has(name string) bool {
+	_, err := r.snapshot.ReadFile(r.at(name), 0)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// list gives nothing for a file or a missing folder.
+func (r *reader) list(dir string) []source.Entry {
+	if r.visited++; r.visited > maxFolders {
+		return nil
+	}
+	entries, err := r.snapshot.List(r.at(dir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.skip(dir, err)
+	}
+	return entries
+}
+
+// inside cleans a path that a manifest gives.
+func inside(given string) (string, error) {
+	clean := path.Clean(strings.ReplaceAll(given, `\`, "/"))
+	if !fs.ValidPath(clean) || strings.Contains(clean, ":") {
+		return "", fmt.Errorf("the path %q leads outside the plugin", given)
+	}
+	return clean, nil
+}
+
+// paths reads a field that holds one path or several, and leaves out those that cannot be used.
+func (r *reader) paths(manifest object, field string) []string {
+	var found []string
+	for _, value := range listOf(manifest[field]) {
+		given, ok := value.(string)
+		if !ok {
+			r.note("an entry in %s is skipped: it is not a path", field)
+		} else if name, ok := r.existing(field, given); ok {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+func (r *reader) existing(field, given string) (string, bool) {
+	name, err := inside(given)
+	if err == nil && !r.has(name) {
+		err = fmt.Errorf("%q does not exist", given)
+	}
+	if err != nil {
+		r.skip("an entry in "+field, err)
+	}
+	return name, err == nil
+}
+
+// leftOut names a part that loadout does not install, where the manifest's field or one of the files has it.
+func (r *reader) leftOut(what string, field any, files ...string) {
+	if field != nil || slices.ContainsFunc(files, r.has) {
+		r.note("its %s are not installed", what)
+	}
+}
+
+// add gives a member the nearest name that is valid and free.
+func (r *reader) add(kind spec.Kind, wanted, file string, server *spec.Server) spec.Address {
+	key := func(name string) string {
+		if kind == spec.KindRule { // A rule that loads on demand is installed as a skill.
+			return strings.ToLower(string(spec.KindSkill.Address(name)))
+		}
+		return strings.ToLower(string(kind.Address(name)))
+	}
+	base := validName(kind, wanted)
+	name := base
+	for n := 2; r.taken[key(name)]; n++ {
+		name = fmt.Sprintf("%.58s-%d", base, n)
+	}
+	address := kind.Address(name)
+	if name != base {
+		r.note("%q in %s is installed as %s, since its name is taken", wanted, file, address)
+	} else if name != wanted {
+		r.note("%q in %s is installed as %s, a name that every app takes", wanted, file, address)
+	}
+	r.taken[key(name)] = true
+	r.Members = append(r.Members, Member{Address: address, Path: r.at(file), Server: server})
+	return address
+}
+
+func validName(kind spec.Kind, name string) string {
+	if kind.CheckName(name) == nil {
+		return name
+	}
+	name = fmt.Sprintf("%.64s", strings.Join(words(strings.ToLower(name)), "-"))
+	if name != "" && kind.CheckName(name) != nil {
+		return fmt.Sprintf("%.50s-%s", name, kind)
+	}
+	return cmp.Or(name, string(kind))
+}
+
+// words splits text into its runs of ASCII letters and digits.
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(c rune) bool { return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+}
+
+// object is a JSON object. Manifests give most fields in several shapes.
+type object = map[string]any
+
+func (r *reader) object(name string) (object, error) {
+	data, err := r.snapshot.ReadFile(r.at(name), maxManifest)
+	if err != nil {
+		return nil, err
+	}
+	var value any
+	document, err := edit.Parse(edit.JSON, data)
+	if err == nil {
+		value, _, err = document.Get()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w; its publisher has to correct it", r.at(name), err)
+	}
+	fields, ok := value.(object)
+	if !ok {
+		return nil, fmt.Errorf("%s holds no JSON object; its publisher has to correct it", r.at(name))
+	}
+	return fields, nil
+}
+
+// describe takes what every manifest says of its plugin.
+func (r *reader) describe(layout string, manifest object) {
+	r.Name, r.Description, r.label = layout, textOf(manifest["description"]), cmp.Or(textOf(manifest["name"]), r.label)
+}
+
+func textOf(value any) string {
+	text, _ := value.(string)
+	return text
+}
+
+func objectOf(value any) object {
+	fields, _ := value.(object)
+	return fields
+}
+
+// listOf takes a single value for a list of one.
+func listOf(value any) []any {
+	if list, ok := value.([]any); ok || value == nil {
+		return list
+	}
+	return []any{value}
+}

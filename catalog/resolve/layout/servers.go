@@ -1,0 +1,198 @@
+package layout
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/spec"
+)
+
+// verbatim reads an entry and leaves its placeholders as text, since each layout has its own.
+var verbatim = spec.Dialect{
+	Command: "command", Args: "args", Env: "env", Cwd: "cwd", URL: "url", Headers: "headers",
+	AllowTools: "includeTools", DenyTools: "excludeTools", CallTimeout: "timeout", TimeoutUnit: time.Millisecond,
+}
+
+// entry is one server as a file declares it.
+type entry struct {
+	file   string
+	fields any
+}
+
+// entries holds servers by name. Of two with one name, the later stands.
+type entries map[string]entry
+
+func (e entries) put(file string, servers object) {
+	if wrapped, ok := servers["mcpServers"]; ok {
+		servers = objectOf(wrapped)
+	}
+	for name, fields := range servers {
+		if name != "$schema" {
+			e[name] = entry{file, fields}
+		}
+	}
+}
+
+func (r *reader) serverFile(into entries, file string) {
+	if servers, err := r.object(file); err != nil {
+		r.skip(file, err)
+	} else {
+		into.put(file, servers)
+	}
+}
+
+// adapter applies one layout's rules to a server whose values are all still text.
+type adapter func(name string, fields object, s *spec.Server) error
+
+func (r *reader) servers(declared entries, adapt adapter) {
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		if err := r.server(name, declared[name], adapt); err != nil {
+			r.skip(fmt.Sprintf("the server %q in %s", name, declared[name].file), err)
+		}
+	}
+}
+
+func (r *reader) server(name string, e entry, adapt adapter) error {
+	parsed, err := app.Parse(verbatim, e.fields)
+	switch {
+	case err != nil:
+		return fmt.Errorf("it %w", err)
+	case parsed.Disabled:
+		return errors.New("it is marked as disabled")
+	}
+	s, fields := &parsed.Server, objectOf(e.fields)
+	if s.URL != "" {
+		s.OAuth = oauthOf(objectOf(fields["oauth"]))
+	}
+	if err := adapt(name, fields, s); err != nil {
+		return err
+	}
+	if err := check(s); err != nil {
+		return err
+	}
+	address := r.add(spec.KindServer, name, e.file, s)
+	left := slices.DeleteFunc(parsed.Left, func(field string) bool {
+		return field == "description" || field == "title" || field == "oauth" && s.URL != ""
+	})
+	if len(left) > 0 {
+		r.note("%s is installed without its %s", address, strings.Join(left, ", "))
+	}
+	return nil
+}
+
+func oauthOf(fields object) spec.OAuth {
+	oauth := spec.OAuth{ClientID: textOf(fields["clientId"]), ClientSecret: spec.Literal(textOf(fields["clientSecret"]))}
+	for _, scopes := range listOf(fields["scopes"]) {
+		oauth.Scopes = append(oauth.Scopes, strings.Fields(textOf(scopes))...)
+	}
+	if port, err := strconv.ParseUint(fmt.Sprint(fields["callbackPort"]), 10, 16); err == nil {
+		oauth.RedirectPort = int(port)
+	}
+	return oauth
+}
+
+// check refuses a finished server that cannot be installed.
+func check(s *spec.Server) error {
+	var fault error
+	root := string(spec.Ref(spec.PackageRoot))
+	rewrite(s, func(value spec.Value) spec.Value {
+		for _, rest := range strings.Split(string(value), root)[1:] {
+			if _, err := inside("." + strings.Split(rest, ":")[0]); err != nil {
+				fault = errors.New("it names a path outside the plugin")
+			}
+		}
+		return value
+	})
+	for name := range s.Env {
+		if !spec.IsVariableName(name) {
+			fault = errors.New("its env has a name that no variable can have")
+		}
+	}
+	if url := strings.ToLower(string(s.URL)); url != "" && !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "${") {
+		fault = errors.New("its url is neither http nor https")
+	}
+	text, _ := json.Marshal(s) // Strings, lists and maps of them always encode.
+	if _, found := spec.MaskTokens(text); found {
+		fault = errors.New("it holds a literal token, which would be copied into every app's file")
+	}
+	return fault
+}
+
+// rewriteProcess changes the arguments, variables and folder of a server.
+func rewriteProcess(s *spec.Server, change func(spec.Value) spec.Value) {
+	for i, arg := range s.Args {
+		s.Args[i] = change(arg)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		s.Env[name] = change(s.Env[name])
+	}
+	s.Cwd = change(s.Cwd)
+}
+
+// rewrite changes every value of a server.
+func rewrite(s *spec.Server, change func(spec.Value) spec.Value) {
+	rewriteProcess(s, change)
+	s.Command, s.URL, s.OAuth.ClientSecret = change(s.Command), change(s.URL), change(s.OAuth.ClientSecret)
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		s.Headers[name] = change(s.Headers[name])
+	}
+}
+
+// anchored makes a ./ path start at the plugin's folder.
+func anchored(value spec.Value) spec.Value {
+	if strings.HasPrefix(string(value), "./") {
+		return spec.Ref(spec.PackageRoot) + spec.Value(strings.TrimSuffix(string(value[1:]), "/"))
+	}
+	return value
+}
+
+// give sets a variable that the entry does not set itself.
+func give(s *spec.Server, name string, value spec.Value) {
+	if _, set := s.Env[name]; !set && s.URL == "" {
+		*s = s.WithEnv(name, value)
+	}
+}
+
+var (
+	braced       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{((?:[^{}]|\{[^{}]*\})+)\}`) })
+	bracedOrBare = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(braced().String() + `|\$[A-Za-z_]\w*`) })
+)
+
+// expansion replaces, once, each placeholder whose name meaning knows.
+func expansion(placeholder *regexp.Regexp, meaning func(name string) (spec.Value, bool)) func(spec.Value) spec.Value {
+	return func(literal spec.Value) (value spec.Value) {
+		text, done := literal.String(), 0
+		for _, at := range placeholder.FindAllStringIndex(text, -1) {
+			name := strings.TrimSuffix(strings.TrimPrefix(text[at[0]+1:at[1]], "{"), "}")
+			if meant, known := meaning(name); known {
+				value, done = value+spec.Literal(text[done:at[0]])+meant, at[1]
+			}
+		}
+		return value + spec.Literal(text[done:])
+	}
+}
+
+// variable reads NAME or NAME:-DEFAULT. A reference has no default, so only one of the two can stay.
+func (r *reader) variable(server, placeholder string, expand func(spec.Value) spec.Value) (spec.Value, bool) {
+	name, fallback, optional := strings.Cut(placeholder, ":-")
+	switch {
+	case !spec.IsVariableName(name):
+		r.note("the server %q has a placeholder that loadout does not know, which stays as text", server)
+		return "", false
+	case fallback != "":
+		r.note("the server %q gets the plugin's default for %s, whatever that variable holds", server, name)
+		return expand(spec.Literal(fallback)), true
+	case optional:
+		r.note("the server %q takes %s as optional, but loadout needs it set", server, name)
+	}
+	return spec.Ref(spec.Env, name), true
+}
