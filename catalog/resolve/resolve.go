@@ -69,6 +69,12 @@ func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
 	return r.distinct(items), r.problems.Err()
 }
 
+// Each resolves local declarations that are no manifest yet, and so may share
+// addresses. It gives their items in order.
+func (r *Resolver) Each(ctx context.Context, declarations []*spec.Declaration) ([]*spec.Item, error) {
+	return r.all(ctx, declarations, nil), ctx.Err()
+}
+
 // all resolves declarations: different sources at once, and one source on as
 // many processors as there are.
 func (r *Resolver) all(ctx context.Context, declarations []*spec.Declaration, in *parent) []*spec.Item {

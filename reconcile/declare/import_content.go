@@ -56,7 +56,7 @@ func (s *surveyor) content(ctx context.Context, site app.Site) error {
 		trial.Items = append(trial.Items, &spec.Declaration{Address: c.kind.Address(c.name), Enabled: true, Source: spec.Source{Location: c.source()}})
 	}
 	resolver := resolve.Resolver{Manifest: trial, Dir: s.r.Dir, Files: s.files, Store: &source.Store{Host: s.r.Host, Offline: true}}
-	items, err := resolver.Resolve(ctx)
+	items, err := resolver.Each(ctx, resolver.Manifest.Items)
 	if err != nil {
 		return err
 	}
