@@ -24,7 +24,7 @@ type Declaration struct {
 	Personal bool
 	Team     *Declaration
 
-	// Server is complete only where Source is not a catalog entry; see Over.
+	// Server is complete only where Source is not a catalog or registry entry; see Over.
 	Server Server
 
 	// MaxFiles and MaxMB raise a skill's limits.
@@ -151,10 +151,10 @@ func (d *Declaration) check(r *reader) {
 	switch {
 	case scheme == unknown:
 	case kind == KindServer && (scheme == Local || scheme == Git || scheme == Download):
-		r.Add(r.at("source"), "Not a server source", "A server's source starts with catalog:, npm:, pypi: or oci:. For a program of your own, use command and args.")
+		r.Add(r.at("source"), "Not a server source", "A server's source starts with catalog:, registry:, npm:, pypi: or oci:. For a program of your own, use command and args.")
 	case kind == KindServer && scheme == Packaged && (r.has("command") || r.has("url")):
 		r.Add(r.at("source"), "Two ways to reach a server", "The source already says what to start. Remove it, or remove command and url.")
-	case kind == KindServer && scheme != Catalog:
+	case kind == KindServer && scheme != Catalog && scheme != Registered:
 		d.Server.check(r)
 	case kind != KindServer && scheme == Packaged && d.Source.Package().Registry != NPM:
 		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, an archive, git, npm or the catalog.", kind)

@@ -18,6 +18,10 @@ const LockFormat = 1
 type Pin struct {
 	// Source is what the manifest asked for when the pin was made.
 	Source
+	// Listed is the version of a registry's entry, and From the source of files
+	// that it named. The other fields then pin that source.
+	Listed string `json:"listed,omitempty"`
+	From   Source `json:"from,omitzero"`
 	Commit string `json:"commit,omitempty"`
 	Tag    string `json:"tag,omitempty"`
 	// Release is an exact package version, or a catalog revision.
@@ -26,7 +30,7 @@ type Pin struct {
 	Archive string `json:"archive,omitempty"`
 	// Digest covers the content.
 	Digest Digest `json:"digest,omitempty"`
-	// Definition is a catalog server's entry, before the manifest's overrides.
+	// Definition is a catalog or registry server's entry, before the manifest's overrides.
 	Definition *Server `json:"definition,omitempty"`
 }
 
@@ -34,6 +38,8 @@ type Pin struct {
 func (p Pin) Revision() string {
 	commit := p.Commit[:min(len(p.Commit), 12)]
 	switch {
+	case p.Listed != "":
+		return p.Listed
 	case p.Tag != "":
 		return p.Tag + " (" + commit + ")"
 	case p.Release == "" && p.Definition != nil:
@@ -84,6 +90,7 @@ func (l Lock) Encode() []byte {
 func (l Locked) body() Body {
 	var b Body
 	l.Pin.write(&b)
+	b.Text("listed", l.Pin.Listed)
 	b.Text("commit", l.Pin.Commit)
 	b.Text("tag", l.Pin.Tag)
 	b.Text("release", l.Pin.Release)
@@ -91,6 +98,9 @@ func (l Locked) body() Body {
 	b.Text("digest", string(l.Pin.Digest))
 	if l.Pin.Definition != nil {
 		b.Blocks = []Block{{Type: "definition", Body: l.Pin.Definition.Body()}}
+	}
+	if l.Pin.From.Location != "" {
+		b.Blocks = append(b.Blocks, Block{Type: "from", Body: l.Pin.From.Body()})
 	}
 	lines := make([]string, len(l.Outputs))
 	for i, output := range l.Outputs {
@@ -140,6 +150,8 @@ func DecodeLock(document Document) (Lock, error) {
 func readLocked(r *reader) (l Locked) {
 	readList(r, "in", &l.Packages, func(expr hclsyntax.Expression) Address { return Address(r.textOf(expr)) })
 	l.Pin.read(r)
+	readText(r, "listed", &l.Pin.Listed)
+	r.blocks("from", 0, func(_ *hclsyntax.Block, inner *reader) { l.Pin.From.read(inner) })
 	readText(r, "commit", &l.Pin.Commit)
 	readText(r, "tag", &l.Pin.Tag)
 	readText(r, "release", &l.Pin.Release)

@@ -57,6 +57,7 @@ type Manifest struct {
 	Items      []*Declaration
 	Workspaces map[string]*Workspace
 	Off        []Off
+	Registries Registries
 	// Sources holds the files' text, for faults that are found later.
 	Sources map[string][]byte
 }
@@ -135,6 +136,7 @@ func (d *decoder) file(r *reader) {
 		d.teamSettings(r)
 	}
 	d.off(r, "")
+	d.registries(r)
 	r.blocks("workspace", 1, d.workspace)
 	r.blocks("app", 1, d.app)
 	for _, kind := range Kinds {

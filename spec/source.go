@@ -37,10 +37,12 @@ const (
 	// Download is an archive at a URL. One at a path is Local.
 	Download Scheme = "download"
 	Packaged Scheme = "package"
-	unknown  Scheme = ""
+	// Registered is an entry of a declared index, or of the MCP Registry.
+	Registered Scheme = "registry"
+	unknown    Scheme = ""
 )
 
-var prefixes = []string{"catalog:", "github:", "npm:", "pypi:", "oci:"}
+var prefixes = []string{"catalog:", "github:", "npm:", "pypi:", "oci:", "registry:"}
 
 // Scheme tells what sort of place Location is.
 func (s Source) Scheme() Scheme {
@@ -55,6 +57,8 @@ func (s Source) Scheme() Scheme {
 		return unknown
 	case prefix == "catalog":
 		return Catalog
+	case prefix == "registry":
+		return Registered
 	case prefix == string(NPM) || prefix == string(PyPI) || prefix == string(OCI):
 		return Packaged
 	case s.IsArchive() && hasAnyPrefix(strings.ToLower(s.Location), "https://", "http://"):
@@ -80,10 +84,13 @@ func misspelt(word string) bool {
 // IsArchive reports whether Location names a zip or a tarball.
 func (s Source) IsArchive() bool {
 	name, _, _ := strings.Cut(strings.ToLower(s.Location), "?")
+	if strings.HasPrefix(name, "registry:") {
+		return false
+	}
 	return strings.HasSuffix(name, ".zip") || strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")
 }
 
-// Name is what follows the prefix of a catalog or package source.
+// Name is what follows the prefix of a catalog, registry or package source.
 func (s Source) Name() string {
 	_, name, _ := strings.Cut(s.Location, ":")
 	return name
@@ -135,6 +142,12 @@ func (s *Source) read(r *reader) {
 	}
 }
 
+// Body is the source's attributes.
+func (s Source) Body() (b Body) {
+	s.write(&b)
+	return b
+}
+
 func (s Source) write(b *Body) {
 	b.Text("source", s.Location)
 	b.Text("path", s.Path)
@@ -150,6 +163,9 @@ func (s Source) check(r *reader) {
 		r.Add(r.at("source"), "Unknown source", "A source is a path that starts with ./, a git URL, or starts with one of: %s.%s",
 			strings.Join(prefixes, " "), Suggest(prefix+":", prefixes))
 		return
+	}
+	if scheme == Registered && !IsRegistryName(s.Name()) {
+		r.Add(r.at("source"), "Wrong registry source", "Write registry:INDEX/ENTRY, or a name in the MCP Registry such as registry:com.example/server. A range goes in version.")
 	}
 	if parsed, err := url.Parse(s.Location); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
 		if _, ok := parsed.User.Password(); ok || len(parsed.User.Username()) > 30 {
@@ -174,7 +190,7 @@ func (s Source) check(r *reader) {
 	case s.Ref != "":
 		r.Add(r.at("version"), "Both ref and version", "Each picks a revision. Remove one.")
 	case scheme == Local || scheme == Inline || scheme == Download:
-		r.Add(r.at("version"), "Attribute does not apply", "version needs a git or package source.")
+		r.Add(r.at("version"), "Attribute does not apply", "version needs a git, package or registry source.")
 	case scheme == Git:
 		if _, err := semver.NewConstraint(s.Version); err != nil {
 			r.Add(r.at("version"), "Wrong version", "Write a version or a range, such as \"1.4.2\" or \"^1.4\". For a branch, use ref.")

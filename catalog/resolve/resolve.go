@@ -44,6 +44,7 @@ type Resolver struct {
 	problems spec.Problems
 	// expanded counts the packages that have been opened.
 	expanded int
+	entries  *registry.Finder
 }
 
 // task is one declaration on its way to being an item.
@@ -190,6 +191,14 @@ func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err
 		}
 		pin.Source, pin.Digest = t.Source, ""
 	}
+	if scheme == spec.Registered {
+		return r.fromRegistry(ctx, t)
+	}
+	return r.read(ctx, t)
+}
+
+// read completes an item in the way of its kind.
+func (r *Resolver) read(ctx context.Context, t *task) (members []*spec.Item, err error) {
 	switch t.Address.Kind() {
 	case spec.KindPackage:
 		return r.unpack(ctx, t)

@@ -26,6 +26,8 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 		}
 		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
 		server.Package.Version = cmp.Or(d.Source.Version, server.Package.Version)
+	} else if d.Source.Scheme() == spec.Registered {
+		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
 	}
 	if !server.Package.IsZero() {
 		if err := r.pinPackage(ctx, &server.Package, t); err != nil {
