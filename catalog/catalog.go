@@ -1,6 +1,6 @@
-// Package catalog owns the built-in entries: servers, skills and rules, written
-// in the manifest language and embedded. Nothing in it is on until a manifest
-// declares it.
+// Package catalog owns the built-in entries: servers, skills, rules and
+// packages, written in the manifest language and embedded. Nothing in it is on
+// until a manifest declares it.
 package catalog
 
 import (
@@ -17,7 +17,7 @@ import (
 // Files holds the entries, and every released revision of their content as
 // KINDs/NAME/REVISION, so that a lock made by any earlier release still installs.
 //
-//go:embed entries skills rules
+//go:embed entries skills rules packages
 var Files embed.FS
 
 // Entries parses the catalog on first use.
@@ -49,12 +49,12 @@ func Find(kind spec.Kind, name string) (*spec.Declaration, error) {
 	return nil, fmt.Errorf("the catalog has no %s %q.%s", kind, name, spec.Suggest(name, names))
 }
 
-// Revision is the current revision of a skill's or rule's content.
+// Revision is the current revision of a skill, rule or package.
 func Revision(entry *spec.Declaration) string {
 	return strings.TrimSuffix(path.Base(entry.Source.Location), ".md")
 }
 
-// Path is where Files holds one revision of a skill or rule.
+// Path is where Files holds one revision of a skill, rule or package.
 func Path(kind spec.Kind, name, revision string) string {
 	if kind == spec.KindRule {
 		revision += ".md"

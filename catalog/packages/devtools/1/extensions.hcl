@@ -1,0 +1,3 @@
+skill "debug-checklist" { source = "./skills/debug-checklist" }
+
+rule "workspace-conventions" { source = "./rules/workspace-conventions.md" }

@@ -1,0 +1,3 @@
+skill "electron-workflow" { source = "./skills/electron-workflow" }
+
+rule "electron-conventions" { source = "./rules/electron-conventions.md" }

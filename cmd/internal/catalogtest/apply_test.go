@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/cmd/internal/rig"
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+func TestEveryEntryAppliesTogetherOfflineInEveryApp(t *testing.T) {
+	root, err := disk.RealDir(t.TempDir())
+	check(t, err)
+	manifest := `apps = ["` + strings.Join(app.Builtin.Names(), `", "`) + "\"]\n"
+	for _, entry := range catalog.Entries().Items {
+		manifest += fmt.Sprintf("%s %[2]q { source = \"catalog:%[2]s\" }\n", entry.Address.Kind(), entry.Address.Name())
+	}
+	dir := filepath.Join(root, "project")
+	check(t, rig.Files{spec.ManifestFile: manifest}.Write(dir))
+	check(t, os.Mkdir(filepath.Join(dir, ".git"), 0o755))
+	r := &reconcile.Reconciler{Host: spec.Host{OS: runtime.GOOS, Home: filepath.Join(root, "home")}, Dir: dir, Offline: true}
+
+	result, err := r.Apply(t.Context(), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
+	check(t, err)
+	want := catalog.Entries().Addresses()
+	for _, entry := range catalog.Entries().Items {
+		want = append(want, members(t, entry)...)
+	}
+	for _, address := range want {
+		if address.Kind() != spec.KindPackage && !slices.ContainsFunc(result.Plan.Changes, func(c plan.Change) bool { return c.Address == address }) {
+			t.Errorf("%s was not installed", address)
+		}
+	}
+	next, err := r.Plan(t.Context(), reconcile.Options{Frozen: true})
+	if check(t, err); len(next.Changes) > 0 {
+		t.Errorf("the next plan is not empty: %+v", next.Changes)
+	}
+}
+
+// members lists what a package holds, and is nil for any other entry.
+func members(t *testing.T, entry *spec.Declaration) []spec.Address {
+	t.Helper()
+	if entry.Address.Kind() != spec.KindPackage {
+		return nil
+	}
+	name := catalog.Path(spec.KindPackage, entry.Address.Name(), catalog.Revision(entry)) + "/" + spec.ManifestFile
+	data, err := catalog.Files.ReadFile(name)
+	check(t, err)
+	manifest, err := spec.Decode(spec.Packed, []spec.Document{{Name: name, Data: data}}, nil)
+	check(t, err)
+	for _, member := range manifest.Items {
+		if !strings.HasPrefix(member.Source.Location, "./") || strings.Contains(member.Source.Location, "..") {
+			t.Errorf("%s: %s comes from outside the folder, so the revision's digest does not hold it", name, member.Address)
+		}
+	}
+	return manifest.Addresses()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
