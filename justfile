@@ -54,3 +54,9 @@ conformance *flags:
 test-keyring *flags:
     hash gnome-keyring-daemon dbus-run-session || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends gnome-keyring dbus-daemon'
     go test -tags keyring -count=1 -v ./cmd/internal/keyringtest "$@"
+
+# Install the catalog's npm servers that need no account, then start each on loopback (Linux); arguments go to go test
+test-catalog *flags:
+    .ci/tools
+    go run ./cmd/internal/catalogtest
+    go test -tags apps -count=1 -v ./cmd/internal/catalogtest -run '^TestStarted' "$@"
