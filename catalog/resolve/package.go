@@ -34,6 +34,8 @@ type parent struct {
 	mode  spec.Mode
 	// off holds the addresses that the package's own manifest switches off.
 	off []string
+	// follow reads the plugin that a marketplace only points to.
+	follow func(*source.Snapshot, string) (layout.Contents, error)
 }
 
 // unpack resolves all that a package holds.
@@ -106,11 +108,17 @@ func (r *Resolver) contents(p *parent) ([]*spec.Declaration, error) {
 	if documents != nil && p.Plugin == "" {
 		return r.declared(p, documents)
 	}
-	found, err := layout.Read(p.Snapshot, p.path, p.Plugin, p.Address.Name())
+	var found layout.Contents
+	if p.in != nil && p.in.follow != nil {
+		found, err = p.in.follow(p.Snapshot, p.path)
+	} else {
+		found, err = layout.Read(p.Snapshot, p.path, p.Plugin, p.Address.Name())
+	}
 	if err != nil {
 		return nil, err
 	}
 	if found.Elsewhere.Location != "" {
+		p.follow = found.Follow
 		return p.elsewhere(found.Elsewhere)
 	}
 	p.root, p.item.Layout, p.item.Description = found.Root, found.Name, found.Description
