@@ -18,18 +18,29 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
+// Some apps have a place for a kind only at user scope.
 func TestEveryEntryAppliesTogetherOfflineInEveryApp(t *testing.T) {
-	root, err := disk.RealDir(t.TempDir())
-	check(t, err)
+	for _, scope := range []string{"project", "user"} {
+		t.Run(scope, func(t *testing.T) {
+			root, err := disk.RealDir(t.TempDir())
+			check(t, err)
+			host := spec.Host{OS: runtime.GOOS, Home: filepath.Join(root, "home")}
+			r := &reconcile.Reconciler{Host: host, Dir: filepath.Join(root, "project"), Offline: true}
+			check(t, os.MkdirAll(filepath.Join(r.Dir, ".git"), 0o755))
+			if r.User = scope == "user"; r.User {
+				r.Dir = host.ConfigDir()
+			}
+			applyAll(t, r)
+		})
+	}
+}
+
+func applyAll(t *testing.T, r *reconcile.Reconciler) {
 	manifest := `apps = ["` + strings.Join(app.Builtin.Names(), `", "`) + "\"]\n"
 	for _, entry := range catalog.Entries().Items {
 		manifest += fmt.Sprintf("%s %[2]q { source = \"catalog:%[2]s\" }\n", entry.Address.Kind(), entry.Address.Name())
 	}
-	dir := filepath.Join(root, "project")
-	check(t, rig.Files{spec.ManifestFile: manifest}.Write(dir))
-	check(t, os.Mkdir(filepath.Join(dir, ".git"), 0o755))
-	r := &reconcile.Reconciler{Host: spec.Host{OS: runtime.GOOS, Home: filepath.Join(root, "home")}, Dir: dir, Offline: true}
-
+	check(t, rig.Files{spec.ManifestFile: manifest}.Write(r.Dir))
 	result, err := r.Apply(t.Context(), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
 	check(t, err)
 	want := catalog.Entries().Addresses()
