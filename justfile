@@ -60,3 +60,9 @@ test-catalog *flags:
     .ci/tools
     go run ./cmd/internal/catalogtest
     go test -tags apps -count=1 -v ./cmd/internal/catalogtest -run '^TestStarted' "$@"
+
+# Install every plugin in each DIR, a clone of a published package, and ask the real CLIs what they list (Linux)
+[no-cd]
+test-packages +DIR:
+    {{ quote(justfile_directory() / ".ci/tools") }} {{ apps }}
+    LOADOUT_PACKAGE_REPOS="$(realpath "$@" | paste -sd:)" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -timeout=30m -v ./cmd/internal/apptest -run '^TestPackageRepositories$'
