@@ -138,7 +138,9 @@ func (r *reader) option(key string, about object) spec.Value {
 		r.note("its option %q has its default value", key)
 		return spec.Literal(fmt.Sprint(fallback[0]))
 	}
-	name := strings.ToUpper(strings.Join(words(r.label+" "+key), "_"))
+	shout := func(text string) string { return strings.ToUpper(strings.Join(words(text), "_")) }
+	prefix := shout(r.label) + "_"
+	name := prefix + strings.TrimPrefix(shout(key), prefix)
 	if !spec.IsVariableName(name) {
 		name = "_" + name
 	}

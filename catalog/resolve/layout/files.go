@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -115,16 +116,32 @@ func (r *reader) document(kind spec.Kind, name, file string) {
 	}
 	r.seen[file] = true
 	text, err := r.snapshot.ReadFile(r.at(file), maxText)
-	switch _, body := source.SplitFrontMatter(text); {
-	case err != nil:
-		r.skip(file, err)
-	case !utf8.Valid(text) || !spec.IsText(text):
-		r.skip(file, errors.New("it is not UTF-8 text"))
-	case len(bytes.TrimSpace(body)) == 0:
-		r.skip(file, errors.New("it holds no text"))
-	default:
-		r.checkRooted(r.add(kind, name, file, nil), text)
+	if err == nil {
+		err = checkText(file, text)
 	}
+	if err != nil {
+		r.skip(file, err)
+		return
+	}
+	r.checkRooted(r.add(kind, name, file, nil), text)
+}
+
+// checkText finds what would otherwise block the whole package for one file.
+func checkText(file string, text []byte) error {
+	if !utf8.Valid(text) || !spec.IsText(text) {
+		return errors.New("it is not UTF-8 text")
+	}
+	if hidden, found := source.Hidden(text); found {
+		return fmt.Errorf("line %d has the hidden character %U", hidden.Line, hidden.Rune)
+	}
+	if strings.EqualFold(path.Ext(file), ".toml") {
+		_, err := source.ReadGeminiCommand(text)
+		return err
+	}
+	if _, body := source.SplitFrontMatter(text); len(bytes.TrimSpace(body)) == 0 {
+		return errors.New("it holds no text")
+	}
+	return nil
 }
 
 func (r *reader) checkRooted(address spec.Address, text []byte) {
