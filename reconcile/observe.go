@@ -59,7 +59,7 @@ func (f *sharedFile) find(slot spec.Slot) (found plan.Found) {
 		if !ok {
 			found.Failure = fmt.Sprintf("%s: %s is not a list; fix it, then run apply again", f.name, strings.Join(slot.Key, "."))
 		}
-		i := slices.IndexFunc(list, func(member any) bool { return app.MemberName(member) == slot.Member })
+		i := slices.IndexFunc(list, func(member any) bool { return app.IsMember(slot, member) })
 		if found.Exists = i >= 0; found.Exists {
 			found.Value = list[i]
 		}

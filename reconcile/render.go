@@ -52,11 +52,12 @@ func (u *run) render() *rendering {
 	if u.User || u.hasLocal() || len(u.manifest.Off) > 0 {
 		r.reserve(r.team.Outputs)
 	}
+	r.recommend()
 	for _, item := range items {
 		where := r.reachOf(item, false)
 		if u.User {
 			r.place(r.mine, item, where)
-		} else if u.hasLocal() && item.Address.Kind() != spec.KindPackage {
+		} else if u.hasLocal() && isPlaced(item.Address) {
 			r.personalise(item, where, shared[item.Address])
 		}
 		r.settle(item, where)
@@ -74,9 +75,14 @@ func (u *run) render() *rendering {
 // apps is every app that the manifest can name.
 func (u *run) apps() app.Set { return app.Builtin.With(u.manifest.Described) }
 
+// isPlaced reports whether an item has entries or files of its own in the apps.
+func isPlaced(address spec.Address) bool {
+	return address.Kind() != spec.KindPackage && address.Kind() != spec.KindEditorExtension
+}
+
 // place renders one item for all of its reach.
 func (r *rendering) place(renderer *app.Renderer, item *spec.Item, where reach) {
-	if len(where.on) == 0 || item.Address.Kind() == spec.KindPackage {
+	if len(where.on) == 0 || !isPlaced(item.Address) {
 		return
 	}
 	apps, relay := renderer.Apps.Only(item.Apps), map[string]string{}
@@ -113,11 +119,11 @@ func (r *rendering) add(renderer *app.Renderer, p app.Placement) (unreached []st
 	for _, name := range unreached {
 		switch {
 		case p.Site.Dir == "":
-			renderer.Notice(p.Address, "not installed in %s, which has no user-level place for a %s", name, p.Address.Kind())
+			renderer.Notice(p.Address, "not installed in %s, which has no user-level place for %s", name, p.Address.Kind().WithArticle())
 		case p.Site.Personal:
 			renderer.Notice(p.Address, "your own version is not installed in %s, which has no place for it in %s that git does not share", name, r.Host.Short(p.Site.Dir))
 		default:
-			renderer.Notice(p.Address, "not installed in %s, which has no place for a %s in a project", name, p.Address.Kind())
+			renderer.Notice(p.Address, "not installed in %s, which has no place for %s in a project", name, p.Address.Kind().WithArticle())
 		}
 	}
 	return unreached

@@ -97,6 +97,13 @@ type scopes struct {
 func (u *run) newScopes() *scopes {
 	s := &scopes{sites: u.folders(), offs: map[spec.Address][]off{}}
 	for _, line := range u.manifest.Off {
+		if line.Target.Kind() == spec.KindEditorExtension {
+			for address := range u.items {
+				if address.Is(line.Target) {
+					line.Target = address
+				}
+			}
+		}
 		if site, ok := s.sites[line.Workspace]; ok {
 			s.offs[line.Target] = append(s.offs[line.Target], off{line, site})
 		}

@@ -80,7 +80,7 @@ func (r *rendering) switchOffOthers(renderer *app.Renderer) {
 				continue
 			}
 			for _, a := range renderer.Apps {
-				if a.Global || target.Kind() == spec.KindPackage || isFile && !app.ReadsProse(a, file) {
+				if a.Global || !isPlaced(target) || isFile && !app.ReadsProse(a, file) {
 					continue
 				}
 				s := app.Switching{Target: target, Site: o.site}

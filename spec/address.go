@@ -44,15 +44,20 @@ func (a Address) Name() string {
 	return name
 }
 
+// Is reports whether two addresses name one item. Editors ignore the case of an extension's name.
+func (a Address) Is(other Address) bool {
+	return a == other || a.Kind() == KindEditorExtension && strings.EqualFold(string(a), string(other))
+}
+
 // FindAddress matches what a user typed against known addresses. A bare name
 // is enough where only one item has it.
 func FindAddress(typed string, known []Address) (Address, error) {
 	var named []Address
 	for _, address := range known {
-		if string(address) == typed {
+		if address.Is(Address(typed)) {
 			return address, nil
 		}
-		if address.Name() == typed && !slices.Contains(named, address) {
+		if address.Is(address.Kind().Address(typed)) && !slices.Contains(named, address) {
 			named = append(named, address)
 		}
 	}

@@ -20,6 +20,8 @@ type App struct {
 	User Places
 	// Global marks an app that knows no projects.
 	Global bool
+	// Editor marks VS Code and its forks, which read a project's recommended extensions.
+	Editor bool
 	// Switches are its ways to switch something off in one project, best first.
 	Switches []Switch
 	// Prose lists the hand-written rule files that it reads beyond its rule
@@ -52,9 +54,10 @@ type Trust struct {
 // Places lists what an app reads at one scope. Within a list the first is the
 // app's preferred place, and any one of them is enough to reach it.
 type Places struct {
-	Servers []ServerFile
-	Skills  []string
-	Rules   []RulePlace
+	Servers          []ServerFile
+	Skills           []string
+	Rules            []RulePlace
+	Commands, Agents []PromptPlace
 }
 
 // ServerFile is a config file that holds servers by name.

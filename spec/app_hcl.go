@@ -13,10 +13,11 @@ import (
 
 // layout is how an app block's files are written. Its user block starts from the same.
 type layout struct {
-	format    string
-	key       []string
-	dialect   Borrowed
-	ruleStyle RuleStyle
+	format                   string
+	key                      []string
+	dialect                  Borrowed
+	ruleStyle                RuleStyle
+	commandStyle, agentStyle PromptStyle
 }
 
 func (d *decoder) app(block *hclsyntax.Block, r *reader) {
@@ -46,11 +47,14 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 			return &app.User
 		})
 	})
-	switch count := func(p Places) int { return len(p.Servers) + len(p.Skills) + len(p.Rules) }; {
-	case max(len(app.User.Servers), len(app.User.Skills), len(app.User.Rules)) > 1:
+	most := func(p Places) int {
+		return max(len(p.Servers), len(p.Skills), len(p.Rules), len(p.Commands), len(p.Agents))
+	}
+	switch {
+	case most(app.User) > 1:
 		r.Add(block.DefRange(), "Set twice", "The app has two user-level paths for one thing. Keep one.")
-	case count(app.Project)+count(app.User) == 0 && faults == len(r.Diagnostics):
-		r.Add(block.DefRange(), "Empty app", "Set at least one of config, skills and rules.")
+	case most(app.Project)+most(app.User) == 0 && faults == len(r.Diagnostics):
+		r.Add(block.DefRange(), "Empty app", "Set at least one of config, skills, rules, commands and agents.")
 	}
 	// A project's description comes from other people, so it names nothing on this machine.
 	if d.role != User {
@@ -81,6 +85,8 @@ func (d *decoder) checkDialects(builtin []string) {
 func (l *layout) read(r *reader) {
 	readChoice(r, "format", &l.format, "json", "toml")
 	readChoice(r, "rule_style", &l.ruleStyle, RulePlain, RuleRegion, RulePaths, RuleApplyTo, RuleMDC, RuleTrigger, RuleInclusion)
+	readPromptStyle(r, "command_style", &l.commandStyle)
+	readPromptStyle(r, "agent_style", &l.agentStyle)
 	if readText(r, "dialect", &l.dialect.App); r.has("dialect") {
 		l.dialect.At = r.at("dialect")
 	}
@@ -123,6 +129,12 @@ func (l layout) place(r *reader, scope func(attribute, file string) *Places) {
 	}
 	if file, into := read("rules"); into != nil {
 		into.Rules = append(into.Rules, l.rulePlace(r, file))
+	}
+	if file, into := read("commands"); into != nil {
+		into.Commands = append(into.Commands, promptPlace(r, KindCommand, file, l.commandStyle))
+	}
+	if file, into := read("agents"); into != nil {
+		into.Agents = append(into.Agents, promptPlace(r, KindAgent, file, l.agentStyle))
 	}
 }
 

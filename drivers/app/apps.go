@@ -26,6 +26,8 @@ var Builtin = Set{
 const (
 	sharedSkills     = ".agents/skills"
 	claudeSkills     = ".claude/skills"
+	claudeCommands   = ".claude/commands/NAME.md"
+	claudeAgents     = ".claude/agents/NAME.md"
 	sharedUserSkills = "~/" + sharedSkills
 	sharedMCP        = ".mcp.json"
 )
@@ -52,6 +54,11 @@ func common(vary func(*spec.Dialect)) spec.Dialect {
 	}
 	vary(&d)
 	return d
+}
+
+// prompts is an app's one place for commands or for agents.
+func prompts(path string, style spec.PromptStyle) []spec.PromptPlace {
+	return []spec.PromptPlace{{Path: path, Style: style}}
 }
 
 // untyped gives transports that no field tells apart.
@@ -117,6 +124,15 @@ func slots(app *spec.App, address spec.Address) iter.Seq2[spec.Slot, edit.Format
 					}
 				}
 			}
+		case spec.KindCommand, spec.KindAgent:
+			for _, place := range app.Project.Prompts(address.Kind()) {
+				offer(promptSlot(place, name), "")
+			}
+		case spec.KindEditorExtension:
+			if app.Editor {
+				offer(extensionSlot(editorExtensions, name, true), edit.JSON)
+				offer(extensionSlot(editorExtensions, name, false), edit.JSON)
+			}
 		case spec.KindRule:
 			for _, place := range app.Project.Rules {
 				offer(ruleSlot(place, name), edit.Markdown)
@@ -173,6 +189,9 @@ func (s Set) Variables() []string {
 			}
 		}
 		for _, place := range app.User.Rules {
+			paths = append(paths, place.Path)
+		}
+		for _, place := range slices.Concat(app.User.Commands, app.User.Agents) {
 			paths = append(paths, place.Path)
 		}
 		for _, described := range paths {

@@ -25,7 +25,9 @@ var cline = spec.App{
 	Project: spec.Places{
 		Skills: []string{sharedSkills, ".cline/skills", ".clinerules/skills", claudeSkills},
 		// .clinerules may be a file, and is one of those that hide AGENTS.md from Zed.
-		Rules: []spec.RulePlace{{Path: ".cline/rules/NAME.md", Style: spec.RulePaths}, agentsMD, {Path: ".clinerules/NAME.md", Style: spec.RulePaths}},
+		Rules:    []spec.RulePlace{{Path: ".cline/rules/NAME.md", Style: spec.RulePaths}, agentsMD, {Path: ".clinerules/NAME.md", Style: spec.RulePaths}},
+		Commands: prompts(".clinerules/workflows/NAME.md", spec.PromptPlain),
+		Agents:   prompts(".cline/agents/NAME.yaml", spec.PromptPlain),
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{
@@ -38,6 +40,8 @@ var cline = spec.App{
 			{Path: "~/Documents/Cline/Rules/NAME.md", Style: spec.RulePaths},
 			{Path: "~/.agents/AGENTS.md", Style: spec.RuleRegion},
 		},
+		Commands: prompts("~/Documents/Cline/Workflows/NAME.md", spec.PromptPlain),
+		Agents:   prompts("~/.cline/agents/NAME.yaml", spec.PromptPlain),
 	},
 	Prose: []string{".clinerules", ".cursorrules", ".windsurfrules"},
 }

@@ -15,6 +15,8 @@ var copilotDialect = common(func(d *spec.Dialect) {
 const (
 	copilotHome    = "${COPILOT_HOME:-~/.copilot}"
 	copilotServers = copilotHome + "/mcp-config.json"
+	copilotAgents  = copilotHome + "/agents/NAME.agent.md"
+	githubAgents   = ".github/agents/NAME.agent.md"
 )
 
 var (
@@ -28,9 +30,14 @@ var copilot = spec.App{
 	Name: "copilot", Title: "Copilot CLI", Checked: true,
 	Signs: []string{".github/copilot", ".github/mcp.json", copilotHome},
 	Project: spec.Places{
-		Servers: []spec.ServerFile{{Path: sharedMCP, Key: mcpServers, Dialect: copilotDialect}},
-		Skills:  githubSkills,
-		Rules:   []spec.RulePlace{githubRules, claudeRules, agentsMD, geminiMD},
+		Servers:  []spec.ServerFile{{Path: sharedMCP, Key: mcpServers, Dialect: copilotDialect}},
+		Skills:   githubSkills,
+		Rules:    []spec.RulePlace{githubRules, claudeRules, agentsMD, geminiMD},
+		Commands: []spec.PromptPlace{{Path: claudeCommands, Style: spec.PromptClaude, Guest: true}},
+		Agents: []spec.PromptPlace{
+			{Path: githubAgents, Style: spec.PromptVSCode},
+			{Path: claudeAgents, Style: spec.PromptClaude, Guest: true, Heeds: []string{"tools"}},
+		},
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{
@@ -39,6 +46,7 @@ var copilot = spec.App{
 		}},
 		Skills: []string{sharedUserSkills, copilotHome + "/skills"},
 		Rules:  []spec.RulePlace{copilotUserRules},
+		Agents: prompts(copilotAgents, spec.PromptVSCode),
 	},
 	Switches: inBoth(".github/copilot/settings.local.json", ".github/copilot/settings.json",
 		spec.Switch{Kind: spec.KindServer, Key: []string{"disabledMcpServers"}, TopOnly: true},

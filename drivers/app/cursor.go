@@ -11,16 +11,20 @@ var cursorDialect = common(func(d *spec.Dialect) {
 var cursorRules = spec.RulePlace{Path: ".cursor/rules/NAME.mdc", Style: spec.RuleMDC}
 
 var cursor = spec.App{
-	Name: "cursor", Title: "Cursor",
+	Name: "cursor", Title: "Cursor", Editor: true,
 	Signs: []string{".cursor", ".cursorrules", "~/.cursor"},
 	Project: spec.Places{
-		Servers: []spec.ServerFile{{Path: ".cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},
-		Skills:  []string{sharedSkills, ".cursor/skills", claudeSkills, ".codex/skills"},
-		Rules:   []spec.RulePlace{cursorRules, agentsMD},
+		Servers:  []spec.ServerFile{{Path: ".cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},
+		Skills:   []string{sharedSkills, ".cursor/skills", claudeSkills, ".codex/skills"},
+		Rules:    []spec.RulePlace{cursorRules, agentsMD},
+		Commands: prompts(".cursor/commands/NAME.md", spec.PromptCursor),
+		Agents:   prompts(".cursor/agents/NAME.md", spec.PromptCursor),
 	},
 	User: spec.Places{
-		Servers: []spec.ServerFile{{Path: "~/.cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},
-		Skills:  []string{"~/.cursor/skills", sharedUserSkills, "~/" + claudeSkills, "~/.codex/skills"},
+		Servers:  []spec.ServerFile{{Path: "~/.cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},
+		Skills:   []string{"~/.cursor/skills", sharedUserSkills, "~/" + claudeSkills, "~/.codex/skills"},
+		Commands: prompts("~/.cursor/commands/NAME.md", spec.PromptCursor),
+		Agents:   prompts("~/.cursor/agents/NAME.md", spec.PromptCursor),
 	},
 	Prose: []string{".cursorrules"},
 }

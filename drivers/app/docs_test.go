@@ -29,6 +29,7 @@ func TestDocsTablesAreCurrent(t *testing.T) {
 		}),
 		"user":     table("Servers | Skills | Rules", userRow),
 		"servers":  table("HTTP | SSE | `env(\"T\")` | `cwd` | `allow_tools` | `deny_tools` | `start_timeout` | `call_timeout` | `workspace.root`", serverRow),
+		"prompts":  table("Commands | Agents | User commands | User agents", promptRow),
 		"switches": table("Server | Skill | Rule", switchRow),
 	} {
 		start, end := "<!-- table: "+name+" -->\n", "<!-- end -->"
@@ -86,8 +87,19 @@ func firstPlaces(places spec.Places) []string {
 	return cells
 }
 
-func userRow(a *spec.App) []string {
-	cells := firstPlaces(a.User)
+func userRow(a *spec.App) []string { return withoutVariables(firstPlaces(a.User)) }
+
+func promptRow(a *spec.App) []string {
+	cells := make([]string, 4)
+	for i, places := range [][]spec.PromptPlace{a.Project.Commands, a.Project.Agents, a.User.Commands, a.User.Agents} {
+		if places != nil {
+			cells[i] = code(places[0].Path)
+		}
+	}
+	return withoutVariables(cells)
+}
+
+func withoutVariables(cells []string) []string {
 	for i, cell := range cells {
 		if _, fallback, rest, ok := spec.PathVariable(strings.TrimPrefix(cell, "`")); ok {
 			cells[i] = "`" + fallback + rest

@@ -21,17 +21,20 @@ const (
 )
 
 var kiro = spec.App{
-	Name: "kiro", Title: "Kiro",
+	Name: "kiro", Title: "Kiro", Editor: true,
 	Signs: []string{".kiro", "~/.kiro"},
 	Project: spec.Places{
-		Servers: []spec.ServerFile{{Path: kiroServers, Key: mcpServers, Dialect: kiroDialect}},
-		Skills:  []string{kiroSkills},
-		Rules:   []spec.RulePlace{{Path: kiroSteering, Style: spec.RuleInclusion}, agentsMD},
+		Servers:  []spec.ServerFile{{Path: kiroServers, Key: mcpServers, Dialect: kiroDialect}},
+		Skills:   []string{kiroSkills},
+		Rules:    []spec.RulePlace{{Path: kiroSteering, Style: spec.RuleInclusion}, agentsMD},
+		Commands: prompts(".kiro/prompts/NAME.md", spec.PromptPlain),
+		Agents:   prompts(".kiro/agents/NAME.md", spec.PromptPlain),
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{Path: "~/" + kiroServers, Key: mcpServers, Dialect: kiroDialect}},
 		Skills:  []string{"~/" + kiroSkills},
 		Rules:   []spec.RulePlace{{Path: "~/" + kiroSteering, Style: spec.RuleInclusion}},
+		Agents:  prompts("~/.kiro/agents/NAME.md", spec.PromptPlain),
 	},
 	Switches: []spec.Switch{{Kind: spec.KindServer, Path: kiroServers, Key: mcpServers, Style: spec.SwitchReplaces, Value: "disabled"}},
 }

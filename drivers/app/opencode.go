@@ -19,16 +19,20 @@ var opencode = spec.App{
 			Path: "opencode.json", Aliases: []string{"opencode.jsonc", ".opencode/opencode.json"},
 			Key: []string{"mcp"}, Dialect: opencodeDialect,
 		}, {Path: ".opencode/opencode.json", Key: []string{"mcp"}, Dialect: opencodeDialect}},
-		Skills: []string{sharedSkills, ".opencode/skills", claudeSkills},
-		Rules:  []spec.RulePlace{agentsMD},
+		Skills:   []string{sharedSkills, ".opencode/skills", claudeSkills},
+		Rules:    []spec.RulePlace{agentsMD},
+		Commands: prompts(".opencode/commands/NAME.md", spec.PromptOpencode),
+		Agents:   prompts(".opencode/agents/NAME.md", spec.PromptOpencode),
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{
 			Path: opencodeHome + "/opencode.json", Aliases: []string{opencodeHome + "/opencode.jsonc"},
 			Key: []string{"mcp"}, Dialect: opencodeDialect,
 		}},
-		Skills: []string{sharedUserSkills, opencodeHome + "/skills", "~/" + claudeSkills},
-		Rules:  []spec.RulePlace{{Path: opencodeHome + "/AGENTS.md", Style: spec.RuleRegion}},
+		Skills:   []string{sharedUserSkills, opencodeHome + "/skills", "~/" + claudeSkills},
+		Rules:    []spec.RulePlace{{Path: opencodeHome + "/AGENTS.md", Style: spec.RuleRegion}},
+		Commands: prompts(opencodeHome+"/commands/NAME.md", spec.PromptOpencode),
+		Agents:   prompts(opencodeHome+"/agents/NAME.md", spec.PromptOpencode),
 	},
 	// All of its project files merge, so a second one can hold what is personal.
 	Switches: []spec.Switch{

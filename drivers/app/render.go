@@ -98,6 +98,8 @@ func (r *Renderer) Add(p Placement) (unreached []string) {
 		r.server(p)
 	case spec.KindSkill:
 		r.skill(p)
+	case spec.KindCommand, spec.KindAgent:
+		r.prompt(p)
 	case spec.KindRule:
 		// An app that has no skills gets the whole rule.
 		if p.OnDemand {

@@ -93,6 +93,11 @@ func ruleText(style spec.RuleStyle, item *spec.Item) string {
 		}
 		front = append(front, "alwaysApply: "+strconv.FormatBool(joined == ""))
 	}
+	return markdown(front, text)
+}
+
+// markdown puts lines of front matter over a text.
+func markdown(front []string, text string) string {
 	if front == nil {
 		if strings.HasPrefix(text, "---") {
 			return "\n" + text + "\n" // so that a leading rule is not taken for front matter

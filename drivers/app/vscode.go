@@ -14,23 +14,27 @@ var vscodeSharedDialect = common(func(d *spec.Dialect) {
 })
 
 var vscode = spec.App{
-	Name: "vscode", Title: "VS Code",
+	Name: "vscode", Title: "VS Code", Editor: true,
 	Signs: []string{".vscode/mcp.json", ".github/copilot-instructions.md", ".github/instructions", "~/.vscode"},
 	Project: spec.Places{
 		Servers: []spec.ServerFile{
 			{Path: ".vscode/mcp.json", Key: []string{"servers"}, Dialect: vscodeDialect},
 			{Path: sharedMCP, Key: mcpServers, Dialect: vscodeSharedDialect},
 		},
-		Skills: githubSkills,
-		Rules:  []spec.RulePlace{githubRules, claudeRules, agentsMD},
+		Skills:   githubSkills,
+		Rules:    []spec.RulePlace{githubRules, claudeRules, agentsMD},
+		Commands: prompts(".github/prompts/NAME.prompt.md", spec.PromptVSCode),
+		Agents:   prompts(githubAgents, spec.PromptVSCode),
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{
 			{Path: "@config/Code/User/mcp.json", Key: []string{"servers"}, Dialect: vscodeDialect},
 			{Path: copilotServers, Key: mcpServers, Dialect: vscodeSharedDialect},
 		},
-		Skills: []string{sharedUserSkills, copilotHome + "/skills", "~/" + claudeSkills},
-		Rules:  []spec.RulePlace{copilotUserRules, {Path: "~/" + claudeRules.Path, Style: spec.RulePaths}},
+		Skills:   []string{sharedUserSkills, copilotHome + "/skills", "~/" + claudeSkills},
+		Rules:    []spec.RulePlace{copilotUserRules, {Path: "~/" + claudeRules.Path, Style: spec.RulePaths}},
+		Commands: prompts("@config/Code/User/prompts/NAME.prompt.md", spec.PromptVSCode),
+		Agents:   prompts(copilotAgents, spec.PromptVSCode),
 	},
 	Prose: githubProse,
 }

@@ -15,7 +15,7 @@ const (
 )
 
 var windsurf = spec.App{
-	Name: "windsurf", Title: "Windsurf",
+	Name: "windsurf", Title: "Windsurf", Editor: true,
 	Signs: []string{".devin", ".windsurf", ".windsurfrules", devinHome, windsurfHome},
 	Project: spec.Places{
 		Servers: []spec.ServerFile{
@@ -26,6 +26,8 @@ var windsurf = spec.App{
 		Rules: []spec.RulePlace{
 			{Path: ".devin/rules/NAME.md", Style: spec.RuleTrigger}, agentsMD, {Path: ".windsurf/rules/NAME.md", Style: spec.RuleTrigger},
 		},
+		Commands: prompts(".windsurf/workflows/NAME.md", spec.PromptWindsurf),
+		Agents:   prompts(".devin/agents/NAME/AGENT.md", spec.PromptWindsurf),
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{
@@ -38,6 +40,7 @@ var windsurf = spec.App{
 			{Path: devinHome + "/AGENTS.md", Style: spec.RuleRegion},
 			{Path: windsurfHome + "/memories/global_rules.md", Style: spec.RuleRegion},
 		},
+		Agents: prompts(devinHome+"/agents/NAME/AGENT.md", spec.PromptWindsurf),
 	},
 	Prose: []string{".windsurfrules"},
 }

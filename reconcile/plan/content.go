@@ -14,6 +14,9 @@ import (
 // compareText compares a region, a whole file or a list member.
 func (r *Resource) compareText() (result comparison) {
 	found := digest(r.Found.Value)
+	if _, isText := r.Found.Value.(string); isText && r.Slot.Form == spec.Member {
+		found = digest(r.Slot.Member) // Some lists ignore case.
+	}
 	result.asWanted = r.Want != nil && found == digest(edit.Plain(r.Want.Value))
 	result.ours, result.restorable = r.wrote(found)
 	// A member is nothing but its name, so its removal loses nothing.

@@ -22,6 +22,11 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	v.field("globs", strings.Join(item.Globs, ", "))
 	v.field("runs", strings.Join(item.Runs, "\n"))
 	var lines []string
+	for _, setting := range item.Prompt.Settings {
+		lines = append(lines, setting.Key+":"+setting.YAML)
+	}
+	v.field("settings", strings.Join(lines, "\n"))
+	lines = nil
 	for _, scope := range status.Scopes {
 		lines = append(lines, fmt.Sprintf("%s in %s (%s)", map[bool]string{true: "on", false: "off"}[scope.On], scope.Where, scope.Line))
 	}

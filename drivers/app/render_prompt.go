@@ -1,0 +1,195 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/loadout/loadout/spec"
+)
+
+func promptSlot(place spec.PromptPlace, name string) spec.Slot {
+	return spec.Slot{Form: spec.WholeFile, Path: fill(place.Path, name)}
+}
+
+// prompt renders a command or an agent.
+func (r *Renderer) prompt(p Placement) {
+	kind := p.Address.Kind()
+	paths := func(app *spec.App) (paths []string) {
+		for _, place := range r.places(p.Site, app).Prompts(kind) {
+			paths = append(paths, place.Path)
+		}
+		return paths
+	}
+	for _, c := range r.choose(p, string(kind), paths, paths) {
+		placeOf := func(app *spec.App) spec.PromptPlace {
+			return r.places(p.Site, app).Prompts(kind)[slices.Index(paths(app), c.path)]
+		}
+		place := placeOf(c.readers[0])
+		file := &promptFile{Item: p.Item, style: place.Style}
+		write := file.command
+		if kind == spec.KindAgent {
+			write = file.agent
+		}
+		output := Output{Slot: promptSlot(place, p.Address.Name()), Value: write()}
+		if dropped := file.keysBut(file.kept); dropped != nil {
+			file.lose("these keys are left out: %s", strings.Join(dropped, ", "))
+		}
+		for _, loss := range file.losses {
+			r.Notice(p.Address, "in %s, %s", strings.Join(c.readers.Names(), " and "), loss)
+		}
+		for _, app := range c.readers {
+			if guest := placeOf(app); guest.Guest && file.keysBut(guest.Heeds) != nil {
+				r.Notice(p.Address, "%s reads %s, but may ignore these keys: %s", app.Name, c.path, strings.Join(file.keysBut(guest.Heeds), ", "))
+			}
+		}
+		r.put(p, c, output)
+	}
+}
+
+// promptFile is a command or an agent on its way into one style.
+type promptFile struct {
+	*spec.Item
+	style spec.PromptStyle
+	// front holds the lines of the front matter.
+	front []string
+	// kept names the settings that are accounted for.
+	kept []string
+	// losses says how the file differs in effect from its source.
+	losses []string
+}
+
+func (f *promptFile) lose(format string, args ...any) {
+	if loss := fmt.Sprintf(format, args...); !slices.Contains(f.losses, loss) {
+		f.losses = append(f.losses, loss)
+	}
+}
+
+func (f *promptFile) keysBut(known []string) (keys []string) {
+	for _, setting := range f.Prompt.Settings {
+		if !slices.Contains(known, setting.Key) {
+			keys = append(keys, yamlKey(setting.Key))
+		}
+	}
+	return keys
+}
+
+func (f *promptFile) setting(key string) (spec.Setting, bool) {
+	i := slices.IndexFunc(f.Prompt.Settings, func(s spec.Setting) bool { return s.Key == key })
+	if i < 0 {
+		return spec.Setting{}, false
+	}
+	return f.Prompt.Settings[i], true
+}
+
+// set adds a key whose value is text, unless there is none.
+func (f *promptFile) set(key, text string) {
+	if text != "" {
+		// Some apps end the front matter at any three dashes.
+		f.front = append(f.front, key+": "+strings.ReplaceAll(strconv.Quote(text), "---", `-\x2d-`))
+	}
+}
+
+// carry passes on a setting that means the same in the style.
+func (f *promptFile) carry(key string) {
+	if setting, _ := f.setting(key); setting.Text != "" {
+		f.set(key, setting.Text)
+		f.kept = append(f.kept, key)
+	}
+}
+
+// carryAll passes on the settings as they were written.
+func (f *promptFile) carryAll() {
+	for _, setting := range f.Prompt.Settings {
+		if setting.YAML != "" {
+			f.front, f.kept = append(f.front, yamlKey(setting.Key)+":"+setting.YAML), append(f.kept, setting.Key)
+		}
+	}
+}
+
+func yamlKey(key string) string {
+	if spec.IsVariableName(strings.ReplaceAll(key, "-", "_")) {
+		return key
+	}
+	return strconv.Quote(key)
+}
+
+func (f *promptFile) command() string {
+	text := f.commandText()
+	switch f.style {
+	case spec.PromptGemini:
+		return tomlText(struct {
+			Description string `toml:"description,omitempty"`
+			Prompt      string `toml:"prompt,multiline"`
+		}{f.Description, text})
+	case spec.PromptClaude:
+		f.set("description", f.Description)
+		f.carryAll()
+	case spec.PromptCodex, spec.PromptVSCode:
+		f.set("description", f.Description)
+		f.carry("argument-hint")
+	case spec.PromptOpencode, spec.PromptWindsurf:
+		f.set("description", f.Description)
+	case spec.PromptPlain, spec.PromptCursor:
+		if f.Description != "" {
+			f.lose("a command has no description")
+		}
+	}
+	return markdown(f.front, text)
+}
+
+func (f *promptFile) agent() string {
+	name, text := f.Address.Name(), f.Text
+	// Apps skip an agent that has no description.
+	first, _, _ := strings.Cut(text, "\n")
+	description := cmp.Or(f.Description, strings.TrimSpace(strings.TrimLeft(first, "#")), name)
+	if lower := strings.ToLower(name); f.style == spec.PromptGemini && lower != name {
+		name = lower
+		f.lose("the name is in lower case")
+	}
+	if f.style != spec.PromptOpencode {
+		f.set("name", name)
+	}
+	f.set("description", description)
+	switch f.style {
+	case spec.PromptClaude:
+		f.carryAll()
+	case spec.PromptGemini:
+		f.listTools(func(t tool) []string { return t.gemini })
+		text = f.defuse(text, geminiInput)
+	case spec.PromptVSCode:
+		f.listTools(func(t tool) []string { return t.vscode })
+	case spec.PromptOpencode:
+		f.front = append(f.front, "mode: subagent")
+		f.denyTools()
+	case spec.PromptCodex:
+		sandbox := ""
+		if f.approximateTools() {
+			sandbox = "read-only"
+		}
+		return tomlText(struct {
+			Name         string `toml:"name"`
+			Description  string `toml:"description"`
+			Sandbox      string `toml:"sandbox_mode,omitempty"`
+			Instructions string `toml:"developer_instructions,multiline"`
+		}{name, description, sandbox, text})
+	case spec.PromptCursor:
+		if f.approximateTools() {
+			f.front = append(f.front, "readonly: true")
+		}
+	case spec.PromptPlain, spec.PromptWindsurf:
+		if _, restricted := f.restriction(); restricted {
+			f.lose(unrestricted)
+		}
+	}
+	return markdown(f.front, text)
+}
+
+func tomlText(table any) string {
+	data, _ := toml.Marshal(table) // Strings always encode.
+	return string(data)
+}

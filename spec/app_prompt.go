@@ -1,0 +1,71 @@
+package spec
+
+import (
+	"cmp"
+	"path"
+	"strings"
+)
+
+// PromptStyle is how a command or an agent is written in one place.
+type PromptStyle string
+
+// The prompt styles. Most are named for the app whose format they are.
+const (
+	// PromptPlain is a command's text alone, or an agent's under its name and description.
+	PromptPlain    PromptStyle = "plain"
+	PromptClaude   PromptStyle = "claude-code"
+	PromptCodex    PromptStyle = "codex"
+	PromptGemini   PromptStyle = "gemini"
+	PromptOpencode PromptStyle = "opencode"
+	PromptVSCode   PromptStyle = "vscode"
+	PromptCursor   PromptStyle = "cursor"
+	PromptWindsurf PromptStyle = "windsurf"
+)
+
+// PromptPlace is a path pattern in which NAME stands for a command or an agent.
+type PromptPlace struct {
+	Path  string
+	Style PromptStyle
+	// Guest marks another app's place. Of the file's settings, the app is known
+	// to act only on those in Heeds.
+	Guest bool
+	Heeds []string
+}
+
+// Prompts lists the places for commands or for agents.
+func (p Places) Prompts(kind Kind) []PromptPlace {
+	if kind == KindAgent {
+		return p.Agents
+	}
+	return p.Commands
+}
+
+// ending is how the style's files end.
+func (s PromptStyle) ending(kind Kind) string {
+	switch {
+	case s == PromptGemini && kind == KindCommand, s == PromptCodex && kind == KindAgent:
+		return ".toml"
+	case s == PromptVSCode && kind == KindCommand:
+		return ".prompt.md"
+	case s == PromptVSCode:
+		return ".agent.md"
+	}
+	return ".md"
+}
+
+func readPromptStyle(r *reader, attribute string, into *PromptStyle) {
+	readChoice(r, attribute, into, PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode, PromptCursor, PromptWindsurf)
+}
+
+// promptPlace reads an app block's folder or pattern for a kind.
+func promptPlace(r *reader, kind Kind, file string, style PromptStyle) PromptPlace {
+	style = cmp.Or(style, PromptPlain)
+	ending := style.ending(kind)
+	if !strings.Contains(path.Base(file), "NAME") {
+		file += "/NAME" + ending
+	} else if !strings.EqualFold(path.Ext(file), path.Ext(ending)) {
+		// With any other ending, a name could complete that of a file which runs something.
+		r.Add(r.at(string(kind)+"s"), "Wrong pattern", "With %s_style = %q, a path with NAME ends in %s.", kind, style, path.Ext(ending))
+	}
+	return PromptPlace{Path: file, Style: style}
+}
