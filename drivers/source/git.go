@@ -103,15 +103,16 @@ func (s *Store) latest(ctx context.Context, request GitRequest) (Revision, error
 		if request.isFullCommit() {
 			return Revision{Commit: strings.ToLower(request.Ref)}, nil
 		}
-		if s.Offline {
-			return Revision{}, fmt.Errorf("only the server knows where %s is now; %w", request.what(), ErrOffline)
+		if request.Version != "" {
+			tags, err := s.tags(ctx, request)
+			if err != nil {
+				return Revision{}, err
+			}
+			return tags[0], nil
 		}
-		repository, err := s.repository(ctx, request.URL)
+		repository, err := s.listed(ctx, request)
 		if err != nil {
 			return Revision{}, err
-		}
-		if request.Version != "" {
-			return highestTag(repository.Refs, request.Version)
 		}
 		revision, err := namedRef(repository.Refs, request.Ref)
 		if err != nil && isAbbreviation(request.Ref) {
@@ -119,6 +120,14 @@ func (s *Store) latest(ctx context.Context, request GitRequest) (Revision, error
 		}
 		return revision, err
 	})
+}
+
+// listed gives the refs that a request is resolved against.
+func (s *Store) listed(ctx context.Context, request GitRequest) (*remote.Repository, error) {
+	if s.Offline {
+		return nil, fmt.Errorf("only the server knows where %s is now; %w", request.what(), ErrOffline)
+	}
+	return s.repository(ctx, request.URL)
 }
 
 func (s *Store) repository(ctx context.Context, url string) (*remote.Repository, error) {

@@ -2,8 +2,10 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -69,41 +71,69 @@ type release struct {
 	version *semver.Version
 }
 
-// beats prefers, of two tags for one version, the more exact: v1.2.0 to v1.2.
-func (r release) beats(other release) bool {
-	return other.version == nil ||
-		cmp.Or(r.version.Compare(other.version), len(r.Tag)-len(other.Tag), strings.Compare(r.Tag, other.Tag)) > 0
+// releases lists the tags that are versions, the highest first. Of two tags for
+// one version, the more exact comes first: v1.2.0 before v1.2.
+func releases(refs map[string]remote.Ref) []release {
+	var all []release
+	for name, ref := range refs {
+		if tag, isTag := strings.CutPrefix(name, tagPrefix); isTag {
+			if version := TagVersion(tag); version != nil {
+				all = append(all, release{Revision{Commit: ref.Commit, Tag: tag}, version})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b release) int {
+		return cmp.Or(b.version.Compare(a.version), len(b.Tag)-len(a.Tag), strings.Compare(b.Tag, a.Tag))
+	})
+	return all
 }
 
-func highestTag(refs map[string]remote.Ref, versions string) (Revision, error) {
+// TagVersion is the version that a tag stands for, or nil. A tag with no dot is
+// a date, a build number or a moving alias such as v1.
+func TagVersion(tag string) *semver.Version {
+	if !strings.Contains(tag, ".") {
+		return nil
+	}
+	version, _ := semver.NewVersion(tag)
+	return version
+}
+
+// tagsWithin lists the tags in a range, the highest first. There is at least one.
+func tagsWithin(refs map[string]remote.Ref, versions string) ([]Revision, error) {
 	wanted, err := semver.NewConstraint(versions)
 	if err != nil {
-		return Revision{}, fmt.Errorf(`version %q is not a semver range; write one such as "^1.4", or use ref`, versions)
+		return nil, fmt.Errorf(`version %q is not a semver range; write one such as "^1.4", or use ref`, versions)
 	}
-	var best, highest release
-	for name, ref := range refs {
-		// A tag with no dot is a date, a build number or a moving alias such as v1.
-		tag, isTag := strings.CutPrefix(name, tagPrefix)
-		if !isTag || !strings.Contains(tag, ".") {
-			continue
-		}
-		version, err := semver.NewVersion(tag)
-		if err != nil {
-			continue
-		}
-		candidate := release{Revision{Commit: ref.Commit, Tag: tag}, version}
-		if candidate.beats(highest) {
-			highest = candidate
-		}
-		if wanted.Check(version) && candidate.beats(best) {
-			best = candidate
+	all := releases(refs)
+	var within []Revision
+	for _, candidate := range all {
+		if wanted.Check(candidate.version) {
+			within = append(within, candidate.Revision)
 		}
 	}
 	switch {
-	case highest.version == nil:
-		return Revision{}, fmt.Errorf("no tag is a version, so none fits %q; use ref in place of version", versions)
-	case best.version == nil:
-		return Revision{}, fmt.Errorf("no tag fits version %q, and the highest is %s; change version", versions, highest.Tag)
+	case all == nil:
+		return nil, fmt.Errorf("no tag is a version, so none fits %q; use ref in place of version", versions)
+	case within == nil:
+		return nil, fmt.Errorf("no tag fits version %q, and the highest is %s; change version", versions, all[0].Tag)
 	}
-	return best.Revision, nil
+	return within, nil
+}
+
+// Tags lists a repository's tags that fit a semver range, the highest first, or
+// fails where none does. It shares one list of refs with Git and Latest.
+func (s *Store) Tags(ctx context.Context, url, versions string) ([]Revision, error) {
+	s.start()
+	tags, err := s.tags(ctx, GitRequest{URL: url, Version: versions})
+	return tags, blame(url, err)
+}
+
+func (s *Store) tags(ctx context.Context, request GitRequest) ([]Revision, error) {
+	return s.ranges.do(ctx, request, func() ([]Revision, error) {
+		repository, err := s.listed(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return tagsWithin(repository.Refs, request.Version)
+	})
 }

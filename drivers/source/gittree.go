@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"sync"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -31,10 +33,24 @@ func commitSnapshot(p *pack.Pack, commit string) (*Snapshot, error) {
 		return nil, err
 	}
 	return &Snapshot{
-		Commit: commit,
-		rules:  rules{copyLinks: true, checkNames: true},
-		root:   func() (node, error) { return root, nil },
+		Commit: commit, Committed: commitDate(data),
+		rules: rules{copyLinks: true, checkNames: true},
+		root:  func() (node, error) { return root, nil },
 	}, nil
+}
+
+// commitDate reads the header "committer NAME <MAIL> SECONDS ZONE", or gives zero.
+func commitDate(commit []byte) time.Time {
+	headers, _, _ := bytes.Cut(commit, []byte("\n\n"))
+	_, line, _ := bytes.Cut(headers, []byte("\ncommitter "))
+	line, _, _ = bytes.Cut(line, []byte("\n"))
+	digits, _, _ := bytes.Cut(bytes.TrimSpace(line[bytes.LastIndexByte(line, '>')+1:]), []byte(" "))
+	// 34 bits end within the years that JSON can write.
+	seconds, err := strconv.ParseUint(string(digits), 10, 34)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(int64(seconds), 0).UTC()
 }
 
 func readRecord(p *pack.Pack, id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) {

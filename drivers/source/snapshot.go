@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
@@ -18,8 +19,9 @@ import (
 // Snapshot is the content of one source. Paths are slash-separated and relative
 // to its root, which is "". It is safe for concurrent use.
 type Snapshot struct {
-	// Commit is set for a git repository.
-	Commit string
+	// Commit is set for a git repository, and Committed to the date that it states.
+	Commit    string
+	Committed time.Time
 
 	root  func() (node, error)
 	rules rules

@@ -45,6 +45,7 @@ type Store struct {
 
 	repositories shared[string, *remote.Repository]
 	revisions    shared[GitRequest, Revision]
+	ranges       shared[GitRequest, []Revision]
 	commits      shared[GitRequest, *Snapshot]
 	archives     shared[ArchiveRequest, opened]
 	requests     shared[GitRequest, checkout]
