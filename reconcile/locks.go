@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
@@ -23,6 +25,22 @@ func (r *Reconciler) readLock(files *disk.Tracker, name string) (lockFile, error
 	}
 	pins, err := spec.DecodeLock(document)
 	return lockFile{name: name, pins: pins, text: document.Data}, err
+}
+
+func (u *run) readLocks() (err error) {
+	if u.lock, err = u.readLock(u.files, spec.LockFile); err == nil {
+		u.localLock, err = u.readLock(u.files, spec.LocalLockFile)
+	}
+	return err
+}
+
+// lockPath is where a lock is written. A project's may not stand for another file.
+func (u *run) lockPath(l *lockFile) (string, error) {
+	path := u.realPath(l.name)
+	if !u.User && (!disk.Inside(u.Dir, path) || filepath.Base(path) != l.name) {
+		return "", fmt.Errorf("%s is a link to another file; replace it with a copy", l.name)
+	}
+	return path, nil
 }
 
 func (l *lockFile) holds() bool { return spec.SameLock(l.text, l.next) }

@@ -113,12 +113,7 @@ func (u *run) close() { _ = u.sources.Close() }
 func (u *run) load() error {
 	var manifestErr error
 	var group errgroup.Group
-	group.Go(func() (err error) {
-		if u.lock, err = u.readLock(u.files, spec.LockFile); err == nil {
-			u.localLock, err = u.readLock(u.files, spec.LocalLockFile)
-		}
-		return err
-	})
+	group.Go(u.readLocks)
 	group.Go(func() (err error) {
 		store := u.Store()
 		if u.inventory, err = store.Inventory(u.files); err != nil {
@@ -141,7 +136,13 @@ func (u *run) load() error {
 
 func (u *run) resolve(ctx context.Context) error {
 	u.applied = byAddress(u.inventory.Items)
-	resolver := resolve.Resolver{
+	items, err := u.resolver().Resolve(ctx)
+	u.items = byAddress(items)
+	return err
+}
+
+func (u *run) resolver() *resolve.Resolver {
+	resolver := &resolve.Resolver{
 		Manifest: u.manifest, Lock: withPins(u.lock.pins, u.Pins), LocalLock: withPins(u.localLock.pins, u.LocalPins),
 		Dir: u.Dir, Boundary: u.boundary(u.files),
 		Files: u.files, Store: u.sources,
@@ -151,9 +152,7 @@ func (u *run) resolve(ctx context.Context) error {
 	if u.files.Repository(u.Dir) == "" {
 		resolver.LocalBoundary = resolver.Boundary
 	}
-	items, err := resolver.Resolve(ctx)
-	u.items = byAddress(items)
-	return err
+	return resolver
 }
 
 func withPins(lock spec.Lock, pins map[spec.Address]spec.Pin) spec.Lock {

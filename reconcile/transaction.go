@@ -150,9 +150,9 @@ func (t *transaction) prepare() error {
 	}
 	// The lock is last: it must not vouch for output that is not there yet.
 	for _, lock := range t.staleLocks() {
-		path := t.realPath(lock.name)
-		if !t.User && (!disk.Inside(t.Dir, path) || filepath.Base(path) != lock.name) {
-			return fmt.Errorf("%s is a link to another file; replace it with a copy", lock.name)
+		path, err := t.lockPath(lock)
+		if err != nil {
+			return err
 		}
 		at := place{name: lock.name, path: path, staged: disk.TempName(path, t.unique)}
 		t.writes = append(t.writes, &fileWrite{transaction: t, place: at, data: lock.next, durable: true})

@@ -49,7 +49,7 @@ func (r *Resolver) fromRegistry(ctx context.Context, t *task) ([]*spec.Item, err
 }
 
 // latestInRegistry is the version that a registry: source would be pinned to now, as Pin.Listed has it.
-func (r *Resolver) latestInRegistry(ctx context.Context, kind spec.Kind, declared spec.Source) (version string, err error) {
-	entry, err := r.finder().Find(ctx, r.Manifest.Registries, kind, declared)
+func (r *Resolver) latestInRegistry(ctx context.Context, f *Finding, declared spec.Source) (version string, err error) {
+	entry, err := r.finder().Find(ctx, r.Manifest.Registries.For(f.Personal), f.Address.Kind(), declared)
 	return entry.Version, err
 }

@@ -78,6 +78,7 @@ func (s *session) app() *cli.App {
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
 			"Shell":     {s.completionCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.logsCommand()},
+			"Update":    {s.outdatedCommand(), s.updateCommand()},
 			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),
 		ExitErrHandler: func(*cli.Context, error) {},

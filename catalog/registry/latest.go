@@ -1,0 +1,33 @@
+package registry
+
+import (
+	"context"
+	"slices"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// ResolveAmong is Resolve over only the releases that accept takes. It asks
+// nothing more after a Resolve of the same package, and reports whether any fits.
+func (c *Client) ResolveAmong(ctx context.Context, p spec.Package, accept func(Release) bool) (Release, bool) {
+	from, err := c.index(p.Registry)
+	if err != nil {
+		return Release{}, false
+	}
+	l, err := c.listing(ctx, from, p)
+	if err != nil {
+		return Release{}, false
+	}
+	l.Releases = slices.DeleteFunc(slices.Clone(l.Releases), func(r Release) bool { return !accept(r) })
+	return from.pick(l, p.Name, p.Version)
+}
+
+// Compare orders two versions as their registry does.
+func Compare(registry spec.Registry, a, b string) int {
+	if registry != spec.PyPI {
+		return compareSemver(a, b)
+	}
+	first, _ := parsePEP440(a)
+	second, _ := parsePEP440(b)
+	return first.compare(second)
+}

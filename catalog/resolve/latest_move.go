@@ -1,0 +1,167 @@
+package resolve
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// Moved is what became of one pin that was to move.
+type Moved struct {
+	// Done says that the pin has moved, and To names its revision for a person.
+	Done bool
+	To   string
+	// Refusal says what is wrong with the new content.
+	Refusal string
+}
+
+// Move reads the content that each finding leads to, and puts its pin in Lock or
+// LocalLock unless apply would refuse that content. A pin that is not Newer moves
+// only where it cannot be installed as it is. Output digests stay as they are.
+func (r *Resolver) Move(ctx context.Context, findings []*Finding) map[*Finding]Moved {
+	trials := map[*spec.Declaration]*trial{}
+	for _, f := range findings {
+		if trials[f.Root] == nil {
+			trials[f.Root] = &trial{from: r, root: f.Root, moving: map[spec.Address]*Finding{}, refusals: map[*Finding]string{}}
+		}
+		trials[f.Root].moving[f.Address] = f
+	}
+	var group errgroup.Group
+	group.SetLimit(sourcesAtOnce)
+	for _, t := range trials {
+		group.Go(func() error { t.run(ctx); return nil })
+	}
+	_ = group.Wait() // Failures are kept per item.
+	moved := map[*Finding]Moved{}
+	for _, t := range trials {
+		t.record(moved)
+	}
+	return moved
+}
+
+// trial resolves one block of the manifest with new pins, as if it were enabled.
+type trial struct {
+	from     *Resolver
+	root     *spec.Declaration
+	moving   map[spec.Address]*Finding
+	refusals map[*Finding]string
+	items    []*spec.Item
+}
+
+func (t *trial) run(ctx context.Context) {
+	t.dropSound(ctx)
+	for len(t.moving) > 0 {
+		pins := map[spec.Address]spec.Pin{}
+		for address, f := range t.moving {
+			if pins[address] = f.next; f.next.Equal(f.pin) {
+				pins[address] = withoutDigest(f.pin)
+			}
+		}
+		t.items = t.resolve(ctx, pins)
+		before := len(t.refusals)
+		for _, item := range t.items {
+			f := t.cause(item)
+			if f == nil || item.Failure == "" || item.Former || t.refusals[f] != "" {
+				continue
+			}
+			if t.refusals[f] = item.Failure; item.Address != f.Address {
+				t.refusals[f] = string(item.Address) + ": " + item.Failure
+			}
+		}
+		if len(t.refusals) == before {
+			return
+		}
+		maps.DeleteFunc(t.moving, func(_ spec.Address, f *Finding) bool { return t.refusals[f] != "" })
+	}
+}
+
+func withoutDigest(pin spec.Pin) spec.Pin {
+	pin.Digest = ""
+	return pin
+}
+
+// dropSound leaves alone the pins that have no update and can be installed.
+func (t *trial) dropSound(ctx context.Context) {
+	var items []*spec.Item
+	maps.DeleteFunc(t.moving, func(address spec.Address, f *Finding) bool {
+		if f.State == Newer || f.Unpinned {
+			return false
+		}
+		if items == nil {
+			items = t.resolve(ctx, nil)
+		}
+		return !slices.ContainsFunc(items, func(item *spec.Item) bool { return item.Address == address && item.Failure != "" })
+	})
+}
+
+// cause is the nearest moving pin that an item depends on: its own or a package's.
+func (t *trial) cause(item *spec.Item) *Finding {
+	for _, address := range slices.Backward(append(slices.Clip(item.Packages), item.Address)) {
+		if f := t.moving[address]; f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*spec.Item {
+	from, root, manifest := t.from, *t.root, *t.from.Manifest
+	root.Enabled, root.Team = true, nil
+	manifest.Items = []*spec.Declaration{&root}
+	r := &Resolver{
+		Manifest: &manifest, Lock: from.Lock, LocalLock: from.LocalLock, Dir: from.Dir, Boundary: from.Boundary,
+		LocalBoundary: from.LocalBoundary, Files: from.Files, Store: from.Store, Registry: from.Registry, entries: from.finder(),
+	}
+	lock := spec.Lock{}
+	if root.Address.Kind() == spec.KindPackage || pins == nil {
+		maps.Copy(lock, from.lockOf(root.Personal))
+	}
+	for address, pin := range pins {
+		lock[address] = spec.Locked{Pin: pin, Packages: lock[address].Packages}
+	}
+	if root.Personal {
+		r.LocalLock = lock
+	} else {
+		r.Lock = lock
+	}
+	items, err := r.Resolve(ctx)
+	if err != nil {
+		// A fault in the whole counts against every pin that might have caused it.
+		items = nil
+		for address := range t.moving {
+			items = append(items, &spec.Item{Address: address, Failure: err.Error()})
+		}
+	}
+	for _, item := range items {
+		if other := from.Manifest.Find(item.Address); other != nil && len(item.Packages) > 0 && item.Failure == "" {
+			item.Failure = fmt.Sprintf("%s declares it too; leave it out with exclude = [%q] on the package", spec.Line(other.At), item.Address)
+		}
+	}
+	return items
+}
+
+func (t *trial) record(moved map[*Finding]Moved) {
+	for f, refusal := range t.refusals {
+		moved[f] = Moved{Refusal: refusal}
+	}
+	lock := t.from.lockOf(t.root.Personal)
+	for _, item := range t.items {
+		f, locked := t.cause(item), lock[item.Address]
+		// Two packages may hold the very same member, which the lock gives to one.
+		if f == nil || item.Former || len(locked.Packages) > 0 && locked.Packages[0] != t.root.Address || item.Pin.Equal(locked.Pin) {
+			continue
+		}
+		locked.Pin, locked.Packages = item.Pin, item.Packages
+		if lock[item.Address] = locked; f.Address == item.Address {
+			moved[f] = Moved{Done: true, To: revisionName(item.Pin)}
+			if f.MovedTag {
+				moved[f] = Moved{Done: true, To: item.Pin.Revision()}
+			}
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/reconcile"
+)
+
+func (s *session) updateCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "update",
+		Usage:     "move pins in the lock to the newest that the manifest allows; apply installs them",
+		ArgsUsage: "[ADDRESS...]",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "max", Usage: "take only new versions, up to this `STEP`: patch, minor or major"},
+			&cli.DurationFlag{Name: "min-age", Usage: "take only what has been out for this `TIME`, such as 72h", DefaultText: "none"},
+		},
+		Action: s.onManifest(0, math.MaxInt, func(c *cli.Context, r *reconcile.Reconciler) error {
+			request := reconcile.UpdateRequest{Addresses: c.Args().Slice(), Bounds: resolve.Bounds{MaxStep: resolve.Step(c.String("max"))}}
+			if !slices.Contains([]resolve.Step{"", resolve.Patch, resolve.Minor, resolve.Major}, request.MaxStep) {
+				return errors.New("--max takes patch, minor or major")
+			}
+			if age := c.Duration("min-age"); age < 0 {
+				return errors.New("--min-age is negative; give a time such as 72h")
+			} else if age > 0 {
+				request.Before = time.Now().Add(-age)
+			}
+			updated, err := r.Update(c.Context, request)
+			if err != nil {
+				return err
+			}
+			if err := s.answer(updated, func() { s.out.Updated(updated, r.User) }); err != nil || !updated.Failed() {
+				return err
+			}
+			return exitFailed
+		}),
+	}
+}

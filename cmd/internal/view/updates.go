@@ -1,0 +1,113 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/spec"
+)
+
+// pinRow is one line about a pin.
+type pinRow struct {
+	colour   style
+	address  spec.Address
+	personal bool
+	state    string
+	text     string
+}
+
+func (r pinRow) name() string {
+	if r.personal {
+		return string(r.address) + " (local)"
+	}
+	return string(r.address)
+}
+
+func (v *View) pinRows(rows []pinRow) {
+	nameWidth, stateWidth := 0, 0
+	for _, row := range rows {
+		nameWidth, stateWidth = max(nameWidth, len(row.name())), max(stateWidth, len(row.state))
+	}
+	for _, row := range rows {
+		first, rest, _ := strings.Cut(row.text, "\n")
+		v.put(plain, fmt.Sprintf("%-*s  ", nameWidth, row.name()))
+		v.put(row.colour, fmt.Sprintf("%-*s  ", stateWidth, row.state))
+		v.line(plain, "%s", first)
+		v.block(plain, strings.Repeat(" ", nameWidth+stateWidth+4), rest)
+	}
+	if len(rows) > 0 {
+		v.end()
+	}
+}
+
+func remarked(text, remark string) string { return strings.Trim(text+"; "+remark, "; ") }
+
+func loadoutCommand(name string, user bool) string {
+	if user {
+		name += " --user"
+	}
+	return "loadout " + name
+}
+
+// Outdated lists the pins, with what needs attention last, where it stays on screen.
+func (v *View) Outdated(outdated *reconcile.Outdated, user bool) {
+	if len(outdated.Items) == 0 {
+		v.line(plain, "Nothing is pinned: every source is local.")
+		return
+	}
+	var rows []pinRow
+	var totals []string
+	colours := map[resolve.Freshness]style{resolve.Current: green, resolve.Newer: yellow, resolve.Unknown: red}
+	for _, state := range []resolve.Freshness{resolve.Current, resolve.Newer, resolve.Unknown} {
+		before := len(rows)
+		for _, f := range outdated.Items {
+			if f.State != state {
+				continue
+			}
+			text := f.Reason
+			if state == resolve.Current {
+				text = remarked(f.Current, text)
+			} else if !f.Date.IsZero() {
+				text = remarked(text, "dated "+f.Date.Format(time.DateOnly))
+			}
+			rows = append(rows, pinRow{colours[state], f.Address, f.Personal, string(state), text})
+		}
+		if n := len(rows) - before; n > 0 {
+			totals = append(totals, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	v.pinRows(rows)
+	v.put(bold, strings.Join(totals, ", ")+".")
+	if outdated.Newer() {
+		v.put(plain, " Run "+loadoutCommand("update", user)+" to move the pins.")
+	}
+	v.end()
+}
+
+// Updated lists each pin that moved, or that has a reason why it did not.
+func (v *View) Updated(updated *reconcile.Updated, user bool) {
+	var rows []pinRow
+	colours := map[reconcile.UpdateState]style{reconcile.Moved: green, reconcile.Kept: dim, reconcile.Held: yellow, reconcile.NotMoved: red}
+	for _, item := range updated.Items {
+		text := item.Reason
+		if item.State == reconcile.Moved {
+			text = remarked(strings.TrimPrefix(item.From+" -> "+item.To, " -> "), text)
+		}
+		if text != "" {
+			rows = append(rows, pinRow{colours[item.State], item.Address, item.Personal, string(item.State), text})
+		}
+	}
+	v.pinRows(rows)
+	switch {
+	case len(updated.Locks) > 0:
+		v.line(bold, "Wrote %s. Run %s to see what changes, and %s to install it.",
+			strings.Join(updated.Locks, " and "), loadoutCommand("plan", user), loadoutCommand("apply", user))
+	case len(rows) > 0:
+		v.line(bold, "No pin moved.")
+	default:
+		v.line(bold, "Nothing to update.")
+	}
+}
