@@ -92,6 +92,9 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 			}
 			c.Address = kind.Address(addition.Name)
 		}
+		if c.personal && !addition.Local {
+			return Added{}, fmt.Errorf("only %s declares the registry of %s; add it with --local, or move the registry block", spec.LocalFile, c.Source.Location)
+		}
 		item := AddedItem{Address: c.Address}
 		block := spec.Block{Type: string(c.Address.Kind()), Label: c.Address.Name()}
 		if block.Body, err = a.body(c, &item); err != nil {
@@ -126,15 +129,19 @@ func (a *adder) body(c Candidate, item *AddedItem) (body spec.Body, err error) {
 		if entry, err := catalog.Find(c.Address.Kind(), c.Source.Name()); err == nil {
 			item.Variables = a.needed(entry.Server, nil)
 		}
-	default:
+	case c.listed != nil:
+		item.Variables = a.needed(*c.listed, nil)
+		a.checkProgram(c.Address, *c.listed)
+		body = c.Source.Body()
+		body.Attributes = append(body.Attributes, references(*c.listed).Body().Attributes...)
+		return body, nil
+	case a.content != nil:
 		if c.Source, err = a.contentSource(c, item); err != nil {
 			return body, err
 		}
 	}
-	body.Text("source", c.Source.Location)
-	body.Text("path", c.Source.Path)
-	body.Text("ref", c.Source.Ref)
-	body.Text("sha256", c.Source.SHA256)
+	body = c.Source.Body()
+	body.Text("plugin", a.found.Plugin)
 	return body, nil
 }
 
@@ -147,16 +154,20 @@ func (a *adder) serverBody(c Candidate, item *AddedItem) spec.Body {
 		moved = append(moved, m.Variable)
 	}
 	item.Variables = a.needed(definition, moved)
-	if name, literal := definition.Command.Text(); literal && name != "" {
-		if _, err := program.Find(a.r.Host, a.r.Dir, name); err != nil {
-			a.added.Notes = append(a.added.Notes, fmt.Sprintf("%s cannot start here yet: %v.", c.Address, err))
-		}
-	}
+	a.checkProgram(c.Address, definition)
 	body := definition.Body()
 	if server.Disabled {
 		body.Set("enabled", "false")
 	}
 	return body
+}
+
+func (a *adder) checkProgram(address spec.Address, server spec.Server) {
+	if name, literal := server.Command.Text(); literal && name != "" {
+		if _, err := program.Find(a.r.Host, a.r.Dir, name); err != nil {
+			a.added.Notes = append(a.added.Notes, fmt.Sprintf("%s cannot start here yet: %v.", address, err))
+		}
+	}
 }
 
 // needed lists the variables that took a pasted value's place, and the others that are not set.
@@ -169,7 +180,7 @@ func (a *adder) needed(server spec.Server, moved []string) (needed []Needed) {
 	return needed
 }
 
-// contentSource checks a skill as apply will, and gives its source, or a rule's, as the manifest has it.
+// contentSource checks a skill as apply will, and gives its source, or another item's, as the manifest has it.
 func (a *adder) contentSource(c Candidate, item *AddedItem) (from spec.Source, err error) {
 	from, name := c.Source, c.Address.Name()
 	to := "rules/" + name + path.Ext(c.inside)
@@ -196,6 +207,12 @@ func (a *adder) contentSource(c Candidate, item *AddedItem) (from spec.Source, e
 	}
 	if from.IsArchive() {
 		to, files = "archives/"+filepath.Base(from.Location), spec.Tree{{Read: func() ([]byte, error) { return os.ReadFile(c.Source.Location) }}}
+	}
+	if c.Address.Kind() == spec.KindPackage && !from.IsArchive() && a.copier.outside(from.Location) {
+		to = "packages/" + name
+		if files, err = a.content.Tree(c.inside, source.RemoteLimits); err != nil {
+			return from, err
+		}
 	}
 	from.Location, err = a.copier.location(from.Location, to, files)
 	return from, err

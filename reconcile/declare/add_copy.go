@@ -40,6 +40,9 @@ func newCopier(r *reconcile.Reconciler, personal bool) *copier {
 	return &copier{r: r, boundary: cmp.Or(repository, r.Dir)}
 }
 
+// outside reports whether a path is out of the manifest's reach.
+func (c *copier) outside(path string) bool { return c.boundary != "" && !disk.Inside(c.boundary, path) }
+
 // location gives a local path as the manifest names it. For one that is out of
 // the manifest's reach, it plans a copy at the path to.
 func (c *copier) location(path, to string, files spec.Tree) (string, error) {
@@ -49,7 +52,7 @@ func (c *copier) location(path, to string, files spec.Tree) (string, error) {
 			return relative, nil
 		}
 		return "./" + relative, nil
-	case c.boundary == "":
+	case !c.outside(path):
 		return c.r.Host.Short(path), nil
 	case slices.ContainsFunc(c.copies, func(planned Copy) bool { return planned.To == to }):
 		return "./" + to, nil

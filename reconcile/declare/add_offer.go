@@ -41,6 +41,9 @@ type Candidate struct {
 	Source spec.Source
 
 	server *paste.Server
+	// listed is a registry's definition of the server, and personal says that only the local manifest declares that registry.
+	listed   *spec.Server
+	personal bool
 	// version is what the server's package is pinned to.
 	version string
 	// inside is the item's path in the offer's content.
@@ -51,6 +54,7 @@ type Candidate struct {
 // remote place and asks for packages' versions, and writes only to the cache.
 // It never contacts a server.
 func Propose(ctx context.Context, r *reconcile.Reconciler, found paste.Found) (*Offer, error) {
+	found.Package = found.Package || found.Plugin != ""
 	o := &Offer{
 		Notes: slices.Clone(found.Notes), r: r, found: found,
 		store: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
@@ -61,8 +65,15 @@ func Propose(ctx context.Context, r *reconcile.Reconciler, found paste.Found) (*
 		err = o.readPlace(ctx, *found.Place)
 	case found.Entry != "":
 		err = o.readEntry(found.Entry)
+	case found.Listed.Location != "":
+		err = o.readListed(ctx, found.Listed)
+	case found.Package:
+		err = o.readNPMPackage(ctx)
 	default:
 		err = o.readServers(ctx, found.Servers)
+	}
+	if err == nil && found.Package && o.Candidates[0].Address.Kind() != spec.KindPackage {
+		err = errNoPackage
 	}
 	if err != nil {
 		return nil, errors.Join(err, o.Close())
@@ -155,7 +166,7 @@ func (c Candidate) Label(all []Candidate) string {
 // Select gives the skills of these names or paths, or all for "*". Without any,
 // it gives what the snippet asks for, or a *MustPick.
 func (o *Offer) Select(skills []string) ([]Candidate, error) {
-	if len(skills) == 0 && o.found.Place != nil {
+	if len(skills) == 0 && o.found.Place != nil && !o.found.Package {
 		skills = o.found.Place.Skills
 	}
 	areSkills := o.Candidates[0].Address.Kind() == spec.KindSkill

@@ -26,7 +26,7 @@ const (
 	maxMarkdown                = 1 << 20
 )
 
-// readPlace finds the rule or the skills in a folder, a file, an archive or a repository.
+// readPlace finds the rule, the package or the skills in a folder, a file, an archive or a repository.
 func (o *Offer) readPlace(ctx context.Context, place paste.Place) error {
 	from, err := o.open(ctx, place)
 	shown := o.r.Host.Short(from.Location)
@@ -40,7 +40,7 @@ func (o *Offer) readPlace(ctx context.Context, place paste.Place) error {
 		if paste.IsMarkdown(from.Path) {
 			err = o.readRule(from)
 		} else {
-			err = o.findSkills(from)
+			err = o.findItems(from, shown)
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) && from.Path != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/catalog/search"
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/reconcile/declare"
@@ -118,6 +119,10 @@ func (s *session) flagValues(c *cli.Context, flag, prefix, partial string) []vie
 	switch flag {
 	case "apps":
 		return candidates(prefix+partial[:strings.LastIndex(partial, ",")+1], app.Builtin.Names())
+	case "kind":
+		return candidates(prefix, strings.Fields(spec.Join(spec.Kinds, " ")))
+	case "category":
+		return candidates(prefix, search.Categories())
 	case "workspace":
 		if d := s.quietDraft(c); d != nil {
 			return candidates(prefix, slices.Collect(maps.Keys(d.Manifest().Workspaces)))
@@ -154,6 +159,9 @@ func (s *session) operandValues(c *cli.Context, command string, first bool, part
 			}
 		}
 	case "add":
+		if first && strings.HasPrefix(partial, "registry:") {
+			return s.cachedEntries(c)
+		}
 		prefix := ""
 		if strings.HasPrefix(partial, "catalog:") {
 			prefix = "catalog:"

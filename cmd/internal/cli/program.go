@@ -77,7 +77,7 @@ func (s *session) app() *cli.App {
 			"Declare":   {s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
 			"Shell":     {s.completionCommand()},
-			"Look":      {s.statusCommand(), s.showCommand(), s.logsCommand()},
+			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand()},
 			"Update":    {s.outdatedCommand(), s.updateCommand()},
 			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),

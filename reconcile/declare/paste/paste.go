@@ -14,13 +14,19 @@ import (
 // MaxText is the size of the largest snippet, in bytes.
 const MaxText = 1 << 20
 
-// Found is what a snippet holds: servers, a catalog entry or a place.
+// Found is what a snippet holds: servers, a catalog or registry entry, or a place.
 type Found struct {
 	// Form says what the text was taken for, such as "a git repository".
 	Form    string       `json:"form"`
 	Servers []Server     `json:"servers,omitempty"`
 	Entry   spec.Address `json:"entry,omitempty"`
 	Place   *Place       `json:"place,omitempty"`
+	// Listed is a registry: source.
+	Listed spec.Source `json:"listed,omitzero"`
+	// Package asks for a package block, whatever the source looks like, and Plugin
+	// for one plugin of a marketplace. Only the caller sets them.
+	Package bool   `json:"package,omitempty"`
+	Plugin  string `json:"plugin,omitempty"`
 	// Notes say what was assumed or left out.
 	Notes []string `json:"notes,omitempty"`
 }

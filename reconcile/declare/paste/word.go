@@ -30,6 +30,8 @@ func detectWord(word string) (Found, error) {
 		return catalogEntry(rest)
 	case hasPrefix && (prefix == string(spec.NPM) || prefix == string(spec.PyPI) || prefix == string(spec.OCI)):
 		return packaged(spec.Registry(prefix), rest)
+	case hasPrefix && prefix == "registry":
+		return registryEntry(rest)
 	case hasPrefix && prefix == "github":
 		return shorthand(rest)
 	case hasPrefix && (prefix == "localhost" || prefix == "127.0.0.1") && strings.IndexAny(rest, "0123456789") == 0:
@@ -113,6 +115,18 @@ func catalogEntry(name string) (Found, error) {
 		several.Choices = append(several.Choices, Choice{"catalog:" + string(address), "the " + string(address.Kind())})
 	}
 	return Found{}, &several
+}
+
+// registryEntry reads NAME or NAME@RANGE.
+func registryEntry(text string) (Found, error) {
+	name, version, _ := strings.Cut(text, "@")
+	if !spec.IsRegistryName(name) {
+		return Found{}, errors.New("write registry:INDEX/ENTRY, or a whole name such as registry:com.example/server; loadout search --registry finds them")
+	}
+	if version == "latest" {
+		version = ""
+	}
+	return Found{Form: "a registry entry", Listed: spec.Source{Location: "registry:" + name, Version: version}}, nil
 }
 
 // packaged reads NAME, NAME@VERSION, or on PyPI also NAME==VERSION and ranges.

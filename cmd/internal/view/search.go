@@ -1,0 +1,53 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/catalog/search"
+)
+
+// Found shows the results of a search, each with the line that adds it.
+func (v *View) Found(found search.Results, query search.Query) {
+	field := func(s style, name, text string) {
+		if text != "" {
+			v.line(s, "  %-9s%s", name, text)
+		}
+	}
+	for _, r := range found.Results {
+		facts := slices.DeleteFunc([]string{string(r.Kind), r.Version, r.Category, "from " + r.From}, func(fact string) bool { return fact == "" })
+		v.put(bold, r.Name)
+		v.line(dim, " (%s)", strings.Join(facts, ", "))
+		if r.Description != "" {
+			v.line(plain, "  %s", r.Description)
+		}
+		if r.Runs != "" {
+			field(plain, r.Runs+":", r.Line)
+		} else {
+			field(plain, "source:", r.Line)
+		}
+		field(plain, "needs:", strings.Join(r.Needs, ", "))
+		field(yellow, "warning:", r.Warning)
+		if field(cyan, "add:", r.Add); r.Problem != "" {
+			field(red, "problem:", r.Source+": "+r.Problem)
+		}
+		v.end()
+	}
+	summary := count(len(found.Results), "result") + "."
+	if len(found.Results) == 0 {
+		summary = "Nothing matches."
+	}
+	if !query.Official && query.Text != "" {
+		summary += " With --registry, the MCP Registry is searched too."
+	}
+	v.Lines(append([]string{summary}, found.Notes...))
+}
+
+// Unsearched names the registries that failed.
+func (v *View) Unsearched(failures []search.Failure) error {
+	for _, failure := range failures {
+		v.block(red, "", fmt.Sprintf("Could not search %s: %s", failure.From, failure.Error))
+	}
+	return v.Flush()
+}

@@ -1,0 +1,78 @@
+package declare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/catalog/resolve/layout"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/spec"
+)
+
+// findItems offers a place as one package where it is laid out as one, and else its skills.
+func (o *Offer) findItems(from spec.Source, place string) error {
+	forced := o.found.Package
+	if from.Location == o.r.Dir && forced {
+		return errors.New("it is the manifest's own folder, and a manifest cannot include itself; name another")
+	}
+	if !forced && (from.Location == o.r.Dir || len(o.found.Place.Skills) > 0) {
+		return o.findSkills(from)
+	}
+	contents, err := o.readLayout(from.Path)
+	choice, unchosen := errors.AsType[*layout.ChoiceError](err)
+	switch {
+	case unchosen && choice.Wanted == "":
+		return fmt.Errorf("it is a marketplace of %d plugins: %s\nNothing was added. Choose one with --plugin NAME, or take skills alone with --skill NAME or --all",
+			len(choice.Plugins), strings.Join(choice.Plugins, ", "))
+	case unchosen:
+		return fmt.Errorf("it has no plugin %q; give --plugin one of: %s.%s", choice.Wanted, strings.Join(choice.Plugins, ", "), spec.Suggest(choice.Wanted, choice.Plugins))
+	case !forced && (errors.Is(err, layout.ErrNothing) || err == nil && contents.Name == "skills"):
+		return o.findSkills(from)
+	case err != nil:
+		return err
+	}
+	o.offer(spec.KindPackage, from, from.Path, contents.Description, o.found.Plugin, path.Base(from.Path), stem(from.Location))
+	if contents.Elsewhere.Location != "" {
+		o.note("The marketplace keeps this plugin in %s. loadout plan shows what it holds.", contents.Elsewhere)
+	} else {
+		o.note("%s is added as a package (layout: %s). loadout plan shows what it holds; include and exclude pick from that.", place, contents.Name)
+	}
+	return nil
+}
+
+// readLayout puts loadout's own layout first, as resolving does.
+func (o *Offer) readLayout(dir string) (layout.Contents, error) {
+	entries, err := o.content.List(dir)
+	if err != nil {
+		return layout.Contents{}, err
+	}
+	isManifest := func(entry source.Entry) bool {
+		return entry.Name == spec.ManifestFile || entry.Name == spec.ManifestDir
+	}
+	if o.found.Plugin == "" && slices.ContainsFunc(entries, isManifest) {
+		return layout.Contents{Name: "loadout"}, nil
+	}
+	// With no label to pick a plugin, the block means the same under any name.
+	return layout.Read(o.content, dir, o.found.Plugin, "")
+}
+
+// readNPMPackage offers an npm name as a package of items, and not as a server.
+func (o *Offer) readNPMPackage(ctx context.Context) error {
+	servers := o.found.Servers
+	if len(servers) != 1 || servers[0].Definition.Package.Registry != spec.NPM || len(servers[0].Definition.Args) > 0 {
+		return errNoPackage
+	}
+	if err := o.readServers(ctx, servers); err != nil {
+		return err
+	}
+	from := spec.Source{Location: servers[0].Definition.Package.Source(), Version: o.Candidates[0].version}
+	o.Candidates = nil
+	o.offer(spec.KindPackage, from, "", "", o.found.Plugin, servers[0].Name)
+	return nil
+}
+
+var errNoPackage = errors.New("--package and --plugin are for a package, a folder, an archive, a repository or an npm name; leave them out")

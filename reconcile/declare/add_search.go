@@ -1,0 +1,61 @@
+package declare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/fetch"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/spec"
+)
+
+// Search is search.Run over the registries of a manifest, which need not exist,
+// and those of the user manifest. A manifest with faults is one more failure.
+func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (search.Results, error) {
+	var failures []search.Failure
+	declared := func(in *reconcile.Reconciler) spec.Registries {
+		registries, err := registriesOf(in)
+		if err != nil {
+			failures = append(failures, search.Failure{From: "the registries of " + r.Host.Short(in.Dir), Error: err.Error()})
+		}
+		for _, index := range registries.Indexes {
+			listed := search.Index{Index: index}
+			if in.User {
+				listed.Flag = "--user"
+			} else if index.Personal {
+				listed.Flag = "--local"
+			}
+			if !slices.ContainsFunc(q.Indexes, func(other search.Index) bool { return other.URL == index.URL }) {
+				q.Indexes = append(q.Indexes, listed)
+			}
+		}
+		return registries
+	}
+	usual := registry.OfficialURL(r.Host, declared(r))
+	if user, err := reconcile.ForUser(r.Host); err == nil && !r.User {
+		declared(user)
+	}
+	if q.OfficialURL == "" {
+		q.OfficialURL = usual
+	}
+	found, err := search.Run(ctx, registry.NewFinder(r.Host, r.Offline, r.Progress), q)
+	if found.Failures = append(failures, found.Failures...); q.OfficialURL != usual {
+		found.Notes = append(found.Notes, fmt.Sprintf("To add from this MCP Registry, first set registry_url = %q in the manifest.", fetch.Redact(q.OfficialURL)))
+	}
+	return found, err
+}
+
+func registriesOf(r *reconcile.Reconciler) (spec.Registries, error) {
+	manifest, err := r.Manifest(new(disk.Tracker))
+	if errors.Is(err, reconcile.ErrNoManifest) {
+		return spec.Registries{}, nil
+	} else if err != nil {
+		return spec.Registries{}, err
+	}
+	return manifest.Registries, nil
+}
