@@ -21,6 +21,7 @@ var suites = map[string]func(*session){
 	"declare":   declareSuite,
 	"reconcile": reconcileSuite,
 	"scopes":    scopesSuite,
+	"updates":   updatesSuite,
 	"relay":     relaySuite,
 }
 

@@ -52,31 +52,20 @@ func reconcileSuite(s *session) {
 // reconcile measures one size and adds its medians to results.
 func (s *session) reconcile(z size, tools []reconciler, results map[cell]sample) {
 	w, dir := generate(z), s.workDir(z.name)
-	remote := s.serveSkills(w, dir)
+	s.publishSkills(w.skills, dir, "skills.git")
+	remote := gittest.Serve(s, dir, gittest.Options{TLS: true})
 	defer remote.Close()
 	// latest holds each tool's last cold run, in which the runs with no change then take place.
 	latest := map[string]rig.Sandbox{}
 
 	log.Printf("reconcile %s: %s", z, cold)
-	var trials []func() sample
-	for _, tool := range tools {
-		project := tool.declare(w, remote.URL+"/skills.git")
-		trials = append(trials, func() sample {
-			box := s.sandbox(dir, remote.Env()...)
-			s.check(project.Write(box.Dir))
-			latest[tool.program] = box
-			result := s.measure(box, tool.install...)
-			s.verifyInstalled(tool, w, box.Dir)
-			return result
-		})
-	}
-	for i, result := range s.interleave(trials) {
+	for i, result := range s.coldRuns(tools, w, dir, remote, []string{remote.URL + "/skills.git"}, latest) {
 		results[cell{z.name, tools[i].program, cold}] = result
 	}
 
 	log.Printf("reconcile %s: %s", z, unchanged)
 	var cells []cell
-	trials = nil
+	var trials []func() sample
 	again := func(tool reconciler, step string, commands ...[]string) {
 		cells = append(cells, cell{z.name, tool.program, step})
 		trials = append(trials, func() sample {
@@ -103,18 +92,34 @@ func (s *session) reconcile(z size, tools []reconciler, results map[cell]sample)
 	}
 }
 
-func (s *session) serveSkills(w workload, dir string) *gittest.Server {
+// coldRuns gives each tool's median, and leaves the sandbox of its last run in latest.
+func (s *session) coldRuns(tools []reconciler, w workload, dir string, remote *gittest.Server, urls []string, latest map[string]rig.Sandbox) []sample {
+	var trials []func() sample
+	for _, tool := range tools {
+		project := tool.declare(w, urls...)
+		trials = append(trials, func() sample {
+			box := s.sandbox(dir, remote.Env()...)
+			s.check(project.Write(box.Dir))
+			latest[tool.program] = box
+			result := s.measure(box, tool.install...)
+			s.verifyInstalled(tool, w, box.Dir)
+			return result
+		})
+	}
+	return s.interleave(trials)
+}
+
+func (s *session) publishSkills(skills []skill, dir, name string) {
 	files := gittest.Files{}
-	for _, skill := range w.skills {
+	for _, skill := range skills {
 		for name, data := range skill.files {
 			files["skills/"+skill.name+"/"+name] = gittest.File{Data: data, Exec: strings.HasPrefix(data, "#!")}
 		}
 	}
-	repo := gittest.Init(s, filepath.Join(dir, "skills.git"))
+	repo := gittest.Init(s, filepath.Join(dir, name))
 	repo.Commit(files)
 	// A hosted repository is packed, so the server spends little on a clone.
 	repo.Git("repack", "-a", "-d", "--quiet")
-	return gittest.Serve(s, dir, gittest.Options{TLS: true})
 }
 
 // keepForProfiling says how to repeat loadout's runs by hand. The git server ends with the session, so the project

@@ -10,8 +10,8 @@ import (
 // reconciler is a tool that sets up Claude Code, Cursor and Codex from a declaration.
 type reconciler struct {
 	program string
-	// declare writes the workload in the tool's format, with the skills at the git remote.
-	declare func(w workload, remote string) rig.Files
+	// declare writes the workload in the tool's format, with the skills in equal shares at the git remotes.
+	declare func(w workload, remotes ...string) rig.Files
 	// install is the commands that bring a project up to date.
 	install [][]string
 	// rules and modes say whether the tool installs rules, and keeps a script executable.
@@ -25,7 +25,7 @@ var loadout = reconciler{
 	install: [][]string{{"loadout", "apply", "--yes"}},
 	rules:   true,
 	modes:   true,
-	declare: func(w workload, remote string) rig.Files {
+	declare: func(w workload, remotes ...string) rig.Files {
 		files := rig.Files{}
 		var b strings.Builder
 		b.WriteString(`apps = ["claude-code", "cursor", "codex"]` + "\n")
@@ -44,8 +44,8 @@ var loadout = reconciler{
 			}
 			b.WriteString("}\n")
 		}
-		for _, s := range w.skills {
-			fmt.Fprintf(&b, "\nskill %q {\n  source = %q\n  path   = \"skills/%[1]s\"\n}\n", s.name, remote)
+		for i, s := range w.skills {
+			fmt.Fprintf(&b, "\nskill %q {\n  source = %q\n  path   = \"skills/%[1]s\"\n}\n", s.name, remotes[i*len(remotes)/len(w.skills)])
 		}
 		for _, r := range w.rules {
 			fmt.Fprintf(&b, "\nrule %q { source = \"./rules/%[1]s.md\" }\n", r.name)
@@ -60,10 +60,12 @@ var dotagents = reconciler{
 	program: "dotagents",
 	install: [][]string{{"dotagents", "install"}},
 	modes:   true,
-	declare: func(w workload, remote string) rig.Files {
+	declare: func(w workload, remotes ...string) rig.Files {
 		var b strings.Builder
 		b.WriteString("version = 1\n" + `agents = ["claude", "cursor", "codex"]` + "\n")
-		fmt.Fprintf(&b, "\n[[skills]]\nname = \"*\"\nsource = %q\n", "git:"+remote)
+		for _, remote := range remotes {
+			fmt.Fprintf(&b, "\n[[skills]]\nname = \"*\"\nsource = %q\n", "git:"+remote)
+		}
 		for _, s := range w.servers {
 			fmt.Fprintf(&b, "\n[[mcp]]\nname = %q\n", s.name)
 			if s.url == "" {
@@ -86,7 +88,7 @@ var rulesync = reconciler{
 	program: "rulesync",
 	install: [][]string{{"rulesync", "install"}, {"rulesync", "generate"}},
 	rules:   true,
-	declare: func(w workload, remote string) rig.Files {
+	declare: func(w workload, remotes ...string) rig.Files {
 		var entries []string
 		for _, s := range w.servers {
 			entry := fmt.Sprintf(`"type": "stdio", "command": "node", "args": [%q]`, s.script)
@@ -100,9 +102,13 @@ var rulesync = reconciler{
 			}
 			entries = append(entries, fmt.Sprintf("%q: {%s}", s.name, entry))
 		}
+		var sources []string
+		for _, remote := range remotes {
+			sources = append(sources, fmt.Sprintf(`{"source": %q, "transport": "git", "path": "skills"}`, remote))
+		}
 		files := rig.Files{
 			"rulesync.jsonc": fmt.Sprintf(`{"targets": ["claudecode", "cursor", "codexcli"], "features": ["rules", "mcp", "skills"],
-"sources": [{"source": %q, "transport": "git", "path": "skills"}]}`, remote),
+"sources": [%s]}`, strings.Join(sources, ", ")),
 			".rulesync/mcp.jsonc": "{\"mcpServers\": {\n" + strings.Join(entries, ",\n") + "\n}}\n",
 		}
 		for i, r := range w.rules {

@@ -24,7 +24,8 @@ func scopesSuite(s *session) {
 		return
 	}
 	w, dir := generate(sizes[0]), s.workDir("scopes")
-	remote := s.serveSkills(w, dir)
+	s.publishSkills(w.skills, dir, "skills.git")
+	remote := gittest.Serve(s, dir, gittest.Options{TLS: true})
 	defer remote.Close()
 	repository := s.templateRepository(dir)
 
@@ -111,7 +112,8 @@ func (s *session) measureOffline(remote *gittest.Server, box rig.Sandbox, comman
 func (s *session) settledDotagents() func() sample {
 	s.check(s.rig.Require(dotagents.program))
 	w, dir := generate(sizes[1]), s.workDir("scopes-peer")
-	remote := s.serveSkills(w, dir)
+	s.publishSkills(w.skills, dir, "skills.git")
+	remote := gittest.Serve(s, dir, gittest.Options{TLS: true})
 	box := s.sandbox(dir, remote.Env()...)
 	s.check(dotagents.declare(w, remote.URL+"/skills.git").Write(box.Dir))
 	s.measure(box, dotagents.install...)
