@@ -176,12 +176,13 @@ func short(hash string) string { return hash[:min(len(hash), 12)] }
 // offer records an update.
 func (f *Finding) offer(next spec.Pin, step Step, date time.Time, bounds Bounds) {
 	f.State, f.next, f.Latest, f.Step, f.Date = Newer, next, revisionName(next), step, date
-	if f.MovedTag {
+	switch {
+	case f.MovedTag:
 		f.Current, f.Latest = f.pin.Revision(), next.Revision()
 		f.news = fmt.Sprintf("tag %s has moved from %s to %s", next.Tag, short(f.pin.Commit), short(next.Commit))
-	} else if f.Latest == f.Current {
+	case f.Latest == f.Current:
 		f.news = fmt.Sprintf("a new definition of %s is out", f.Current)
-	} else {
+	default:
 		f.news = fmt.Sprintf("%s is out, you have %s", f.Latest, f.Current)
 	}
 	f.note("%s", f.news)
