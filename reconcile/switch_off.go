@@ -120,7 +120,8 @@ func (r *rendering) checkTarget(o off) {
 		}
 		return
 	}
-	if r.User {
+	// An extension can be unwanted without being declared.
+	if r.User || o.Target.Kind() == spec.KindEditorExtension {
 		return
 	}
 	known := slices.AppendSeq(slices.Collect(maps.Keys(r.items)), maps.Keys(r.userItems()))

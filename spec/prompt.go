@@ -7,7 +7,7 @@ type Prompt struct {
 	// Settings are the file's keys but for its name, description and text, sorted.
 	Settings []Setting `json:"settings,omitempty"`
 	// Spans is a command's text, cut where it asks something of the app.
-	Spans []Span `json:"-"`
+	Spans []Span `json:"spans,omitempty"`
 }
 
 // Setting is one key of a front matter.
@@ -16,15 +16,16 @@ type Setting struct {
 	// YAML is what follows the colon, as written.
 	YAML string `json:"yaml,omitempty"`
 	// Text and List are the value, read as one and as several.
-	Text string   `json:"-"`
-	List []string `json:"-"`
+	Text string   `json:"text,omitempty"`
+	List []string `json:"list,omitempty"`
 }
 
 // Span is a stretch of a command's text.
 type Span struct {
-	Role SpanRole
+	Role SpanRole `json:"role,omitempty"`
 	// Written is the stretch itself, and Inner the command line or path in it.
-	Written, Inner string
+	Written string `json:"written"`
+	Inner   string `json:"inner,omitempty"`
 }
 
 // SpanRole is what an app does with a Span.

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +45,7 @@ func (r *Renderer) prompt(p Placement) {
 		}
 		for _, app := range c.readers {
 			if guest := placeOf(app); guest.Guest && file.keysBut(guest.Heeds) != nil {
-				r.Notice(p.Address, "%s reads %s, but may ignore these keys: %s", app.Name, c.path, strings.Join(file.keysBut(guest.Heeds), ", "))
+				r.Notice(p.Address, "%s reads %s, but may ignore these keys: %s", app.Name, path.Dir(c.path), strings.Join(file.keysBut(guest.Heeds), ", "))
 			}
 		}
 		r.put(p, c, output)

@@ -49,7 +49,7 @@ func TestPromptFormats(t *testing.T) {
 		want, notice string
 	}{
 		{"claude-code", full, "---\ndescription: \"Fix: it\"\nargument-hint: [n]\nhooks:\n  Stop: []\n---\n\nFix $ARGUMENTS.\n", ""},
-		{"claude-code copilot", full, "hooks:", "copilot reads .claude/commands/NAME.md, but may ignore these keys: argument-hint, hooks"},
+		{"claude-code copilot", full, "hooks:", "copilot reads .claude/commands, but may ignore these keys: argument-hint, hooks"},
 		{"gemini", full, "Fix {{args}}.", "left out: argument-hint, hooks"},
 		{"vscode", full, "argument-hint: \"[n]\"\n---\n\nFix ${input:arguments}.", "left out: hooks"},
 		{"cursor", full, "Fix (the text given with this command).", "no description"},

@@ -134,7 +134,11 @@ func (d *Draft) setEnabled(file string, address spec.Address, value, action stri
 	if err = cmp.Or(err, e.Set(header, "enabled", value)); err != nil {
 		return err
 	}
-	if e.Prune(header); !e.Has(header) {
+	// An empty block is the whole declaration of an editor extension.
+	if file != own || address.Kind() != spec.KindEditorExtension {
+		e.Prune(header)
+	}
+	if !e.Has(header) {
 		d.setFiles(address, []string{own})
 	}
 	detail := "set enabled = " + value
