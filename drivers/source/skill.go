@@ -60,6 +60,8 @@ func InspectSkill(name string, tree spec.Tree) (Skill, error) {
 	}
 	if skill.Description == "" {
 		skill.Warnings = append(skill.Warnings, skillFile+" has no description in its front matter, so some apps skip the skill")
+	} else if len([]rune(skill.Description)) > 1024 {
+		skill.Warnings = append(skill.Warnings, skillFile+" has a description of more than 1,024 characters, so Copilot CLI skips the skill")
 	}
 	return skill, nil
 }
