@@ -75,6 +75,10 @@ func (u *run) describeScopes(scopes state.Scopes) map[spec.Address]string {
 			words[address] = append(words[address], "only in "+u.Host.Short(dir))
 		}
 	}
+	for name, apps := range scopes.Apps {
+		address := spec.KindServer.Address(name)
+		words[address] = append(words[address], "only for "+strings.Join(apps, " and "))
+	}
 	for _, o := range scopes.Off {
 		if o.Target.Kind() == spec.KindServer {
 			words[o.Target] = append(words[o.Target], "off in "+u.Host.Short(o.Dir))
@@ -148,7 +152,9 @@ func (u *run) add(c plan.Change) {
 	c.Unapplied = c.Unapplied || fresh && (c.Personal && c.Action == plan.Create || c.Definition && c.Action == plan.Update)
 	switch {
 	case c.Action == plan.Remove && c.Reason == "":
-		c.Reason, c.Disable = u.removalReason(item)
+		c.Reason, c.Disable = u.removalReason(c.Address, item)
+	case c.Address == spec.GatewayAddress(u.User) && c.Action == plan.Create:
+		c.Command = "loadout serve" + u.flag()
 	case c.Action == plan.Remove || c.Action.Stops() || item == nil || c.Switch || !item.Enabled:
 	default:
 		c.Source, c.Runs = item.Origin(), item.Runs
@@ -162,10 +168,12 @@ func (u *run) add(c plan.Change) {
 	u.plan.Changes = append(u.plan.Changes, c)
 }
 
-func (u *run) removalReason(item *spec.Item) (reason string, disable bool) {
+func (u *run) removalReason(address spec.Address, item *spec.Item) (reason string, disable bool) {
 	switch {
 	case u.Destroy:
 		return "destroy was run", false
+	case item == nil && address == spec.GatewayAddress(u.User):
+		return "no server there goes through the gateway", false
 	case item == nil:
 		return "no longer declared", false
 	case !item.Enabled:

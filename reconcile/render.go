@@ -34,7 +34,7 @@ type switchKey struct {
 func (u *run) render() *rendering {
 	r := &rendering{
 		run: u, scopes: u.newScopes(), privacy: u.newPrivacy(), withheld: map[int]bool{}, switched: map[switchKey][]string{},
-		relaying: state.Scopes{Only: map[string][]string{}, Direct: map[string][]string{}},
+		relaying: state.Scopes{Only: map[string][]string{}, Direct: map[string][]string{}, Apps: map[string][]string{}},
 	}
 	around := &surroundings{u, r.privacy}
 	r.team = &app.Renderer{Apps: u.apps().Only(u.manifest.Apps), Host: u.Host, Disk: around}
@@ -47,6 +47,9 @@ func (u *run) render() *rendering {
 			r.place(r.team, item.Shared(), r.reachOf(item.Shared(), true))
 			shared[item.Address] = [2]int{first, len(r.team.Outputs)}
 		}
+	}
+	if !u.User {
+		r.gateways(r.team, items)
 	}
 	r.switchOffOthers(r.team)
 	if u.User || u.hasLocal() || len(u.manifest.Off) > 0 {
@@ -61,6 +64,9 @@ func (u *run) render() *rendering {
 			r.personalise(item, where, shared[item.Address])
 		}
 		r.settle(item, where)
+	}
+	if u.User || u.hasLocal() {
+		r.gateways(r.mine, items)
 	}
 	r.switchOffOthers(r.mine)
 	r.mine.Outputs = append(r.mine.Outputs, r.exclusions(r.mine.Outputs)...)
@@ -82,7 +88,7 @@ func isPlaced(address spec.Address) bool {
 
 // place renders one item for all of its reach.
 func (r *rendering) place(renderer *app.Renderer, item *spec.Item, where reach) {
-	if len(where.on) == 0 || !isPlaced(item.Address) {
+	if len(where.on) == 0 || !isPlaced(item.Address) || throughGateway(item) {
 		return
 	}
 	apps, relay := renderer.Apps.Only(item.Apps), map[string]string{}
@@ -116,17 +122,21 @@ func (r *rendering) place(renderer *app.Renderer, item *spec.Item, where reach) 
 
 func (r *rendering) add(renderer *app.Renderer, p app.Placement) (unreached []string) {
 	unreached = renderer.Add(p)
-	for _, name := range unreached {
+	r.noticeUnreached(renderer, p.Address, p.Site, unreached)
+	return unreached
+}
+
+func (r *rendering) noticeUnreached(renderer *app.Renderer, address spec.Address, site app.Site, apps []string) {
+	for _, name := range apps {
 		switch {
-		case p.Site.Dir == "":
-			renderer.Notice(p.Address, "not installed in %s, which has no user-level place for %s", name, p.Address.Kind().WithArticle())
-		case p.Site.Personal:
-			renderer.Notice(p.Address, "your own version is not installed in %s, which has no place for it in %s that git does not share", name, r.Host.Short(p.Site.Dir))
+		case site.Dir == "":
+			renderer.Notice(address, "not installed in %s, which has no user-level place for %s", name, address.Kind().WithArticle())
+		case site.Personal:
+			renderer.Notice(address, "your own version is not installed in %s, which has no place for it in %s that git does not share", name, r.Host.Short(site.Dir))
 		default:
-			renderer.Notice(p.Address, "not installed in %s, which has no place for %s in a project", name, p.Address.Kind().WithArticle())
+			renderer.Notice(address, "not installed in %s, which has no place for %s in a project", name, address.Kind().WithArticle())
 		}
 	}
-	return unreached
 }
 
 // personalise lays one person's view of an item over the team's outputs for it.
@@ -140,7 +150,7 @@ func (r *rendering) personalise(item *spec.Item, where reach, shared [2]int) {
 		wanted := slices.Contains(where.on, output.Site) && slices.ContainsFunc(readers, func(name string) bool { return slices.Contains(item.Apps, name) })
 		switch {
 		case output.Switch:
-		case wanted && (!altered || output.Relayed):
+		case wanted && (!altered || output.Relayed && !throughGateway(item)):
 			served[output.Site] = append(served[output.Site], readers...)
 			if !output.Relayed {
 				direct = append(direct, readers...)
@@ -150,6 +160,9 @@ func (r *rendering) personalise(item *spec.Item, where reach, shared [2]int) {
 		case !wanted && !output.Relayed:
 			r.punch(r.mine, item.Shared(), personal(output.Site), r.mine.Apps.Only(readers), nil)
 		}
+	}
+	if throughGateway(item) {
+		return
 	}
 	relay := map[string]string{}
 	for _, hole := range where.holes {
@@ -199,6 +212,9 @@ func (r *rendering) settle(item *spec.Item, where reach) {
 	}
 	for _, warning := range item.Warnings {
 		r.mine.Notice(item.Address, "%s", warning)
+	}
+	if throughGateway(item) && len(item.Apps) < len(r.mine.Apps) {
+		r.relaying.Apps[item.Address.Name()] = item.Apps
 	}
 	if item.Server != nil && item.Workspaces != nil {
 		for _, site := range where.on {

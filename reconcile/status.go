@@ -215,7 +215,7 @@ func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 			need("", part.Args[0])
 		}
 	}
-	if !u.User && slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed }) {
+	if !u.User && (throughGateway(s.Item) || slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed })) {
 		need("", "loadout")
 	}
 	for _, name := range server.Names(spec.Env) {

@@ -76,6 +76,9 @@ func (d *Declaration) Where(attribute string) hcl.Range {
 	return d.At
 }
 
+// Sets reports whether the block gives an attribute.
+func (d *Declaration) Sets(attribute string) bool { return d.Where(attribute) != d.At }
+
 // overridden is what a block of the local manifest is read over.
 func (d *Declaration) overridden(r *reader) *Declaration {
 	over := *d

@@ -51,8 +51,10 @@ type Manifest struct {
 	LocalApps []string
 	// Described holds the apps that app blocks describe.
 	Described []*App
-	// Mode is the default for servers.
-	Mode Mode
+	// Mode, Preload and Questions are the defaults for servers.
+	Mode      Mode
+	Preload   bool
+	Questions Questions
 	// Items is sorted by address.
 	Items      []*Declaration
 	Workspaces map[string]*Workspace
@@ -147,7 +149,9 @@ func (d *decoder) file(r *reader) {
 
 func (d *decoder) teamSettings(r *reader) {
 	r.texts("apps", &d.Apps)
-	readChoice(r, "mode", &d.Mode, Direct, Supervised)
+	readChoice(r, "mode", &d.Mode, Direct, Supervised, Gateway)
+	r.flag("preload", &d.Preload)
+	readChoice(r, "questions", &d.Questions, RelayQuestions, DeclineQuestions)
 	for name, attribute := range r.body.Attributes {
 		if first, ok := d.settings[name]; ok && name != "off" {
 			r.Add(attribute.NameRange, "Set twice", "%s is already set at %s. Keep one.", name, Line(first))
@@ -162,6 +166,9 @@ func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
 		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot be installed: %v.", address.Name(), err)
 	}
 	key := strings.ToLower(string(address))
+	if Address(key) == GatewayAddress(false) || Address(key) == GatewayAddress(true) {
+		r.Add(block.LabelRanges[0], "Wrong name", "%q is the name of the gateway's own entry. Choose another.", address.Name())
+	}
 	item, first := &Declaration{Address: address, Enabled: true}, d.declared[key]
 	overrides := first != nil && d.personal && !first.Personal && first.Address == address
 	if overrides {

@@ -16,6 +16,24 @@ type Mode string
 const (
 	Direct     Mode = "direct"
 	Supervised Mode = "supervised"
+	Gateway    Mode = "gateway"
+)
+
+// GatewayAddress is the address of the entry that serves a manifest's gateway servers.
+func GatewayAddress(user bool) Address {
+	if user {
+		return "server.loadout-user"
+	}
+	return "server.loadout"
+}
+
+// Questions says what becomes of the questions that a server asks.
+type Questions string
+
+// The ways to treat questions.
+const (
+	RelayQuestions   Questions = "ask"
+	DeclineQuestions Questions = "decline"
 )
 
 // Transport is how a client reaches a server.
@@ -49,6 +67,12 @@ type Server struct {
 	AllowTools []string `json:"allow_tools,omitzero"`
 	DenyTools  []string `json:"deny_tools,omitempty"`
 	Guards     []Guard  `json:"guards,omitempty"`
+
+	// AlwaysAllow names the tools that the gateway calls without asking, and
+	// Preload has it list all definitions from the start.
+	AlwaysAllow []string  `json:"always_allow,omitempty"`
+	Preload     bool      `json:"preload,omitempty"`
+	Questions   Questions `json:"questions,omitempty"`
 
 	Mode         Mode          `json:"mode,omitempty"`
 	StartTimeout time.Duration `json:"start_timeout,omitempty"`

@@ -33,7 +33,10 @@ func (s *Server) read(r *reader) {
 	r.texts("deny_tools", &s.DenyTools)
 	// Guards add up: a block cannot lose those of the entry that it is read over.
 	r.blocks("guard", 0, func(_ *hclsyntax.Block, inner *reader) { s.Guards = append(slices.Clip(s.Guards), readGuard(inner)) })
-	readChoice(r, "mode", &s.Mode, Direct, Supervised)
+	r.texts("always_allow", &s.AlwaysAllow)
+	r.flag("preload", &s.Preload)
+	readChoice(r, "questions", &s.Questions, RelayQuestions, DeclineQuestions)
+	readChoice(r, "mode", &s.Mode, Direct, Supervised, Gateway)
 	r.duration("start_timeout", &s.StartTimeout)
 	r.duration("call_timeout", &s.CallTimeout)
 }
@@ -57,6 +60,11 @@ func (s Server) Body() Body {
 	if len(s.DenyTools) > 0 {
 		b.Texts("deny_tools", s.DenyTools)
 	}
+	if len(s.AlwaysAllow) > 0 {
+		b.Texts("always_allow", s.AlwaysAllow)
+	}
+	b.Flag("preload", s.Preload)
+	b.Text("questions", string(s.Questions))
 	b.Text("mode", string(s.Mode))
 	b.duration("start_timeout", s.StartTimeout)
 	b.duration("call_timeout", s.CallTimeout)

@@ -40,7 +40,12 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 	for p := t.in; p != nil; p = p.in {
 		server.Mode = cmp.Or(server.Mode, p.mode)
 	}
-	server.Mode = cmp.Or(server.Mode, r.Manifest.Mode)
+	server.Mode, server.Questions = cmp.Or(server.Mode, r.Manifest.Mode), cmp.Or(server.Questions, r.Manifest.Questions)
+	if server.Mode == spec.Gateway {
+		server.Preload = server.Preload || r.Manifest.Preload && !d.Sets("preload")
+	} else if len(server.AlwaysAllow) > 0 {
+		item.Warnings = append(item.Warnings, "always_allow has no effect outside the gateway, where each app does its own asking")
+	}
 	text, _ := json.Marshal(server) // Strings, lists and maps of them always encode.
 	if _, found := spec.MaskTokens(text); found {
 		return errors.New(`it holds a literal token, which would be copied into every app's file; write env("NAME") or secret("NAME") in its place`)

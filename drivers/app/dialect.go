@@ -146,6 +146,8 @@ func (s *speller) restrictions(server spec.Server) {
 		s.fail("may take an empty list of tools for all of them")
 	case len(server.Guards) > 0:
 		s.fail("cannot enforce a guard")
+	case server.Questions == spec.DeclineQuestions:
+		s.fail("cannot decline a server's questions")
 	case !server.OAuth.IsZero():
 		s.fail("cannot be given oauth settings")
 	}

@@ -13,9 +13,19 @@ const WorkspaceVariable = "LOADOUT_WORKSPACE"
 // sessionVariables are how a process reaches the Linux keyring.
 var sessionVariables = []string{"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
 
-// relayed is the server that an app starts in place of a supervised one.
-func (r *Renderer) relayed(dialect spec.Dialect, name string, server spec.Server) spec.Server {
-	relay := spec.Server{Command: "loadout", Args: spec.Literals("run", name), Env: map[string]spec.Value{}}
+// relayed is the server that an app starts in place of a supervised one, or of
+// all gateway ones.
+func (r *Renderer) relayed(dialect spec.Dialect, p Placement, readings []reading) spec.Server {
+	server := *p.Server
+	relay := spec.Server{Command: "loadout", Args: spec.Literals("run", p.Address.Name()), Env: map[string]spec.Value{}}
+	if server.Mode == spec.Gateway {
+		relay.Args = spec.Literals("serve")
+	}
+	for _, reading := range readings {
+		if p.NamesApps {
+			relay.Args = append(relay.Args, "--app", spec.Literal(reading.app))
+		}
+	}
 	if r.User {
 		relay.Args = append(relay.Args, "--user")
 	}

@@ -88,6 +88,8 @@ type Placement struct {
 	For []string
 	// Relay gives, by app, a reason to serve it through loadout run.
 	Relay map[string]string
+	// NamesApps has a gateway's entry say which apps it is for.
+	NamesApps bool
 }
 
 // Add renders an item, and names the apps that have no place for it at the site.

@@ -87,10 +87,10 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 		output.Reason = "through loadout run, since " + err.Error()
 	}
 	output.Relayed = true
-	output.Value, err = r.agree(readings, func(d spec.Dialect) spec.Server { return r.relayed(d, name, *p.Server) })
+	output.Value, err = r.agree(readings, func(d spec.Dialect) spec.Server { return r.relayed(d, p, readings) })
 	if err != nil {
 		// The readers differ on what to pass the relay, and it starts without.
-		output.Value, err = r.agree(readings[:1], func(spec.Dialect) spec.Server { return r.relayed(spec.Dialect{}, name, *p.Server) })
+		output.Value, err = r.agree(readings[:1], func(spec.Dialect) spec.Server { return r.relayed(spec.Dialect{}, p, readings) })
 	}
 	if err != nil {
 		output.Failure = err.Error() + "; leave that app out of this server's apps"

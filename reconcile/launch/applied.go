@@ -27,6 +27,9 @@ type Applied struct {
 	// User marks the user manifest.
 	User bool
 
+	// For names the apps that are being served, where an entry says.
+	For []string
+
 	// here is the folder that scopes are judged for.
 	here string
 	// neighbour is the other manifest that reaches here, and may switch servers off.
@@ -51,8 +54,13 @@ func (a *Applied) Servers() (map[string]*spec.Server, error) {
 	if err == nil && a.neighbour != nil {
 		other, err = a.neighbour.Definitions(new(disk.Tracker))
 	}
-	maps.DeleteFunc(own.Servers, func(name string, _ *spec.Server) bool {
-		return !own.On(name, a.here) || other.SwitchesOff(name, a.here)
+	maps.DeleteFunc(own.Servers, func(name string, server *spec.Server) bool {
+		apps, narrowed := own.Apps[name]
+		forOthers := narrowed && a.For != nil && !slices.ContainsFunc(a.For, func(app string) bool { return slices.Contains(apps, app) })
+		// An app settles a clash of two entries itself, but cannot see into a gateway.
+		eclipsed := a.User && other.Servers[name] != nil && other.On(name, a.here) &&
+			(server.Mode == spec.Gateway || other.Servers[name].Mode == spec.Gateway)
+		return forOthers || eclipsed || !own.On(name, a.here) || other.SwitchesOff(name, a.here)
 	})
 	return own.Servers, err
 }

@@ -29,6 +29,8 @@ type Scopes struct {
 	Only map[string][]string `json:"only,omitempty"`
 	// Off may also name what another manifest declares.
 	Off []Off `json:"off,omitempty"`
+	// Apps holds the apps of each gateway server that is not for all of them.
+	Apps map[string][]string `json:"apps,omitempty"`
 	// Direct names the apps that start each user-level server without loadout.
 	Direct map[string][]string `json:"direct,omitempty"`
 }
@@ -66,6 +68,7 @@ func (d *Definitions) Keep(address spec.Address, earlier *Definitions) {
 	if name := address.Name(); address.Kind() == spec.KindServer {
 		keep(d.Servers, earlier.Servers, name)
 		keep(d.Only, earlier.Only, name)
+		keep(d.Apps, earlier.Apps, name)
 		keep(d.Direct, earlier.Direct, name)
 	}
 }
