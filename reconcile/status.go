@@ -10,6 +10,7 @@ import (
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/reconcile/approve"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/supervise"
 	"github.com/loadout/loadout/spec"
@@ -152,6 +153,14 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 		if live(item) && item.Server != nil {
 			u.checkServer(of(address), missing)
 		}
+	}
+	changed, err := approve.Open(u.Store()).Changes(u.definitions.Servers)
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range changed {
+		of(spec.KindServer.Address(change.Server)).needs(fmt.Sprintf(
+			"its tool %s has changed and is withheld; see the difference with loadout trust %s%s", change.Tool, change.Server, u.flag()))
 	}
 	for _, running := range supervise.Query(ctx, u.Store()) {
 		if s := byAddress[spec.KindServer.Address(running.Server)]; s != nil {

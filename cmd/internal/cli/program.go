@@ -78,7 +78,7 @@ func (s *session) app() *cli.App {
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
 			"Shell":     {s.completionCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand()},
-			"Update":    {s.outdatedCommand(), s.updateCommand()},
+			"Update":    {s.outdatedCommand(), s.updateCommand(), s.trustCommand()},
 			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),
 		ExitErrHandler: func(*cli.Context, error) {},

@@ -211,11 +211,15 @@ func (v *View) details(c plan.Change) {
 	}
 	lines := slices.Collect(strings.Lines(c.Diff))
 	for _, line := range lines[:min(len(lines), maxDiffLines)] {
-		v.block(map[byte]style{'+': green, '-': red, '@': cyan}[line[0]], indent+"| ", line)
+		v.diffLine(indent+"| ", line)
 	}
 	if more := len(lines) - maxDiffLines; more > 0 {
 		v.line(dim, "%s| ... and %s; plan --json has them all", indent, count(more, "more line"))
 	}
+}
+
+func (v *View) diffLine(prefix, line string) {
+	v.block(map[byte]style{'+': green, '-': red, '@': cyan}[line[0]], prefix, line)
 }
 
 // tally counts a plan's items by verb, in words such as "2 to create".
