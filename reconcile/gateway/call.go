@@ -19,7 +19,7 @@ const (
 
 // call is one request of an app, until it is answered or cancelled.
 type call struct {
-	g       *gateway
+	g       *Gateway
 	u       *upstream
 	request mcp.Message
 	meta    json.RawMessage
@@ -29,9 +29,9 @@ type call struct {
 	// for the server. It runs when the server has answered without an error.
 	accepted func()
 
-	// The rest is guarded by gateway.mu. A modern app that answers questions does
+	// The rest is guarded by Gateway.mu. A modern app that answers questions does
 	// so in a new request, whose session, id and token the call takes over.
-	session *session
+	session *Session
 	appID   json.RawMessage
 	key     string
 	token   json.RawMessage
@@ -49,7 +49,7 @@ type call struct {
 	parking
 }
 
-func newCall(s *session, m mcp.Message) *call {
+func newCall(s *Session, m mcp.Message) *call {
 	c := &call{g: s.g, u: s.g.route(m), session: s, request: m, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
 	if c.token = mcp.Lookup(c.meta, "progressToken"); string(c.token) == "null" {
 		c.token = nil
@@ -137,7 +137,7 @@ func (c *call) transmit(conn *connection, params json.RawMessage) {
 	}
 }
 
-// detach ends the server's part in the call. The caller holds gateway.mu.
+// detach ends the server's part in the call. The caller holds Gateway.mu.
 func (c *call) detach() {
 	if c.conn != nil {
 		c.conn.untrack(c)

@@ -47,7 +47,7 @@ func (c *call) checkVersion() *mcp.Message {
 	return &refusal
 }
 
-// metaFor is the request's _meta as the server's era wants it. The caller holds gateway.mu.
+// metaFor is the request's _meta as the server's era wants it. The caller holds Gateway.mu.
 func (c *call) metaFor(conn *connection, token json.RawMessage) json.RawMessage {
 	meta, s := c.meta, c.session
 	if !bytes.Equal(token, mcp.Lookup(meta, "progressToken")) {

@@ -12,7 +12,7 @@ import (
 )
 
 // follow takes up the applied definitions, now and after each apply.
-func (g *gateway) follow() (stop func()) {
+func (g *Gateway) follow() (stop func()) {
 	// The watch comes first, so that no apply falls between the two.
 	defer g.refresh()
 	paths := g.applied.WatchPaths()
@@ -73,7 +73,7 @@ func watchNearest(watcher *fsnotify.Watcher, dir string) error {
 	return nil
 }
 
-func (g *gateway) refresh() {
+func (g *Gateway) refresh() {
 	g.refreshing.Lock()
 	defer g.refreshing.Unlock()
 	servers, err := g.applied.Servers()
@@ -81,7 +81,7 @@ func (g *gateway) refresh() {
 		g.report(fmt.Errorf("keeping the definitions in use: %w", err))
 		return
 	}
-	for _, u := range g.upstreams {
+	for _, u := range g.all() {
 		u.define(servers[u.name])
 	}
 }

@@ -8,11 +8,13 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadout/loadout/drivers/mcp"
@@ -23,6 +25,9 @@ import (
 // lastAnswers is how long open requests may take after the end of input.
 const lastAnswers = 2 * time.Second
 
+// DefaultIdle is how long an unused server keeps running.
+const DefaultIdle = 10 * time.Minute
+
 // Streams is how the app that started the process talks to it.
 type Streams struct {
 	In  io.Reader
@@ -32,10 +37,27 @@ type Streams struct {
 	Report func(error)
 }
 
-type gateway struct {
-	applied   *launch.Applied
-	report    func(error)
-	upstreams []*upstream
+// Options says how a Gateway serves.
+type Options struct {
+	// Report is as in Streams, and may be nil.
+	Report func(error)
+	// Bare serves only this server, under its own names and fully listed.
+	Bare string
+	// KeepConnected starts every server now, and stops none for being idle.
+	KeepConnected bool
+	// Idle is how long an unused server keeps running; 0 means DefaultIdle.
+	Idle time.Duration
+}
+
+// Gateway relays between any number of apps and the applied servers.
+type Gateway struct {
+	applied *launch.Applied
+	options Options
+	// serving is false for Run, which adds nothing to a server but its restrictions.
+	serving bool
+	// upstreams is sorted by name. A server that is no longer applied stays, switched off.
+	upstreams atomic.Pointer[[]*upstream]
+	shutDown  func()
 
 	refreshing sync.Mutex
 	// unwatched makes each request look for a later apply, as no event tells of one.
@@ -44,10 +66,15 @@ type gateway struct {
 	// mu guards the bookkeeping of sessions, upstreams, connections and calls
 	// alike. Nothing is sent while it is held.
 	mu       sync.Mutex
-	sessions map[*session]bool
+	sessions map[*Session]bool
 	parked   map[string]*call // by the requestState that resumes each
 	serial   int64
 }
+
+type (
+	gateway = Gateway
+	session = Session
+)
 
 // Run relays between an app and one applied server, under the server's own
 // names, until the input or the context ends.
@@ -55,41 +82,76 @@ func Run(ctx context.Context, applied *launch.Applied, name string, streams Stre
 	if _, err := applied.Server(name); err != nil && !applied.Known(name) {
 		return err
 	}
-	g := &gateway{applied: applied, report: streams.Report, sessions: map[*session]bool{}, parked: map[string]*call{}}
-	g.upstreams = []*upstream{newUpstream(g, name)}
-	defer g.close()
-	defer g.follow()()
-	if stop, err := supervise.Listen(applied.Store, g); err != nil {
-		g.report(errors.Join(errors.New("loadout status and reconnect cannot reach this server"), err))
-	} else {
-		defer stop()
-		go supervise.Sweep(ctx, applied.Store)
+	g := &Gateway{applied: applied, options: Options{Report: streams.Report, Bare: name}}
+	g.start(ctx)
+	defer g.Close()
+	return g.ServeStream(ctx, streams.In, streams.Out)
+}
+
+// New makes a gateway that follows each apply until Close.
+func New(ctx context.Context, applied *launch.Applied, o Options) *Gateway {
+	g := &Gateway{applied: applied, options: o, serving: true}
+	g.start(ctx)
+	return g
+}
+
+func (g *Gateway) start(ctx context.Context) {
+	g.sessions, g.parked = map[*Session]bool{}, map[string]*call{}
+	var upstreams []*upstream
+	if !g.merges() {
+		upstreams = append(upstreams, newUpstream(g, g.options.Bare))
 	}
-	return g.serveStream(ctx, mcp.NewStream(streams.In, streams.Out))
+	g.upstreams.Store(&upstreams)
+	unfollow := g.follow()
+	unlisten, err := supervise.Listen(g.applied.Store, g)
+	if err != nil {
+		g.report(errors.Join(errors.New("loadout status and reconnect cannot reach this server"), err))
+		unlisten = func() {}
+	} else {
+		go supervise.Sweep(ctx, g.applied.Store)
+	}
+	g.shutDown = sync.OnceFunc(func() {
+		unlisten()
+		unfollow()
+		g.close()
+	})
+}
+
+// Close ends every session, and returns once the servers have gone.
+func (g *Gateway) Close() { g.shutDown() }
+
+// merges reports whether apps see many servers as one.
+func (g *Gateway) merges() bool { return g.options.Bare == "" }
+
+func (g *Gateway) all() []*upstream { return *g.upstreams.Load() }
+
+func (g *Gateway) report(err error) {
+	if g.options.Report != nil {
+		g.options.Report(err)
+	}
 }
 
 // route picks the server that a message of an app is for.
-func (g *gateway) route(mcp.Message) *upstream { return g.upstreams[0] }
+func (g *Gateway) route(mcp.Message) *upstream { return g.all()[0] }
 
-// serveStream runs one session over a pair of pipes.
-func (g *gateway) serveStream(ctx context.Context, stream *mcp.Stream) error {
+// ServeStream runs one session over a pair of pipes, until the input or the context ends.
+func (g *Gateway) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	s := g.open(func(m mcp.Message, _ *call) {
-		defer trimAfter(m)
+	stream := mcp.NewStream(in, out)
+	s := g.Open(func(m mcp.Message, _ json.RawMessage) {
 		if stream.Write(m) != nil {
 			hangUp()
 		}
 	})
-	defer s.close()
+	defer s.Close()
 	stream.Junk = s.refuse
 	ended := make(chan error, 1)
 	go func() {
 		for {
 			switch m, err := stream.Read(); {
 			case err == nil:
-				s.receive(m)
-				trimAfter(m)
+				s.Receive(m)
 			case errors.Is(err, mcp.ErrTooLarge):
 				s.send(mcp.Failure(nil, mcp.CodeInvalidRequest, err.Error()), nil)
 			default:
@@ -119,23 +181,23 @@ func (g *gateway) serveStream(ctx context.Context, stream *mcp.Stream) error {
 	return nil
 }
 
-func (g *gateway) close() {
+func (g *Gateway) close() {
 	var closing sync.WaitGroup
-	for _, u := range g.upstreams {
+	for _, u := range g.all() {
 		closing.Go(u.supervisor.Close)
 	}
 	closing.Wait()
 }
 
-func (g *gateway) everyone() []*session {
+func (g *Gateway) everyone() []*Session {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.Collect(maps.Keys(g.sessions))
 }
 
 // Live describes the servers that are on.
-func (g *gateway) Live() (live []supervise.Live) {
-	for _, u := range g.upstreams {
+func (g *Gateway) Live() (live []supervise.Live) {
+	for _, u := range g.all() {
 		if u.policy.Load() != nil {
 			live = append(live, u.supervisor.Live())
 		}
@@ -144,9 +206,9 @@ func (g *gateway) Live() (live []supervise.Live) {
 }
 
 // Reconnect starts the named server afresh, or all for "".
-func (g *gateway) Reconnect(name string, credential []byte) (reached []supervise.Live) {
+func (g *Gateway) Reconnect(name string, credential []byte) (reached []supervise.Live) {
 	g.refresh()
-	for _, u := range g.upstreams {
+	for _, u := range g.all() {
 		if u.policy.Load() == nil || name != "" && name != u.name {
 			continue
 		}

@@ -26,10 +26,10 @@ func (i identity) covers(other identity) bool {
 	})
 }
 
-// introduce makes the app the client that servers see. The caller holds gateway.mu.
-func (s *session) introduce(client identity) {
+// introduce makes the app the client that servers see. The caller holds Gateway.mu.
+func (s *Session) introduce(client identity) {
 	s.client = client
-	for _, u := range s.g.upstreams {
+	for _, u := range s.g.all() {
 		u.client = client
 	}
 }

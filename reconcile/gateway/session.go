@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/loadout/loadout/drivers/mcp"
 )
@@ -14,15 +15,15 @@ import (
 // maxEarly bounds the notifications kept for an app that has not finished its handshake.
 const maxEarly = 256
 
-// session is one app.
-type session struct {
-	g *gateway
-	// send writes to the app. The call, if any, is the one that the message is about.
-	send func(m mcp.Message, about *call)
+// Session is one app.
+type Session struct {
+	g      *Gateway
+	out    func(m mcp.Message, about json.RawMessage)
+	closed atomic.Bool
 	// owed counts the requests that have no answer yet.
 	owed sync.WaitGroup
 
-	// The rest is guarded by gateway.mu.
+	// The rest is guarded by Gateway.mu.
 	client identity
 	modern bool
 	// greeted and confirmed are the two halves of the legacy handshake.
@@ -40,9 +41,12 @@ type session struct {
 	listens   map[string]*listen // by the app's id
 }
 
-func (g *gateway) open(send func(mcp.Message, *call)) *session {
-	s := &session{
-		g: g, send: send, calls: map[string]*call{}, asked: map[string]func(mcp.Message){},
+// Open starts a session. send writes to the app, from several goroutines at once;
+// about is the id of the app's request that the message belongs to, or nil. The
+// server that a message comes from is not read until send returns.
+func (g *Gateway) Open(send func(m mcp.Message, about json.RawMessage)) *Session {
+	s := &Session{
+		g: g, out: send, calls: map[string]*call{}, asked: map[string]func(mcp.Message){},
 		resources: map[resource]bool{}, listens: map[string]*listen{},
 	}
 	g.mu.Lock()
@@ -51,8 +55,32 @@ func (g *gateway) open(send func(mcp.Message, *call)) *session {
 	return s
 }
 
-// close gives up all that the app has left open.
-func (s *session) close() {
+// send writes to the app. The call, if any, is the one that the message is about.
+func (s *Session) send(m mcp.Message, about *call) {
+	var id json.RawMessage
+	if m.IsResponse() {
+		id = m.ID
+	} else if about != nil {
+		s.g.mu.Lock()
+		if about.session == s {
+			id = about.appID
+		}
+		s.g.mu.Unlock()
+	}
+	s.write(m, id)
+}
+
+func (s *Session) write(m mcp.Message, about json.RawMessage) {
+	if !s.closed.Load() {
+		s.out(m, about)
+		trimAfter(m)
+	}
+}
+
+// Close gives up all that the app has left open. A call that is parked on a
+// question stays, for any session to resume.
+func (s *Session) Close() {
+	s.closed.Store(true)
 	s.g.mu.Lock()
 	delete(s.g.sessions, s)
 	calls := slices.Collect(maps.Values(s.calls))
@@ -64,9 +92,12 @@ func (s *session) close() {
 	}
 }
 
-// receive takes the app's next message. It never waits for a server.
-func (s *session) receive(m mcp.Message) {
+// Receive takes the app's next message, whose bytes must not change afterwards.
+// It never waits for a server, and may be called from several goroutines at once.
+func (s *Session) Receive(m mcp.Message) {
+	defer trimAfter(m)
 	switch {
+	case s.closed.Load():
 	case m.IsResponse():
 		if answer := s.takeAsked(m.ID); answer != nil {
 			answer(m)
@@ -79,7 +110,7 @@ func (s *session) receive(m mcp.Message) {
 }
 
 // refuse answers a line that is no message, so that the app does not wait for ever.
-func (s *session) refuse(line []byte) {
+func (s *Session) refuse(line []byte) {
 	m, err := mcp.ParseMessage(line)
 	code := int64(mcp.CodeInvalidRequest)
 	if errors.Is(err, mcp.ErrMalformed) {
@@ -91,7 +122,7 @@ func (s *session) refuse(line []byte) {
 	s.send(mcp.Failure(m.ID, code, "loadout cannot read this message: "+err.Error()), nil)
 }
 
-func (s *session) onRequest(m mcp.Message) {
+func (s *Session) onRequest(m mcp.Message) {
 	if s.g.unwatched {
 		s.g.refresh()
 	}
@@ -125,7 +156,7 @@ func (s *session) onRequest(m mcp.Message) {
 }
 
 // admit records a request, and what it tells of the app.
-func (s *session) admit(c *call) bool {
+func (s *Session) admit(c *call) bool {
 	s.g.mu.Lock()
 	if s.calls[c.key] != nil {
 		s.g.mu.Unlock()
@@ -146,7 +177,7 @@ func (s *session) admit(c *call) bool {
 	return true
 }
 
-func (s *session) onNotification(m mcp.Message) {
+func (s *Session) onNotification(m mcp.Message) {
 	switch m.Method {
 	case "notifications/initialized":
 		s.reach(&s.confirmed)
@@ -170,10 +201,10 @@ func (s *session) onNotification(m mcp.Message) {
 }
 
 // ready reports whether a legacy app may be sent messages of the server's own.
-func (s *session) ready() bool { return s.greeted && s.confirmed }
+func (s *Session) ready() bool { return s.greeted && s.confirmed }
 
 // reach marks one half of the handshake, and after both sends what has waited.
-func (s *session) reach(half *bool) {
+func (s *Session) reach(half *bool) {
 	s.g.mu.Lock()
 	was := s.ready()
 	if *half = true; was || !s.ready() {
@@ -186,14 +217,14 @@ func (s *session) reach(half *bool) {
 	for _, m := range early {
 		s.send(m, nil)
 	}
-	for _, u := range s.g.upstreams {
+	for _, u := range s.g.all() {
 		if conn, ok := u.supervisor.Current(); ok {
 			conn.askHeld(s)
 		}
 	}
 }
 
-func (s *session) notify(m mcp.Message, about *call) {
+func (s *Session) notify(m mcp.Message, about *call) {
 	s.g.mu.Lock()
 	now := s.modern || s.ready() || about != nil
 	if !now && len(s.early) < maxEarly {
@@ -205,15 +236,15 @@ func (s *session) notify(m mcp.Message, about *call) {
 	}
 }
 
-// expect gives a fresh id for a request to a legacy app. The caller holds gateway.mu.
-func (s *session) expect(answer func(mcp.Message)) json.RawMessage {
+// expect gives a fresh id for a request to a legacy app. The caller holds Gateway.mu.
+func (s *Session) expect(answer func(mcp.Message)) json.RawMessage {
 	s.g.serial++
 	id := strconv.AppendInt(nil, s.g.serial, 10)
 	s.asked[string(id)] = answer
 	return id
 }
 
-func (s *session) takeAsked(id json.RawMessage) func(mcp.Message) {
+func (s *Session) takeAsked(id json.RawMessage) func(mcp.Message) {
 	s.g.mu.Lock()
 	defer s.g.mu.Unlock()
 	answer := s.asked[string(id)]
@@ -223,7 +254,7 @@ func (s *session) takeAsked(id json.RawMessage) func(mcp.Message) {
 
 // retract tells the app that a request of ours needs no answer any more. The
 // params are those of the server's own cancellation, or nil.
-func (s *session) retract(id, params json.RawMessage) {
+func (s *Session) retract(id, params json.RawMessage) {
 	if s.takeAsked(id) != nil {
 		s.send(mcp.Message{Method: "notifications/cancelled", Params: set(params, "requestId", id)}, nil)
 	}

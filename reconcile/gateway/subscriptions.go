@@ -32,7 +32,7 @@ type listen struct {
 	acknowledged bool
 }
 
-// subscribed lists what apps want to hear of from a server. The caller holds gateway.mu.
+// subscribed lists what apps want to hear of from a server. The caller holds Gateway.mu.
 func (u *upstream) subscribed() map[string]bool {
 	uris := map[string]bool{}
 	for s := range u.g.sessions {
@@ -191,7 +191,7 @@ func (c *call) listen() {
 	s.listens[c.key] = l
 	c.g.mu.Unlock()
 	acknowledge := func() {
-		s.send(l.tag(mcp.Message{Method: "notifications/subscriptions/acknowledged", Params: object{"notifications": agreed.raw()}.raw()}), nil)
+		s.write(l.tag(mcp.Message{Method: "notifications/subscriptions/acknowledged", Params: object{"notifications": agreed.raw()}.raw()}), l.id)
 		c.g.mu.Lock()
 		l.acknowledged = true
 		c.g.mu.Unlock()
@@ -215,7 +215,7 @@ func (l *listen) tag(m mcp.Message) mcp.Message {
 	return m
 }
 
-func (s *session) stopListening(id string) {
+func (s *Session) stopListening(id string) {
 	s.g.mu.Lock()
 	defer s.g.mu.Unlock()
 	l := s.listens[id]
@@ -236,7 +236,7 @@ func (s *session) stopListening(id string) {
 
 // publish passes on a notification that belongs to no call. A modern app gets
 // changes only on the listens that ask for them.
-func (s *session) publish(u *upstream, m mcp.Message) {
+func (s *Session) publish(u *upstream, m mcp.Message) {
 	kind, isList := strings.CutSuffix(strings.TrimPrefix(m.Method, "notifications/"), "/list_changed")
 	isUpdate := m.Method == "notifications/resources/updated"
 	// An update may be about a part of the resource that was subscribed to.
@@ -251,7 +251,7 @@ func (s *session) publish(u *upstream, m mcp.Message) {
 	}
 	s.g.mu.Unlock()
 	for _, m := range tagged {
-		s.send(m, nil)
+		s.write(m, mcp.Lookup(m.Params, "_meta", mcp.MetaSubscriptionID))
 	}
 	if plain {
 		s.notify(m, nil)
@@ -259,7 +259,7 @@ func (s *session) publish(u *upstream, m mcp.Message) {
 }
 
 // listsChanged announces a change to each list that the app may hold.
-func (s *session) listsChanged() {
+func (s *Session) listsChanged() {
 	s.g.mu.Lock()
 	offered, modern := s.offered, s.modern
 	s.g.mu.Unlock()

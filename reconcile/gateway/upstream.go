@@ -22,7 +22,7 @@ var errOff = errors.New("it is switched off here, or was removed; loadout status
 
 // upstream is one applied server, through all its restarts and definitions.
 type upstream struct {
-	g          *gateway
+	g          *Gateway
 	name       string
 	supervisor *supervise.Supervisor[*connection]
 	policy     atomic.Pointer[policy] // nil while the server is off
@@ -30,13 +30,13 @@ type upstream struct {
 	outdated atomic.Bool
 	reported atomic.Pointer[string]
 
-	// The rest is guarded by gateway.mu.
+	// The rest is guarded by Gateway.mu.
 	client  identity      // what the server is told of its client
 	version string        // the revision of the last connection
 	last    chan struct{} // closed once all that wait for a connection have had their turn
 }
 
-func newUpstream(g *gateway, name string) *upstream {
+func newUpstream(g *Gateway, name string) *upstream {
 	u := &upstream{g: g, name: name}
 	u.supervisor = supervise.New(supervise.Config[*connection]{Name: name, Connect: u.connect, NeedsUser: launch.NeedsUser, Changed: u.changed})
 	return u

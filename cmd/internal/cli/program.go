@@ -79,7 +79,7 @@ func (s *session) app() *cli.App {
 			"Shell":     {s.completionCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand()},
 			"Update":    {s.outdatedCommand(), s.updateCommand(), s.trustCommand()},
-			"Connect":   {s.runCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
+			"Connect":   {s.runCommand(), s.serveCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   usageError,

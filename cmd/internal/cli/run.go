@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"sync"
@@ -17,23 +18,35 @@ func (s *session) runCommand() *cli.Command {
 		Name:      "run",
 		Usage:     "stand in for a server on stdio, and keep it connected; apps start this",
 		ArgsUsage: "NAME",
-		Before: func(*cli.Context) error {
-			s.answered = true // Standard output carries the protocol alone, even with --json.
-			return nil
-		},
+		Before:    s.speaksProtocol,
 		Action: s.onApplied(1, 1, func(c *cli.Context, applied *launch.Applied) error {
-			// An app that vanishes shows as a hang-up or a broken pipe. Caught, they
-			// leave time to stop the server in stages.
-			ctx, stop := signal.NotifyContext(c.Context, syscall.SIGHUP)
+			ctx, stop := untilHangUp(c.Context)
 			defer stop()
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			var reporting sync.Mutex
-			return gateway.Run(ctx, applied, serverName(c), gateway.Streams{In: s.In, Out: s.Out, Report: func(err error) {
-				reporting.Lock()
-				defer reporting.Unlock()
-				s.err.Error(err)
-				_ = s.err.Flush()
-			}})
+			return gateway.Run(ctx, applied, serverName(c), gateway.Streams{In: s.In, Out: s.Out, Report: s.reporter()})
 		}),
+	}
+}
+
+// speaksProtocol keeps standard output for the protocol alone, even with --json.
+func (s *session) speaksProtocol(*cli.Context) error {
+	s.answered = true
+	return nil
+}
+
+// untilHangUp catches the signs of an app that has vanished, a hang-up or a
+// broken pipe, which leaves time to stop servers in stages.
+func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+// reporter shows failures at once, from any goroutine.
+func (s *session) reporter() func(error) {
+	var reporting sync.Mutex
+	return func(err error) {
+		reporting.Lock()
+		defer reporting.Unlock()
+		s.err.Error(err)
+		_ = s.err.Flush()
 	}
 }
