@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile/gateway"
+	"github.com/loadout/loadout/reconcile/gateway/listen"
 	"github.com/loadout/loadout/reconcile/launch"
 )
 
@@ -18,6 +21,7 @@ func (s *session) serveCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "app", Usage: "serve what is on for the app `NAME`; may be repeated"},
 			&cli.StringFlag{Name: "bare", Usage: "serve only the server `NAME`, under its own names and fully listed"},
 			&cli.DurationFlag{Name: "idle", Value: gateway.DefaultIdle, Usage: "stop a server that has not been used for `DURATION`"},
+			&cli.StringFlag{Name: "listen", Usage: "serve HTTP on the loopback `ADDRESS`, such as 8080, instead of stdio; clients need the bearer token"},
 		},
 		Before: s.speaksProtocol,
 		Action: s.onApplied(0, 0, func(c *cli.Context, applied *launch.Applied) error {
@@ -32,9 +36,30 @@ func (s *session) serveCommand() *cli.Command {
 			}
 			ctx, stop := untilHangUp(c.Context)
 			defer stop()
+			if c.IsSet("listen") {
+				return s.serveHTTP(ctx, applied, options, c.String("listen"))
+			}
 			g := gateway.New(ctx, applied, options)
 			defer g.Close()
 			return g.ServeStream(ctx, s.In, s.Out)
 		}),
 	}
+}
+
+// serveHTTP runs a gateway on a loopback address until the context ends.
+func (s *session) serveHTTP(ctx context.Context, applied *launch.Applied, options gateway.Options, address string) error {
+	token, where, err := listen.Token(applied.Host)
+	if err != nil {
+		return err
+	}
+	// The token opens every server, so none of them inherits it.
+	applied.Host = applied.Host.Without(listen.TokenVariable)
+	g := gateway.New(ctx, applied, options)
+	defer g.Close()
+	return listen.Serve(ctx, g, address, token, func(url string) {
+		// Failures have the session's own view, and may come at any time.
+		out := view.New(s.Err, s.Host)
+		out.Lines([]string{"Listening on " + url, "The bearer token is in " + where})
+		_ = out.Flush()
+	})
 }

@@ -1,0 +1,95 @@
+package listen
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/mcp"
+)
+
+// maxBacklog is how many bytes may wait for a client before its notifications are thinned out.
+const maxBacklog = 4 << 20
+
+// outgoing is an encoded message.
+type outgoing struct {
+	data []byte
+	// status is set on a response, and is what it gets when it travels alone.
+	status int
+}
+
+// outbox holds what waits for one HTTP response, and never makes the sender wait.
+type outbox struct {
+	wake chan struct{}
+
+	mu      sync.Mutex
+	waiting []outgoing
+	size    int
+	// owed holds the ids of the requests that have no response yet.
+	owed []json.RawMessage
+}
+
+func newOutbox(owed ...json.RawMessage) *outbox {
+	return &outbox{wake: make(chan struct{}, 1), owed: owed}
+}
+
+// respond queues a response. There is one for each request, so none is dropped.
+func (o *outbox) respond(m mcp.Message, status int) {
+	o.settle(m.ID, outgoing{m.Encode(), status})
+}
+
+// settle stops waiting for the response to a request.
+func (o *outbox) settle(id json.RawMessage, response ...outgoing) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if i := slices.IndexFunc(o.owed, func(owed json.RawMessage) bool { return bytes.Equal(owed, id) }); i >= 0 {
+		o.owed = slices.Delete(o.owed, i, i+1)
+		o.add(response...)
+	}
+}
+
+// abort answers every request that is still open with an error.
+func (o *outbox) abort(reason string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, id := range o.owed {
+		o.add(outgoing{mcp.Failure(id, mcp.CodeInternal, reason).Encode(), http.StatusOK})
+	}
+	o.owed = nil
+}
+
+// put queues a notification or a question. A client that has fallen behind
+// loses progress and log lines first, since the next one replaces them, and the
+// other notifications at twice the backlog. The gateway bounds the questions.
+func (o *outbox) put(m mcp.Message) {
+	limit := 2 * maxBacklog
+	if m.Method == "notifications/progress" || m.Method == "notifications/message" {
+		limit = maxBacklog
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.size < limit || m.IsRequest() {
+		o.add(outgoing{data: m.Encode()})
+	}
+}
+
+// add wakes the writer, even with nothing to add. The caller holds mu.
+func (o *outbox) add(messages ...outgoing) {
+	for _, m := range messages {
+		o.waiting, o.size = append(o.waiting, m), o.size+len(m.data)
+	}
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
+}
+
+// take empties the outbox, and reports whether every request is settled.
+func (o *outbox) take() (messages []outgoing, settled bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	messages, o.waiting, o.size = o.waiting, nil, 0
+	return messages, len(o.owed) == 0
+}
