@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadout/loadout/drivers/mcp"
@@ -22,12 +23,16 @@ type call struct {
 	g       *Gateway
 	u       *upstream
 	request mcp.Message
-	meta    json.RawMessage
-	modern  bool
-	level   string // the log level that a modern request asks for
+	// received is the params as the app sent them, which an answer to our questions must repeat.
+	received json.RawMessage
+	meta     json.RawMessage
+	modern   bool
+	level    string // the log level that a modern request asks for
 	// accepted is set for a request that changes a setting, which is no real work
 	// for the server. It runs when the server has answered without an error.
 	accepted func()
+	// allowedOnce says that the user approved this very call.
+	allowedOnce atomic.Bool
 
 	// The rest is guarded by Gateway.mu. A modern app that answers questions does
 	// so in a new request, whose session, id and token the call takes over.
@@ -45,12 +50,13 @@ type call struct {
 	sent, extended  time.Time
 	timer           *time.Timer
 
-	asking []json.RawMessage // the ids of its questions to a legacy app
+	inputs   []*input // those that a legacy app has, or a modern one is yet to get
+	resuming int      // how many requests with answers are being taken in
 	parking
 }
 
 func newCall(s *Session, m mcp.Message) *call {
-	c := &call{g: s.g, u: s.g.route(m), session: s, request: m, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
+	c := &call{g: s.g, u: s.g.route(m), session: s, request: m, received: m.Params, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
 	if c.token = mcp.Lookup(c.meta, "progressToken"); string(c.token) == "null" {
 		c.token = nil
 	}
@@ -166,13 +172,12 @@ func (c *call) onReply(conn *connection, params json.RawMessage, response mcp.Me
 		conn.served.Store(true)
 	}
 	switch {
+	case c.takeQuestions(conn, params, response):
+		return
 	case response.Error != nil:
 		if failure, _ := errors.AsType[*mcp.Error](response.Err()); guessed && list != "" && failure.Code == mcp.CodeMethodNotFound {
 			response = emptyList(list)
 		}
-	case !c.modern && conn.Era() == mcp.Modern && text(response.Result, "resultType") == "input_required":
-		c.askApp(response.Result)
-		return
 	case list == "tools":
 		response.Result = c.u.policy.Load().filter(response.Result)
 	case c.accepted != nil:
@@ -259,22 +264,20 @@ func (c *call) answer(response mcp.Message) {
 // was still owed an answer, which is then the caller's to settle.
 func (c *call) abandon(reason string) (owed bool) {
 	c.g.mu.Lock()
-	s, conn, id, asking, posed := c.session, c.conn, c.id, c.asking, c.posed
+	s, conn, id, inputs := c.session, c.conn, c.id, append(c.inputs, c.posed...)
 	if owed = s.calls[c.key] == c; owed {
 		delete(s.calls, c.key)
 	}
-	c.over, c.asking = true, nil
+	if conn != nil && c.g.serving {
+		conn.noteCancelled(c)
+	}
+	c.over, c.inputs = true, nil
 	c.detach()
 	c.unpark()
 	c.g.mu.Unlock()
 	if conn != nil {
 		conn.Cancel(id, reason)
 	}
-	for _, id := range asking {
-		s.retract(id, nil)
-	}
-	for _, q := range posed {
-		q.answer(mcp.Failure(nil, mcp.CodeInternal, "the app gave no answer"))
-	}
+	c.drop(inputs)
 	return owed
 }

@@ -38,6 +38,7 @@ type connection struct {
 	// missedRoots says that the server gave up on a roots/list that was held.
 	missedRoots bool
 	level       string
+	attribution
 }
 
 func newConnection(u *upstream, l *launch.Launch) *connection {
@@ -123,7 +124,7 @@ func (conn *connection) track(c *call) (token json.RawMessage) {
 	if token = c.token; token == nil {
 		return nil
 	}
-	if len(g.sessions) > 1 || conn.tokens[key(token)] != nil {
+	if g.serving || conn.tokens[key(token)] != nil {
 		g.serial++
 		token = fmt.Appendf(nil, `"loadout-%d"`, g.serial)
 	}
@@ -157,26 +158,37 @@ func (conn *connection) behind(m mcp.Message, fits func(*call) bool) (found *cal
 func (conn *connection) onNotification(_ *mcp.Client, m mcp.Message) {
 	defer conn.hear()()
 	g := conn.u.g
-	switch m.Method {
-	case "notifications/cancelled":
+	switch {
+	case m.Method == "notifications/cancelled":
 		conn.withdraw(mcp.Lookup(m.Params, "requestId"), m)
-	case "notifications/progress":
+	case m.Method == "notifications/progress":
 		conn.onProgress(m)
-	case "notifications/message":
-		level := text(m.Params, "level")
-		for _, s := range g.everyone() {
-			g.mu.Lock()
-			c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
-			// A modern app gets the log only of requests that ask for it.
-			wanted := c != nil || !s.modern
-			g.mu.Unlock()
-			if wanted {
-				s.notify(m, c)
-			}
-		}
+	case m.Method == "notifications/message":
+		conn.onLog(m)
+	case m.Method == "notifications/elicitation/complete" && g.serving:
+		conn.onLinkVisited(m)
 	default:
 		for _, s := range g.everyone() {
 			s.publish(conn.u, m)
+		}
+	}
+}
+
+// onLog keeps what a shared server says during one app's call from the other apps.
+func (conn *connection) onLog(m mcp.Message) {
+	g, level := conn.u.g, text(m.Params, "level")
+	g.mu.Lock()
+	owner, doubtful := conn.caller(m)
+	private := g.serving && (owner != nil || doubtful || m.During != 0)
+	g.mu.Unlock()
+	for _, s := range g.everyone() {
+		g.mu.Lock()
+		c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
+		// A modern app gets the log only of requests that ask for it.
+		wanted := (c != nil || !s.modern) && (!private || owner != nil && owner.session == s)
+		g.mu.Unlock()
+		if wanted {
+			s.notify(m, c)
 		}
 	}
 }
@@ -198,7 +210,7 @@ func (conn *connection) onProgress(m mcp.Message) {
 			m.Params = set(m.Params, "progressToken", token)
 		}
 		c.session.notify(m, c)
-	case c == nil:
+	case c == nil && !g.serving:
 		// The token of a task outlives the call that started it.
 		if all := g.everyone(); len(all) == 1 {
 			all[0].notify(m, nil)

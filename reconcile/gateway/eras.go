@@ -65,9 +65,11 @@ func (c *call) metaFor(conn *connection, token json.RawMessage) json.RawMessage 
 		if s.level != "" {
 			meta = set(meta, mcp.MetaLogLevel, mcp.Quote(s.level))
 		}
-		if !bytes.Equal(s.client.capabilities, conn.told.capabilities) {
+		if !c.g.merges() && !bytes.Equal(s.client.capabilities, conn.told.capabilities) {
 			meta = set(meta, mcp.MetaClientCapabilities, s.client.capabilities)
 		}
+	case era == mcp.Modern && c.g.merges():
+		meta = set(meta, mcp.MetaClientCapabilities, conn.told.capabilities)
 	}
 	return meta
 }

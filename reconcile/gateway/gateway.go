@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/reconcile/approve"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/supervise"
 )
@@ -53,6 +54,7 @@ type Options struct {
 type Gateway struct {
 	applied *launch.Applied
 	options Options
+	book    *approve.Book
 	// serving is false for Run, which adds nothing to a server but its restrictions.
 	serving bool
 	// upstreams is sorted by name. A server that is no longer applied stays, switched off.
@@ -90,7 +92,7 @@ func Run(ctx context.Context, applied *launch.Applied, name string, streams Stre
 
 // New makes a gateway that follows each apply until Close.
 func New(ctx context.Context, applied *launch.Applied, o Options) *Gateway {
-	g := &Gateway{applied: applied, options: o, serving: true}
+	g := &Gateway{applied: applied, options: o, serving: true, book: approve.Open(applied.Store)}
 	g.start(ctx)
 	return g
 }

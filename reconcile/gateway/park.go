@@ -1,7 +1,10 @@
 package gateway
 
 import (
+	"bytes"
 	"crypto/rand"
+	"encoding/json"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -13,14 +16,18 @@ const (
 	statePrefix = "loadout-parked-"
 	// parkLimit is how long a call waits for an app to come back with answers.
 	parkLimit = 30 * time.Minute
+	// maxParked bounds the calls that wait so. The oldest gives way to a new one.
+	maxParked = 1024
 )
 
-// parking carries a legacy server's questions to a modern app. The server keeps
-// its call open, while the app gets input_required and repeats its request.
+// parking carries questions to a modern app. The call stays open here, and at a
+// legacy server, while the app gets input_required and repeats its request,
+// perhaps in another session.
 type parking struct {
 	// state is the requestState that resumes the call: random, and good once.
 	state  string
-	posed  []*question
+	posed  []*input
+	since  time.Time
 	expiry *time.Timer
 	// outcome is the server's response, if that came in the meantime.
 	outcome *mcp.Message
@@ -28,34 +35,54 @@ type parking struct {
 	unsent bool
 }
 
-// park answers the app's request with questions. The caller holds gateway.mu,
-// and calls deliver after releasing it.
-func (c *call) park(questions []*question) (deliver func()) {
-	c.state, c.posed = statePrefix+rand.Text(), questions
+// park answers the app's request with the call's inputs. The caller holds
+// Gateway.mu, and calls deliver after releasing it.
+func (c *call) park() (deliver func()) {
+	var oldest *call
+	if len(c.g.parked) >= maxParked {
+		for _, other := range c.g.parked {
+			if oldest == nil || other.since.Before(oldest.since) {
+				oldest = other
+			}
+		}
+	}
+	c.state, c.posed, c.inputs, c.since = statePrefix+rand.Text(), c.inputs, nil, time.Now()
 	c.g.parked[c.state] = c
 	c.expiry = time.AfterFunc(parkLimit, func() { c.abandon("the app gave no answer") })
-	inputs := object{}
-	for i, q := range questions {
-		inputs[strconv.Itoa(i)] = supply(object{"method": mcp.Quote(q.request.Method)}.raw(), "params", set(q.request.Params, "elicitationId", nil))
+	requests := object{}
+	for i, in := range c.posed {
+		requests[strconv.Itoa(i)] = supply(object{"method": mcp.Quote(in.method)}.raw(), "params", set(in.params, "elicitationId", nil))
 	}
 	s := c.session
 	delete(s.calls, c.key)
 	response := mcp.Message{ID: c.appID, Result: object{
-		"resultType": mcp.Quote("input_required"), "inputRequests": inputs.raw(), "requestState": mcp.Quote(c.state),
+		"resultType": mcp.Quote("input_required"), "inputRequests": requests.raw(), "requestState": mcp.Quote(c.state),
 	}.raw()}
 	return func() {
+		if oldest != nil {
+			oldest.abandon("the app gave no answer")
+		}
 		s.send(response, c)
 		s.owed.Done()
 	}
 }
 
-// unpark gives what the call was parked with. The caller holds gateway.mu.
+// unpark gives what the call was parked with. The caller holds Gateway.mu.
 func (c *call) unpark() (was parking) {
 	if was, c.parking = c.parking, (parking{}); was.state != "" {
 		delete(c.g.parked, was.state)
 		was.expiry.Stop()
 	}
 	return was
+}
+
+// takeHeld gives the call the questions that the server put while no call could
+// carry them. The caller holds Gateway.mu.
+func (c *call) takeHeld(conn *connection) {
+	for _, q := range conn.held {
+		c.inputs = append(c.inputs, q.input)
+	}
+	conn.held = nil
 }
 
 // askFirst parks a call on the questions that the server put while no call was
@@ -74,8 +101,9 @@ func (c *call) askFirst(conn *connection) bool {
 		}
 		return false
 	}
-	deliver := c.park(conn.held)
-	conn.held, c.unsent = nil, true
+	c.takeHeld(conn)
+	deliver := c.park()
+	c.unsent = true
 	c.g.mu.Unlock()
 	deliver()
 	return true
@@ -87,39 +115,73 @@ func (c *call) resume() bool {
 	if !c.modern || !takesQuestions(c.request.Method) {
 		return false
 	}
-	state := text(c.request.Params, "requestState")
-	if !strings.HasPrefix(state, statePrefix) {
+	state := text(c.received, "requestState")
+	if state == "" || !c.g.merges() && !strings.HasPrefix(state, statePrefix) {
 		return false
 	}
 	c.g.mu.Lock()
 	parked := c.g.parked[state]
-	if parked == nil || parked.request.Method != c.request.Method {
+	c.g.mu.Unlock()
+	repeats := parked != nil && c.repeats(parked)
+
+	c.g.mu.Lock()
+	if !repeats || c.over || c.g.parked[state] != parked {
 		c.g.mu.Unlock()
-		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "this requestState has expired or was used already; make the request again without it"))
+		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "this requestState has expired, was used already or belongs to another request; make the request again without it"))
 		return true
 	}
 	was := parked.unpark()
 	parked.session, parked.appID, parked.key, parked.token = c.session, c.appID, c.key, c.token
 	c.session.calls[c.key] = parked
-	next := func() {}
-	switch conn := parked.conn; {
-	case was.outcome != nil:
-		next = func() { parked.finish(*was.outcome) }
-	case was.unsent:
-		next = parked.forward
-	case conn != nil && len(conn.held) > 0:
-		next, conn.held = parked.park(conn.held), nil
+	// What these answers give rise to waits for all of them, and goes out as one result.
+	parked.resuming++
+	if parked.conn != nil {
+		parked.takeHeld(parked.conn)
 	}
 	c.g.mu.Unlock()
 
-	answers := mcp.Lookup(c.request.Params, "inputResponses")
-	for i, q := range was.posed {
+	answers := mcp.Lookup(c.received, "inputResponses")
+	for i, in := range was.posed {
 		if result := mcp.Lookup(answers, strconv.Itoa(i)); result != nil {
-			q.answer(mcp.Message{Result: result})
+			in.answer(mcp.Message{Result: result})
 		} else {
-			q.answer(mcp.Failure(nil, mcp.CodeInternal, "the app gave no answer"))
+			in.answer(noAnswer())
 		}
 	}
-	next()
+	c.g.mu.Lock()
+	parked.resuming--
+	c.g.mu.Unlock()
+	switch {
+	case was.outcome != nil:
+		parked.finish(*was.outcome)
+	case was.unsent:
+		parked.forward()
+	default:
+		parked.pose()
+	}
 	return true
+}
+
+// repeats reports whether the app asks for the same thing as in an earlier request.
+func (c *call) repeats(earlier *call) bool {
+	for _, name := range []string{"name", "uri", "arguments"} {
+		now, err := mcp.Member(c.received, name)
+		if err != nil || !sameValue(now, mcp.Lookup(earlier.received, name)) {
+			return false
+		}
+	}
+	return c.request.Method == earlier.request.Method
+}
+
+// sameValue allows for an app that encodes its arguments afresh.
+func sameValue(a, b json.RawMessage) bool {
+	decode := func(data json.RawMessage) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.UseNumber()
+		if len(data) > 0 && decoder.Decode(&value) != nil {
+			return data
+		}
+		return value
+	}
+	return bytes.Equal(a, b) || reflect.DeepEqual(decode(a), decode(b))
 }

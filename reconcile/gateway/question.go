@@ -18,62 +18,99 @@ type question struct {
 	client  *mcp.Client
 	request mcp.Message
 
-	// Once it is put to a legacy app, these say to which and under what id.
-	// They are guarded by gateway.mu.
-	session *session
-	appID   json.RawMessage
+	// The rest is guarded by Gateway.mu.
+	input   *input
+	session *Session // the app that is asked, once there is one
 }
 
-// onRequest puts a server's question to the app: as it is to a legacy one, as
-// the result of an open call to a modern one, and else as soon as either can be done.
+// onRequest takes a server's question.
 func (conn *connection) onRequest(client *mcp.Client, m mcp.Message) {
 	defer conn.hear()()
 	g, q := conn.u.g, &question{conn: conn, client: client, request: m}
+	q.input = &input{method: m.Method, params: m.Params, then: q.answer}
 	g.mu.Lock()
-	c := conn.behind(m, func(c *call) bool { return !c.modern || takesQuestions(c.request.Method) && c.state == "" })
-	var s *session
+	fits := len(conn.questions) < maxQuestions && conn.questions[key(m.ID)] == nil
+	if fits {
+		conn.questions[key(m.ID)] = q
+	}
+	g.mu.Unlock()
+	if !fits {
+		client.Respond(mcp.Failure(m.ID, mcp.CodeInvalidRequest, "too many open requests, or an id in use"))
+	} else if own := conn.u.ownAnswer(m.Method); own != nil {
+		q.answer(*own)
+	} else if g.serving {
+		q.putToCaller()
+	} else {
+		q.putToOnlyApp()
+	}
+}
+
+// putToCaller asks the app whose call the question belongs to, and never guesses which that is.
+func (q *question) putToCaller() {
+	conn, m := q.conn, q.request
+	g := conn.u.g
+	g.mu.Lock()
+	c, doubtful := conn.caller(m)
+	if c != nil {
+		q.session = c.session
+	}
+	g.mu.Unlock()
+	switch {
+	case doubtful:
+		g.applied.Log(conn.u.name, "refused a question: it may belong to the call of another app")
+		q.answer(mcp.Failure(nil, mcp.CodeInternal, "loadout cannot tell whose question this is, as this server has calls of several clients; try again when the others have ended"))
+	case c == nil || !c.canPose() || c.modern && !isInput(m.Method):
+		q.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "no app has a call open that can take this request"))
+	default:
+		in := c.screen(m.Method, m.Params, q.answer)
+		g.mu.Lock()
+		q.input = in
+		g.mu.Unlock()
+		if !in.settled.Load() {
+			conn.noteLink(c, in.params)
+			c.pose(in)
+		}
+	}
+}
+
+// putToOnlyApp asks an app that has the server to itself: at once a legacy one,
+// through an open call a modern one, and else as soon as either can be done.
+func (q *question) putToOnlyApp() {
+	conn, m := q.conn, q.request
+	g := conn.u.g
+	g.mu.Lock()
+	c := conn.behind(m, func(c *call) bool { return c.canPose() && c.state == "" })
+	var s *Session
 	if c != nil {
 		s = c.session
 	} else if len(g.sessions) == 1 {
 		s = slices.Collect(maps.Keys(g.sessions))[0]
 	}
-	var deliver func()
+	deliver := func() {}
 	switch {
-	case len(conn.questions) >= maxQuestions || conn.questions[key(m.ID)] != nil:
-		deliver = func() {
-			client.Respond(mcp.Failure(m.ID, mcp.CodeInvalidRequest, "too many open requests, or an id in use"))
-		}
 	case s == nil || s.modern && !isInput(m.Method):
-		deliver = func() { client.Respond(mcp.Failure(m.ID, mcp.CodeMethodNotFound, "no app can take this request")) }
+		deliver = func() { q.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "no app can take this request")) }
 	case c != nil && c.modern:
-		conn.questions[key(m.ID)] = q
-		deliver = c.park([]*question{q})
+		deliver = func() { c.pose(q.input) }
 	case c != nil || s.ready():
-		conn.questions[key(m.ID)] = q
 		deliver = q.ask(s, c)
 	default:
-		conn.questions[key(m.ID)] = q
-		conn.held, deliver = append(conn.held, q), func() {}
+		conn.held = append(conn.held, q)
 	}
 	g.mu.Unlock()
 	deliver()
 }
 
-// isInput reports whether the modern era has a form for a server's request.
-func isInput(method string) bool {
-	return method == "elicitation/create" || method == "sampling/createMessage" || method == "roots/list"
-}
-
-// ask assigns the question to a legacy app. The caller holds gateway.mu, and
-// calls deliver after releasing it.
-func (q *question) ask(s *session, about *call) (deliver func()) {
-	q.session, q.appID = s, s.expect(q.answer)
+// ask passes the server's request on, whole, to a legacy app. The caller holds
+// Gateway.mu, and calls deliver after releasing it.
+func (q *question) ask(s *Session, about *call) (deliver func()) {
+	q.session, q.input.session, q.input.id = s, s, s.expect(q.input.answer)
 	request := q.request
-	request.ID = q.appID
+	request.ID = q.input.id
 	return func() { s.send(request, about) }
 }
 
-func (conn *connection) askHeld(s *session) {
+func (conn *connection) askHeld(s *Session) {
 	var deliveries []func()
 	conn.u.g.mu.Lock()
 	for _, q := range conn.held {
@@ -86,8 +123,8 @@ func (conn *connection) askHeld(s *session) {
 	}
 }
 
-// asks reports whether the server waits for this app. The caller holds gateway.mu.
-func (conn *connection) asks(s *session) bool {
+// asks reports whether the server waits for this app. The caller holds Gateway.mu.
+func (conn *connection) asks(s *Session) bool {
 	for _, q := range conn.questions {
 		if q.session == s {
 			return true
@@ -117,16 +154,23 @@ func (q *question) answer(response mcp.Message) {
 
 // withdraw drops a question that the server has cancelled.
 func (conn *connection) withdraw(id json.RawMessage, cancellation mcp.Message) {
-	conn.u.g.mu.Lock()
+	g := conn.u.g
+	g.mu.Lock()
 	q := conn.questions[key(id)]
+	if q == nil {
+		g.mu.Unlock()
+		return
+	}
 	delete(conn.questions, key(id))
 	if i := slices.Index(conn.held, q); i >= 0 {
 		conn.held = slices.Delete(conn.held, i, i+1)
-		conn.missedRoots = conn.missedRoots || q.request.Method == "roots/list"
+		conn.missedRoots = conn.missedRoots || q.request.Method == listRoots
 	}
-	conn.u.g.mu.Unlock()
-	if q != nil && q.session != nil {
-		q.session.retract(q.appID, cancellation.Params)
+	first := q.input
+	g.mu.Unlock()
+	for in := first; in != nil; in = in.sequel {
+		in.settled.Store(true)
+		in.retract(g, cancellation.Params)
 	}
 }
 

@@ -29,6 +29,8 @@ type upstream struct {
 	// outdated says that apps may hold lists that the next connection will not give.
 	outdated atomic.Bool
 	reported atomic.Pointer[string]
+	// samplings counts the server's sampling requests.
+	samplings atomic.Int64
 
 	// The rest is guarded by Gateway.mu.
 	client  identity      // what the server is told of its client
@@ -84,9 +86,11 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 	}
 	conn := newConnection(u, l)
 	u.g.mu.Lock()
-	conn.told = u.client
+	if conn.told = u.client; u.g.serving {
+		conn.told.capabilities = u.g.servable()
+	}
 	options := mcp.Options{
-		Info: u.client.info, Capabilities: u.client.capabilities, Version: cmp.Or(u.version, u.client.version),
+		Info: u.client.info, Capabilities: conn.told.capabilities, Version: cmp.Or(u.version, u.client.version),
 		OnRequest: conn.onRequest, OnNotification: conn.onNotification,
 	}
 	u.g.mu.Unlock()
