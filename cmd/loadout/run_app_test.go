@@ -132,8 +132,10 @@ type runApp struct {
 	lastID  int
 }
 
-func (p *runProject) start() *runApp {
-	a := &runApp{runProject: p, cmd: p.command("run", "up"), inbox: make(chan mcp.Message, 1024)}
+func (p *runProject) start() *runApp { return p.startCommand("run", "up") }
+
+func (p *runProject) startCommand(args ...string) *runApp {
+	a := &runApp{runProject: p, cmd: p.command(args...), inbox: make(chan mcp.Message, 1024)}
 	out, w, err := os.Pipe()
 	p.must(err)
 	defer w.Close()
