@@ -66,3 +66,7 @@ test-catalog *flags:
 test-packages +DIR:
     {{ quote(justfile_directory() / ".ci/tools") }} {{ apps }}
     LOADOUT_PACKAGE_REPOS="$(realpath "$@" | paste -sd:)" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -timeout=30m -v ./cmd/internal/apptest -run '^TestPackageRepositories$'
+
+# Load the HTTP gateway for a minute under -race, while its servers are killed (Linux); arguments go to go test
+soak *flags:
+    CGO_ENABLED=1 go test -race -count=1 -v ./cmd/loadout -run '^TestSoak$' -soak=1m "$@"
