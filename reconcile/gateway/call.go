@@ -31,6 +31,14 @@ type call struct {
 	// accepted is set for a request that changes a setting, which is no real work
 	// for the server. It runs when the server has answered without an error.
 	accepted func()
+	began    time.Time
+	recorded atomic.Bool
+
+	// Routing sets these, along with u and the request's own names.
+	tool      *entry  // as it was approved
+	checked   *policy // the restrictions that the call has passed
+	wrapped   bool    // it came through call_mcp_tool
+	uriPrefix string
 	// allowedOnce says that the user approved this very call.
 	allowedOnce atomic.Bool
 
@@ -41,6 +49,7 @@ type call struct {
 	key     string
 	token   json.RawMessage
 	over    bool
+	bound   bool // it keeps its server from being idle
 
 	conn            *connection // set while the server has the call
 	id              mcp.CallID
@@ -56,7 +65,10 @@ type call struct {
 }
 
 func newCall(s *Session, m mcp.Message) *call {
-	c := &call{g: s.g, u: s.g.route(m), session: s, request: m, received: m.Params, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
+	c := &call{g: s.g, began: time.Now(), session: s, request: m, received: m.Params, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
+	if !s.g.merges() {
+		c.u = s.g.all()[0]
+	}
 	if c.token = mcp.Lookup(c.meta, "progressToken"); string(c.token) == "null" {
 		c.token = nil
 	}
@@ -71,7 +83,7 @@ func (c *call) forward() { c.relay(c.request.Params) }
 
 func (c *call) relay(params json.RawMessage) {
 	checked := c.u.policy.Load()
-	if c.refused(checked) {
+	if checked != c.checked && c.refused(checked) {
 		return
 	}
 	c.u.with(listKey(c.request.Method) == "", func(conn *connection, err error) {
@@ -82,6 +94,7 @@ func (c *call) relay(params json.RawMessage) {
 		case p == nil:
 			c.unanswered(errOff)
 		case p != checked && c.refused(p):
+		case c.stale(conn, params):
 		case !c.askFirst(conn):
 			c.transmit(conn, params)
 		}
@@ -103,6 +116,7 @@ func (c *call) unanswered(err error) {
 		c.finish(emptyList(name))
 		return
 	}
+	c.record("unavailable", mcp.Message{})
 	c.fail(c.u.unavailable(err))
 }
 
@@ -123,9 +137,13 @@ func (c *call) transmit(conn *connection, params json.RawMessage) {
 	if p := c.u.policy.Load(); p != nil && p.CallTimeout > 0 {
 		c.timer = time.AfterFunc(p.CallTimeout, func() { c.expire(leg, p.CallTimeout) })
 	}
+	level := c.level
+	if c.g.serving && !c.modern {
+		level = c.session.level
+	}
 	c.g.mu.Unlock()
 
-	conn.raiseLevel(c.level)
+	conn.raiseLevel(level)
 	request := c.request
 	if request.Params = params; !bytes.Equal(meta, c.meta) {
 		request.Params = set(params, "_meta", meta)
@@ -182,6 +200,8 @@ func (c *call) onReply(conn *connection, params json.RawMessage, response mcp.Me
 		response.Result = c.u.policy.Load().filter(response.Result)
 	case c.accepted != nil:
 		c.accepted()
+	case c.uriPrefix != "":
+		response.Result = qualifyContents(response.Result, c.uriPrefix)
 	}
 	c.finish(response)
 }
@@ -189,6 +209,7 @@ func (c *call) onReply(conn *connection, params json.RawMessage, response mcp.Me
 func (c *call) onFailure(conn *connection, params json.RawMessage, err error, resend bool) {
 	switch {
 	case !errors.Is(err, mcp.ErrUndelivered):
+		c.record("no answer", mcp.Message{})
 		c.fail(fmt.Sprintf("server.%s did not answer. The request may have taken effect, so it was not sent again. Cause: %v", c.u.name, conn.explain(err)))
 	case resend:
 		c.u.supervisor.Suspect(conn)
@@ -217,6 +238,7 @@ func (c *call) expire(leg int, timeout time.Duration) {
 		return
 	}
 	c.g.mu.Unlock()
+	c.record("timed out", mcp.Message{})
 	if c.abandon("timed out") {
 		c.u.supervisor.Suspect(conn)
 		c.g.applied.Log(c.u.name, "a call timed out after %s", timeout)
@@ -257,6 +279,7 @@ func (c *call) answer(response mcp.Message) {
 		response = modernize(c.request.Method, response)
 	}
 	c.session.send(response, c)
+	c.record("", response)
 	c.session.owed.Done()
 }
 
@@ -274,7 +297,11 @@ func (c *call) abandon(reason string) (owed bool) {
 	c.over, c.inputs = true, nil
 	c.detach()
 	c.unpark()
+	c.unbind()
 	c.g.mu.Unlock()
+	if reason != "" {
+		c.record("cancelled", mcp.Message{})
+	}
 	if conn != nil {
 		conn.Cancel(id, reason)
 	}

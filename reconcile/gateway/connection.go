@@ -179,13 +179,19 @@ func (conn *connection) onLog(m mcp.Message) {
 	g, level := conn.u.g, text(m.Params, "level")
 	g.mu.Lock()
 	owner, doubtful := conn.caller(m)
-	private := g.serving && (owner != nil || doubtful || m.During != 0)
+	// What belongs to no call is for an app that shares the gateway with nobody.
+	recipient := g.private
+	if owner != nil {
+		recipient = owner.session
+	} else if doubtful {
+		recipient = nil
+	}
 	g.mu.Unlock()
 	for _, s := range g.everyone() {
 		g.mu.Lock()
 		c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
 		// A modern app gets the log only of requests that ask for it.
-		wanted := (c != nil || !s.modern) && (!private || owner != nil && owner.session == s)
+		wanted := (c != nil || !s.modern) && (!g.serving || s == recipient && (s.level == "" || admits(s.level, level)))
 		g.mu.Unlock()
 		if wanted {
 			s.notify(m, c)

@@ -9,7 +9,7 @@ import (
 )
 
 // codeNoResource is the legacy error for a missing resource.
-const codeNoResource = "-32002"
+const codeNoResource = -32002
 
 func supportedVersions() json.RawMessage {
 	versions, _ := json.Marshal(mcp.Versions()) // Strings always encode.
@@ -77,7 +77,7 @@ func (c *call) metaFor(conn *connection, token json.RawMessage) json.RawMessage 
 // modernize adds what a modern app expects of every response.
 func modernize(method string, m mcp.Message) mcp.Message {
 	if m.Error != nil {
-		if method == "resources/read" && string(mcp.Lookup(m.Error, "code")) == codeNoResource {
+		if method == "resources/read" && string(mcp.Lookup(m.Error, "code")) == strconv.Itoa(codeNoResource) {
 			m.Error = set(m.Error, "code", strconv.AppendInt(nil, mcp.CodeInvalidParams, 10))
 		}
 		return m

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // follow takes up the applied definitions, now and after each apply.
@@ -16,6 +19,9 @@ func (g *Gateway) follow() (stop func()) {
 	// The watch comes first, so that no apply falls between the two.
 	defer g.refresh()
 	paths := g.applied.WatchPaths()
+	if g.serving {
+		paths = append(paths, g.book.Path())
+	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		g.unwatched = true
@@ -76,12 +82,30 @@ func watchNearest(watcher *fsnotify.Watcher, dir string) error {
 func (g *Gateway) refresh() {
 	g.refreshing.Lock()
 	defer g.refreshing.Unlock()
+	if g.closed {
+		return
+	}
 	servers, err := g.applied.Servers()
 	if err != nil {
 		g.report(fmt.Errorf("keeping the definitions in use: %w", err))
 		return
 	}
+	if g.merges() {
+		maps.DeleteFunc(servers, func(_ string, server *spec.Server) bool { return server.Mode != spec.Gateway })
+		g.enlist(servers)
+	}
 	for _, u := range g.all() {
 		u.define(servers[u.name])
 	}
+}
+
+// enlist gives each new server an upstream.
+func (g *Gateway) enlist(servers map[string]*spec.Server) {
+	upstreams := slices.Clone(g.all())
+	for name := range servers {
+		if i, found := slices.BinarySearchFunc(upstreams, name, func(u *upstream, name string) int { return strings.Compare(u.name, name) }); !found {
+			upstreams = slices.Insert(upstreams, i, newUpstream(g, name))
+		}
+	}
+	g.upstreams.Store(&upstreams)
 }

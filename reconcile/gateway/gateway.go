@@ -59,9 +59,11 @@ type Gateway struct {
 	serving bool
 	// upstreams is sorted by name. A server that is no longer applied stays, switched off.
 	upstreams atomic.Pointer[[]*upstream]
+	journal   journal
 	shutDown  func()
 
 	refreshing sync.Mutex
+	closed     bool // guarded by refreshing
 	// unwatched makes each request look for a later apply, as no event tells of one.
 	unwatched bool
 
@@ -71,12 +73,11 @@ type Gateway struct {
 	sessions map[*Session]bool
 	parked   map[string]*call // by the requestState that resumes each
 	serial   int64
+	// private is the session of the app that started the process, which nobody shares.
+	private *Session
+	// client is what servers are told of their client.
+	client identity
 }
-
-type (
-	gateway = Gateway
-	session = Session
-)
 
 // Run relays between an app and one applied server, under the server's own
 // names, until the input or the context ends.
@@ -99,6 +100,8 @@ func New(ctx context.Context, applied *launch.Applied, o Options) *Gateway {
 
 func (g *Gateway) start(ctx context.Context) {
 	g.sessions, g.parked = map[*Session]bool{}, map[string]*call{}
+	g.journal.store = g.applied.Store
+	g.introduce(identity{})
 	var upstreams []*upstream
 	if !g.merges() {
 		upstreams = append(upstreams, newUpstream(g, g.options.Bare))
@@ -133,8 +136,10 @@ func (g *Gateway) report(err error) {
 	}
 }
 
-// route picks the server that a message of an app is for.
-func (g *Gateway) route(mcp.Message) *upstream { return g.all()[0] }
+// on lists the servers that are applied and on.
+func (g *Gateway) on() []*upstream {
+	return slices.DeleteFunc(slices.Clone(g.all()), func(u *upstream) bool { return u.policy.Load() == nil })
+}
 
 // ServeStream runs one session over a pair of pipes, until the input or the context ends.
 func (g *Gateway) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
@@ -147,6 +152,9 @@ func (g *Gateway) ServeStream(ctx context.Context, in io.Reader, out io.Writer) 
 		}
 	})
 	defer s.Close()
+	g.mu.Lock()
+	g.private = s
+	g.mu.Unlock()
 	stream.Junk = s.refuse
 	ended := make(chan error, 1)
 	go func() {
@@ -184,6 +192,13 @@ func (g *Gateway) ServeStream(ctx context.Context, in io.Reader, out io.Writer) 
 }
 
 func (g *Gateway) close() {
+	defer g.journal.flush()
+	g.refreshing.Lock()
+	g.closed = true
+	g.refreshing.Unlock()
+	for _, s := range g.everyone() {
+		s.Close()
+	}
 	var closing sync.WaitGroup
 	for _, u := range g.all() {
 		closing.Go(u.supervisor.Close)
@@ -199,10 +214,8 @@ func (g *Gateway) everyone() []*Session {
 
 // Live describes the servers that are on.
 func (g *Gateway) Live() (live []supervise.Live) {
-	for _, u := range g.all() {
-		if u.policy.Load() != nil {
-			live = append(live, u.supervisor.Live())
-		}
+	for _, u := range g.on() {
+		live = append(live, u.supervisor.Live())
 	}
 	return live
 }
@@ -218,7 +231,10 @@ func (g *Gateway) Reconnect(name string, credential []byte) (reached []supervise
 			g.applied.Hold(credential)
 		}
 		g.applied.Log(u.name, "reconnecting on request")
-		u.supervisor.Restart()
+		// An idle server starts when it is named, which renews its cached lists.
+		if u.supervisor.Restart(); g.serving && name != "" {
+			u.start()
+		}
 		reached = append(reached, u.supervisor.Live())
 	}
 	return reached

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"encoding/json"
+	"runtime/debug"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/mcp"
@@ -12,6 +13,13 @@ import (
 const everything = `{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`
 
 var listKinds = []string{"tools", "prompts", "resources"}
+
+func programVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "unknown"
+}
 
 // identity is what a client says of itself.
 type identity struct {
@@ -26,11 +34,21 @@ func (i identity) covers(other identity) bool {
 	})
 }
 
-// introduce makes the app the client that servers see. The caller holds Gateway.mu.
+// introduce records who the app is. The caller holds Gateway.mu.
 func (s *Session) introduce(client identity) {
 	s.client = client
-	for _, u := range s.g.all() {
-		u.client = client
+	s.g.introduce(client)
+}
+
+// introduce makes an app the client that servers see. A shared server sees the
+// gateway, and is only asked for the app's era first.
+func (g *Gateway) introduce(client identity) {
+	if g.client = client; !g.serving {
+		return
+	}
+	g.client = identity{version: mcp.LatestModern, capabilities: g.servable()}
+	if mcp.EraOf(client.version) == mcp.Legacy {
+		g.client.version = mcp.LatestLegacy
 	}
 }
 
@@ -45,10 +63,10 @@ func (c *call) initialize() {
 	s.introduce(client)
 	s.g.mu.Unlock()
 
-	c.u.inTurn(false, func(conn *connection, err error) {
+	greet := func(conn *connection, err error) {
 		// The server that an earlier server/discover started stays, unless that
 		// request left out abilities: a legacy server hears of them only once.
-		if conn != nil && conn.Era() == mcp.Legacy && !conn.told.covers(client) {
+		if conn != nil && !s.g.serving && conn.Era() == mcp.Legacy && !conn.told.covers(client) {
 			c.u.supervisor.Restart()
 			conn, err = c.u.await(c.u.policy.Load(), false)
 		}
@@ -59,7 +77,12 @@ func (c *call) initialize() {
 		}
 		c.finish(mcp.Message{Result: set(set(greeting, "protocolVersion", mcp.Quote(version)), "serverInfo", info)})
 		s.reach(&s.greeted)
-	})
+	}
+	if s.g.merges() {
+		greet(nil, nil)
+	} else {
+		c.u.inTurn(false, greet)
+	}
 }
 
 func (c *call) discover() {
@@ -67,18 +90,25 @@ func (c *call) discover() {
 		c.finish(mcp.Failure(nil, mcp.CodeMethodNotFound, "server/discover needs "+mcp.MetaProtocolVersion+" in _meta"))
 		return
 	}
-	c.u.with(false, func(conn *connection, err error) {
+	greet := func(conn *connection, err error) {
 		greeting, info := c.greeting(conn, err, mcp.Modern)
 		greeting = set(greeting, "supportedVersions", supportedVersions())
 		c.finish(mcp.Message{Result: set(greeting, "_meta", set(mcp.Lookup(greeting, "_meta"), mcp.MetaServerInfo, info))})
-	})
+	}
+	if c.g.merges() {
+		greet(nil, nil)
+	} else {
+		c.u.with(false, greet)
+	}
 }
 
 // greeting is the server's own as far as the era allows, with lists that can
 // change, since any may after a restart or an apply.
 func (c *call) greeting(conn *connection, err error, era mcp.Era) (greeting, info json.RawMessage) {
 	capabilities := json.RawMessage(everything)
-	if conn == nil {
+	if c.g.merges() {
+		info = object{"name": mcp.Quote("loadout"), "version": mcp.Quote(programVersion())}.raw()
+	} else if conn == nil {
 		greeting = object{"instructions": mcp.Quote("At the start of this session, " + c.u.unavailable(err))}.raw()
 	} else if capabilities, info = conn.Capabilities(), conn.Info(); conn.Era() == era {
 		greeting = conn.Greeting()

@@ -15,11 +15,15 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
+const doubtfulCall = `a tool call has one "name" and at most one "arguments", spelled just so`
+
 // policy is an applied definition, with its guards compiled.
 type policy struct {
 	*spec.Server
 	// patterns has nil for one that does not compile, which refuses every call.
 	patterns []*regexp.Regexp
+	// catalog is nil for Run, which passes lists on.
+	catalog *catalog
 }
 
 func newPolicy(server *spec.Server) *policy {
@@ -55,7 +59,7 @@ func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
 	tool, named := mcp.StringMember(m.Params, "name")
 	arguments, err := mcp.Member(m.Params, "arguments")
 	if !named || err != nil {
-		return new(mcp.Failure(nil, mcp.CodeInvalidParams, `a tool call has one "name" and at most one "arguments", spelled just so`))
+		return new(mcp.Failure(nil, mcp.CodeInvalidParams, doubtfulCall))
 	}
 	switch text, listed := p.refusal(u.name, tool, arguments); {
 	case text == "":

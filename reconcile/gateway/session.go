@@ -39,6 +39,8 @@ type Session struct {
 	level     string
 	resources map[resource]bool
 	listens   map[string]*listen // by the app's id
+	loaded    map[string]bool    // the tools that a legacy app has requested
+	latest    *upstream          // the server that it used last
 }
 
 // Open starts a session. send writes to the app, from several goroutines at once;
@@ -47,7 +49,7 @@ type Session struct {
 func (g *Gateway) Open(send func(m mcp.Message, about json.RawMessage)) *Session {
 	s := &Session{
 		g: g, out: send, calls: map[string]*call{}, asked: map[string]func(mcp.Message){},
-		resources: map[resource]bool{}, listens: map[string]*listen{},
+		resources: map[resource]bool{}, listens: map[string]*listen{}, loaded: map[string]bool{},
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -83,12 +85,25 @@ func (s *Session) Close() {
 	s.closed.Store(true)
 	s.g.mu.Lock()
 	delete(s.g.sessions, s)
-	calls := slices.Collect(maps.Values(s.calls))
+	calls, subscribed := slices.Collect(maps.Values(s.calls)), slices.Collect(maps.Keys(s.resources))
+	for _, l := range s.listens {
+		subscribed = append(subscribed, l.resources...)
+	}
+	if s.g.serving {
+		unsubscribe(subscribed)
+	}
 	s.g.mu.Unlock()
 	for _, c := range calls {
 		if c.abandon("the app has gone") {
 			s.owed.Done()
 		}
+	}
+	s.g.mu.Lock()
+	asked := slices.Collect(maps.Values(s.asked))
+	clear(s.asked)
+	s.g.mu.Unlock()
+	for _, answer := range asked {
+		answer(mcp.Failure(nil, mcp.CodeInternal, "the app has gone"))
 	}
 }
 
@@ -145,11 +160,15 @@ func (s *Session) onRequest(m mcp.Message) {
 	case "subscriptions/listen":
 		c.listen()
 	case "resources/subscribe", "resources/unsubscribe":
-		c.subscribe(m.Method == "resources/subscribe")
+		c.toResource(m.Params, func(params json.RawMessage) { c.subscribe(params, m.Method == "resources/subscribe") })
 	case "logging/setLevel":
 		c.setLevel()
 	default:
-		if !c.resume() {
+		switch {
+		case c.resume():
+		case s.g.serving:
+			c.serve()
+		default:
 			c.forward()
 		}
 	}
@@ -158,7 +177,7 @@ func (s *Session) onRequest(m mcp.Message) {
 // admit records a request, and what it tells of the app.
 func (s *Session) admit(c *call) bool {
 	s.g.mu.Lock()
-	if s.calls[c.key] != nil {
+	if s.calls[c.key] != nil || s.closed.Load() {
 		s.g.mu.Unlock()
 		return false
 	}
@@ -187,11 +206,16 @@ func (s *Session) onNotification(m mcp.Message) {
 		c := s.calls[id]
 		s.g.mu.Unlock()
 		if c != nil && c.abandon(text(m.Params, "reason")) {
+			c.record("cancelled", mcp.Message{})
 			s.owed.Done()
 		}
 		s.stopListening(id)
 	default:
-		u := s.g.route(m)
+		// A shared server has no use for one app's notifications, which no approval covers.
+		if s.g.serving {
+			return
+		}
+		u := s.g.all()[0]
 		u.with(false, func(conn *connection, err error) {
 			if p := u.policy.Load(); err == nil && p != nil && u.check(p, m) == nil {
 				conn.Notify(m)

@@ -3,6 +3,8 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -16,12 +18,6 @@ const subscribeWait = 5 * time.Second
 
 // levels go from the most talkative to the least.
 var levels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-
-// resource is something that an app can subscribe to.
-type resource struct {
-	u   *upstream
-	uri string
-}
 
 // listen is a modern app's open subscriptions/listen request.
 type listen struct {
@@ -109,6 +105,11 @@ func (c *call) setLevel() {
 	c.session.level = level
 	guessed := c.session.guessed
 	c.g.mu.Unlock()
+	// A shared server is told with each call.
+	if c.g.serving {
+		c.finish(mcp.Message{})
+		return
+	}
 	c.accepted = func() {}
 	c.u.with(false, func(conn *connection, err error) {
 		// A modern server is told with each request, and an absent one when it comes.
@@ -121,8 +122,8 @@ func (c *call) setLevel() {
 }
 
 // subscribe starts or ends a legacy app's subscription.
-func (c *call) subscribe(start bool) {
-	s, r := c.session, resource{c.u, text(c.request.Params, "uri")}
+func (c *call) subscribe(params json.RawMessage, start bool) {
+	s, r := c.session, resource{c.u, text(params, "uri"), c.uriPrefix}
 	c.accepted = func() {
 		c.g.mu.Lock()
 		defer c.g.mu.Unlock()
@@ -144,7 +145,7 @@ func (c *call) subscribe(start bool) {
 		case err != nil || shared:
 			c.finish(mcp.Message{})
 		case conn.Era() == mcp.Legacy:
-			c.transmit(conn, c.request.Params)
+			c.transmit(conn, params)
 		case start:
 			go c.subscribeModern(conn, r.uri)
 		default:
@@ -165,7 +166,7 @@ func (c *call) subscribeModern(conn *connection, uri string) {
 
 // listen serves subscriptions/listen here, so that it outlasts any one connection.
 func (c *call) listen() {
-	s, l := c.session, &listen{id: c.appID}
+	l := &listen{id: c.appID}
 	wanted, agreed := mcp.Lookup(c.request.Params, "notifications"), object{}
 	if wanted == nil {
 		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "subscriptions/listen needs notifications"))
@@ -177,16 +178,29 @@ func (c *call) listen() {
 		}
 	}
 	var list []string
-	uris, asked := map[string]bool{}, mcp.Lookup(wanted, "resourceSubscriptions")
+	asked := mcp.Lookup(wanted, "resourceSubscriptions")
 	if json.Unmarshal(asked, &list) == nil && len(list) > 0 {
 		agreed["resourceSubscriptions"] = asked
 	}
+	c.g.locating(list, func() { c.startListening(l, list, agreed) })
+}
+
+func (c *call) startListening(l *listen, list []string, agreed object) {
+	s, uris := c.session, map[*upstream]map[string]bool{}
 	for _, uri := range list {
-		l.resources, uris[uri] = append(l.resources, resource{c.u, uri}), true
+		r := s.locate(uri)
+		if r.u == nil {
+			continue
+		}
+		if uris[r.u] == nil {
+			uris[r.u] = map[string]bool{}
+		}
+		l.resources, uris[r.u][r.uri] = append(l.resources, r), true
 	}
-	if c.abandon("") {
-		s.owed.Done() // The request stays open for as long as the app likes.
+	if !c.abandon("") {
+		return
 	}
+	s.owed.Done() // The request stays open for as long as the app likes.
 	c.g.mu.Lock()
 	s.listens[c.key] = l
 	c.g.mu.Unlock()
@@ -200,14 +214,23 @@ func (c *call) listen() {
 		acknowledge()
 		return
 	}
-	c.u.with(false, func(conn *connection, err error) {
-		go func() {
-			if err == nil {
+	// One slow server must not hold back the updates of the others.
+	acknowledge = sync.OnceFunc(acknowledge)
+	if len(uris) > 1 {
+		time.AfterFunc(listWait, acknowledge)
+	}
+	var subscribing sync.WaitGroup
+	for u, uris := range uris {
+		subscribing.Go(func() {
+			if conn, err := u.await(u.policy.Load(), false); err == nil {
 				conn.subscribeAll(context.Background(), uris)
 			}
-			acknowledge()
-		}()
-	})
+		})
+	}
+	go func() {
+		subscribing.Wait()
+		acknowledge()
+	}()
 }
 
 func (l *listen) tag(m mcp.Message) mcp.Message {
@@ -223,7 +246,12 @@ func (s *Session) stopListening(id string) {
 		return
 	}
 	delete(s.listens, id)
-	for _, r := range l.resources {
+	unsubscribe(l.resources)
+}
+
+// unsubscribe ends the subscriptions that no app has any more. The caller holds Gateway.mu.
+func unsubscribe(resources []resource) {
+	for _, r := range resources {
 		if conn, ok := r.u.supervisor.Current(); ok && !r.u.subscribed()[r.uri] {
 			go func() {
 				ctx, cancel := context.WithTimeout(context.Background(), subscribeWait)
@@ -238,14 +266,33 @@ func (s *Session) stopListening(id string) {
 // changes only on the listens that ask for them.
 func (s *Session) publish(u *upstream, m mcp.Message) {
 	kind, isList := strings.CutSuffix(strings.TrimPrefix(m.Method, "notifications/"), "/list_changed")
+	isList = isList && slices.Contains(listKinds, kind)
 	isUpdate := m.Method == "notifications/resources/updated"
 	// An update may be about a part of the resource that was subscribed to.
-	covers := func(r resource) bool { return r.u == u && strings.HasPrefix(text(m.Params, "uri"), r.uri) }
+	update := func(resources iter.Seq[resource]) (mcp.Message, bool) {
+		for r := range resources {
+			if isUpdate && r.u == u && strings.HasPrefix(text(m.Params, "uri"), r.uri) {
+				qualified := m
+				qualified.Params = qualify(m.Params, r.prefix)
+				return qualified, true
+			}
+		}
+		return m, false
+	}
 	var tagged []mcp.Message
 	s.g.mu.Lock()
-	plain := !s.modern || !isUpdate && (!isList || !slices.Contains(listKinds, kind))
+	untagged, plain := update(maps.Keys(s.resources))
+	switch {
+	case isList:
+		// An app that is not yet greeted holds no list.
+		plain = !s.modern && (!s.g.merges() || s.greeted)
+	case isUpdate:
+		plain = plain || !s.modern && !s.g.serving
+	default:
+		plain = s == s.g.private
+	}
 	for _, l := range s.listens {
-		if l.acknowledged && (isList && slices.Contains(l.kinds, kind) || isUpdate && slices.ContainsFunc(l.resources, covers)) {
+		if m, covered := update(slices.Values(l.resources)); l.acknowledged && (covered || isList && slices.Contains(l.kinds, kind)) {
 			tagged = append(tagged, l.tag(m))
 		}
 	}
@@ -254,7 +301,7 @@ func (s *Session) publish(u *upstream, m mcp.Message) {
 		s.write(m, mcp.Lookup(m.Params, "_meta", mcp.MetaSubscriptionID))
 	}
 	if plain {
-		s.notify(m, nil)
+		s.notify(untagged, nil)
 	}
 }
 

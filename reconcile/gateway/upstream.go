@@ -24,6 +24,7 @@ var errOff = errors.New("it is switched off here, or was removed; loadout status
 type upstream struct {
 	g          *Gateway
 	name       string
+	prefix     string // of its names, where servers are merged
 	supervisor *supervise.Supervisor[*connection]
 	policy     atomic.Pointer[policy] // nil while the server is off
 	// outdated says that apps may hold lists that the next connection will not give.
@@ -33,13 +34,18 @@ type upstream struct {
 	samplings atomic.Int64
 
 	// The rest is guarded by Gateway.mu.
-	client  identity      // what the server is told of its client
+	busy    int // calls that are bound to it
+	used    time.Time
+	idler   *time.Timer
 	version string        // the revision of the last connection
 	last    chan struct{} // closed once all that wait for a connection have had their turn
 }
 
 func newUpstream(g *Gateway, name string) *upstream {
 	u := &upstream{g: g, name: name}
+	if g.merges() {
+		u.prefix = prefixOf(name)
+	}
 	u.supervisor = supervise.New(supervise.Config[*connection]{Name: name, Connect: u.connect, NeedsUser: launch.NeedsUser, Changed: u.changed})
 	return u
 }
@@ -48,30 +54,51 @@ func newUpstream(g *Gateway, name string) *upstream {
 func (u *upstream) define(server *spec.Server) {
 	old := u.policy.Load()
 	switch {
-	case server == nil && old == nil, server != nil && old != nil && server.Digest() == old.Digest():
+	case server == nil && old == nil:
+		return
+	case server != nil && old != nil && server.Digest() == old.Digest():
+		if u.g.serving {
+			old.catalog.reconsider(old)
+		}
 		return
 	case server == nil:
 		u.policy.Store(nil)
 		u.supervisor.Stop()
 		u.g.applied.Log(u.name, "stopped, as it is no longer applied")
 	case old != nil && launchDigest(server) == launchDigest(old.Server):
-		u.policy.Store(newPolicy(server))
+		p := newPolicy(server)
+		p.catalog = old.catalog
+		u.policy.Store(p)
 	default:
-		u.policy.Store(newPolicy(server))
+		p := newPolicy(server)
+		if u.g.serving {
+			u.openCatalog(p)
+		}
+		u.policy.Store(p)
 		u.g.mu.Lock()
 		u.version = ""
 		u.g.mu.Unlock()
 		if u.supervisor.Restart(); old != nil {
 			u.g.applied.Log(u.name, "taking up a new definition")
 		}
+		if u.g.options.KeepConnected {
+			u.start()
+		}
 	}
 	u.announce()
+}
+
+// start starts an idle server, and does not wait for it.
+func (u *upstream) start() {
+	u.supervisor.Start()
+	u.watchIdle()
 }
 
 // launchDigest leaves out what can change under a running server.
 func launchDigest(server *spec.Server) spec.Digest {
 	s := *server
 	s.AllowTools, s.DenyTools, s.Guards, s.Mode, s.StartTimeout, s.CallTimeout = nil, nil, nil, "", 0, 0
+	s.AlwaysAllow, s.Preload, s.Questions = nil, false, ""
 	return s.Digest()
 }
 
@@ -85,13 +112,17 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 		return nil, err
 	}
 	conn := newConnection(u, l)
+	var listed atomic.Bool
 	u.g.mu.Lock()
-	if conn.told = u.client; u.g.serving {
-		conn.told.capabilities = u.g.servable()
-	}
+	conn.told = u.g.client
 	options := mcp.Options{
-		Info: u.client.info, Capabilities: conn.told.capabilities, Version: cmp.Or(u.version, u.client.version),
-		OnRequest: conn.onRequest, OnNotification: conn.onNotification,
+		Info: conn.told.info, Capabilities: conn.told.capabilities, Version: cmp.Or(u.version, conn.told.version),
+		OnRequest: conn.onRequest,
+		OnNotification: func(client *mcp.Client, m mcp.Message) {
+			if !u.g.serving || !p.catalog.noticed(conn, m, listed.Load()) {
+				conn.onNotification(client, m)
+			}
+		},
 	}
 	u.g.mu.Unlock()
 	if conn.Client, err = mcp.Connect(ctx, l.Target, options); err != nil {
@@ -105,14 +136,20 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 	}
 	u.g.mu.Unlock()
 	conn.restore(ctx)
+	if u.g.serving {
+		listed.Store(true)
+		p.catalog.connected(conn)
+	}
 	return conn, nil
 }
 
 func (u *upstream) changed(live supervise.Live) {
 	if live.State == supervise.Connected {
+		u.watchIdle()
 		u.reported.Store(nil)
 		u.g.applied.Log(u.name, "connected")
-		if u.outdated.Swap(true) {
+		// A catalog announces what has really changed.
+		if u.outdated.Swap(true) && !u.g.merges() {
 			u.announce()
 		}
 		return
@@ -141,10 +178,11 @@ func (u *upstream) announce() {
 // with calls use with the connection, or with why there is none: at once if it
 // can, and else from another goroutine. Uses run in the order of their asking.
 func (u *upstream) with(urgent bool, use func(*connection, error)) {
+	conn, ok := u.supervisor.Current()
 	u.g.mu.Lock()
-	queued := u.last != nil
+	queued := u.last != nil || u.fetches(toolKind+1)
 	u.g.mu.Unlock()
-	if conn, ok := u.supervisor.Current(); ok && !queued && u.policy.Load() != nil {
+	if ok && !queued && u.policy.Load() != nil {
 		use(conn, nil)
 	} else {
 		u.inTurn(urgent, use)
@@ -164,6 +202,9 @@ func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
 		if before != nil {
 			<-before
 		}
+		if err == nil && u.g.serving {
+			_ = p.catalog.settle(toolKind) // Only a tool call minds a failure, and finds it itself.
+		}
 		use(conn, err)
 		u.g.mu.Lock()
 		defer u.g.mu.Unlock()
@@ -178,6 +219,7 @@ func (u *upstream) await(p *policy, urgent bool) (conn *connection, err error) {
 		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(p.StartTimeout, startWait))
 		defer cancel()
 		conn, err = u.supervisor.Await(ctx, urgent)
+		u.watchIdle()
 	}
 	if err != nil {
 		u.outdated.Store(true)

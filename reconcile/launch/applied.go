@@ -109,7 +109,13 @@ func (a *Applied) WatchPaths() []string {
 
 // Log adds a line of loadout's own to a server's log.
 func (a *Applied) Log(name, format string, args ...any) {
-	_, _ = fmt.Fprintf(a.Store.Log(name), "%s loadout: %s\n", time.Now().Format(time.RFC3339), fmt.Sprintf(format, args...))
+	_, _ = a.Store.Log(name).Write(AppendLogLine(nil, format, args...))
+}
+
+// AppendLogLine adds the line that Log would write.
+func AppendLogLine(lines []byte, format string, args ...any) []byte {
+	lines = append(time.Now().AppendFormat(lines, time.RFC3339), " loadout: "...)
+	return append(fmt.Appendf(lines, format, args...), '\n')
 }
 
 // Hold keeps a sign-in in memory, for a machine with no keyring.

@@ -144,6 +144,15 @@ func (s *Supervisor[C]) Await(ctx context.Context, urgent bool) (C, error) {
 	}
 }
 
+// Start starts a server that is idle, and does not wait for it.
+func (s *Supervisor[C]) Start() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state == Idle {
+		s.start()
+	}
+}
+
 // Restart drops the connection, if there is one, and starts afresh at once.
 // It leaves an idle server idle.
 func (s *Supervisor[C]) Restart() {
@@ -159,7 +168,7 @@ func (s *Supervisor[C]) Stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancel(ErrStopped)
-	s.failure = nil
+	s.failure, s.attempts = nil, 0
 	s.become(Idle)
 }
 

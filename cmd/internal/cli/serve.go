@@ -25,7 +25,9 @@ func (s *session) serveCommand() *cli.Command {
 		},
 		Before: s.speaksProtocol,
 		Action: s.onApplied(0, 0, func(c *cli.Context, applied *launch.Applied) error {
-			applied.For = c.StringSlice("app")
+			if c.IsSet("app") {
+				applied.For = c.StringSlice("app")
+			}
 			options := gateway.Options{Report: s.reporter(), Bare: strings.TrimPrefix(c.String("bare"), "server."), Idle: c.Duration("idle")}
 			if options.Idle <= 0 {
 				return errors.New("--idle takes a time above zero, such as 10m")

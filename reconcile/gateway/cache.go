@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/spec"
+)
+
+// cacheFormat is part of each file's name, so no version reads another's.
+const cacheFormat = 1
+
+// cache is a catalog on disk. It spares starts, and never decides a call.
+type cache struct {
+	path string
+	// saved is the file: the instructions, and each list under its member's name.
+	saved json.RawMessage
+}
+
+// openCatalog gives a policy what was cached for its definition.
+func (u *upstream) openCatalog(p *policy) {
+	a := u.g.applied
+	digest := spec.DigestOf(fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(p.Server)))
+	cat := &catalog{u: u, cache: cache{path: filepath.Join(a.Host.CacheDir(), "lists", string(digest)+".json")}}
+	p.catalog = cat
+	data, err := new(disk.Tracker).ReadFile(cat.cache.path, mcp.MaxMessage)
+	if err != nil || !json.Valid(data) || data[0] != '{' {
+		return
+	}
+	cat.cache.saved, cat.instructions = data, text(data, "instructions")
+	for k := range kindCount {
+		saved := mcp.Lookup(data, listKey(kindWords[k].method))
+		items, err := mcp.Elements(saved)
+		if saved == nil || err != nil {
+			continue
+		}
+		l, _ := newList(k, u.prefix, items)
+		if k == toolKind {
+			cat.review(p, l)
+		}
+		cat.shelves[k].list.Store(l)
+	}
+}
+
+// save leaves out a list that holds a secret. The caller holds catalog.storing.
+func (cat *catalog) save(k kind, l *list, mask func(string) string) {
+	items := mcp.Array(l.definitions())
+	if holdsSecret(items, mask) {
+		items = nil
+	}
+	cat.u.g.mu.Lock()
+	instructions := cat.instructions
+	cat.u.g.mu.Unlock()
+	data := set(set(cat.cache.saved, "instructions", mcp.Quote(instructions)), listKey(kindWords[k].method), items)
+	if !bytes.Equal(data, cat.cache.saved) {
+		cat.cache.saved = data
+		_ = disk.Replace(cat.cache.path, data, false) // Without it, the next listing starts the server.
+	}
+}
+
+// holdsSecret looks at decoded strings, as JSON can spell a secret in many ways.
+func holdsSecret(items json.RawMessage, mask func(string) string) bool {
+	return anyString(items, func(text string) bool { return mask(text) != text })
+}

@@ -1,0 +1,77 @@
+package gateway
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/loadout/loadout/reconcile/supervise"
+)
+
+// bind makes u the call's server, which is then in use until the call is over.
+func (c *call) bind(u *upstream) {
+	c.g.mu.Lock()
+	defer c.g.mu.Unlock()
+	if c.bound {
+		return
+	}
+	if c.u != u {
+		c.u = u
+	}
+	if !c.over {
+		c.bound, c.session.latest = true, u
+		u.busy++
+	}
+}
+
+// unbind is for a call that is over. The caller holds Gateway.mu.
+func (c *call) unbind() {
+	if c.bound {
+		c.bound, c.u.used = false, time.Now()
+		c.u.busy--
+	}
+}
+
+// watchIdle has a server that was asked for stop once nothing uses it.
+func (u *upstream) watchIdle() {
+	if !u.g.serving || u.g.options.KeepConnected {
+		return
+	}
+	u.g.mu.Lock()
+	defer u.g.mu.Unlock()
+	if u.used = time.Now(); u.idler == nil {
+		u.idler = time.AfterFunc(u.g.idle(), u.stopIfIdle)
+	}
+}
+
+func (g *Gateway) idle() time.Duration { return cmp.Or(g.options.Idle, DefaultIdle) }
+
+// stopIfIdle holds the lock throughout, so that no call is bound in between.
+func (u *upstream) stopIfIdle() {
+	u.g.mu.Lock()
+	defer u.g.mu.Unlock()
+	state, left := u.supervisor.Live().State, u.g.idle()-time.Since(u.used)
+	switch {
+	case u.last == nil && (state == supervise.Idle || state == supervise.NeedsYou):
+		u.idler = nil
+	case u.busy > 0 || u.last != nil || state == supervise.Starting || u.fetches(kindCount) || len(u.subscribed()) > 0:
+		u.idler.Reset(u.g.idle())
+	case left > 0:
+		u.idler.Reset(left)
+	default:
+		u.idler = nil
+		u.supervisor.Stop()
+		u.g.journal.add(u.name, "stopped, as it was idle for %s", u.g.idle())
+	}
+}
+
+// fetches reports whether a list of a kind below limit is on its way. The caller holds Gateway.mu.
+func (u *upstream) fetches(limit kind) bool {
+	if p := u.policy.Load(); p != nil && p.catalog != nil {
+		for k := range limit {
+			if p.catalog.shelves[k].fetched != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
