@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -287,7 +288,7 @@ func (c *call) answer(response mcp.Message) {
 // was still owed an answer, which is then the caller's to settle.
 func (c *call) abandon(reason string) (owed bool) {
 	c.g.mu.Lock()
-	s, conn, id, inputs := c.session, c.conn, c.id, append(c.inputs, c.posed...)
+	s, conn, id, inputs := c.session, c.conn, c.id, slices.Concat(c.inputs, c.posed)
 	if owed = s.calls[c.key] == c; owed {
 		delete(s.calls, c.key)
 	}
