@@ -38,6 +38,8 @@ type shelf struct {
 	list atomic.Pointer[list] // nil while unknown
 	// missed says that an app was answered without this list.
 	missed atomic.Bool
+	// noticeOwed says that a bare server told of a change, which apps hear even if the list is the same.
+	noticeOwed atomic.Bool
 
 	// The rest is guarded by Gateway.mu.
 	fetched chan struct{} // closed when the last fetch asked for ends; nil after that
@@ -86,6 +88,7 @@ func (cat *catalog) noticed(conn *connection, m mcp.Message, listed bool) (handl
 	for k := range kindCount {
 		if m.Method == k.changed().Method && (k == toolKind || cat.u.g.merges()) {
 			if handled = true; listed {
+				cat.shelves[k].noticeOwed.Store(!cat.u.g.merges())
 				cat.relist(conn, k)
 			}
 		}
@@ -120,7 +123,7 @@ func (cat *catalog) relist(conn *connection, k kind) {
 			sh.fetched = nil
 		}
 		g.mu.Unlock()
-		if changed {
+		if sh.noticeOwed.Swap(false) || changed {
 			g.announce(k)
 		}
 	}()

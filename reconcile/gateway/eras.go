@@ -42,8 +42,7 @@ func (c *call) checkVersion() *mcp.Message {
 	if version == "" || mcp.EraOf(version) != "" {
 		return nil
 	}
-	refusal := mcp.Failure(c.request.ID, mcp.CodeUnsupportedVersion, "unsupported protocol version")
-	refusal.Error = set(refusal.Error, "data", object{"supported": supportedVersions(), "requested": mcp.Quote(version)}.raw())
+	refusal := mcp.UnsupportedVersion(c.request.ID, version)
 	return &refusal
 }
 
