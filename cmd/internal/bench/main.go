@@ -41,7 +41,7 @@ func main() {
 		return
 	}
 	if len(os.Args) > 1 && os.Args[1] == echoArg {
-		echoServer()
+		echoServer(os.Args[2:])
 		return
 	}
 	opts := parseOptions(os.Args[1:])

@@ -40,29 +40,37 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 // relaySuite measures what stands between an app and a server.
 func relaySuite(s *session) {
 	dir := s.workDir("relay")
-	relays := slices.Concat([]relay{noRelay}, ourRelays, choose(s.peers, []relay{mcporter}))
+	relays := slices.Concat([]relay{noRelay, noRelayOnHTTP}, ourRelays, choose(s.peers, []relay{mcporter}))
 	launchers := slices.Concat([]relay{noRelay}, ourRelays, choose(s.peers, []relay{npx}))
-	calls, starts := s.measureCalls(dir, relays), s.measureStarts(dir, launchers)
+	calls, starts, listings := s.measureCalls(dir, relays), s.measureStarts(dir, launchers), s.measureListings(dir)
 
 	fmt.Println("\n## Relaying")
 	t := table{{"In front of an echo server", "Small call, ms", "1 MB call, ms", "Idle MB", "Upstream killed: back in, ms", "Calls that failed meanwhile"}}
 	for _, r := range relays {
 		f := calls[r.name]
 		row := []string{r.name, fmt.Sprintf("%.3f", f.small), fmt.Sprintf("%.1f", f.large), "", "", ""}
-		if r.name != noRelay.name {
+		if !r.bare {
 			copy(row[3:], []string{fmt.Sprintf("%.1f", f.idleMB), fmt.Sprintf("%.1f", f.back), fmt.Sprint(f.failed)})
 		}
 		t.add(row...)
 	}
 	t.print()
-	t = table{{"Starting an installed server-everything", "First initialize reply, ms"}}
+	t = table{{"Starting an installed server-everything", "First initialize reply, ms", "First tool result, ms"}}
 	for _, r := range launchers {
-		t.add(r.name, fmt.Sprintf("%.0f", starts[r.name]))
+		t.add(r.name, fmt.Sprintf("%.0f", starts[r.name].initialize), fmt.Sprintf("%.0f", starts[r.name].result))
 	}
 	t.print()
-	printTargets(relayTargets(calls, starts))
+	t = table{{"tools/list with 10 servers of 20 tools", "On demand, bytes", "Preloaded, bytes"}}
+	for _, r := range gateways {
+		t.add(r.name, fmt.Sprint(listings[r.name].onDemand), fmt.Sprint(listings[r.name].preloaded))
+	}
+	t.print()
+	printTargets(relayTargets(calls, starts, listings))
 	fmt.Println("\nEvery reply was checked. Idle memory is the resident size of all of a relay's processes, without the upstream.\n" +
-		"npx -y has a warm cache, and a registry on loopback.")
+		"npx -y has a warm cache, and a registry on loopback. serve answers initialize before it starts a server, so compare\n" +
+		"the first tool result too. Time added is over \"no relay\", on stdio, for every row: the cost of HTTP counts against\n" +
+		"serve, and mcporter, on stdio, does not pay it. The HTTP client keeps one connection alive; \"no relay, HTTP\" is the\n" +
+		"echo server on Go's net/http.")
 }
 
 // configured gives a sandbox in which the relay is ready to connect.
@@ -150,7 +158,7 @@ func (s *session) exercise(r relay, box rig.Sandbox, up upstream) relayFigures {
 	// Like a file that a tool reads, the text has quotes and line ends to escape.
 	const line = `	return fmt.Errorf("line %d of a file that a tool has read", n)` + "\n"
 	f.large = s.timeCalls(c, tool, strings.Repeat(line, 1e6/len(line)), largeCalls)
-	if r.name != noRelay.name {
+	if !r.bare {
 		s.check(killAndWait(upstreamID))
 		f.back, f.failed = timeRecovery(c, tool)
 	}
@@ -183,8 +191,11 @@ func timeRecovery(c *client, tool string) (back, failed float64) {
 	return math.Inf(1), failed
 }
 
-// measureStarts gives the milliseconds that each way takes to a first reply from a real npm server.
-func (s *session) measureStarts(dir string, launchers []relay) map[string]float64 {
+// startFigures are the milliseconds from a launch to the first reply, and to the first result of a tool.
+type startFigures struct{ initialize, result float64 }
+
+// measureStarts times each way to reach a real npm server.
+func (s *session) measureStarts(dir string, launchers []relay) map[string]startFigures {
 	log.Print("relay: first initialize")
 	const program = "mcp-server-everything"
 	s.check(s.rig.Require(program))
@@ -194,27 +205,34 @@ func (s *session) measureStarts(dir string, launchers []relay) map[string]float6
 	up := upstream{npmName: "@modelcontextprotocol/server-everything", program: program, argument: "stdio"}
 	up.version = registry.PublishInstalled(box.Command(context.Background(), program).Path)
 
-	var trials []func() float64
+	var trials []func() startFigures
 	for _, r := range launchers {
 		box := s.configured(dir, r, up, registry.Env()...)
-		trial := func() float64 {
+		trial := func() startFigures {
 			c, start := s.open(r, box, up)
-			c.close()
-			return start
+			defer c.close()
+			reply, _, err := c.call(r.prefix+"echo", `{"message":"hello"}`)
+			if err != nil || reply != "Echo: hello" {
+				s.Fatalf("%s: echo returned %q (error: %v)", r, reply, err)
+			}
+			return startFigures{start, milliseconds(time.Since(c.launched))}
 		}
 		trial() // The first start installs the server.
 		trials = append(trials, trial)
 	}
 	flushDisk()
-	medians := map[string]float64{}
+	medians := map[string]startFigures{}
 	for i, all := range rounds(s.runs*startsPerRun, trials) {
-		medians[launchers[i].name] = median(all)
+		medians[launchers[i].name] = startFigures{
+			medianOf(all, func(f startFigures) float64 { return f.initialize }),
+			medianOf(all, func(f startFigures) float64 { return f.result }),
+		}
 	}
 	return medians
 }
 
 // relayTargets leaves out a target whose peer was not measured.
-func relayTargets(calls map[string]relayFigures, starts map[string]float64) []target {
+func relayTargets(calls map[string]relayFigures, starts map[string]startFigures, listings map[string]listing) []target {
 	var targets []target
 	bare := calls[noRelay.name]
 	for _, r := range ourRelays {
@@ -228,10 +246,13 @@ func relayTargets(calls map[string]relayFigures, starts map[string]float64) []ta
 			add("idle memory / mcporter", ours.idleMB/theirs.idleMB, 0.15)
 		}
 		if theirs, ok := starts[npx.name]; ok {
-			add("first initialize reply / npx -y", starts[r.name]/theirs, 0.5)
+			add("first initialize reply / npx -y", starts[r.name].initialize/theirs.initialize, 0.5)
 		}
 		add("calls that fail after a kill", ours.failed, 0)
 		add("next call after a kill, ms over the server's own start", ours.back-bare.start, 100)
+		if size, ok := listings[r.name]; ok {
+			add("bytes in tools/list, on demand / preloaded", size.onDemand/size.preloaded, 0.1)
+		}
 	}
 	return targets
 }

@@ -14,7 +14,11 @@ import (
 	"github.com/loadout/loadout/cmd/internal/rig"
 )
 
-const protocolVersion = "2025-06-18"
+const (
+	protocolVersion = "2025-06-18"
+	// connectionLimit ends a read from a program that never answers.
+	connectionLimit = 2 * time.Minute
+)
 
 // client plays the app. It decodes a reply only after it has stopped the clock.
 type client struct {
@@ -28,8 +32,7 @@ type client struct {
 
 // launch starts a program that speaks MCP on its standard streams.
 func (s *session) launch(box rig.Sandbox, command ...string) *client {
-	// The limit ends a read from a program that never answers.
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), connectionLimit)
 	cmd := box.Command(ctx, command[0], command[1:]...)
 	stdin, err := cmd.StdinPipe()
 	s.check(err)
@@ -70,7 +73,9 @@ func (s *session) launch(box rig.Sandbox, command ...string) *client {
 type result struct {
 	Content []struct{ Text string }
 	IsError bool
-	Tools   []struct{ Name string }
+	Tools   []json.RawMessage
+	// size is the length of the whole reply.
+	size int
 }
 
 // request gives the result, and the times at which the request left and its reply was in.
@@ -97,6 +102,7 @@ func (c *client) request(method, params string) (r result, sent, answered time.T
 		case err == nil && (reply.Error != nil || reply.Result.IsError):
 			err = fmt.Errorf("%s failed: %.400s", method, message)
 		}
+		reply.Result.size = len(message)
 		return reply.Result, sent, answered, err
 	}
 }

@@ -17,6 +17,8 @@ type upstream struct {
 // relay is one way for an app to reach a server.
 type relay struct {
 	name string
+	// bare is set where the client talks to the server itself.
+	bare bool
 	// prefix goes before the upstream's tool names.
 	prefix string
 	// configure does, untimed, what a person does once.
@@ -30,16 +32,43 @@ type relay struct {
 func (r relay) String() string { return r.name }
 
 // ourRelays are each held to the targets.
-var ourRelays = []relay{{
+var ourRelays = append([]relay{{
 	name:      "loadout run",
-	configure: applyWithMode("supervised"),
+	configure: applyWith(`mode = "supervised"`),
 	connect:   onStdio("loadout", "run", "up"),
+}}, gateways...)
+
+const gatewayAttributes = "mode = \"gateway\"\n  always_allow = [\"echo\"]"
+
+var gateways = []relay{{
+	name:      "loadout serve",
+	prefix:    "up__",
+	configure: applyWith(gatewayAttributes),
+	connect:   onStdio("loadout", "serve"),
+}, {
+	name:      "loadout serve, HTTP",
+	prefix:    "up__",
+	configure: applyWith(gatewayAttributes),
+	connect: func(s *session, box rig.Sandbox, _ upstream) *client {
+		return s.listen(box, "loadout", "serve", "--listen")
+	},
 }}
 
 var noRelay = relay{
 	name:      "no relay",
+	bare:      true,
 	configure: func(*session, rig.Sandbox, upstream) {},
 	connect:   func(s *session, box rig.Sandbox, up upstream) *client { return s.launch(box, up.program, up.argument) },
+}
+
+// noRelayOnHTTP shows what HTTP costs by itself. It is the baseline of no target.
+var noRelayOnHTTP = relay{
+	name:      "no relay, HTTP",
+	bare:      true,
+	configure: noRelay.configure,
+	connect: func(s *session, box rig.Sandbox, up upstream) *client {
+		return s.listen(box, up.program, up.argument, "-listen")
+	},
 }
 
 var mcporter = relay{
@@ -67,13 +96,13 @@ func onStdio(command ...string) func(*session, rig.Sandbox, upstream) *client {
 	return func(s *session, box rig.Sandbox, _ upstream) *client { return s.launch(box, command...) }
 }
 
-func applyWithMode(mode string) func(*session, rig.Sandbox, upstream) {
+func applyWith(attributes string) func(*session, rig.Sandbox, upstream) {
 	return func(s *session, box rig.Sandbox, up upstream) {
 		origin := fmt.Sprintf("command = %q", up.program)
 		if up.npmName != "" {
 			origin = fmt.Sprintf("source = %q", "npm:"+up.npmName)
 		}
-		manifest := fmt.Sprintf("apps = [\"claude-code\"]\n\nserver \"up\" {\n  %s\n  args = [%q]\n  mode = %q\n}\n", origin, up.argument, mode)
+		manifest := fmt.Sprintf("apps = [\"claude-code\"]\n\nserver \"up\" {\n  %s\n  args = [%q]\n  %s\n}\n", origin, up.argument, attributes)
 		s.check(rig.Files{"extensions.hcl": manifest}.Write(box.Dir))
 		_, err := box.Run("loadout", "apply", "--yes")
 		s.check(err)
