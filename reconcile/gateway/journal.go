@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
@@ -49,6 +51,11 @@ func (j *journal) flush() {
 	}
 }
 
+// holds searches before it parses, which is much quicker for a large result.
+func holds(result json.RawMessage, name, value string) bool {
+	return bytes.Contains(result, mcp.Quote(name)) && string(mcp.Lookup(result, name)) == value
+}
+
 // record logs how a tool call ended, once. An empty outcome is taken from the response.
 func (c *call) record(outcome string, response mcp.Message) {
 	if c.request.Method != "tools/call" || c.recorded.Swap(true) {
@@ -66,9 +73,9 @@ func (c *call) record(outcome string, response mcp.Message) {
 		outcome = "refused"
 	case response.Error != nil:
 		outcome = "failed"
-	case string(mcp.Lookup(response.Result, "isError")) == "true":
+	case holds(response.Result, "isError", "true"):
 		outcome = "error"
-	case c.modern && text(response.Result, "resultType") == "input_required":
+	case c.modern && holds(response.Result, "resultType", `"input_required"`):
 		outcome = "asked for input"
 	default:
 		outcome = "ok"

@@ -265,13 +265,14 @@ func (c *call) complete() {
 	}
 	route(ref, func(ref json.RawMessage) {
 		c.u.with(true, func(conn *connection, err error) {
-			// The app was offered completions on behalf of every server.
-			if err == nil && mcp.Lookup(conn.Capabilities(), "completions") == nil {
-				c.finish(mcp.Message{Result: json.RawMessage(`{"completion":{"values":[]}}`)})
-			} else if err == nil {
-				c.forwardAs(set(c.request.Params, "ref", ref))
-			} else {
+			switch {
+			case err != nil:
 				c.unanswered(err)
+			case mcp.Lookup(conn.Capabilities(), "completions") == nil:
+				// The app was offered completions on behalf of every server.
+				c.finish(mcp.Message{Result: json.RawMessage(`{"completion":{"values":[]}}`)})
+			default:
+				c.forwardAs(set(c.request.Params, "ref", ref))
 			}
 		})
 	})
