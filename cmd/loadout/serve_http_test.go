@@ -49,8 +49,8 @@ type listening struct {
 	stop func() string
 }
 
-func (p *runProject) listen(flags ...string) listening {
-	p.applyGateway("server \"up\" {\n" + p.child(flags...) + "always_allow = [\"*\"]\n}\n")
+func (p *runProject) listen() listening {
+	p.applyGateway("server \"up\" {\n" + p.child() + "always_allow = [\"*\"]\n}\n")
 	cmd := p.command("serve", "--listen", "localhost:0")
 	pipe, err := cmd.StderrPipe()
 	p.must(err)

@@ -78,13 +78,14 @@ func (c *session) post(w http.ResponseWriter, r *http.Request, messages []mcp.Me
 			ids = append(ids, m.ID)
 		}
 	}
-	x, asks := exchange{newOutbox(ids...), takesEvents(r)}, ids != nil
+	x := exchange{newOutbox(ids...), takesEvents(r)}
 	defer c.forget(x, messages)
-	if !c.receive(x, messages) {
+	switch {
+	case !c.receive(x, messages):
 		refuseSession(w)
-	} else if asks {
+	case ids != nil:
 		respond(w, r, x.outbox, batch)
-	} else {
+	default:
 		w.WriteHeader(http.StatusAccepted)
 	}
 }
