@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -170,6 +171,8 @@ func (u *run) add(c plan.Change) {
 
 func (u *run) removalReason(address spec.Address, item *spec.Item) (reason string, disable bool) {
 	switch {
+	case u.Rollback != 0:
+		return fmt.Sprint("generation ", u.Rollback, " did not have it there"), false
 	case u.Destroy:
 		return "destroy was run", false
 	case item == nil && address == spec.GatewayAddress(u.User):

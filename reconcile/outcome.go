@@ -29,6 +29,9 @@ func (u *run) conclude(r *rendering) {
 	next.stopped = map[spec.Address]bool{}
 	next.inventory = &state.Inventory{Dir: u.Dir, Traces: u.traces(), Programs: maps.Clone(u.programs)}
 	maps.DeleteFunc(next.inventory.Programs, func(_, path string) bool { return path == "" })
+	if u.Rollback != 0 {
+		next.inventory.RolledBack = state.RolledBack{To: u.Rollback, Declared: u.Declared(u.files)}
+	}
 	next.definitions = &state.Definitions{Dir: u.Dir, Servers: map[string]*spec.Server{}, Scopes: r.relaying}
 	for address, item := range u.items {
 		if item.Server != nil {

@@ -26,6 +26,10 @@ type Options struct {
 	Force bool `json:"force,omitempty"`
 	// Destroy removes everything that loadout installed, and keeps the pins.
 	Destroy bool `json:"-"`
+	// Rollback, if set, is the generation to go back to.
+	Rollback int `json:"-"`
+	// Cause and Revision go into the history, where they are not those of a plain apply.
+	Cause, Revision string `json:"-"`
 	// Pins and LocalPins take the place of those in the two locks.
 	Pins      map[spec.Address]spec.Pin `json:"pins,omitempty"`
 	LocalPins map[spec.Address]spec.Pin `json:"local_pins,omitempty"`
@@ -37,6 +41,7 @@ type run struct {
 	Options
 	files   *disk.Tracker
 	sources *source.Store
+	content *state.Content
 
 	manifest        *spec.Manifest
 	lock, localLock lockFile
@@ -70,7 +75,9 @@ type run struct {
 func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Memory) (*run, error) {
 	u := r.emptyRun(options, memory.Tracker())
 	err := u.load()
-	if err == nil {
+	if err == nil && u.Rollback != 0 {
+		err = u.recall()
+	} else if err == nil {
 		err = u.resolve(ctx)
 	}
 	if err == nil {
@@ -93,6 +100,7 @@ func (r *Reconciler) emptyRun(options Options, files *disk.Tracker) *run {
 	return &run{
 		Reconciler: r, Options: options, files: files,
 		sources: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
+		content: r.Store().Content(r.Host),
 		plan:    &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: []string{}},
 		trees:   map[string]*worktree.Tree{}, programs: map[string]string{}, interpreters: map[string]string{},
 		variables: map[string]bool{}, warned: map[string]bool{},
@@ -108,7 +116,10 @@ func (u *run) consults(path string) {
 	}
 }
 
-func (u *run) close() { _ = u.sources.Close() }
+func (u *run) close() {
+	_ = u.sources.Close()
+	u.content.Close()
+}
 
 func (u *run) load() error {
 	var manifestErr error
@@ -128,7 +139,7 @@ func (u *run) load() error {
 		u.journal, err = store.Journal(u.files)
 		return err
 	})
-	if u.manifest = (&spec.Manifest{}); !u.Destroy {
+	if u.manifest = (&spec.Manifest{}); !u.Destroy && u.Rollback == 0 {
 		u.manifest, manifestErr = u.Manifest(u.files)
 	}
 	return cmp.Or(manifestErr, group.Wait())

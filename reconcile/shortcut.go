@@ -47,7 +47,7 @@ func (r *Reconciler) premise(variables []string) string {
 // run, and else nil.
 func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
 	var note settledNote
-	if options.Destroy || json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise(note.Variables) || !memory.Holds() {
+	if options.Destroy || options.Rollback != 0 || json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise(note.Variables) || !memory.Holds() {
 		return nil
 	}
 	return &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: note.Warnings}
@@ -57,7 +57,7 @@ func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
 func (u *run) remember(settled bool) {
 	var note []byte
 	// A frozen run leaves a stale lock alone, which another run would not.
-	if settled && !u.unsettled && !u.Destroy && (!u.Frozen || u.lock.holds() && u.localLock.holds()) {
+	if settled && !u.unsettled && !u.Destroy && u.Rollback == 0 && (!u.Frozen || u.lock.holds() && u.localLock.holds()) {
 		variables := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(u.apps().Variables(), maps.Keys(u.variables)))))
 		note, _ = json.Marshal(settledNote{u.premise(variables), variables, u.plan.Warnings}) // Strings always encode.
 	}

@@ -113,6 +113,10 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	}
 	defer u.close()
 	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings}
+	if back := u.inventory.RolledBack; back.To != 0 {
+		status.Warnings = append(status.Warnings, fmt.Sprintf(
+			"rolled back to generation %d; watch holds off until the manifest changes or you run apply", back.To))
+	}
 	byAddress := map[spec.Address]*ItemStatus{}
 	of := func(address spec.Address) *ItemStatus {
 		if byAddress[address] == nil {

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -76,7 +78,12 @@ func (t *transaction) execute(ctx context.Context) error {
 	if err := store.SaveJournal(t.files, journal); err != nil {
 		return fmt.Errorf("%w; nothing was written", err)
 	}
-	if err := t.stage(ctx); err != nil {
+	generation := t.makesGeneration()
+	var staging errgroup.Group
+	if generation {
+		staging.Go(t.keepContent)
+	}
+	if err := cmp.Or(t.stage(ctx), staging.Wait()); err != nil {
 		t.sweep(journal)
 		_ = store.SaveJournal(t.files, t.journal) // One that stays behind does no harm.
 		return fmt.Errorf("%w; nothing was written", err)
@@ -108,6 +115,12 @@ func (t *transaction) execute(ctx context.Context) error {
 	t.step()
 	if err := store.SaveInventory(t.files, t.next.inventory); err != nil {
 		return err
+	}
+	if generation {
+		t.step()
+		if err := t.addGeneration(); err != nil {
+			return err
+		}
 	}
 	if len(t.imports) != len(t.next.waiting) {
 		t.step()

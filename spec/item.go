@@ -18,7 +18,7 @@ type Item struct {
 	Workspaces []string `json:"workspaces,omitzero"`
 	// Personal marks an item of the local manifest, and Team is the one that it overrides.
 	Personal bool   `json:"personal,omitempty"`
-	Team     *Item  `json:"-"`
+	Team     *Item  `json:"team,omitempty"`
 	Source   Source `json:"source,omitzero"`
 	Pin      Pin    `json:"pin,omitzero"`
 	// Packages is the chain of packages that brought the item in, outermost first.
@@ -31,14 +31,14 @@ type Item struct {
 	// Layout is a package's.
 	Layout string `json:"layout,omitempty"`
 	// LocalPath is the real path of a local source, which loadout never owns.
-	LocalPath   string `json:"-"`
+	LocalPath   string `json:"local_path,omitempty"`
 	Description string `json:"description,omitempty"`
 	// Hint says how to get what the item needs.
 	Hint string `json:"hint,omitempty"`
 
 	Server *Server `json:"server,omitempty"`
 	// RootFiles is what the server's package.root holds.
-	RootFiles Tree `json:"-"`
+	RootFiles Tree `json:"root_files,omitempty"`
 	// Files is a skill's content, or that of a rule that is OnDemand.
 	Files Tree `json:"files,omitempty"`
 	// Runs lists what a skill, command or agent would run or pre-approve.

@@ -60,6 +60,8 @@ type Manifest struct {
 	Workspaces map[string]*Workspace
 	Off        []Off
 	Registries Registries
+	// Files names the files, in the order in which they were read.
+	Files []string
 	// Sources holds the files' text, for faults that are found later.
 	Sources map[string][]byte
 }
@@ -92,7 +94,7 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 		settings: map[string]hcl.Range{}, declared: map[string]*Declaration{},
 	}
 	for _, document := range documents {
-		d.personal = document.Name == LocalFile
+		d.Files, d.personal = append(d.Files, document.Name), document.Name == LocalFile
 		if body := d.problems.parse(document.Name, document.Data); body != nil {
 			d.file(&reader{Problems: d.problems, body: body, where: "at the top of a manifest"})
 		} else {

@@ -124,3 +124,31 @@ func (p *Plan) NeedsConsent() bool {
 		return c.Address != LockAddress && !skipped
 	})
 }
+
+// Actions sums each item's changes up in one action.
+func (p *Plan) Actions() map[spec.Address]Action {
+	actions := map[spec.Address]Action{}
+	for first := 0; first < len(p.Changes); {
+		address, end := p.Changes[first].Address, first
+		for end < len(p.Changes) && p.Changes[end].Address == address {
+			end++
+		}
+		actions[address], first = Sum(p.Changes[first:end]), end
+	}
+	return actions
+}
+
+// Sum gives the one action that stands for some changes of one item.
+func Sum(changes []Change) Action {
+	action := changes[0].Action
+	for _, c := range changes[1:] {
+		switch {
+		case c.Action.Stops() || action == Adopt && !c.Definition:
+			action = c.Action
+		case action.Stops() || c.Action == action || c.Action == Adopt || c.Definition && c.Action == Create:
+		default:
+			action = Update
+		}
+	}
+	return action
+}

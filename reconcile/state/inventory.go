@@ -20,9 +20,17 @@ type Inventory struct {
 	Records []plan.Record `json:"records"`
 	// Programs holds where the programs of user-level entries were found.
 	Programs map[string]string `json:"programs,omitempty"`
+	// RolledBack is set from a rollback until the next apply.
+	RolledBack RolledBack `json:"rolled_back,omitzero"`
 	Traces
 
 	stored []byte
+}
+
+// RolledBack says which generation was gone back to, and what the manifest was at the time.
+type RolledBack struct {
+	To       int         `json:"to"`
+	Declared spec.Digest `json:"declared"`
 }
 
 // Traces is what it takes to leave files and folders as they were found.
@@ -42,7 +50,7 @@ func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {
 }
 
 func (i *Inventory) encode() []byte {
-	if len(i.Items)+len(i.Records) == 0 {
+	if len(i.Items)+len(i.Records)+i.RolledBack.To == 0 {
 		return nil
 	}
 	i.Format = Format

@@ -75,7 +75,7 @@ func (s *session) app() *cli.App {
 		Flags: s.globalFlags(),
 		Commands: grouped(map[string][]*cli.Command{
 			"Declare":   {s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
-			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand()},
+			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand(), s.historyCommand(), s.rollbackCommand()},
 			"Shell":     {s.completionCommand()},
 			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand()},
 			"Update":    {s.outdatedCommand(), s.updateCommand(), s.trustCommand()},

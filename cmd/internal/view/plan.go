@@ -31,16 +31,7 @@ func grouped(changes []plan.Change, keep func(plan.Change) bool) []group {
 
 // verb sums a group up.
 func (g group) verb() string {
-	action := g[0].Action
-	for _, c := range g[1:] {
-		switch {
-		case c.Action.Stops() || action == plan.Adopt && !c.Definition:
-			action = c.Action
-		case action.Stops() || c.Action == action || c.Action == plan.Adopt || c.Definition && c.Action == plan.Create:
-		default:
-			action = plan.Update
-		}
-	}
+	action := plan.Sum(g)
 	switch {
 	case action == plan.Remove && g[0].Disable:
 		return "disable"

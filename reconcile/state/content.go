@@ -1,0 +1,143 @@
+package state
+
+import (
+	"archive/zip"
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// Content holds the files of a manifest's generations, so that going back
+// needs no network and no cache. Each apply adds one zip of what is new, in
+// which a file's name is its digest.
+type Content struct {
+	dir string
+
+	once  sync.Once
+	packs map[string]*zip.ReadCloser
+	files map[spec.Digest]*zip.File
+}
+
+// Content locates the store's content. The caller closes it.
+func (s Store) Content(host spec.Host) *Content {
+	return &Content{dir: filepath.Join(host.DataDir(), "content", s.ID)}
+}
+
+func (c *Content) open() {
+	c.once.Do(func() {
+		c.packs, c.files = map[string]*zip.ReadCloser{}, map[spec.Digest]*zip.File{}
+		entries, _ := os.ReadDir(c.dir) // What is missing or damaged shows when it is read.
+		for _, entry := range entries {
+			path := filepath.Join(c.dir, entry.Name())
+			if pack, err := zip.OpenReader(path); err == nil && strings.HasSuffix(path, ".zip") {
+				c.packs[path] = pack
+				for _, file := range pack.File {
+					c.files[spec.Digest(file.Name)] = file
+				}
+			} else if err == nil {
+				_ = pack.Close()
+			}
+		}
+	})
+}
+
+// Close releases the zips.
+func (c *Content) Close() {
+	for _, pack := range c.packs {
+		_ = pack.Close()
+	}
+}
+
+// Has reports whether a file is kept.
+func (c *Content) Has(digest spec.Digest) bool {
+	c.open()
+	return c.files[digest] != nil
+}
+
+var errGone = errors.New("its content is no longer in loadout's data folder")
+
+// Read gives a file.
+func (c *Content) Read(digest spec.Digest) ([]byte, error) {
+	if !c.Has(digest) {
+		return nil, errGone
+	}
+	reader, err := c.files[digest].Open()
+	if err != nil {
+		return nil, errGone
+	}
+	defer reader.Close()
+	data, err := io.ReadAll(reader)
+	if err != nil || spec.DigestText(data) != digest {
+		return nil, errGone
+	}
+	return data, nil
+}
+
+// Add keeps those of the files that are new.
+func (c *Content) Add(files []spec.File) error {
+	var fresh []spec.File
+	seen := map[spec.Digest]bool{}
+	for _, file := range files {
+		if !seen[file.Digest] && !c.Has(file.Digest) {
+			seen[file.Digest], fresh = true, append(fresh, file)
+		}
+	}
+	if fresh == nil {
+		return nil
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return err
+	}
+	path := filepath.Join(c.dir, strings.ToLower(rand.Text())+".zip")
+	temp, err := os.OpenFile(path+disk.TempSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	if err := errors.Join(pack(temp, fresh), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}
+
+func pack(w io.Writer, files []spec.File) error {
+	buffered := bufio.NewWriterSize(w, 256<<10)
+	archive := zip.NewWriter(buffered)
+	for _, file := range files {
+		// What cannot be had now, as when offline with no cache, is kept by a later apply.
+		data, err := file.Read()
+		if err != nil {
+			continue
+		}
+		entry, err := archive.CreateHeader(&zip.FileHeader{Name: string(file.Digest), Method: zip.Store})
+		if err == nil {
+			_, err = entry.Write(data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return errors.Join(archive.Close(), buffered.Flush())
+}
+
+// Prune deletes each zip that holds nothing in use. The Content cannot be read after it.
+func (c *Content) Prune(used map[spec.Digest]bool) {
+	c.open()
+	for path, pack := range c.packs {
+		needed := false
+		for _, file := range pack.File {
+			needed = needed || used[spec.Digest(file.Name)]
+		}
+		if _ = pack.Close(); !needed {
+			_ = os.Remove(path) // The next collection tries again.
+		}
+	}
+}
