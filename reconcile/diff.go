@@ -28,6 +28,7 @@ func (u *run) diff() {
 		}
 	})
 	for _, res := range u.resources {
+		res.change.Exclusion = res.Slot.Form == spec.Region && strings.HasSuffix(res.Slot.Path, "/info/exclude")
 		u.add(res.change)
 	}
 	for name, applied := range u.definitions.Servers {
@@ -154,8 +155,8 @@ func (u *run) add(c plan.Change) {
 	switch {
 	case c.Action == plan.Remove && c.Reason == "":
 		c.Reason, c.Disable = u.removalReason(c.Address, item)
-	case c.Address == spec.GatewayAddress(u.User) && c.Action == plan.Create:
-		c.Command = "loadout serve" + u.flag()
+	case c.Address == spec.GatewayAddress(u.arguments()) && c.Action == plan.Create:
+		c.Command = "loadout serve" + u.Flag()
 	case c.Action == plan.Remove || c.Action.Stops() || item == nil || c.Switch || !item.Enabled:
 	default:
 		c.Source, c.Runs = item.Origin(), item.Runs
@@ -175,7 +176,7 @@ func (u *run) removalReason(address spec.Address, item *spec.Item) (reason strin
 		return fmt.Sprint("generation ", u.Rollback, " did not have it there"), false
 	case u.Destroy:
 		return "destroy was run", false
-	case item == nil && address == spec.GatewayAddress(u.User):
+	case item == nil && address == spec.GatewayAddress(u.arguments()):
 		return "no server there goes through the gateway", false
 	case item == nil:
 		return "no longer declared", false

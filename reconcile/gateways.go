@@ -31,7 +31,7 @@ func (r *rendering) gateways(renderer *app.Renderer, items []*spec.Item) {
 	if r.User && servers != nil {
 		sites = []app.Site{app.UserLevel}
 	}
-	address := spec.GatewayAddress(r.User)
+	address := spec.GatewayAddress(r.arguments())
 	for i, site := range sites {
 		if slices.Contains(sites[:i], site) {
 			continue
@@ -50,7 +50,7 @@ func (r *rendering) gateways(renderer *app.Renderer, items []*spec.Item) {
 func (r *rendering) unserved(servers []*spec.Item, site app.Site) []*spec.Item {
 	var served []string
 	for _, output := range r.team.Outputs {
-		if output.Address == spec.GatewayAddress(false) && output.Site == site {
+		if output.Address == spec.GatewayAddress(nil) && output.Site == site {
 			readers, _ := r.mine.Apps.Readers(output.Address, output.Slot)
 			served = append(served, readers...)
 		}

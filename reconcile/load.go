@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
@@ -15,7 +16,7 @@ import (
 // in. The user manifest has none.
 func (r *Reconciler) boundary(files *disk.Tracker) string {
 	if r.User {
-		return ""
+		return r.Tree
 	}
 	return cmp.Or(files.Repository(r.Dir), r.Dir)
 }
@@ -24,7 +25,7 @@ func (r *Reconciler) boundary(files *disk.Tracker) string {
 func (r *Reconciler) document(files *disk.Tracker, name string, limit int64) (spec.Document, error) {
 	path, err := files.Real(filepath.Join(r.Dir, name))
 	// A syntax error would print lines of whatever the link leads to.
-	if err == nil && !r.User && !disk.Inside(r.boundary(files), path) {
+	if boundary := r.boundary(files); err == nil && boundary != "" && !disk.Inside(boundary, path) {
 		return spec.Document{}, fmt.Errorf("%s is a link that leads outside the repository; replace it with a copy", name)
 	}
 	data, err := files.ReadFile(filepath.Join(r.Dir, name), limit)
@@ -65,7 +66,7 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 	}
 	// An absent manifest is not an empty one, which would remove everything.
 	if documents == nil || documents[0].Name == spec.LocalFile {
-		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init%s", ErrNoManifest, r.Dir, r.flag())
+		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init%s", ErrNoManifest, r.Dir, r.Flag())
 	}
 	if last := documents[len(documents)-1]; last.Name == spec.LocalFile {
 		// It may write outside the project, so it must not come from other people.
@@ -98,10 +99,17 @@ func (r *Reconciler) Role() spec.Role {
 	return spec.Project
 }
 
-// flag is what a command line needs to reach this manifest.
-func (r *Reconciler) flag() string {
-	if r.User {
-		return " --user"
+// Flag is what a command line needs to reach this manifest.
+func (r *Reconciler) Flag() string {
+	return strings.Join(append([]string{""}, r.arguments()...), " ")
+}
+
+func (r *Reconciler) arguments() []string {
+	switch {
+	case r.From != "":
+		return []string{"--from", r.From}
+	case r.User:
+		return []string{"--user"}
 	}
-	return ""
+	return nil
 }

@@ -20,8 +20,11 @@ type Reconciler struct {
 	// Dir is the real path of the manifest's folder.
 	Dir string
 	// User marks the user manifest.
-	User    bool
-	Offline bool
+	User bool
+	// From is the URL of a team repository that is followed at user scope, and
+	// Tree the folder of its files, which holds Dir. Its lock is never written.
+	From, Tree string
+	Offline    bool
 	// Progress, if set, is told of work that may be slow.
 	Progress func(what string) (done func())
 	// BeforeWrite, if set, is called before each step of apply that changes the disk.
@@ -64,4 +67,9 @@ func ForUser(host spec.Host) (*Reconciler, error) {
 func (r *Reconciler) Exists() bool { return isThere(filepath.Join(r.Dir, spec.ManifestFile)) }
 
 // Store is the manifest's state on this machine.
-func (r *Reconciler) Store() state.Store { return state.For(r.Host, r.Dir) }
+func (r *Reconciler) Store() state.Store {
+	if r.From != "" {
+		return state.Followed(r.Host, r.From)
+	}
+	return state.For(r.Host, r.Dir)
+}

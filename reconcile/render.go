@@ -38,7 +38,7 @@ func (u *run) render() *rendering {
 	}
 	around := &surroundings{u, r.privacy}
 	r.team = &app.Renderer{Apps: u.apps().Only(u.manifest.Apps), Host: u.Host, Disk: around}
-	r.mine = &app.Renderer{Apps: u.apps().Only(slices.Concat(u.manifest.Apps, u.manifest.LocalApps)), Host: u.Host, Disk: around, User: u.User}
+	r.mine = &app.Renderer{Apps: u.apps().Only(slices.Concat(u.manifest.Apps, u.manifest.LocalApps)), Host: u.Host, Disk: around, User: u.User, Arguments: u.arguments()}
 
 	items := slices.DeleteFunc(sortedItems(u.items), func(item *spec.Item) bool { return item.Failure != "" })
 	shared := make(map[spec.Address][2]int, len(items))

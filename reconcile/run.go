@@ -26,6 +26,8 @@ type Options struct {
 	Force bool `json:"force,omitempty"`
 	// Destroy removes everything that loadout installed, and keeps the pins.
 	Destroy bool `json:"-"`
+	// Unattended blocks whatever the user has not approved before.
+	Unattended bool `json:"-"`
 	// Rollback, if set, is the generation to go back to.
 	Rollback int `json:"-"`
 	// Cause and Revision go into the history, where they are not those of a plain apply.
@@ -85,7 +87,9 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 		u.gather(u.rendered)
 		u.observe()
 		u.inherit()
-		u.diff()
+		if u.diff(); u.Unattended {
+			u.holdBack()
+		}
 		u.conclude(u.rendered)
 		err = ctx.Err()
 	}
@@ -97,6 +101,7 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 }
 
 func (r *Reconciler) emptyRun(options Options, files *disk.Tracker) *run {
+	options.Frozen = options.Frozen || r.From != ""
 	return &run{
 		Reconciler: r, Options: options, files: files,
 		sources: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
@@ -157,7 +162,7 @@ func (u *run) resolver() *resolve.Resolver {
 		Manifest: u.manifest, Lock: withPins(u.lock.pins, u.Pins), LocalLock: withPins(u.localLock.pins, u.LocalPins),
 		Dir: u.Dir, Boundary: u.boundary(u.files),
 		Files: u.files, Store: u.sources,
-		Registry: &registry.Client{Host: u.Host, Offline: u.sources.Offline, Progress: u.Progress}, Frozen: u.Frozen, Applied: u.applied,
+		Registry: &registry.Client{Host: u.Host, Offline: u.sources.Offline, Progress: u.Progress}, Frozen: u.Frozen, Followed: u.From != "", Applied: u.applied,
 	}
 	// Only git can vouch that a local manifest did not arrive with the project.
 	if u.files.Repository(u.Dir) == "" {

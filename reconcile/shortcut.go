@@ -57,7 +57,7 @@ func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
 func (u *run) remember(settled bool) {
 	var note []byte
 	// A frozen run leaves a stale lock alone, which another run would not.
-	if settled && !u.unsettled && !u.Destroy && u.Rollback == 0 && (!u.Frozen || u.lock.holds() && u.localLock.holds()) {
+	if settled && !u.unsettled && !u.Destroy && u.Rollback == 0 && (!u.Frozen || u.From != "" || u.lock.holds() && u.localLock.holds()) {
 		variables := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(u.apps().Variables(), maps.Keys(u.variables)))))
 		note, _ = json.Marshal(settledNote{u.premise(variables), variables, u.plan.Warnings}) // Strings always encode.
 	}

@@ -164,7 +164,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	}
 	for _, change := range changed {
 		of(spec.KindServer.Address(change.Server)).needs(fmt.Sprintf(
-			"its tool %s has changed and is withheld; see the difference with loadout trust %s%s", change.Tool, change.Server, u.flag()))
+			"its tool %s has changed and is withheld; see the difference with loadout trust %s%s", change.Tool, change.Server, u.Flag()))
 	}
 	for _, running := range supervise.Query(ctx, u.Store()) {
 		if s := byAddress[spec.KindServer.Address(running.Server)]; s != nil {

@@ -120,11 +120,11 @@ func (u *run) named(texts []string, pins []*resolve.Finding) (named []spec.Addre
 		case len(matches) > 1:
 			return nil, fmt.Errorf("%q could be %s; give the whole address", text, spec.Join(matches, " or "))
 		case u.manifest.Find(address) != nil:
-			return nil, fmt.Errorf("%s has no pin, since its source is not remote; edit it, then run loadout apply%s", address, u.flag())
+			return nil, fmt.Errorf("%s has no pin, since its source is not remote; edit it, then run loadout apply%s", address, u.Flag())
 		case len(packages) > 0:
-			return nil, fmt.Errorf("%s has no pin of its own; run loadout update%s %s", address, u.flag(), packages[len(packages)-1])
+			return nil, fmt.Errorf("%s has no pin of its own; run loadout update%s %s", address, u.Flag(), packages[len(packages)-1])
 		default:
-			return nil, fmt.Errorf("nothing pinned is named %q; loadout outdated%s lists the pins.%s", text, u.flag(), spec.Suggest(text, known))
+			return nil, fmt.Errorf("nothing pinned is named %q; loadout outdated%s lists the pins.%s", text, u.Flag(), spec.Suggest(text, known))
 		}
 	}
 	return named, nil
@@ -136,7 +136,7 @@ func (u *run) judge(f *resolve.Finding, named bool, bounds resolve.Bounds) (stay
 	switch {
 	// Only apply makes the local lock, because it also hides it from git.
 	case f.Unpinned && (bounds.Narrow() || f.Personal && u.localLock.text == nil):
-		stays.State, stays.Reason = Held, "it has no pin yet; run loadout apply"+u.flag()
+		stays.State, stays.Reason = Held, "it has no pin yet; run loadout apply"+u.Flag()
 	case f.Unpinned:
 		moves = named || f.Root.Enabled
 	case f.Failed:
@@ -145,7 +145,7 @@ func (u *run) judge(f *resolve.Finding, named bool, bounds resolve.Bounds) (stay
 		stays.State = Held
 	case f.MovedTag && !named:
 		stays.State = Held
-		stays.Reason += fmt.Sprintf("; if you trust that, run loadout update%s %s", u.flag(), f.Address)
+		stays.Reason += fmt.Sprintf("; if you trust that, run loadout update%s %s", u.Flag(), f.Address)
 	case f.State == resolve.Newer:
 		// Should it stay all the same, its package has taken it along or dropped it.
 		moves, stays.Reason = true, ""
@@ -183,7 +183,7 @@ func (u *run) writePins(resolver *resolve.Resolver) (written []string, err error
 	consider(&u.lock, resolver.Lock)
 	consider(&u.localLock, resolver.LocalLock)
 	if locks != nil && !u.files.Memory().Holds() {
-		return nil, fmt.Errorf("the manifest or its lock changed meanwhile, so nothing was written; run loadout update%s again", u.flag())
+		return nil, fmt.Errorf("the manifest or its lock changed meanwhile, so nothing was written; run loadout update%s again", u.Flag())
 	}
 	written = []string{}
 	for _, l := range locks {

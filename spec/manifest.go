@@ -168,7 +168,7 @@ func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
 		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot be installed: %v.", address.Name(), err)
 	}
 	key := strings.ToLower(string(address))
-	if Address(key) == GatewayAddress(false) || Address(key) == GatewayAddress(true) {
+	if key == "server.loadout" || key == "server.loadout-user" || strings.HasPrefix(key, "server.loadout-team-") {
 		r.Add(block.LabelRanges[0], "Wrong name", "%q is the name of the gateway's own entry. Choose another.", address.Name())
 	}
 	item, first := &Declaration{Address: address, Enabled: true}, d.declared[key]

@@ -20,9 +20,13 @@ const (
 )
 
 // GatewayAddress is the address of the entry that serves a manifest's gateway servers.
-func GatewayAddress(user bool) Address {
-	if user {
+// Its arguments are those that select the manifest on a command line.
+func GatewayAddress(arguments []string) Address {
+	switch len(arguments) {
+	case 1:
 		return "server.loadout-user"
+	case 2:
+		return Address("server.loadout-team-" + DigestOf([]byte(arguments[1]))[:4])
 	}
 	return "server.loadout"
 }

@@ -36,6 +36,8 @@ type Resolver struct {
 	Registry                     *registry.Client
 	// Frozen refuses to make a pin.
 	Frozen bool
+	// Followed relaxes that for what takes no network to pin.
+	Followed bool
 	// Applied holds the items of the last apply. One whose pin has not moved is
 	// not fetched until its content is read.
 	Applied map[spec.Address]*spec.Item
@@ -186,7 +188,8 @@ func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err
 				return nil, err
 			}
 		}
-		if r.Frozen {
+		exact := scheme == spec.Catalog || scheme == spec.Packaged && t.Address.Kind() == spec.KindServer
+		if r.Frozen && (!r.Followed || !exact) {
 			return nil, errNoPin(t.Source)
 		}
 		pin.Source, pin.Digest = t.Source, ""

@@ -26,9 +26,7 @@ func (r *Renderer) relayed(dialect spec.Dialect, p Placement, readings []reading
 			relay.Args = append(relay.Args, "--app", spec.Literal(reading.app))
 		}
 	}
-	if r.User {
-		relay.Args = append(relay.Args, "--user")
-	}
+	relay.Args = append(relay.Args, spec.Literals(r.Arguments...)...)
 	if dialect.WorkspaceRoot != "" {
 		relay.Env[WorkspaceVariable] = spec.Ref(spec.WorkspaceRoot)
 	}

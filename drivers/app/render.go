@@ -60,7 +60,9 @@ type Renderer struct {
 	Host spec.Host
 	// User says that the items are those of the user manifest.
 	User bool
-	Disk Surroundings
+	// Arguments select the manifest on loadout's command line.
+	Arguments []string
+	Disk      Surroundings
 
 	Outputs []Output
 	Notices []Notice

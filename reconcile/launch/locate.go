@@ -21,6 +21,15 @@ var ErrNoProject = errors.New("no project is here")
 // Locate finds the applied state of the project that holds dir, or of the user
 // manifest as seen from dir. It works in an environment that an app has stripped.
 func Locate(host spec.Host, dir string, forUser bool) (*Applied, error) {
+	return locate(host, dir, forUser, "")
+}
+
+// LocateFollowed is Locate for a team repository that is followed at user scope.
+func LocateFollowed(host spec.Host, dir, url string) (*Applied, error) {
+	return locate(host, dir, true, url)
+}
+
+func locate(host spec.Host, dir string, forUser bool, from string) (*Applied, error) {
 	if host.Home == "" {
 		account, err := user.Current()
 		if err != nil {
@@ -39,6 +48,9 @@ func Locate(host spec.Host, dir string, forUser bool) (*Applied, error) {
 	userHost := state.WithEnvironment(host, state.UserEnvironment)
 	userDir := state.UserDir(userHost)
 	mine := &Applied{Host: userHost, Store: state.For(userHost, userDir), User: true}
+	if from != "" {
+		mine.Store = state.Followed(userHost, from)
+	}
 	project := &Applied{}
 	project.Dir = disk.Upward(here, func(dir string) bool {
 		project.Host = state.WithEnvironment(host, dir)
@@ -48,6 +60,8 @@ func Locate(host spec.Host, dir string, forUser bool) (*Applied, error) {
 
 	found, other := project, mine
 	switch {
+	case from != "" && !exists(mine.Store.Dir):
+		return nil, fmt.Errorf("nothing has been applied from %s; run loadout watch --from %[1]s", from)
 	case forUser && !exists(mine.Store.Dir):
 		return nil, errors.New("the user manifest has not been applied; run loadout apply --user")
 	case forUser:

@@ -65,6 +65,10 @@ type Change struct {
 	Switch   bool `json:"switch,omitempty"`
 	// Unapplied marks a change that is there only because this machine has never applied the manifest.
 	Unapplied bool `json:"unapplied,omitempty"`
+	// Exclusion marks a line that has git ignore a personal file.
+	Exclusion bool `json:"exclusion,omitempty"`
+	// Waits marks an item that is blocked only for want of approval.
+	Waits bool `json:"waits,omitempty"`
 	// Backup says that what is there now is saved first.
 	Backup bool `json:"backup,omitempty"`
 

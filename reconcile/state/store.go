@@ -35,6 +35,9 @@ func For(host spec.Host, manifestDir string) Store {
 	return Store{ID: id, Dir: filepath.Join(host.StateDir(), "manifests", id), home: host.StateDir()}
 }
 
+// Followed locates the state of a team repository that is followed at user scope.
+func Followed(host spec.Host, url string) Store { return For(host, "from "+url) }
+
 // UserDir is the real path of the user manifest's folder.
 func UserDir(host spec.Host) string {
 	if dir, err := new(disk.Tracker).Real(host.ConfigDir()); err == nil {
