@@ -26,6 +26,8 @@ type Item struct {
 	// Inherited is set where the item is part of its package's own source: to that
 	// source's revision, or to Unpinned.
 	Inherited string `json:"inherited,omitempty"`
+	// SignedBy names the key whose signature was accepted for the archive that holds the item.
+	SignedBy string `json:"signed_by,omitempty"`
 	// Former marks a member of a package that is disabled or failed, known only from earlier.
 	Former bool `json:"-"`
 	// Layout is a package's.
