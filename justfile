@@ -70,3 +70,7 @@ test-packages +DIR:
 # Load the HTTP gateway for a minute under -race, while its servers are killed (Linux); arguments go to go test
 soak *flags:
     CGO_ENABLED=1 go test -race -count=1 -v ./cmd/loadout -run '^TestSoak$' -soak=1m "$@"
+
+# Check the GitHub Actions example with actionlint
+test-ci-examples:
+    go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 examples/ci/github-actions.yml

@@ -124,6 +124,7 @@ func (t *transaction) addGeneration() error {
 	if dropped && snapshot.Number%5 == 0 {
 		t.pruneContent()
 	}
+	collect(t.Host, time.Now())
 	return err
 }
 

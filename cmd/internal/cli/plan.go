@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/reconcile"
@@ -23,11 +25,18 @@ func (s *session) planCommand() *cli.Command {
 		Usage: "show what apply would change",
 		Flags: planFlags(
 			flag("check", "exit 2 if anything would change"),
+			flag("markdown", "print it for a pull request's comment"),
 			&cli.StringFlag{Name: "out", Usage: "save the plan to `FILE`, for apply FILE"}),
 		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+			draw := s.out.Plan
+			if c.Bool("markdown") {
+				if draw = s.out.Markdown; s.json {
+					return errors.New("give one of --markdown and --json")
+				}
+			}
 			p, err := s.makePlan(c, r)
 			if err == nil {
-				err = s.answer(p, func() { s.out.Plan(p) })
+				err = s.answer(p, func() { draw(p) })
 			}
 			switch {
 			case err != nil:

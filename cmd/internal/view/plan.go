@@ -233,8 +233,13 @@ func (v *View) summary(p *plan.Plan) {
 		v.line(green, "No changes. The apps match the manifest.")
 		return
 	}
-	v.line(bold, "Plan: %s.", strings.Join(tally(p, map[string]string{
+	v.line(bold, "Plan: %s.", Tally(p))
+}
+
+// Tally counts what a plan would do, or is "" for an empty one.
+func Tally(p *plan.Plan) string {
+	return strings.Join(tally(p, map[string]string{
 		"create": "to create", "update": "to update", "remove": "to remove", "disable": "to disable",
 		"adopt": "to adopt", "approve": "to approve on this machine", "conflict": "in conflict", "blocked": "blocked",
-	}), ", "))
+	}), ", ")
 }

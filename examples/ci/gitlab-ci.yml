@@ -1,0 +1,28 @@
+# Include from .gitlab-ci.yml. Set LOADOUT_SOURCE to a git URL of loadout's source. For updates,
+# add a pipeline schedule, and a masked PUSH_TOKEN that may write to the repository.
+.loadout:
+  image: golang:1.26
+  before_script:
+    - git clone --depth 1 "$LOADOUT_SOURCE" /tmp/loadout
+    - go install -C /tmp/loadout ./cmd/loadout
+
+loadout-check:
+  extends: .loadout
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - loadout plan --check --frozen
+
+loadout-update:
+  extends: .loadout
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - loadout update
+    - if git diff --quiet; then exit 0; fi
+    - loadout apply --yes
+    - git add --all
+    - git -c user.name=loadout -c user.email=loadout@example.com commit -m "Update agent extensions"
+    - >-
+      git push --force -o merge_request.create -o merge_request.title="Update agent extensions"
+      "https://oauth2:$PUSH_TOKEN@$CI_SERVER_HOST/$CI_PROJECT_PATH.git" HEAD:refs/heads/loadout-updates
