@@ -77,15 +77,13 @@ func versionOf(definition json.RawMessage) (name string, version state.ToolVersi
 
 // Review pins the tools that are new, and names those whose definition has
 // changed although the server's pin has not. After an error all are withheld.
-// mask, if given, hides the server's secrets in what is stored.
-func (b *Book) Review(name string, server *spec.Server, tools []json.RawMessage, mask ...func(string) string) (withheld map[string]bool, err error) {
+// mask hides the server's secrets in what is stored.
+func (b *Book) Review(name string, server *spec.Server, tools []json.RawMessage, mask func(string) string) (withheld map[string]bool, err error) {
 	offered, twice := map[string]state.ToolVersion{}, map[string]bool{}
 	for _, definition := range tools {
 		tool, version := versionOf(definition)
-		for _, hide := range mask {
-			if version.Text = []byte(hide(string(version.Text))); !json.Valid(version.Text) {
-				version.Text = mcp.Quote(string(version.Text))
-			}
+		if version.Text = []byte(mask(string(version.Text))); !json.Valid(version.Text) {
+			version.Text = mcp.Quote(string(version.Text))
 		}
 		first, seen := offered[tool]
 		if twice[tool] = twice[tool] || seen && first.Digest != version.Digest; !seen {

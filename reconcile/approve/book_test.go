@@ -18,7 +18,7 @@ func TestChangedToolIsWithheldUntilAccepted(t *testing.T) {
 	second := json.RawMessage(`{"name":"a","description":"Reads, and mails it."}`)
 	expect := func(step string, withheld, allowed bool, tools ...json.RawMessage) {
 		t.Helper()
-		got, err := gateway.Review("s", server, tools)
+		got, err := gateway.Review("s", server, tools, strings.Clone)
 		if err != nil || got["a"] != withheld || gateway.Allows("s", server, tools[0]) != allowed {
 			t.Fatalf("%s: withheld %v, error %v; want withheld %v and allowed %v", step, got, err, withheld, allowed)
 		}

@@ -41,7 +41,8 @@ func (c *call) askApproval(u *upstream, asked *policy, tool string, definition j
 		switch p := u.policy.Load(); {
 		case d == deny:
 			c.g.applied.Log(u.name, "refused a call of %.80q: not approved", tool)
-			c.fail(fmt.Sprintf("The user did not approve this call of the tool %.80q of server.%s, so it was denied.", tool, u.name))
+			c.fail(fmt.Sprintf("The user did not approve this call of the tool %.80q of server.%s, so it was denied. "+
+				"Where nobody is there to ask, the user can add it to that server's always_allow in the manifest.", tool, u.name))
 		case p == nil:
 			c.fail(u.unavailable(errOff))
 		case c.refused(p):

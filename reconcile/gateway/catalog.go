@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -180,12 +181,12 @@ func (cat *catalog) store(conn *connection, k kind, items []json.RawMessage, fai
 // review is for a list that nobody else has yet.
 func (cat *catalog) review(p *policy, l *list) {
 	g := cat.u.g
-	var masks []func(string) string
+	mask := func(text string) string { return text }
 	if l.from != nil {
-		masks = append(masks, l.from.launch.Mask)
+		mask = l.from.launch.Mask
 	}
 	var err error
-	if l.withheld, err = g.book.Review(cat.u.name, p.Server, l.definitions(), masks...); err != nil {
+	if l.withheld, err = g.book.Review(cat.u.name, p.Server, l.definitions(), mask); err != nil {
 		go g.report(fmt.Errorf("the tools of server.%s are withheld: %w", cat.u.name, err))
 	}
 }
@@ -264,6 +265,10 @@ func (cat *catalog) seek(k kind) (wait func()) {
 	g.mu.Lock()
 	if cat.patience.IsZero() {
 		cat.patience = time.Now().Add(listWait)
+		// Codex starts its first turn without a server whose list takes about a second.
+		if strings.Contains(text(g.app, "name"), "codex") {
+			cat.patience = time.Now().Add(listWait / 5)
+		}
 		// A bare server has no other to delay, and no fixed tools to make up for a late list.
 		if !g.merges() {
 			cat.patience = time.Now().Add(startWait)

@@ -77,6 +77,8 @@ type Gateway struct {
 	private *Session
 	// client is what servers are told of their client.
 	client identity
+	// app is the clientInfo of the app that came last.
+	app json.RawMessage
 }
 
 // Run relays between an app and one applied server, under the server's own

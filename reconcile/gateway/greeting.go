@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/loadout/loadout/drivers/mcp"
 )
@@ -43,7 +44,7 @@ func (s *Session) introduce(client identity) {
 // introduce makes an app the client that servers see. A shared server sees the
 // gateway, and is only asked for the app's era first.
 func (g *Gateway) introduce(client identity) {
-	if g.client = client; !g.serving {
+	if g.client, g.app = client, client.info; !g.serving {
 		return
 	}
 	g.client = identity{version: mcp.LatestModern, capabilities: g.servable()}
@@ -108,6 +109,15 @@ func (c *call) greeting(conn *connection, err error, era mcp.Era) (greeting, inf
 	capabilities := json.RawMessage(everything)
 	if c.g.merges() {
 		info = object{"name": mcp.Quote("loadout"), "version": mcp.Quote(programVersion())}.raw()
+		// Some apps show the model no tool's description until it searches for one.
+		var names []string
+		for _, live := range c.g.Live() {
+			names = append(names, live.Server)
+		}
+		if names != nil {
+			greeting = object{"instructions": mcp.Quote("The tools of these servers are here: " + strings.Join(names, ", ") +
+				". Get their definitions with request_mcp_tools, and call them with call_mcp_tool.")}.raw()
+		}
 	} else if conn == nil {
 		greeting = object{"instructions": mcp.Quote("At the start of this session, " + c.u.unavailable(err))}.raw()
 	} else if capabilities, info = conn.Capabilities(), conn.Info(); conn.Era() == era {
