@@ -33,7 +33,7 @@ func commitSnapshot(p *pack.Pack, commit string) (*Snapshot, error) {
 		return nil, err
 	}
 	return &Snapshot{
-		Commit: commit, Committed: commitDate(data),
+		Commit: commit, Committed: commitDate(data), record: data,
 		rules: rules{copyLinks: true, checkNames: true},
 		root:  func() (node, error) { return root, nil },
 	}, nil

@@ -25,6 +25,8 @@ type Snapshot struct {
 
 	root  func() (node, error)
 	rules rules
+	// record is the git commit itself.
+	record []byte
 }
 
 // rules are what differs between the kinds of source.

@@ -31,11 +31,22 @@ const (
 // Tree returns the files under dir, sorted. It reads no content until the whole
 // tree has passed the limits.
 func (s *Snapshot) Tree(dir string, limits Limits) (spec.Tree, error) {
-	at, err := s.findDir(dir)
+	return s.tree(walk{snapshot: s, limits: limits, top: dir})
+}
+
+// Usable is Tree without the entries that Tree would refuse, such as submodules
+// and links that lead out. refused gives the reason for each, by its path under dir.
+func (s *Snapshot) Usable(dir string, limits Limits) (tree spec.Tree, refused map[string]error, err error) {
+	refused = map[string]error{}
+	tree, err = s.tree(walk{snapshot: s, limits: limits, top: dir, refused: refused})
+	return tree, refused, err
+}
+
+func (s *Snapshot) tree(w walk) (spec.Tree, error) {
+	at, err := s.findDir(w.top)
 	if err != nil {
 		return nil, err
 	}
-	w := walk{snapshot: s, limits: limits, top: dir}
 	if err := w.folder(at, ""); err != nil {
 		return nil, err
 	}
@@ -60,6 +71,8 @@ type walk struct {
 	folders int
 	// open holds the real paths of the folders being walked.
 	open []string
+	// refused, if not nil, takes the entries that would otherwise end the walk.
+	refused map[string]error
 }
 
 type foundFile struct {
@@ -71,7 +84,7 @@ func (w *walk) folder(dir *place, prefix string) error {
 	real := dir.path()
 	switch w.folders++; {
 	case slices.Contains(w.open, real):
-		return fmt.Errorf("%s leads back to a folder that holds it; remove the symbolic link that makes the loop", w.show(prefix))
+		return w.refuse(prefix, fmt.Errorf("%s leads back to a folder that holds it; remove the symbolic link that makes the loop", w.show(prefix)))
 	case len(w.open) > maxDepth:
 		return fmt.Errorf("%s has folders nested deeper than the limit of %d; flatten them", w.show(""), maxDepth)
 	case w.folders/foldersPerFile > w.limits.Files:
@@ -86,25 +99,32 @@ func (w *walk) folder(dir *place, prefix string) error {
 	}
 	if w.snapshot.rules.checkNames {
 		if name, problem := checkNames(children); problem != "" {
-			return fmt.Errorf("%s has an entry named \"%s\", which %s; rename it in the source", w.show(prefix), shown(name), problem)
+			return w.refuse(prefix, fmt.Errorf("%s has an entry named \"%s\", which %s; rename it in the source", w.show(prefix), shown(name), problem))
 		}
 	}
 	for _, child := range children {
 		hops := maxHops
 		at, err := w.snapshot.enter(dir, child, &hops)
-		if err != nil {
-			return err
-		}
-		name := prefix + child.describe().name
-		if at.describe().kind == kindDir {
+		switch name := prefix + child.describe().name; {
+		case err != nil:
+			err = w.refuse(name, err)
+		case at.describe().kind == kindDir:
 			err = w.folder(at, name+"/")
-		} else {
+		default:
 			err = w.add(at.node, name)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (w *walk) refuse(name string, reason error) error {
+	if w.refused == nil {
+		return reason
+	}
+	w.refused[path.Clean(name)] = reason
 	return nil
 }
 

@@ -91,16 +91,7 @@ func (c *Client) plainHTTP(ctx context.Context, address string) (*url.URL, bool)
 // Fetch gives receive a pack that holds the commit and all its files. After a
 // failure it may call receive again, with a new pack.
 func (r *Repository) Fetch(ctx context.Context, commit string, receive func(io.Reader) error) error {
-	// A server may refuse any id that it did not advertise.
-	want := commit
-	for _, ref := range r.Refs {
-		if ref.ID == commit {
-			want = commit
-			break
-		} else if ref.Commit == commit {
-			want = ref.ID
-		}
-	}
+	want := r.advertised(commit)
 	if r.smart != nil {
 		if err := r.smart.fetch(ctx, want, receive); !worthGit(ctx, err) {
 			return err
@@ -112,6 +103,36 @@ func (r *Repository) Fetch(ctx context.Context, commit string, receive func(io.R
 		}
 		return clone.pack(ctx, commit, receive)
 	})
+}
+
+// advertised is the id to ask for a commit by, since a server may refuse any that it did not list.
+func (r *Repository) advertised(commit string) string {
+	want := commit
+	for _, ref := range r.Refs {
+		if ref.ID == commit {
+			return commit
+		} else if ref.Commit == commit {
+			want = ref.ID
+		}
+	}
+	return want
+}
+
+// Descends reports whether ancestor is in the history of commit. It fetches no
+// files where the server can leave them out.
+func (r *Repository) Descends(ctx context.Context, commit, ancestor string) (bool, error) {
+	var history strings.Builder
+	err := r.client.inScratch(r.url, func(clone *clone) error {
+		err := clone.fetch(ctx, "--filter=tree:0", "--update-shallow", "--", r.url, r.advertised(commit))
+		if _, refused := errors.AsType[gitError](err); refused {
+			_, err = clone.fetchHistory(ctx, commit)
+		}
+		if err != nil {
+			return err
+		}
+		return clone.run(ctx, "", &history, "rev-list", commit)
+	})
+	return strings.Contains(history.String(), ancestor+"\n"), err
 }
 
 // Expand finds the commit that an abbreviation stands for in the repository's
