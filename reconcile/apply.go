@@ -14,6 +14,8 @@ var (
 	ErrStopped = errors.New("some items have a conflict or are blocked")
 	// ErrStale is returned where what was approved is no longer what apply would do.
 	ErrStale = errors.New("the plan is stale: the manifest, the lock or an app's file has changed since it was made; nothing was written, so plan again")
+	// ErrRolledBack is returned for an automatic apply that would undo a rollback.
+	ErrRolledBack = errors.New("rolled back; watch holds off until the manifest changes or you run apply")
 )
 
 // Plan shows what Apply would do. It writes only to the cache.
@@ -38,6 +40,10 @@ type Request struct {
 	Options
 	// SkipBlocked applies the other items where some are stopped.
 	SkipBlocked bool
+	// Automatic says that no person asked for this apply, so that it leaves a rollback in place.
+	Automatic bool
+	// Seen, if set, is told at the end of every path that the outcome depends on, whatever the outcome.
+	Seen func(disk.Memory)
 	// Fingerprint, if set, is that of the only plan that may be applied.
 	Fingerprint string
 	// Review sees the plan before anything is written. writes says that apply
@@ -66,6 +72,11 @@ func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error)
 	store.ExpireBackups(time.Now())
 
 	memory := disk.Recall(r.memoryPath())
+	if request.Seen != nil {
+		seen := func() disk.Memory { return memory }
+		request.tracking = func(files *disk.Tracker) { seen = files.Memory }
+		defer func() { request.Seen(seen()) }()
+	}
 	if empty := r.shortcut(request.Options, memory); empty != nil && request.Fingerprint == "" {
 		return Result{Plan: empty, Applied: true}, request.Review(empty, false)
 	}
@@ -74,6 +85,9 @@ func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error)
 		return Result{}, err
 	}
 	defer u.close()
+	if request.Automatic && u.heldByRollback() {
+		return Result{}, ErrRolledBack
+	}
 	if request.Fingerprint != "" && request.Fingerprint != u.fingerprint() {
 		return Result{}, ErrStale
 	}
@@ -99,6 +113,10 @@ func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error)
 func (u *run) carryOut(ctx context.Context) (backup string, err error) {
 	if u.settled() {
 		u.remember(true)
+		return "", nil
+	}
+	if u.onlyStopped() {
+		u.remember(false)
 		return "", nil
 	}
 	unlock, err := u.Store().LockWrites(ctx, u.Progress)

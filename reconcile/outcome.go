@@ -94,7 +94,9 @@ func (u *run) traces() state.Traces {
 }
 
 // settled reports whether an apply would have nothing at all to write.
-func (u *run) settled() bool {
-	return len(u.plan.Changes) == 0 && u.journal == nil && len(u.next.roots) == 0 && len(u.imports) == len(u.next.waiting) &&
+func (u *run) settled() bool { return len(u.plan.Changes) == 0 && u.stateHolds() }
+
+func (u *run) stateHolds() bool {
+	return u.journal == nil && len(u.next.roots) == 0 && len(u.imports) == len(u.next.waiting) &&
 		u.inventory.Holds(u.next.inventory) && u.definitions.Holds(u.next.definitions)
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Destroy bool `json:"-"`
 	// Unattended blocks whatever the user has not approved before.
 	Unattended bool `json:"-"`
+	// Updating, with Unattended, lists the only items and packages that may change.
+	Updating []spec.Address `json:"-"`
 	// Rollback, if set, is the generation to go back to.
 	Rollback int `json:"-"`
 	// Cause and Revision go into the history, where they are not those of a plain apply.
@@ -35,6 +37,9 @@ type Options struct {
 	// Pins and LocalPins take the place of those in the two locks.
 	Pins      map[spec.Address]spec.Pin `json:"pins,omitempty"`
 	LocalPins map[spec.Address]spec.Pin `json:"local_pins,omitempty"`
+
+	// tracking, if set, is handed the tracker of each run, also of one that fails.
+	tracking func(*disk.Tracker)
 }
 
 // run is one pass through the pipeline, up to the plan.
@@ -102,6 +107,9 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 
 func (r *Reconciler) emptyRun(options Options, files *disk.Tracker) *run {
 	options.Frozen = options.Frozen || r.From != ""
+	if options.tracking != nil {
+		options.tracking(files)
+	}
 	return &run{
 		Reconciler: r, Options: options, files: files,
 		sources: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},

@@ -3,27 +3,39 @@ package reconcile
 import (
 	"slices"
 
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
 // holdBack blocks every item whose changes give the apps something that the
 // user has not approved. What is left restores, removes or switches off.
 func (u *run) holdBack() {
-	restored := map[spec.Address][]string{}
-	for _, res := range u.resources {
-		if res.change.Action == plan.Create && slices.ContainsFunc(res.Records, func(record plan.Record) bool {
-			return record.Digest == plan.DigestOf(res.Want)
-		}) {
-			restored[res.Address] = append(restored[res.Address], res.Slot.Path)
-		}
+	// The lock's digests arrive with a pull, so only this machine's own records show approval.
+	type output struct {
+		address spec.Address
+		slot    string
+		digest  spec.Digest
+	}
+	approved := map[output]bool{}
+	for _, record := range u.inventory.Records {
+		approved[output{record.Address, record.Slot.String(), record.Digest}] = true
 	}
 	waits := map[spec.Address]bool{}
+	for _, res := range u.resources {
+		c := res.change
+		if (c.Action == plan.Create || c.Action == plan.Update) && !c.Switch && !c.Exclusion &&
+			!approved[output{res.Address, res.Slot.String(), plan.DigestOf(res.Want)}] {
+			waits[res.Address] = true
+		}
+	}
 	for _, c := range u.plan.Changes {
-		item := u.items[c.Address]
-		harmless := c.Action == plan.Remove || c.Switch || item != nil && !item.Enabled || c.Action == plan.Adopt && !c.Definition ||
-			c.Exclusion || c.Action == plan.Create && slices.Contains(restored[c.Address], c.Path)
-		waits[c.Address] = waits[c.Address] || !harmless && !c.Action.Stops()
+		if c.Definition && c.Action != plan.Remove && !u.onlyDisables(c.Address) {
+			waits[c.Address] = true
+		}
 	}
 	stopped := u.plan.Stopped()
 	var changes []plan.Change
@@ -38,4 +50,42 @@ func (u *run) holdBack() {
 		}
 	}
 	u.plan.Changes = append(u.plan.Changes[:0], changes...)
+}
+
+// onlyDisables reports whether a server is off, and otherwise as it was approved.
+func (u *run) onlyDisables(address spec.Address) bool {
+	item := u.items[address]
+	return item != nil && !item.Enabled && plan.DiffDefinition(address, u.definitions.Servers[address.Name()], item.Server, nil).Action == plan.None
+}
+
+// heldByRollback reports whether the manifest is still the one that the user rolled back from.
+func (u *run) heldByRollback() bool {
+	back := u.inventory.RolledBack
+	return back.To != 0 && back.Declared == u.Declared(u.files)
+}
+
+// onlyStopped reports whether there is nothing to write once the stopped items are skipped.
+func (u *run) onlyStopped() bool {
+	return !u.plan.NeedsConsent() && len(u.staleLocks()) == 0 && u.stateHolds()
+}
+
+// Origin is where the manifest comes from: what the user may trust.
+func (r *Reconciler) Origin(files *disk.Tracker) state.Origin {
+	if r.From != "" {
+		return FollowedOrigin(r.From)
+	}
+	origin := state.Origin{Dir: r.Dir}
+	if root := files.Repository(r.Dir); root != "" {
+		origin.URL = source.ShowURL(worktree.Remote(files, root))
+	}
+	return origin
+}
+
+// FollowedOrigin is the origin of a team repository. It holds no credential.
+func FollowedOrigin(url string) state.Origin { return state.Origin{URL: source.ShowURL(url)} }
+
+// Trusted reports whether the user lets watch apply whatever the manifest's origin sends.
+func (r *Reconciler) Trusted(files *disk.Tracker) (bool, error) {
+	origins, err := state.Trusted(r.Host, files)
+	return len(origins) > 0 && slices.Contains(origins, r.Origin(files)), err
 }

@@ -86,9 +86,18 @@ func (t *Tracker) Memory() (m Memory) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for path, s := range t.seen {
-		m.paths, m.sights = append(m.paths, path), append(m.sights, s)
+		m.paths, m.sights = append(m.paths, path), append(m.sights, t.afterWrites(path, s))
 	}
 	return m
+}
+
+// afterWrites looks again at a folder that the caller's own writes have changed.
+func (t *Tracker) afterWrites(path string, s sight) sight {
+	if t.touched[path] {
+		info, _ := os.Lstat(path)
+		s.stamp = stampOf(info)
+	}
+	return s
 }
 
 // Tracker starts a new run that reuses the digests of unchanged files.
@@ -147,10 +156,7 @@ func (t *Tracker) Save(path string, note []byte) error {
 	number(uint64(len(t.seen)))
 	var newest int64
 	for seen, s := range t.seen {
-		if t.touched[seen] {
-			info, _ := os.Lstat(seen)
-			s.stamp = stampOf(info)
-		}
+		s = t.afterWrites(seen, s)
 		shape := uint64(1)
 		if !s.shape {
 			shape, newest = 0, max(newest, s.stamp.ctime)

@@ -35,9 +35,8 @@ type Tree struct {
 // Open reads the work tree whose top folder is root.
 func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
 	t := &Tree{Root: root, files: files, host: host, tracked: map[string]bool{}, patterns: map[string][]gitignore.Pattern{}}
-	// In a linked work tree or a submodule, .git is a file that names the real folder.
-	t.gitDir = t.follow(root, ".git", "gitdir:", filepath.Join(root, ".git"))
-	t.Exclude = filepath.Join(t.follow(t.gitDir, "commondir", "", t.gitDir), "info", "exclude")
+	t.gitDir = gitDir(files, root)
+	t.Exclude = filepath.Join(commonDir(files, t.gitDir), "info", "exclude")
 	var err error
 	t.index, err = files.ReadFile(filepath.Join(t.gitDir, "index"), maxFile)
 	split, _ := filepath.Glob(filepath.Join(t.gitDir, "sharedindex.*"))
@@ -45,17 +44,26 @@ func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
 	return t
 }
 
-func (t *Tree) follow(dir, name, prefix, otherwise string) string {
-	if kind, err := t.files.Kind(filepath.Join(dir, name)); err != nil || !kind.IsRegular() {
+// gitDir allows for a linked work tree or a submodule, where .git is a file that names the real folder.
+func gitDir(files *disk.Tracker, root string) string {
+	return follow(files, root, ".git", "gitdir:", filepath.Join(root, ".git"))
+}
+
+func commonDir(files *disk.Tracker, gitDir string) string {
+	return follow(files, gitDir, "commondir", "", gitDir)
+}
+
+func follow(files *disk.Tracker, dir, name, prefix, otherwise string) string {
+	if kind, err := files.Kind(filepath.Join(dir, name)); err != nil || !kind.IsRegular() {
 		return otherwise
 	}
-	data, _ := t.files.ReadFile(filepath.Join(dir, name), 1<<20)
+	data, _ := files.ReadFile(filepath.Join(dir, name), 1<<20)
 	target := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(dir, target)
 	}
 	// A checkout can ship such a file, so it counts only if it leads to a git folder.
-	if _, err := t.files.Kind(filepath.Join(target, "HEAD")); err != nil {
+	if _, err := files.Kind(filepath.Join(target, "HEAD")); err != nil {
 		return otherwise
 	}
 	return target

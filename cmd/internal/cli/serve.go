@@ -39,7 +39,7 @@ func (s *session) serveCommand() *cli.Command {
 			ctx, stop := untilHangUp(c.Context)
 			defer stop()
 			if c.IsSet("listen") {
-				return s.serveHTTP(ctx, applied, options, c.String("listen"))
+				return serveHTTP(ctx, applied, options, c.String("listen"), s.announce)
 			}
 			g := gateway.New(ctx, applied, options)
 			defer g.Close()
@@ -49,7 +49,7 @@ func (s *session) serveCommand() *cli.Command {
 }
 
 // serveHTTP runs a gateway on a loopback address until the context ends.
-func (s *session) serveHTTP(ctx context.Context, applied *launch.Applied, options gateway.Options, address string) error {
+func serveHTTP(ctx context.Context, applied *launch.Applied, options gateway.Options, address string, listening func(url, tokenPlace string)) error {
 	token, where, err := listen.Token(applied.Host)
 	if err != nil {
 		return err
@@ -58,10 +58,12 @@ func (s *session) serveHTTP(ctx context.Context, applied *launch.Applied, option
 	applied.Host = applied.Host.Without(listen.TokenVariable)
 	g := gateway.New(ctx, applied, options)
 	defer g.Close()
-	return listen.Serve(ctx, g, address, token, func(url string) {
-		// Failures have the session's own view, and may come at any time.
-		out := view.New(s.Err, s.Host)
-		out.Lines([]string{"Listening on " + url, "The bearer token is in " + where})
-		_ = out.Flush()
-	})
+	return listen.Serve(ctx, g, address, token, func(url string) { listening(url, where) })
+}
+
+func (s *session) announce(url, tokenPlace string) {
+	// Failures have the session's own view, and may come at any time.
+	out := view.New(s.Err, s.Host)
+	out.Lines([]string{"Listening on " + url, "The bearer token is in " + tokenPlace})
+	_ = out.Flush()
 }

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/gateway"
+	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/watch"
+)
+
+func (s *session) watchCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "watch",
+		Usage: "keep applying the manifest as it changes, and restore what goes missing",
+		Flags: []cli.Flag{
+			&cli.DurationFlag{Name: "interval", Value: watch.DefaultInterval, Usage: "also check every `DURATION`"},
+			&cli.StringFlag{Name: "listen", Usage: "host the gateway on the loopback `ADDRESS`, and keep its servers connected"},
+			flag("yes", "apply what is new or changed without approval", "y"),
+		},
+		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+			r.Progress = nil
+			return s.watch(c, r, func(context.Context, bool) (*reconcile.Reconciler, string, error) { return r, "", nil })
+		}),
+	}
+}
+
+// watch runs the loop for r's state, on the manifests that prepare gives.
+func (s *session) watch(c *cli.Context, r *reconcile.Reconciler, prepare func(context.Context, bool) (*reconcile.Reconciler, string, error)) error {
+	loop := &watch.Loop{Store: r.Store(), Prepare: prepare, Interval: c.Duration("interval"), Yes: c.Bool("yes"), Log: s.logger()}
+	if loop.Interval < 100*time.Millisecond {
+		return errors.New("--interval takes a time of at least 100ms, such as 5m")
+	}
+	if c.IsSet("listen") {
+		loop.Host = func(ctx context.Context) error { return s.hostGateway(ctx, r, c.String("listen"), loop.Log) }
+	}
+	ctx, stop := untilHangUp(c.Context)
+	defer stop()
+	return loop.Run(ctx)
+}
+
+func (s *session) logger() *slog.Logger {
+	if s.json {
+		return slog.New(slog.NewJSONHandler(s.Err, nil))
+	}
+	return slog.New(slog.NewTextHandler(s.Err, nil))
+}
+
+func (s *session) hostGateway(ctx context.Context, r *reconcile.Reconciler, address string, log *slog.Logger) error {
+	applied, err := launch.Locate(s.Host, s.dir, r.User)
+	if r.From != "" {
+		applied, err = launch.LocateFollowed(s.Host, s.dir, r.From)
+	}
+	if err != nil {
+		return err
+	}
+	options := gateway.Options{KeepConnected: true, Report: func(err error) { log.Warn("gateway", "reason", err.Error()) }}
+	return serveHTTP(ctx, applied, options, address, func(url, token string) { log.Info("listening", "url", url, "token_in", token) })
+}

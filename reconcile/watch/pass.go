@@ -1,0 +1,103 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/worktree"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
+)
+
+var errGitBusy = errors.New("waiting for git")
+
+// outcome is what one pass came to.
+type outcome struct {
+	reconcile.Result
+	revision string
+	// holding is why nothing was tried, and err why a try failed.
+	holding, err error
+	// seen is every path that could make the next pass differ.
+	seen []disk.Memory
+}
+
+func (o outcome) wrote() bool { return o.Applied && o.Plan.NeedsConsent() }
+
+// failure is what a retry might mend. A conflict and a wait for approval are
+// not: they end when a file changes.
+func (o outcome) failure() error {
+	if o.err != nil || o.Plan == nil {
+		return o.err
+	}
+	for _, c := range o.Plan.Changes {
+		if c.Action == plan.Blocked && !c.Waits {
+			return fmt.Errorf("%s: %s", c.Address, c.Reason)
+		}
+	}
+	return nil
+}
+
+func (w *running) pass(ctx context.Context, fetch bool) outcome {
+	r, revision, err := w.Prepare(ctx, fetch)
+	if fetch {
+		w.fetchErr = err
+	}
+	o := outcome{revision: revision}
+	if w.current = nil; r != nil {
+		o = w.apply(ctx, r, revision)
+	}
+	if o.err = cmp.Or(err, w.fetchErr, o.err); o.holding == nil {
+		w.current = r
+	}
+	return o
+}
+
+func (w *running) apply(ctx context.Context, r *reconcile.Reconciler, revision string) (o outcome) {
+	files := new(disk.Tracker)
+	if o.revision = revision; revision == "" {
+		o.revision = string(r.Declared(files))[:12]
+	}
+	trusted, trustErr := r.Trusted(files)
+	o.seen = append(o.seen, files.Memory())
+	atRest := func(*plan.Plan, bool) error {
+		markers, err := gitAtRest(r)
+		if err != nil {
+			o.seen = append(o.seen, markers)
+		}
+		return err
+	}
+	err := atRest(nil, false)
+	if err == nil {
+		o.Result, err = r.Apply(ctx, reconcile.Request{
+			Options:   reconcile.Options{Unattended: !w.Yes && !trusted, Cause: "watch", Revision: o.revision},
+			Automatic: true, SkipBlocked: true,
+			// Git may have started while the plan was being made.
+			Review: atRest,
+			Seen:   func(seen disk.Memory) { o.seen = append(o.seen, seen) },
+		})
+	}
+	switch {
+	case errors.Is(err, errGitBusy), errors.Is(err, reconcile.ErrRolledBack):
+		o.Result, o.holding = reconcile.Result{}, err
+	case errors.Is(err, reconcile.ErrStopped), err == nil:
+		o.err = trustErr
+	default:
+		o.err = err
+	}
+	return o
+}
+
+// gitAtRest fails while the files around the manifest are in between two
+// commits, and then gives the paths that show when that is over.
+func gitAtRest(r *reconcile.Reconciler) (disk.Memory, error) {
+	files := new(disk.Tracker)
+	if root := files.Repository(r.Dir); root != "" && r.From == "" {
+		if operation, marker := worktree.Busy(files, root); marker != "" {
+			return files.Memory(), fmt.Errorf("%w to finish a %s (%s is there)", errGitBusy, operation, marker)
+		}
+	}
+	return disk.Memory{}, nil
+}

@@ -1,0 +1,141 @@
+package watch
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/supervise"
+	"github.com/loadout/loadout/spec"
+)
+
+// notice is a condition that lasts. It is logged when it begins, not on every pass.
+type notice struct {
+	level                       slog.Level
+	message, item, path, reason string
+}
+
+func describe(err error) string {
+	if err == nil {
+		return ""
+	}
+	text, _ := spec.MaskTokens([]byte(err.Error()))
+	return string(text)
+}
+
+// report records a pass for status, and then logs what is news.
+func (w *running) report(o outcome) {
+	now := state.Revision{Revision: o.revision, Time: wall().UTC().Truncate(time.Second)}
+	if w.record.Error, w.record.Holding = describe(o.failure()), describe(o.holding); o.holding == nil {
+		w.record.Attempted = now
+	}
+	complete := o.Applied && len(o.Plan.Stopped()) == 0
+	if complete && (o.wrote() || o.revision != w.record.Applied.Revision) {
+		w.record.Applied = now
+	}
+	w.save()
+
+	if o.wrote() {
+		actions := o.Plan.Actions()
+		for _, address := range slices.Sorted(maps.Keys(actions)) {
+			if action := actions[address]; !action.Stops() {
+				w.Log.Info("applied", "item", string(address), "action", string(action), "revision", o.revision)
+			}
+		}
+	}
+	if o.Backup != "" {
+		w.Log.Info("backed up", "path", o.Backup)
+	}
+	notices := o.notices()
+	if complete && o.err == nil {
+		notices = append(notices, notice{message: "up to date"})
+	}
+	told := map[notice]bool{}
+	for _, n := range notices {
+		if !w.told[n] && !told[n] {
+			w.Log.LogAttrs(context.Background(), n.level, n.message, attrs("item", n.item, "path", n.path, "reason", n.reason, "revision", o.revision)...)
+		}
+		told[n] = true
+	}
+	w.told = told
+}
+
+func (o outcome) notices() (notices []notice) {
+	if o.err != nil {
+		notices = append(notices, notice{level: slog.LevelError, message: "failed, and will try again", reason: describe(o.err)})
+	}
+	if o.holding != nil {
+		notices = append(notices, notice{message: "holding off", reason: describe(o.holding)})
+	}
+	if o.Plan == nil {
+		return notices
+	}
+	for _, warning := range o.Plan.Warnings {
+		notices = append(notices, notice{level: slog.LevelWarn, message: "warning", reason: warning})
+	}
+	for _, c := range o.Plan.Changes {
+		n := notice{slog.LevelWarn, string(c.Action), string(c.Address), c.Path, c.Reason}
+		if c.Waits {
+			n.message = "waits for approval"
+		} else if c.Action == plan.Blocked {
+			n.level = slog.LevelError
+		}
+		if c.Action.Stops() {
+			notices = append(notices, n)
+		}
+	}
+	return notices
+}
+
+// attrs pairs up keys and values, and leaves out the empty ones.
+func attrs(pairs ...string) (list []slog.Attr) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			list = append(list, slog.String(pair[0], pair[1]))
+		}
+	}
+	return list
+}
+
+// servers is how each supervised server stood when last asked.
+type servers map[supervised]supervise.Live
+
+type supervised struct {
+	name string
+	pid  int
+}
+
+// report logs the servers whose state has changed.
+func (s *servers) report(ctx context.Context, store state.Store, log *slog.Logger) {
+	if live := supervise.Query(ctx, store); ctx.Err() == nil {
+		s.update(live, log)
+	}
+}
+
+func (s *servers) update(all []supervise.Live, log *slog.Logger) {
+	now := servers{}
+	for _, live := range all {
+		key := supervised{live.Server, live.PID}
+		before := (*s)[key]
+		now[key] = live
+		delete(*s, key)
+		// A server can fail and come back between two looks.
+		if before.State == live.State && (live.State != supervise.Connected || before.Restarts == live.Restarts) {
+			continue
+		}
+		level := slog.LevelInfo
+		if live.State == supervise.Retrying || live.State == supervise.NeedsYou {
+			level = slog.LevelWarn
+		}
+		log.LogAttrs(context.Background(), level, "server",
+			append(attrs("name", live.Server, "state", string(live.State), "reason", live.Reason), slog.Int("restarts", live.Restarts), slog.Int("pid", live.PID))...)
+	}
+	for key := range *s {
+		log.Info("server", "name", key.name, "state", "gone", "pid", key.pid)
+	}
+	*s = now
+}
