@@ -163,7 +163,7 @@ func (u *run) add(c plan.Change) {
 		if item.Server != nil {
 			c.Command = item.Server.Summary()
 		}
-		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && !catalog.Vouches(item) {
+		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && item.SignedBy == "" && !catalog.Vouches(item) {
 			u.plan.Unsigned = append(u.plan.Unsigned, cmp.Or(item.Source.Location, string(item.Address)))
 		}
 	}

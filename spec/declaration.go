@@ -30,6 +30,9 @@ type Declaration struct {
 	// MaxFiles and MaxMB raise a skill's limits.
 	MaxFiles, MaxMB int
 
+	// Signers holds the public keys, one of which must have signed the archive of a skill or package.
+	Signers []string
+
 	// Content is the inline text of a rule, command or agent.
 	Content     string
 	Description string
@@ -85,7 +88,7 @@ func (d *Declaration) overridden(r *reader) *Declaration {
 	over.Team = d
 	if r.has("source") {
 		// Another source starts afresh, but under the team's restrictions.
-		over.Content, over.blocks = "", nil
+		over.Content, over.Signers, over.blocks = "", nil, nil
 		over.Server = Server{Mode: d.Server.Mode, AllowTools: d.Server.AllowTools, DenyTools: d.Server.DenyTools, Guards: d.Server.Guards}
 	} else if r.has("content") || d.Source.Scheme() == Packaged && (r.has("command") || r.has("url")) {
 		over.Source = Source{}
@@ -123,6 +126,7 @@ func (d *Declaration) read(r *reader) {
 		}
 		d.Server.read(r)
 	case KindSkill:
+		r.texts("signers", &d.Signers)
 		r.count("max_files", &d.MaxFiles)
 		r.count("max_mb", &d.MaxMB)
 	case KindRule:
@@ -134,6 +138,7 @@ func (d *Declaration) read(r *reader) {
 		readText(r, "content", &d.Content)
 		readText(r, "description", &d.Description)
 	case KindPackage:
+		r.texts("signers", &d.Signers)
 		r.texts("include", &d.Include)
 		r.texts("exclude", &d.Exclude)
 		readText(r, "plugin", &d.Plugin)
@@ -165,6 +170,13 @@ func (d *Declaration) check(r *reader) {
 		r.Add(d.At, "Source missing", "A %s needs a source, such as \"./%[1]ss/%s\".", kind, d.Address.Name())
 	case (kind == KindRule || kind == KindCommand || kind == KindAgent) && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
 		r.Add(d.At, "One of source and content expected", "Give the %s either source = \"./FILE.md\" or content = \"...\".", kind)
+	}
+	switch {
+	case d.Signers == nil || scheme == unknown:
+	case !d.Source.IsArchive() || scheme != Local && scheme != Download:
+		r.Add(r.at("signers"), "Source cannot be signed", "signers is for a path or URL that ends in .zip, .tgz or .tar.gz. Make one with loadout pack, or remove signers.")
+	case len(d.Signers) == 0:
+		r.Add(r.at("signers"), "No signer", "List at least one public key, such as \"ssh-ed25519 AAAA...\", or remove signers.")
 	}
 	for name, patterns := range map[string][]string{"include": d.Include, "exclude": d.Exclude} {
 		if slices.ContainsFunc(patterns, func(pattern string) bool { return !strings.ContainsAny(pattern, ".*") }) {

@@ -84,6 +84,9 @@ func (i *Item) Origin() string {
 	if len(i.Packages) > 0 {
 		text += ", in " + Join(i.Packages, " -> ")
 	}
+	if i.SignedBy != "" {
+		text += ", signed by " + i.SignedBy
+	}
 	return text
 }
 

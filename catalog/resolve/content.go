@@ -35,7 +35,7 @@ func (r *Resolver) open(ctx context.Context, t *task) (c content, err error) {
 		return openCatalog(t)
 	case spec.Download:
 		request := source.ArchiveRequest{URL: t.from.Location, SHA256: cmp.Or(t.from.SHA256, pin.Archive), MaxMB: t.MaxMB}
-		c.Snapshot, pin.Archive, err = r.Store.Archive(ctx, request)
+		c.Snapshot, pin.Archive, err = r.openArchive(ctx, t, request)
 		c.published = t.Source.Scheme() != spec.Download
 		return c, naming(t.from, err)
 	case spec.Git:
@@ -55,7 +55,7 @@ func (r *Resolver) open(ctx context.Context, t *task) (c content, err error) {
 		}
 	case spec.Local:
 		if t.in != nil {
-			return t.in.open(t)
+			return r.openMember(t)
 		}
 		return r.openLocal(ctx, t)
 	}
@@ -77,8 +77,10 @@ func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
 	case err != nil:
 		return content{}, err
 	case t.from.IsArchive() && !kind.IsDir():
-		snapshot, _, err := r.Store.Archive(ctx, source.ArchiveRequest{Path: found, SHA256: t.from.SHA256, MaxMB: t.MaxMB, Files: r.Files})
+		snapshot, _, err := r.openArchive(ctx, t, source.ArchiveRequest{Path: found, SHA256: t.from.SHA256, MaxMB: t.MaxMB, Files: r.Files})
 		return content{Snapshot: snapshot, path: t.from.Path}, naming(t.from, err)
+	case t.Signers != nil:
+		return content{}, fmt.Errorf("%s is a folder, which has no signature; make an archive of it with loadout pack, or remove signers", t.from)
 	case wantFolder && !kind.IsDir():
 		return content{}, fmt.Errorf("%s is a file; a %s's source is a folder or an archive", t.from, t.Address.Kind())
 	case wantFolder:

@@ -217,12 +217,13 @@ func (p *parent) adopt(item *spec.Item) {
 	item.Packages, item.Workspaces, item.Personal = append(slices.Clip(p.item.Packages), p.Address), p.item.Workspaces, p.item.Personal
 	if scheme := item.Source.Scheme(); scheme == spec.Local || scheme == spec.Inline {
 		item.Source, item.Inherited = p.item.Source, cmp.Or(p.item.Pin.Revision(), p.item.Inherited, spec.Unpinned)
+		item.SignedBy = p.item.SignedBy
 	}
 }
 
-// open finds a member's local source, which stays inside the package's source.
-func (p *parent) open(t *task) (content, error) {
-	location := strings.ReplaceAll(t.from.Location, `\`, "/")
+// openMember finds a member's local source, which stays inside the package's source.
+func (r *Resolver) openMember(t *task) (content, error) {
+	p, location := t.in, strings.ReplaceAll(t.from.Location, `\`, "/")
 	if !strings.HasPrefix(location, ".") {
 		return content{}, fmt.Errorf("%s is a path on this machine, which a package may not read", t.from)
 	}
@@ -232,6 +233,9 @@ func (p *parent) open(t *task) (content, error) {
 		return c, nil
 	}
 	data, err := p.ReadFile(c.path, int64(max(source.PackedMB, p.MaxMB))<<20)
+	if err == nil {
+		err = r.checkMember(t, c.path, data)
+	}
 	if err == nil {
 		c.Snapshot, err = source.Unpack(data, p.MaxMB, false)
 	}

@@ -13,7 +13,7 @@ import (
 func (r *Resolver) skill(ctx context.Context, t *task) error {
 	item := t.item
 	applied := r.Applied[item.Address]
-	if applied == nil || item.Pin.Digest == "" || !applied.Pin.Equal(item.Pin) || applied.Files.Digest() != item.Pin.Digest {
+	if applied == nil || r.needsSignature(t) || item.Pin.Digest == "" || !applied.Pin.Equal(item.Pin) || applied.Files.Digest() != item.Pin.Digest {
 		return r.readSkill(ctx, t)
 	}
 	load := sync.OnceValues(func() (spec.Tree, error) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
@@ -32,8 +33,9 @@ type ArchiveRequest struct {
 }
 
 type opened struct {
-	snapshot *Snapshot
-	sha256   string
+	data   []byte
+	sha256 string
+	unpack func() (*Snapshot, error)
 }
 
 // Archive reads an archive into memory, and gives its digest. It extracts
@@ -44,15 +46,20 @@ func (s *Store) Archive(ctx context.Context, request ArchiveRequest) (*Snapshot,
 
 // Download is Archive for content that download fetches, where the cache lacks it.
 func (s *Store) Download(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (*Snapshot, string, error) {
-	result, err := s.archives.do(ctx, request, func() (opened, error) {
+	archive, err := s.open(ctx, request, download)
+	if err != nil {
+		return nil, "", err
+	}
+	snapshot, err := archive.unpack()
+	return snapshot, archive.sha256, err
+}
+
+// open reads an archive once, so that the bytes which are checked are those which are unpacked.
+func (s *Store) open(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (opened, error) {
+	return s.archives.do(ctx, request, func() (opened, error) {
 		data, digest, err := s.Packed(ctx, request, download)
-		if err != nil {
-			return opened{}, err
-		}
-		snapshot, err := Unpack(data, request.MaxMB, request.Published)
-		return opened{snapshot, digest}, err
+		return opened{data, digest, sync.OnceValues(func() (*Snapshot, error) { return Unpack(data, request.MaxMB, request.Published) })}, err
 	})
-	return result.snapshot, result.sha256, err
 }
 
 // Packed gives an archive's bytes and their digest. download, if set, fetches
@@ -69,10 +76,19 @@ func (s *Store) Packed(ctx context.Context, request ArchiveRequest, download fun
 	} else if err != nil {
 		return nil, "", err
 	}
-	if digest = sha256Of(data); request.SHA256 != "" && !strings.EqualFold(digest, request.SHA256) {
-		return nil, "", fmt.Errorf("the archive has the sha256 %s, and not the expected %s; it has changed, so check it before you accept the new one", digest, request.SHA256)
+	if digest, err = CheckSHA256(data, request.SHA256); err != nil {
+		return nil, "", err
 	}
 	return data, digest, nil
+}
+
+// CheckSHA256 gives an archive's digest, which must be the expected one where that is set.
+func CheckSHA256(data []byte, expected string) (string, error) {
+	digest := sha256Of(data)
+	if expected != "" && !strings.EqualFold(digest, expected) {
+		return "", fmt.Errorf("the archive has the sha256 %s, and not the expected %s; it has changed, so check it before you accept the new one", digest, expected)
+	}
+	return digest, nil
 }
 
 func sha256Of(data []byte) string {

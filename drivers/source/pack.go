@@ -1,0 +1,116 @@
+package source
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// Pack makes a zip of the absolute path dir, without litter and the real paths in
+// omit, and counts its files. The bytes depend only on the files' names,
+// content and executable bits. It refuses secrets and hidden text.
+func Pack(dir string, omit []string, maxMB int) (data []byte, files int, err error) {
+	folder := Folder(new(disk.Tracker), dir)
+	packable := &Snapshot{rules: rules{checkNames: true, raisable: true}, root: func() (node, error) {
+		root, err := folder.root()
+		return packableNode{root, omit}, err
+	}}
+	tree, err := packable.Tree("", Limits{Files: maxEntries, Bytes: int64(max(PackedMB, maxMB)) << 20})
+	if err != nil {
+		return nil, 0, err
+	}
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for _, file := range tree {
+		if err := packFile(archive, file); err != nil {
+			return nil, 0, err
+		}
+	}
+	err = archive.Close()
+	return out.Bytes(), len(tree), err
+}
+
+func packFile(archive *zip.Writer, file spec.File) error {
+	data, err := file.Read()
+	if err == nil {
+		err = refuseSecret(file.Path, data)
+	}
+	if err == nil {
+		err = refuseHidden(file, data)
+	}
+	if err != nil {
+		return err
+	}
+	// Nothing is compressed, since a compressor's output changes between its releases.
+	const firstOf1980 = 1<<5 | 1
+	header := &zip.FileHeader{Name: file.Path, Method: zip.Store, ModifiedDate: firstOf1980} //nolint:staticcheck // Modified adds a field that tools show in local time.
+	mode := fs.FileMode(0o644)
+	if file.Exec {
+		mode = 0o755
+	}
+	header.SetMode(mode)
+	entry, err := archive.CreateHeader(header)
+	if err == nil {
+		_, err = entry.Write(data)
+	}
+	return err
+}
+
+// packableNode is a local node that lists only what belongs in a package.
+type packableNode struct {
+	node
+	omit []string
+}
+
+func (n packableNode) children() ([]node, error) {
+	all, err := n.node.children()
+	var kept []node
+	for _, child := range all {
+		if local := child.(*localNode); !isPackLitter(local.name) && !slices.Contains(n.omit, local.path) {
+			kept = append(kept, packableNode{child, n.omit})
+		}
+	}
+	return kept, err
+}
+
+// isPackLitter reports what differs between two checkouts of the same work.
+func isPackLitter(name string) bool {
+	return isArchiveLitter(name) || name == "__pycache__" || strings.EqualFold(name, "desktop.ini") ||
+		strings.HasSuffix(name, "~") || name[0] == '.' && strings.HasSuffix(name, ".swp")
+}
+
+// privateKey wants a key's body too, so that text about keys passes.
+var privateKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----(\s|\\n)+([A-Za-z0-9+/]{40}|Proc-Type)`)
+})
+
+func refuseSecret(file string, data []byte) error {
+	name := strings.ToLower(path.Base(file))
+	isEnv := path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.")
+	isExample := slices.ContainsFunc(strings.Split(name, "."), func(part string) bool {
+		return part == "example" || part == "sample" || part == "template"
+	})
+	if isEnv && !isExample || name == spec.LocalFile || name == spec.LocalLockFile {
+		return fmt.Errorf("%s holds one person's settings or secrets; move it out of the folder", shown(file))
+	}
+	line := func(at []int) int { return 1 + bytes.Count(data[:at[0]], []byte("\n")) }
+	if at := privateKey().FindIndex(data); at != nil {
+		return fmt.Errorf("%s:%d holds a private key; move it out of the folder", shown(file), line(at))
+	}
+	for _, at := range spec.FindTokens(data) {
+		// The keys in AWS's manuals end that way.
+		if !bytes.HasSuffix(data[:at[1]], []byte("EXAMPLE")) {
+			return fmt.Errorf("%s:%d holds what looks like an access token; replace it with a reference to a variable", shown(file), line(at))
+		}
+	}
+	return nil
+}
