@@ -57,7 +57,7 @@ func (s *Store) remoteSignature(ctx context.Context, url, digest string, check f
 		url += "?" + query
 	}
 	name := fetch.Redact(url)
-	cached := filepath.Join(s.Host.CacheDir(), "archives", digest+"-"+sha256Of([]byte(name))[:16]+sign.Suffix)
+	cached := filepath.Join(s.Host.CacheDir(), "archives", digest+"."+sha256Of([]byte(name))[:16]+sign.Suffix)
 	if signature, err := os.ReadFile(cached); err == nil {
 		if err := check(signature); err == nil || s.Offline {
 			return err
