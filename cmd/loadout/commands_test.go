@@ -59,6 +59,10 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			write(ts, filepath.Join(args[0], strconv.Itoa(i)), strings.Repeat("x", size))
 		}
 	},
+	// line NAME FILE sets a variable to a file's one line.
+	"line": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile(args[1])))
+	},
 	// copydir FROM TO.
 	"copydir": func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
