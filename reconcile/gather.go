@@ -68,6 +68,8 @@ func (u *run) gather(r *rendering) {
 		}
 	}
 
+	u.yieldToPeers(byPlace)
+
 	// An app keeps the entry that works, and gets no second one beside it.
 	held := map[string]bool{}
 	for _, imported := range waiting {

@@ -31,15 +31,15 @@ func (t *transaction) placeRoot(dir string, files spec.Tree) error {
 	if err := os.MkdirAll(staged, 0o700); err != nil {
 		return err
 	}
-	if _, err := writeTree(staged, files); err != nil {
+	if _, err := WriteTree(staged, files); err != nil {
 		return err
 	}
 	defer t.files.Wrote(dir, "")
 	return os.Rename(staged, dir)
 }
 
-// writeTree writes files into an empty folder, and lists the folders that they are in.
-func writeTree(root string, files spec.Tree) (dirs []string, err error) {
+// WriteTree writes files into an empty folder, and lists the folders that they are in.
+func WriteTree(root string, files spec.Tree) (dirs []string, err error) {
 	made := map[string]bool{".": true}
 	var makeDir func(dir string) error
 	makeDir = func(dir string) error {

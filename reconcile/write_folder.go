@@ -55,7 +55,7 @@ func (w *folderWrite) stage() (err error) {
 		return nil
 	}
 	if err = os.Mkdir(w.fresh, 0o777); err == nil {
-		w.dirs, err = writeTree(w.fresh, w.res.Want.Files)
+		w.dirs, err = WriteTree(w.fresh, w.res.Want.Files)
 	}
 	return err
 }

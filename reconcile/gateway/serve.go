@@ -224,7 +224,9 @@ func (g *Gateway) noTool(name string) string {
 
 func (u *upstream) withholding(tool string) string {
 	command := "loadout trust"
-	if u.g.applied.User {
+	if from := u.g.applied.From; from != "" {
+		command += " --from " + from
+	} else if u.g.applied.User {
 		command += " --user"
 	}
 	return fmt.Sprintf("The tool %.80q of server.%s is withheld: its definition has changed since it was accepted. The user can see and accept the difference with %s.", tool, u.name, command)

@@ -26,6 +26,8 @@ type Applied struct {
 
 	// User marks the user manifest.
 	User bool
+	// From is the URL of a followed repository.
+	From string
 
 	// For names the apps that are being served, where an entry says.
 	For []string
@@ -81,6 +83,9 @@ func (a *Applied) Server(name string) (*spec.Server, error) {
 		return servers[name], nil
 	case a.Known(name):
 		return nil, fmt.Errorf("server.%s is switched off; loadout show server.%[1]s says where", name)
+	case a.From != "":
+		return nil, fmt.Errorf("no server %q has been applied from %s.%s See loadout status --from %[2]s",
+			name, a.From, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
 	case a.User:
 		return nil, fmt.Errorf("no server %q has been applied from the user manifest.%s Declare it, then run loadout apply --user",
 			name, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))

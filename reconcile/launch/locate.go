@@ -47,7 +47,7 @@ func locate(host spec.Host, dir string, forUser bool, from string) (*Applied, er
 	}
 	userHost := state.WithEnvironment(host, state.UserEnvironment)
 	userDir := state.UserDir(userHost)
-	mine := &Applied{Host: userHost, Store: state.For(userHost, userDir), User: true}
+	mine := &Applied{Host: userHost, Store: state.For(userHost, userDir), User: true, From: from}
 	if from != "" {
 		mine.Store = state.Followed(userHost, from)
 	}

@@ -42,6 +42,9 @@ func (s *session) applyCommand() *cli.Command {
 // apply shows a plan, asks, and reports what was done.
 func (s *session) apply(c *cli.Context, r *reconcile.Reconciler, request reconcile.Request) error {
 	request.SkipBlocked = c.Bool("skip-blocked")
+	if request.Rollback == 0 {
+		request.Revision = s.revision
+	}
 	request.Review = func(p *plan.Plan, writes bool) error {
 		// Naming a saved plan is consent to it.
 		asks := writes && request.Fingerprint == "" && !c.Bool("yes")

@@ -22,6 +22,8 @@ type session struct {
 
 	dir                 string
 	user, json, offline bool
+	// from is a followed repository, and revision its accepted commit.
+	from, revision string
 	// answered says that standard output already has its one JSON document.
 	answered bool
 }
@@ -31,6 +33,7 @@ func (s *session) globalFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "C", Usage: "run as if started in `DIR`", Value: ".", Destination: &s.dir, Category: category},
 		&cli.BoolFlag{Name: "user", Usage: "work on your user manifest, which covers all workspaces", Destination: &s.user, Category: category, DisableDefaultText: true},
+		&cli.StringFlag{Name: "from", Usage: "work on the team repository at `URL`, which watch follows at user scope", Destination: &s.from, Category: category},
 		&cli.BoolFlag{Name: "json", Usage: "print one JSON document", Destination: &s.json, Category: category, DisableDefaultText: true},
 		&cli.BoolFlag{Name: "offline", Usage: "use the cache and never the network", Destination: &s.offline, Category: category, DisableDefaultText: true},
 	}
@@ -66,6 +69,9 @@ func (s *session) onManifest(least, most int, action func(*cli.Context, *reconci
 // manifest finds the manifest that a command is about. Outside any project that
 // is the user manifest, if there is one, except for a command that removes everything.
 func (s *session) manifest(c *cli.Context) (*reconcile.Reconciler, error) {
+	if s.from != "" {
+		return s.followedManifest(c)
+	}
 	r, err := reconcile.ForUser(s.Host)
 	if err == nil && !s.user {
 		project, findErr := reconcile.Find(s.Host, s.dir)
@@ -89,6 +95,9 @@ func (s *session) onApplied(least, most int, action func(*cli.Context, *launch.A
 			return err
 		}
 		applied, err := launch.Locate(s.Host, s.dir, s.user)
+		if s.from != "" {
+			applied, err = launch.LocateFollowed(s.Host, s.dir, s.from)
+		}
 		// An app's entry always says which manifest it serves.
 		if errors.Is(err, launch.ErrNoProject) && c.Command.Name != "run" {
 			if mine, userErr := launch.Locate(s.Host, s.dir, true); userErr == nil {

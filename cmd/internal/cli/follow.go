@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/follow"
+)
+
+// followFlags are those of watch that go with --from.
+func followFlags() []cli.Flag {
+	const category = "With --from"
+	return []cli.Flag{
+		&cli.StringFlag{Name: "ref", Usage: "follow the branch or tag `REF`; remembered", Category: category},
+		&cli.StringFlag{Name: "path", Usage: "the manifest is in the repository's folder `DIR`; remembered", Category: category},
+		&cli.StringSliceFlag{Name: "signer", Usage: "accept only commits signed by this SSH public `KEY`, or by one in this file; may be repeated; remembered", Category: category},
+		&cli.BoolFlag{Name: "accept-rewrite", Usage: "accept, once, a tip that does not descend from the accepted commit", Category: category, DisableDefaultText: true},
+	}
+}
+
+// checkFrom puts --from in its one form, and refuses it where it cannot apply.
+func (s *session) checkFrom(c *cli.Context) (err error) {
+	if !c.IsSet("from") {
+		for _, flag := range followFlags() {
+			if name := flag.Names()[0]; c.Command.Name == "watch" && c.IsSet(name) {
+				return fmt.Errorf("--%s goes with --from URL", name)
+			}
+		}
+		return nil
+	}
+	if s.from, err = follow.Address(s.from); err != nil {
+		return err
+	}
+	if s.user {
+		return errors.New("--user and --from name two manifests; give one")
+	}
+	if c.Command.Category == "Declare" && c.Command.Name != "validate" || slices.Contains([]string{"update", "pack"}, c.Command.Name) {
+		return fmt.Errorf("%s cannot change a followed repository; run it in a clone of %s, and push", c.Command.Name, s.from)
+	}
+	return nil
+}
+
+func (s *session) followed() follow.Repository {
+	return follow.Repository{Host: s.Host, URL: s.from, Offline: s.offline, Progress: s.err.Progress}
+}
+
+// followedManifest is the manifest of the accepted commit.
+func (s *session) followedManifest(c *cli.Context) (r *reconcile.Reconciler, err error) {
+	r, s.revision, err = s.followed().Manifest(c.Command.Name == "destroy")
+	return r, err
+}
+
+// follower follows --from as the flags say.
+func (s *session) follower(c *cli.Context) (*follow.Follower, error) {
+	terms, err := follow.ParseTerms(c.String("ref"), c.String("path"), c.StringSlice("signer"), s.dir)
+	return &follow.Follower{Repository: s.followed(), Terms: terms, AcceptRewrite: c.Bool("accept-rewrite")}, err
+}
+
+// orFollowing gives the action of watch: own, unless --from names a repository.
+func (s *session) orFollowing(own cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if s.from == "" {
+			return own(c)
+		}
+		f, badTerms := s.follower(c)
+		r, err := reconcile.ForUser(s.Host)
+		if err := cmp.Or(operands(c, 0, 0), badTerms, err); err != nil {
+			return err
+		}
+		r.From, f.Progress = s.from, nil
+		return s.watch(c, r, f.Prepare)
+	}
+}
+
+// unfollow destroys a followed manifest, and then forgets its repository.
+func (s *session) unfollow(c *cli.Context, r *reconcile.Reconciler, destroy reconcile.Request) error {
+	// A running watch would put everything back.
+	unlock, err := r.Store().LockWatch(c.Context)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := s.apply(c, r, destroy); err != nil {
+		return err
+	}
+	if err = s.followed().Forget(); err == nil {
+		s.err.Note("%s is no longer followed.", s.from)
+	}
+	return err
+}

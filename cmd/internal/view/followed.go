@@ -1,0 +1,23 @@
+package view
+
+import (
+	"github.com/loadout/loadout/reconcile/follow"
+	"github.com/loadout/loadout/reconcile/state"
+)
+
+func (v *View) followed(all []state.Following) {
+	for _, f := range all {
+		text := f.URL
+		if f.Commit != "" {
+			text += " at " + follow.Short(f.Commit)
+		}
+		if f.SignedBy != "" {
+			text += ", signed by " + f.SignedBy
+		}
+		v.line(plain, "Following %s", text)
+		v.block(red, "  ", f.Problem)
+	}
+	if len(all) > 0 {
+		v.end()
+	}
+}

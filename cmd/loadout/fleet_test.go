@@ -1,0 +1,241 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/loadout/loadout/drivers/source/gittest"
+)
+
+// fleetTeam is a repository on loopback, with a clone to push from.
+type fleetTeam struct {
+	*runProject
+	url string
+}
+
+func newFleetTeam(t *testing.T) *fleetTeam {
+	team, root := &fleetTeam{runProject: newRunProject(t)}, t.TempDir()
+	remote := gittest.Init(t, filepath.Join(root, "team.git"))
+	team.url = gittest.Serve(t, root, gittest.Options{}).URL + "/team.git"
+	team.git("init", "--initial-branch=main")
+	team.git("remote", "add", "origin", remote.Dir)
+	team.must(os.CopyFS(team.dir, os.DirFS("../../examples/fleet")))
+	return team
+}
+
+func (team *fleetTeam) program(name string, args ...string) string {
+	team.Helper()
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = team.dir, append(gittest.Env(), "HOME="+team.home)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		team.Fatalf("%s %v: %v\n%s", name, args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (team *fleetTeam) git(args ...string) string {
+	team.Helper()
+	return team.program("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gpg.format=ssh"}, args...)...)
+}
+
+// push commits one file's new text, and gives the commit as loadout shows it.
+func (team *fleetTeam) push(name, text string, flags ...string) string {
+	team.Helper()
+	team.must(os.WriteFile(filepath.Join(team.dir, name), []byte(text), 0o600))
+	team.git("add", ".")
+	team.git(append([]string{"commit", "--message=Change"}, flags...)...)
+	return team.publish()
+}
+
+func (team *fleetTeam) publish() string {
+	team.git("push", "--force", "origin", "main")
+	return team.git("rev-parse", "--short=12", "HEAD")
+}
+
+func (team *fleetTeam) key(name string) string {
+	if _, err := exec.LookPath("ssh-keygen"); err != nil {
+		team.Skip("ssh-keygen is not installed")
+	}
+	team.program("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", team.file(name))
+	return team.file(name)
+}
+
+// laptop is a scratch home that follows a team.
+type laptop struct {
+	*runProject
+	url string
+}
+
+func (team *fleetTeam) laptop() laptop {
+	home := team.TempDir()
+	return laptop{&runProject{T: team.T, dir: home, home: home, env: append(gittest.Env(), "HOME="+home, "GORACE=atexit_sleep_ms=0")}, team.url}
+}
+
+func (l laptop) watch(flags ...string) (stop func()) {
+	log, err := os.Create(l.file("log"))
+	l.must(err)
+	cmd := l.command(append([]string{"watch", "--from", l.url, "--interval", "500ms"}, flags...)...)
+	cmd.Stderr = log
+	l.must(cmd.Start())
+	stop = func() {
+		if cmd.ProcessState != nil {
+			return
+		}
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		if err := cmd.Wait(); err != nil || l.Failed() {
+			l.Errorf("watch ended with %v:\n%s", err, l.text("log"))
+		}
+		_ = log.Close()
+	}
+	l.Cleanup(stop)
+	return stop
+}
+
+func (l laptop) text(name string) string {
+	data, _ := os.ReadFile(l.file(name))
+	return string(data)
+}
+
+func (l laptop) await(name, text string) {
+	l.Helper()
+	l.eventually(fmt.Sprintf("%s holds %q", name, text), func() bool { return strings.Contains(l.text(name), text) })
+}
+
+func (l laptop) refuses(want string, args ...string) {
+	l.Helper()
+	out, err := l.command(args...).CombinedOutput()
+	if l.contains(out, want); err == nil {
+		l.Fatalf("loadout %v succeeded", args)
+	}
+}
+
+const (
+	teamRule      = "rules/production.md"
+	installedRule = ".codex/AGENTS.md"
+)
+
+func TestFleetOfTwentyFollowsATeam(t *testing.T) {
+	team := newFleetTeam(t)
+	team.push(teamRule, "First.\n")
+	laptops := make([]laptop, 20)
+	for i := range laptops {
+		laptops[i] = team.laptop()
+		laptops[i].watch("--yes", "--interval", "1s")
+	}
+	all := func(name, text string) {
+		t.Helper()
+		for _, l := range laptops {
+			l.await(name, text)
+		}
+	}
+	all(installedRule, "First.")
+	team.push(teamRule, "Second.\n")
+	all(installedRule, "Second.")
+
+	team.must(os.WriteFile(filepath.Join(team.dir, teamRule), []byte("Broken.\n"), 0o600))
+	all("log", team.push("extensions.hcl", "server {")+" is not accepted")
+	for _, l := range laptops {
+		l.contains(l.text(installedRule), "Second.")
+		l.contains(l.text(".cursor/mcp.json"), "sequential-thinking")
+	}
+	laptops[0].loadout("plan", "--check", "--from", team.url)
+
+	team.git("revert", "--no-edit", "HEAD", "HEAD~")
+	team.publish()
+	all(installedRule, "First.")
+}
+
+func TestFleetRequiresSignatures(t *testing.T) {
+	team := newFleetTeam(t)
+	ours, theirs := team.key("ours"), team.key("theirs")
+	team.push(teamRule, "Signed.\n", "-S"+ours)
+	l := team.laptop()
+	stop := l.watch("--yes", "--signer", ours+".pub")
+	l.await(installedRule, "Signed.")
+	stop()
+
+	l.watch("--yes")
+	l.await("log", team.push(teamRule, "Unsigned.\n")+" is not accepted, so the current state stays: it is not signed")
+	l.await("log", team.push(teamRule, "Foreign.\n", "-S"+theirs)+" is not accepted, so the current state stays: its signature fails")
+	l.must(os.Remove(l.file(installedRule)))
+	l.await(installedRule, "Signed.")
+	l.contains(l.loadout("status", "--user"), "Following "+team.url, "signed by SHA256:", "its signature fails")
+	team.push(teamRule, "Signed again.\n", "-S"+ours)
+	l.await(installedRule, "Signed again.")
+}
+
+func TestFleetRefusesRewrittenHistory(t *testing.T) {
+	team := newFleetTeam(t)
+	team.push(teamRule, "First.\n")
+	l := team.laptop()
+	stop := l.watch("--yes")
+	l.await(installedRule, "First.")
+	team.push(teamRule, "Rewritten.\n", "--amend")
+	l.await("log", "--accept-rewrite")
+	l.contains(l.text(installedRule), "First.")
+	stop()
+
+	l.watch("--yes", "--accept-rewrite")
+	l.await(installedRule, "Rewritten.")
+	l.await("log", team.push(teamRule, "Twice.\n", "--amend")+" is not accepted")
+}
+
+func TestFleetLeavesTheUsersOwnItems(t *testing.T) {
+	team := newFleetTeam(t)
+	const apps, both = "apps = [\"codex\"]\n", "rule \"both\" { content = \"Shared.\" }\n"
+	team.push("extensions.hcl", apps+both+"rule \"team\" { content = \"Theirs.\" }\n")
+	l := team.laptop()
+	l.must(os.MkdirAll(l.file(".config/loadout"), 0o700))
+	l.must(os.WriteFile(l.file(".config/loadout/extensions.hcl"), []byte(apps+both+"rule \"own\" { content = \"Mine.\" }\n"), 0o600))
+	l.loadout("apply", "--user", "--yes")
+	before := l.text(installedRule)
+
+	stop := l.watch("--yes")
+	l.await(installedRule, "Theirs.")
+	team.push("extensions.hcl", apps+"rule \"both\" { content = \"Changed.\" }\n")
+	l.await("log", "also applied from your user manifest")
+	l.refuses("watch", "destroy", "--from", team.url, "--yes")
+	stop()
+	l.loadout("destroy", "--from", team.url, "--yes")
+	if after := l.text(installedRule); after != before {
+		t.Errorf("got %q, want %q", after, before)
+	}
+	l.loadout("plan", "--user", "--check")
+	l.refuses("is not followed", "status", "--from", team.url)
+}
+
+func TestFleetCommandsReachTheFollowedManifest(t *testing.T) {
+	team := newFleetTeam(t)
+	l := team.laptop()
+	from := func(args ...string) string { return l.loadout(append(args, "--from", team.url)...) }
+	manifest := "apps = [\"codex\"]\nrule \"r\" { source = \"./" + teamRule + "\" }\nserver \"up\" {\nmode = \"supervised\"\n" + l.child() + "}\n"
+	first := team.push("extensions.hcl", manifest)
+	stop := l.watch()
+	l.await("log", "waits for your approval")
+	l.lacks(l.text(installedRule), "production")
+	from("apply", "--yes")
+	l.contains(l.text(".codex/config.toml"), `"run", "up", "--from", "`+team.url)
+	l.contains(from("tools", "up"), "echo")
+	l.contains(from("status", "--probe"), "server.up", first)
+	from("logs", "up")
+
+	l.await("log", team.push(teamRule, "Second.\n"))
+	stop()
+	from("apply", "--yes")
+	l.contains(l.text(installedRule), "Second.")
+	l.contains(from("history"), first)
+	from("rollback", "--yes")
+	l.contains(l.text(installedRule), "production")
+
+	l.refuses("cannot change a followed repository", "remove", "up", "--from", team.url)
+	l.refuses("cannot change a followed repository", "update", "--from", team.url)
+	l.refuses("goes with --from", "watch", "--ref", "main")
+}

@@ -1,0 +1,152 @@
+package follow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/loadout/loadout/drivers/sign"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/state"
+)
+
+// Follower moves a repository's accepted commit forward. One runs at a time.
+type Follower struct {
+	Repository
+	// Terms replace the remembered ones, where they are set.
+	Terms state.Terms
+	// AcceptRewrite lets the next commit that is accepted have any history.
+	AcceptRewrite bool
+
+	started bool
+	// rewritten is the last tip that proved to be, which is not worth a second fetch.
+	rewritten string
+}
+
+// Prepare gives the manifest to apply and its commit, after a look at the remote
+// if fetch is set. Where the tip is not accepted the error says why, and comes
+// with the manifest that stays in force, if there is one.
+func (f *Follower) Prepare(ctx context.Context, fetch bool) (*reconcile.Reconciler, string, error) {
+	record, err := f.start()
+	if err != nil {
+		return nil, "", err
+	}
+	var refusal error
+	if fetch && (!f.Offline || record.Commit == "") {
+		if refusal = f.check(ctx, record); ctx.Err() != nil {
+			return nil, "", ctx.Err()
+		}
+	}
+	manifest, revision, err := f.Manifest(false)
+	if err == nil && !isFolder(manifest.Tree) {
+		err = fmt.Errorf("the files of commit %s have been deleted, and wait for the next fetch", revision)
+	}
+	if err != nil {
+		return nil, "", cmp.Or(refusal, err)
+	}
+	return manifest, revision, refusal
+}
+
+// start remembers the terms before anything is fetched, so that a refusal
+// cannot make a later run forget them.
+func (f *Follower) start() (state.Following, error) {
+	record, err := f.record()
+	if err != nil || f.started && record.URL != "" {
+		return record, err
+	}
+	record.URL, record.Terms = f.URL, state.Terms{
+		Ref: cmp.Or(f.Terms.Ref, record.Ref), Path: cmp.Or(f.Terms.Path, record.Path), Signers: cmp.Or(f.Terms.Signers, record.Signers),
+	}
+	err = f.store().SaveFollowing(record)
+	f.started = err == nil
+	return record, err
+}
+
+// check looks at the remote, and records what came of it.
+func (f *Follower) check(ctx context.Context, before state.Following) error {
+	after, refusal := f.advance(ctx, before)
+	if after.Problem = ""; refusal != nil {
+		after.Problem = refusal.Error()
+	} else {
+		f.AcceptRewrite = false
+	}
+	if after == before || ctx.Err() != nil {
+		return refusal
+	}
+	if err := f.store().SaveFollowing(after); err != nil {
+		return errors.Join(refusal, err)
+	}
+	if f.prune(before, after); after.Commit != before.Commit {
+		f.rewritten = ""
+	}
+	return refusal
+}
+
+func (f *Follower) advance(ctx context.Context, record state.Following) (state.Following, error) {
+	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress}
+	defer sources.Close()
+	tip, err := sources.Latest(ctx, source.GitRequest{URL: f.URL, Ref: record.Ref})
+	if err != nil {
+		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
+	}
+	manifest, err := f.at(tip.Commit, record.Terms)
+	if err != nil || tip.Commit == record.Commit && record.Terms == record.Under && isFolder(manifest.Tree) {
+		return record, err
+	}
+	signedBy, err := f.admit(ctx, sources, record, tip.Commit, manifest)
+	if err != nil {
+		return record, fmt.Errorf("commit %s is not accepted, so the current state stays: %w", Short(tip.Commit), err)
+	}
+	record.Commit, record.Under, record.SignedBy = tip.Commit, record.Terms, signedBy
+	return record, nil
+}
+
+// admit puts a commit through every check. Nothing of it is unpacked before its
+// signature has passed.
+func (f *Follower) admit(ctx context.Context, sources *source.Store, record state.Following, commit string, manifest *reconcile.Reconciler) (signedBy string, err error) {
+	snapshot, _, err := sources.Git(ctx, source.GitRequest{URL: f.URL, Commit: commit})
+	if err != nil {
+		return "", err
+	}
+	if signedBy, err = verify(snapshot, record.Signers); err != nil {
+		return "", err
+	}
+	if err := f.descends(ctx, sources, snapshot, record.Commit); err != nil {
+		return "", err
+	}
+	return signedBy, place(ctx, snapshot, record.Path, manifest)
+}
+
+func verify(snapshot *source.Snapshot, signers string) (signedBy string, err error) {
+	if signers == "" {
+		return "", nil
+	}
+	keys, err := sign.ParseKeys(signers)
+	if err != nil {
+		return "", err
+	}
+	signed, armored := snapshot.Signature()
+	if armored == nil {
+		return "", errors.New("it is not signed; push a commit made by git commit -S, with gpg.format=ssh and a key that --signer named")
+	}
+	key, err := sign.Verify(signed, armored, sign.Git, keys)
+	if err != nil {
+		return "", fmt.Errorf("its signature fails: %w", err)
+	}
+	return key.String(), nil
+}
+
+func (f *Follower) descends(ctx context.Context, sources *source.Store, tip *source.Snapshot, accepted string) error {
+	if accepted == "" || f.AcceptRewrite {
+		return nil
+	}
+	if tip.Commit != f.rewritten {
+		if descends, err := sources.Descends(ctx, f.URL, tip, accepted); err != nil || descends {
+			return err
+		}
+		f.rewritten = tip.Commit
+	}
+	return fmt.Errorf("the history was rewritten: it does not descend from %s. If that was meant, run loadout watch --from %s --accept-rewrite", Short(accepted), f.URL)
+}
