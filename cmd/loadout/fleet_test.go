@@ -188,6 +188,22 @@ func TestFleetRefusesRewrittenHistory(t *testing.T) {
 	l.await("log", team.push(teamRule, "Twice.\n", "--amend")+" is not accepted")
 }
 
+func TestFleetInstallsAtTheCommittedLock(t *testing.T) {
+	team, upstream := newFleetTeam(t), gittest.Init(t, t.TempDir())
+	upstream.Commit(gittest.Text(map[string]string{"r.md": "Pinned.\n"}))
+	manifest := fmt.Sprintf("apps = [\"codex\"]\nrule \"r\" {\nsource = %q\npath = \"r.md\"\n}\n", upstream.URL())
+	team.push("extensions.hcl", manifest)
+	l := team.laptop()
+	l.watch("--yes")
+	l.await("log", "extensions.lock.hcl")
+	l.lacks(l.text(installedRule), "Pinned.")
+
+	team.loadout("apply", "--yes")
+	upstream.Commit(gittest.Text(map[string]string{"r.md": "Newer.\n"}))
+	team.push("extensions.hcl", manifest)
+	l.await(installedRule, "Pinned.")
+}
+
 func TestFleetLeavesTheUsersOwnItems(t *testing.T) {
 	team := newFleetTeam(t)
 	const apps, both = "apps = [\"codex\"]\n", "rule \"both\" { content = \"Shared.\" }\n"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -39,7 +38,7 @@ func (s *session) checkFrom(c *cli.Context) (err error) {
 	if s.user {
 		return errors.New("--user and --from name two manifests; give one")
 	}
-	if c.Command.Category == "Declare" && c.Command.Name != "validate" || slices.Contains([]string{"update", "pack"}, c.Command.Name) {
+	if c.Command.Category == "Declare" && c.Command.Name != "validate" || c.Command.Name == "update" {
 		return fmt.Errorf("%s cannot change a followed repository; run it in a clone of %s, and push", c.Command.Name, s.from)
 	}
 	return nil
