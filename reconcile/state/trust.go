@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
@@ -36,17 +37,24 @@ func Trusted(host spec.Host, files *disk.Tracker) ([]Origin, error) {
 	return stored.Origins, err
 }
 
-// EditTrust reads, changes and saves that list, while no other process does.
-func EditTrust(ctx context.Context, host spec.Host, edit func([]Origin) []Origin) error {
+// SetTrust gives or revokes trust, and reports whether that was a change. Either
+// ends the trust in any remote that the same folder had before.
+func SetTrust(ctx context.Context, host spec.Host, origin Origin, trusted bool) (changed bool, err error) {
 	unlock, err := lock(ctx, filepath.Join(host.StateDir(), trustFile+".lock"), nil)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer unlock()
 	files := new(disk.Tracker)
-	origins, err := Trusted(host, files)
-	if err != nil {
-		return err
+	before, err := Trusted(host, files)
+	if err != nil || trusted && slices.Contains(before, origin) {
+		return false, err
 	}
-	return Store{Dir: host.StateDir()}.write(files, trustFile, encode(trust{versioned{Format}, edit(origins)}))
+	after := slices.DeleteFunc(slices.Clone(before), func(o Origin) bool { return o == origin || o.Dir != "" && o.Dir == origin.Dir })
+	if trusted {
+		after = append(after, origin)
+	} else if len(after) == len(before) {
+		return false, nil
+	}
+	return true, Store{Dir: host.StateDir()}.write(files, trustFile, encode(trust{versioned{Format}, after}))
 }

@@ -133,7 +133,8 @@ func (w *running) run(ctx context.Context) {
 			if path := w.files.changed(event); path != "" {
 				w.pace.note(path)
 			}
-		case <-w.files.errors: // Events were lost.
+		case err := <-w.files.errors:
+			w.Log.Debug("file events were lost", "reason", describe(err))
 			w.pace.note("")
 		case <-beat.C:
 			w.servers.report(ctx, w.Store, w.Log)

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 )
 
@@ -14,6 +15,12 @@ func (s *session) statusCommand() *cli.Command {
 		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
 			status, err := r.Status(c.Context)
 			if err != nil {
+				// A broken manifest is when it matters most what watch last applied.
+				if watch, _ := r.Store().Watch(); watch != nil && s.json {
+					_ = s.answer(view.WatchedFailure{Failed: view.Failure(err), Watch: watch}, nil)
+				} else {
+					s.out.Watch(watch)
+				}
 				return err
 			}
 			healthy := !c.Bool("probe") || r.Probe(c.Context, status)

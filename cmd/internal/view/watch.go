@@ -1,0 +1,69 @@
+package view
+
+import (
+	"strings"
+	"time"
+
+	"github.com/loadout/loadout/reconcile/state"
+)
+
+// WatchedFailure is the JSON form of a status that failed, with how watch stands.
+type WatchedFailure struct {
+	Failed
+	Watch *state.Watch `json:"watch"`
+}
+
+// Watch says how the watch loop stands. It draws nothing where none has ever run.
+func (v *View) Watch(w *state.Watch) {
+	if w == nil {
+		return
+	}
+	if w.Running {
+		v.line(bold, "Watch is running (process %d)", w.PID)
+	} else {
+		v.line(bold, "Watch is not running")
+	}
+	row := func(s style, label, text string) {
+		if first, rest, _ := strings.Cut(text, "\n"); first != "" {
+			v.line(s, "  %-14s  %s", label, first)
+			v.block(s, strings.Repeat(" ", 18), rest)
+		}
+	}
+	moment := func(t time.Time) string { return t.Local().Format(time.DateTime) }
+	revision := func(r state.Revision) string {
+		if r.Time.IsZero() {
+			return "none"
+		}
+		return strings.TrimSpace(r.Revision + " at " + moment(r.Time))
+	}
+	row(plain, "Last attempted", revision(w.Attempted))
+	row(plain, "Last applied", revision(w.Applied))
+	row(red, "Last error", w.Error)
+	row(yellow, "Holding off", w.Holding)
+	if !w.NextCheck.IsZero() {
+		row(plain, "Next check", moment(w.NextCheck))
+	}
+	v.end()
+}
+
+// Origins lists what the user trusts.
+func (v *View) Origins(origins []state.Origin) {
+	if len(origins) == 0 {
+		v.line(plain, "No origin is trusted.")
+	}
+	for _, origin := range origins {
+		v.line(plain, "%s", origin)
+	}
+}
+
+// OriginTrust says how an origin stands after trust was given or revoked.
+func (v *View) OriginTrust(origin state.Origin, trusted, changed bool) {
+	switch {
+	case trusted:
+		v.line(green, "Trusting %s. Add --revoke to undo this.", origin)
+	case changed:
+		v.line(green, "No longer trusting %s. What is installed stays.", origin)
+	default:
+		v.line(plain, "%s was not trusted; loadout trust --list shows what is.", origin)
+	}
+}
