@@ -76,6 +76,7 @@ func (u *run) recall() error {
 			}
 		}
 	}
+	u.judgeRecalled()
 	return nil
 }
 

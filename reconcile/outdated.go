@@ -55,6 +55,9 @@ func (u *run) loadPins(bounds resolve.Bounds) (_ *resolve.Resolver, err error) {
 	if err = cmp.Or(err, group.Wait()); err != nil {
 		return nil, err
 	}
+	if err := u.loadPolicy(); err != nil {
+		return nil, err
+	}
 	resolver := u.resolver()
 	resolver.Registry.Dates = bounds.NeedDates()
 	return resolver, nil

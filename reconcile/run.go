@@ -56,6 +56,7 @@ type run struct {
 	inventory       *state.Inventory
 	definitions     *state.Definitions
 	journal         *state.Journal
+	guard           guard
 
 	// items is what is wanted, and applied what the last apply left.
 	items, applied map[spec.Address]*spec.Item
@@ -155,6 +156,9 @@ func (u *run) load() error {
 	if u.manifest = (&spec.Manifest{}); !u.Destroy && u.Rollback == 0 {
 		u.manifest, manifestErr = u.Manifest(u.files)
 	}
+	if manifestErr == nil {
+		manifestErr = u.loadPolicy()
+	}
 	return cmp.Or(manifestErr, group.Wait())
 }
 
@@ -171,6 +175,9 @@ func (u *run) resolver() *resolve.Resolver {
 		Dir: u.Dir, Boundary: u.boundary(u.files),
 		Files: u.files, Store: u.sources,
 		Registry: &registry.Client{Host: u.Host, Offline: u.sources.Offline, Progress: u.Progress}, Frozen: u.Frozen, Followed: u.From != "", Applied: u.applied,
+	}
+	if len(u.guard.policies) > 0 {
+		resolver.Guard, resolver.Signers = &u.guard, u.guard.policies.Signers()
 	}
 	// Only git can vouch that a local manifest did not arrive with the project.
 	if u.files.Repository(u.Dir) == "" {

@@ -24,7 +24,9 @@ func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string
 	problems := &spec.Problems{Sources: u.manifest.Sources}
 	for _, item := range sortedItems(u.items) {
 		d := u.manifest.Find(item.Outermost())
-		if item.Failure != "" && !item.Former && !d.Source.Remote() && !item.Source.Remote() {
+		if v := u.guard.refused[item.Address]; v != nil {
+			problems.Add(d.At, "Against policy", "%s: %v.", item.Address, v)
+		} else if item.Failure != "" && !item.Former && !d.Source.Remote() && !item.Source.Remote() {
 			problems.Add(d.Where("source"), "Source cannot be used", "%s: %s", item.Address, item.Failure)
 		}
 	}

@@ -146,6 +146,12 @@ func (r *Resolver) latest(ctx context.Context, f *Finding, bounds Bounds) error 
 	if f.Unpinned {
 		return errors.New("the lock has no pin for this source yet; run loadout update " + string(f.Address))
 	}
+	if r.Guard != nil {
+		item := &spec.Item{Address: f.Address, Source: f.pin.Source}
+		if err := cmp.Or(r.Guard.Source(item, f.pin.Source), r.Guard.Source(item, f.pin.From)); err != nil {
+			return err
+		}
+	}
 	switch f.pin.Scheme() {
 	case spec.Git:
 		return r.latestInGit(ctx, f, bounds)

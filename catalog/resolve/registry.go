@@ -40,6 +40,9 @@ func (r *Resolver) fromRegistry(ctx context.Context, t *task) ([]*spec.Item, err
 		}
 		t.from = pin.From
 		t.from.Path = cmp.Or(t.Source.Path, t.from.Path)
+		if err := r.ask(t, func(g Guard) error { return g.Source(t.item, t.from) }); err != nil {
+			return nil, err
+		}
 	}
 	members, err := r.read(ctx, t)
 	if warning != "" && !slices.Contains(t.item.Warnings, warning) {

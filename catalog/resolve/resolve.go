@@ -44,6 +44,8 @@ type Resolver struct {
 	// Signers holds further lists of public keys. Where there is one, every archive
 	// needs a signature, by a key that is in each list.
 	Signers [][]string
+	// Guard, if set, may refuse items.
+	Guard Guard
 
 	mu       sync.Mutex
 	problems spec.Problems
@@ -135,7 +137,7 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	var members []*spec.Item
 	if d.Enabled {
 		var err error
-		if members, err = r.fill(ctx, t); err != nil {
+		if members, err = r.guarded(ctx, t); err != nil {
 			item.Failure, item.Pin = err.Error(), old
 		}
 	}

@@ -29,6 +29,9 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 	} else if d.Source.Scheme() == spec.Registered {
 		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
 	}
+	if err := r.ask(t, func(g Guard) error { return g.Server(item, server) }); err != nil {
+		return err
+	}
 	if !server.Package.IsZero() {
 		if err := r.pinPackage(ctx, &server.Package, t); err != nil {
 			return naming(spec.Source{Location: server.Package.Source()}, err)

@@ -85,6 +85,9 @@ func (f *Follower) check(ctx context.Context, before state.Following) error {
 }
 
 func (f *Follower) advance(ctx context.Context, record state.Following) (state.Following, error) {
+	if err := reconcile.MayFollow(f.Host, f.URL); err != nil {
+		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
+	}
 	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress}
 	defer sources.Close()
 	tip, err := sources.Latest(ctx, source.GitRequest{URL: f.URL, Ref: record.Ref})

@@ -1,0 +1,77 @@
+package audit
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/spec"
+)
+
+const revoke = `revoke it, then refer to a new one with env("NAME") or secret("NAME") in the manifest`
+
+// LineOf is the line of the first text at or after line from, or from where there is none.
+func LineOf(data []byte, text string, from int) int {
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; number >= from && bytes.Contains(line, []byte(text)) {
+			return number
+		}
+	}
+	return from
+}
+
+// Tokens looks through a whole file for credentials of a well-known shape.
+// It passes over a line where Secrets has found one.
+func (r *Report) Tokens(file string, data []byte) {
+	at, counted := Place{file, 1}, 0
+	for _, token := range spec.FindTokens(data) {
+		at.Line, counted = at.Line+bytes.Count(data[counted:token[0]], []byte("\n")), token[0]
+		if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Place == at && f.Rule == LiteralSecret.ID }) {
+			r.Add(LiteralSecret, at, "a token is written out", revoke)
+		}
+	}
+}
+
+// Secrets looks for literal secrets in a server that stands at a place in data.
+func (r *Report) Secrets(name string, server spec.Server, at Place, data []byte) {
+	_, moved := tidy.Secrets(name, server)
+	for _, m := range moved {
+		if !m.Placeholder {
+			r.Add(LiteralSecret, Place{at.File, LineOf(data, m.Value(), at.Line)}, fmt.Sprintf("%s has a secret written out in %s", name, m.Where), revoke)
+		}
+	}
+}
+
+// Server checks what a server runs and dials. An app's own entry has an empty item.
+func (r *Report) Server(name string, item *spec.Item, server spec.Server, at Place) {
+	u := usesOf(server)
+	if slices.ContainsFunc(u.packages, func(f fetched) bool {
+		// The lock pins a declared package, unless it is an image.
+		return !f.exact && (!f.declared || server.Package.Registry == spec.OCI && !vouches(item, server))
+	}) {
+		r.Add(Unpinned, at, name+" runs a package with no exact version", "give it a version, or an image its digest; with source = \"npm:NAME\" or \"pypi:NAME\" the lock pins it")
+	}
+	if slices.ContainsFunc(u.hosts, host.isPlain) {
+		r.Add(PlainHTTP, at, name+" reaches another host without encryption", "use https")
+	}
+}
+
+// Location checks how a source or a registry is reached.
+func (r *Report) Location(name, location string, at Place) {
+	if parseOrigin(location).host.isPlain() {
+		r.Add(PlainHTTP, at, name+" is fetched from another host without encryption", "use https or ssh")
+	}
+}
+
+// Hidden checks a file that an agent may read.
+func (r *Report) Hidden(file string, data []byte) {
+	if !spec.IsText(data) {
+		return
+	}
+	if found, ok := source.Hidden(data); ok {
+		r.Add(HiddenUnicode, Place{file, found.Line}, fmt.Sprintf("it holds the hidden character %U", found.Rune), "remove it, and find out how it got there")
+	}
+}

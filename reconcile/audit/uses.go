@@ -1,0 +1,167 @@
+package audit
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// uses is all that a server's definition shows it to run, fetch and dial.
+type uses struct {
+	commands []command
+	packages []fetched
+	hosts    []host
+}
+
+// fetched is a package that a runner downloads.
+type fetched struct {
+	origin
+	exact bool
+	// declared marks the server's own Package, unlike one found in a command line.
+	declared bool
+}
+
+// command is a program and its arguments.
+type command []string
+
+func (c command) String() string { return c[0] }
+
+func programPath(text string) string {
+	text = strings.ReplaceAll(strings.ToLower(text), `\`, "/")
+	for _, ending := range []string{".exe", ".cmd", ".bat"} {
+		text = strings.TrimSuffix(text, ending)
+	}
+	if clean := path.Clean(text); !strings.Contains(text, "/") || path.IsAbs(clean) || strings.HasPrefix(clean, "../") || strings.ContainsAny(clean, ":"+hole) {
+		return clean
+	}
+	return "./" + path.Clean(text)
+}
+
+func (c command) base() string { return path.Base(programPath(c[0])) }
+
+func (c command) matches(pattern string, denying bool) bool {
+	want, full, base := programPath(pattern), programPath(c[0]), c.base()
+	if !denying && strings.Contains(base, hole) {
+		return false
+	}
+	if program, args, ok := strings.Cut(pattern, " "); ok && c.matches(program, denying) && glob(args, strings.Join(c[1:], " ")) {
+		return true
+	}
+	// A bare name may well be found at the path that is denied.
+	return glob(want, base) || (denying || !strings.Contains(full, hole)) && strings.Contains(want, "/") && glob(want, full) ||
+		denying && full == base && path.Base(want) == base
+}
+
+// flat is a value's text, with a hole for what only the running server knows.
+func flat(value spec.Value) string {
+	text, _ := value.Expand(func(part spec.Part) (string, error) { // The function never fails.
+		switch part.Reference {
+		case spec.Text:
+			return part.Text, nil
+		case spec.WorkspaceRoot, spec.PackageRoot:
+			return ".", nil
+		}
+		return hole, nil
+	})
+	return text
+}
+
+func usesOf(server spec.Server) (u uses) {
+	if server.URL != "" {
+		h, _ := splitURL(flat(server.URL))
+		u.hosts = append(u.hosts, h)
+	}
+	var line command
+	for _, value := range server.CommandLine() {
+		line = append(line, flat(value))
+	}
+	u.read(line)
+	if p := server.Package; !p.IsZero() {
+		own := fetched{originOf(spec.Source{Location: p.Source(), Version: p.Version}), isExact(p), true}
+		u.packages = append(slices.DeleteFunc(u.packages, func(f fetched) bool { return f.String() == own.String() }), own)
+	}
+	for _, word := range line {
+		for _, field := range strings.Fields(word) {
+			if end := strings.Index(field, "://"); end > 0 {
+				start := strings.LastIndexAny(field[:end], `="'`) + 1
+				if h, _ := splitURL(strings.Trim(field[start:], `"'`)); slices.Contains([]string{"http", "https", "ws", "wss"}, h.scheme) {
+					u.hosts = append(u.hosts, h)
+				}
+			}
+		}
+	}
+	// This bridge dials the URL among its arguments, so one that shows none has it in a reference.
+	if u.hosts == nil && slices.ContainsFunc(u.packages, func(f fetched) bool { return f.String() == "npm:mcp-remote" }) {
+		u.hosts = []host{{name: hole}}
+	}
+	for part := range server.References() {
+		if part.Reference == spec.CommandOutput {
+			u.read(part.Args)
+		}
+	}
+	return u
+}
+
+func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+
+// read notes a command line, and looks through the programs that only start another.
+func (u *uses) read(line command) {
+	// A limit on the work that a line of nested wrappers can cause.
+	const most = 1000
+	if len(line) == 0 {
+		return
+	}
+	if len(u.commands) > most {
+		line = command{hole}
+	}
+	// Some apps split a command at its spaces.
+	if words := strings.Fields(line[0]); len(words) > 1 && !strings.ContainsAny(words[0], `/\`) {
+		line = slices.Concat(words, line[1:])
+	}
+	u.commands = append(u.commands, line)
+	switch base, args := line.base(), line[1:]; {
+	case among(base, "env sudo exec nohup call"):
+		_, rest := options(args, "-u --unset -C --chdir --user -g", "")
+		u.read(withoutAssignments(rest))
+	case among(base, "sh bash zsh dash ksh fish cmd powershell pwsh"):
+		i := slices.IndexFunc(args, func(arg string) bool {
+			return among(strings.ToLower(arg), "/c /k -command") || strings.HasPrefix(arg, "-") && len(arg) < 5 && strings.Contains(arg, "c")
+		})
+		if i >= 0 {
+			u.readScript(strings.Join(args[i+1:], " "))
+		}
+	default:
+		u.packages = append(u.packages, packagesOf(base, args)...)
+	}
+}
+
+func (u *uses) readScript(script string) {
+	script = strings.NewReplacer(`"`, "", "'", "", ">&", ">").Replace(script)
+	for part := range strings.FieldsFuncSeq(script, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {
+		u.read(withoutAssignments(strings.Fields(part)))
+	}
+}
+
+func withoutAssignments(words []string) []string {
+	for len(words) > 0 && strings.Contains(words[0], "=") {
+		words = words[1:]
+	}
+	return words
+}
+
+// options reads the flags before the first operand. valued lists those that
+// take a value, and wanted those whose values are returned.
+func options(args []string, valued, wanted string) (values, rest []string) {
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		name, value, joined := strings.Cut(args[0], "=")
+		if args = args[1:]; !joined && len(args) > 0 && among(name, valued+" "+wanted) {
+			value, args = args[0], args[1:]
+		}
+		if among(name, wanted) {
+			values = append(values, value)
+		}
+	}
+	return values, args
+}

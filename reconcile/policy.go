@@ -1,0 +1,185 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/audit"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// guard holds a run's items to the policies in force, and remembers what it refused.
+type guard struct {
+	policies audit.Policies
+	// followed is the verdict on the repository that is followed, which all its items share.
+	followed *audit.Violation
+
+	mu      sync.Mutex
+	refused map[spec.Address]*audit.Violation
+}
+
+func (g *guard) verdict(item *spec.Item, v *audit.Violation) error {
+	if v == nil {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.refused == nil {
+		g.refused = map[spec.Address]*audit.Violation{}
+	}
+	g.refused[item.Address] = v
+	return v
+}
+
+func (g *guard) Source(item *spec.Item, s spec.Source) error {
+	return g.verdict(item, cmp.Or(g.followed, g.policies.Source(item, s)))
+}
+
+func (g *guard) Server(item *spec.Item, server spec.Server) error {
+	return g.verdict(item, g.policies.Server(item, server))
+}
+
+func (g *guard) Content(item *spec.Item) error { return g.verdict(item, g.policies.Content(item)) }
+
+// loadPolicy reads every policy in force. Destroy only removes, and needs none.
+func (u *run) loadPolicy() error {
+	if u.Destroy {
+		return nil
+	}
+	policies, err := u.machinePolicies()
+	if err != nil {
+		return err
+	}
+	if u.From != "" {
+		u.guard.followed = policies.Location(u.From)
+	}
+	own := u.manifest.Policies
+	// A rollback answers to today's policy, not to that of its generation.
+	if u.Rollback != 0 && (!u.User || u.From != "") {
+		own, err = u.policiesIn(u.Dir, spec.LocalFile)
+	}
+	u.guard.policies = slices.Concat(policies, own)
+	return err
+}
+
+// MayFollow holds the URL of a team repository to this machine's policies, before it is fetched.
+func MayFollow(host spec.Host, url string) error {
+	u := (&Reconciler{Host: host}).emptyRun(Options{}, new(disk.Tracker))
+	defer u.close()
+	u.manifest = &spec.Manifest{}
+	policies, err := u.machinePolicies()
+	if err != nil {
+		return err
+	}
+	if v := policies.Location(url); v != nil {
+		return v
+	}
+	return nil
+}
+
+// machinePolicies reads the system's files, and the user manifest unless the run has decoded it.
+func (u *run) machinePolicies() (policies audit.Policies, err error) {
+	u.variables[spec.PolicyVariable], u.variables["ProgramData"], u.variables["XDG_CONFIG_HOME"] = true, true, true
+	// A link that leads nowhere is there, and so fails below.
+	files := slices.DeleteFunc(u.Host.SystemPolicyFiles(), func(path string) bool {
+		dir, _ := u.files.Real(filepath.Dir(path))
+		_, err := u.files.Kind(filepath.Join(cmp.Or(dir, filepath.Dir(path)), filepath.Base(path)))
+		return disk.IsMissing(err)
+	})
+	if named := u.Host.Getenv(spec.PolicyVariable); named != "" {
+		u.unsettled = u.unsettled || !filepath.IsAbs(named)
+		if named, err = filepath.Abs(named); err != nil {
+			return nil, err
+		}
+		files = append(files, named)
+	}
+	for _, path := range files {
+		data, err := u.files.ReadFile(path, spec.MaxManifest)
+		if err != nil {
+			return nil, u.unreadablePolicy(path, err)
+		}
+		found, err := spec.DecodePolicyFile(spec.Document{Name: u.Host.Short(path), Data: data})
+		if err != nil {
+			return nil, err
+		}
+		policies = append(policies, found...)
+	}
+	if u.User && u.From == "" && len(u.manifest.Files) > 0 {
+		return policies, nil
+	}
+	mine, err := u.policiesIn(state.UserDir(u.Host))
+	return append(policies, mine...), err
+}
+
+func (u *run) unreadablePolicy(path string, err error) error {
+	return fmt.Errorf("%s: %s; a policy that cannot be read is never skipped, so make it readable", u.Host.Short(path), cause(err))
+}
+
+// policiesIn reads the policy blocks of the manifest in dir, whatever else is wrong with it.
+func (u *run) policiesIn(dir string, more ...string) (policies []spec.Policy, err error) {
+	names := append([]string{spec.ManifestFile}, more...)
+	entries, err := u.files.ReadDir(filepath.Join(dir, spec.ManifestDir))
+	if err != nil && !disk.IsMissing(err) {
+		return nil, u.unreadablePolicy(filepath.Join(dir, spec.ManifestDir), err)
+	}
+	for _, entry := range entries {
+		if spec.IsFragment(entry.Name()) {
+			names = append(names, spec.ManifestDir+"/"+entry.Name())
+		}
+	}
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		document := spec.Document{Name: u.Host.Short(path)}
+		if dir == u.Dir {
+			if document, err = u.document(u.files, name, spec.MaxManifest); err != nil {
+				return nil, err
+			}
+		} else if document.Data, err = u.files.ReadFile(path, spec.MaxManifest); err != nil && !disk.IsMissing(err) {
+			return nil, u.unreadablePolicy(path, err)
+		}
+		found, err := spec.PoliciesIn(document)
+		if err != nil {
+			return nil, err
+		}
+		policies = append(policies, found...)
+	}
+	return policies, nil
+}
+
+// judgeRecalled blocks what a generation had and today's policies refuse.
+func (u *run) judgeRecalled() {
+	items := sortedItems(u.items)
+	for _, item := range items {
+		for version := item; item.Enabled && version != nil; version = version.Team {
+			if err := u.guard.recalled(version); err != nil {
+				item.Failure = err.Error()
+			}
+		}
+	}
+	for _, item := range items {
+		for _, address := range item.Packages {
+			if item.Enabled && item.Failure == "" && u.guard.refused[address] != nil {
+				item.Failure, item.Former = "it comes from "+string(address)+", which is blocked", true
+			}
+		}
+	}
+}
+
+func (g *guard) recalled(item *spec.Item) error {
+	if !item.Enabled {
+		return nil
+	}
+	err := cmp.Or(g.Source(item, item.Source), g.Source(item, item.Pin.From))
+	if err == nil && item.Server != nil {
+		err = g.Server(item, *item.Server)
+	}
+	if err == nil {
+		err = cmp.Or(g.Content(item), g.verdict(item, g.policies.Signer(item)))
+	}
+	return err
+}

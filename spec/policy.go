@@ -1,0 +1,138 @@
+package spec
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// PolicyVariable names one more policy file, beside the system's.
+const PolicyVariable = "LOADOUT_POLICY"
+
+// Policy is one policy block. Every block in force must pass, so each can only tighten.
+type Policy struct {
+	// Name is the block's label, if it has one.
+	Name                           string
+	Sources, Commands, Hosts       Patterns
+	RequirePins, RequireSignatures bool
+	// Signers are the keys, one of which must have signed each archive.
+	Signers []string
+
+	body *reader
+}
+
+// Patterns is a pair of lists. Allow is nil where all is allowed, and empty where nothing is.
+type Patterns struct{ Allow, Deny []string }
+
+// Where is the place of one of the block's attributes.
+func (p Policy) Where(attribute string) hcl.Range { return p.body.at(attribute) }
+
+// SystemPolicyFiles are the places where an administrator puts a policy.
+func (h Host) SystemPolicyFiles() []string {
+	switch h.OS {
+	case "darwin":
+		return []string{"/Library/Application Support/loadout/policy.hcl", "/etc/loadout/policy.hcl"}
+	case "windows":
+		// Anyone can set the variable, so it adds a place and hides none.
+		files := []string{`C:\ProgramData\loadout\policy.hcl`}
+		if moved := h.Getenv("ProgramData"); moved != "" && !strings.EqualFold(moved, `C:\ProgramData`) {
+			files = append(files, moved+`\loadout\policy.hcl`)
+		}
+		return files
+	}
+	return []string{"/etc/loadout/policy.hcl"}
+}
+
+// DecodePolicyFile reads a file that holds policy blocks and nothing else.
+func DecodePolicyFile(document Document) ([]Policy, error) {
+	problems := &Problems{}
+	var policies []Policy
+	if body := problems.parse(document.Name, document.Data); body != nil {
+		r := &reader{Problems: problems, body: body, where: "in a policy file, outside a policy block"}
+		policies = readPolicies(r)
+		r.finish()
+	}
+	return policies, problems.Err()
+}
+
+var policyHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(^|\*/)[ \t]*policy[ \t]*(\{|"|/\*|[\pL\pN_-]+[ \t]*\{|\r?$)`)
+})
+
+// PoliciesIn reads the policy blocks of one of a manifest's files, and minds no
+// fault elsewhere. A file with no sign of such a block is not even parsed.
+func PoliciesIn(document Document) ([]Policy, error) {
+	// Without its zeros, UTF-16 shows its blocks too, and is then refused by name.
+	text := bytes.ReplaceAll(document.Data, []byte{0}, nil)
+	found := false
+	if bytes.Contains(text, []byte("policy")) {
+		for line := range bytes.Lines(text) {
+			line = bytes.TrimLeft(line, " \t\ufeff\xff\xfe")
+			found = found || (bytes.HasPrefix(line, []byte("policy")) || bytes.Contains(line, []byte("*/"))) && policyHeader().Match(line)
+		}
+	}
+	if !found {
+		return nil, nil
+	}
+	problems := &Problems{}
+	var policies []Policy
+	if body := problems.parse(document.Name, document.Data); body != nil {
+		policies = readPolicies(&reader{Problems: problems, body: body})
+	}
+	return policies, problems.Err()
+}
+
+// policies reads a manifest's policy blocks. A package's count for nothing, sound or not.
+func (d *decoder) policies(r *reader) {
+	if d.role == Packed {
+		r.blockTypes = append(r.blockTypes, "policy")
+		return
+	}
+	d.Policies = append(d.Policies, readPolicies(r)...)
+}
+
+func readPolicies(r *reader) (policies []Policy) {
+	r.blockTypes = append(r.blockTypes, "policy")
+	for _, block := range r.body.Blocks {
+		if block.Type != "policy" {
+			continue
+		}
+		if len(block.Labels) > 1 {
+			r.Add(block.DefRange(), "One name expected", "Write policy { ... } or policy \"NAME\" { ... }.")
+		}
+		inner := r.inside(block)
+		p := Policy{Name: strings.Join(block.Labels, " "), body: inner}
+		p.Sources.read(inner, "sources")
+		p.Commands.read(inner, "commands")
+		p.Hosts.read(inner, "hosts")
+		inner.flag("require_pins", &p.RequirePins)
+		inner.flag("require_signatures", &p.RequireSignatures)
+		if inner.texts("signers", &p.Signers); p.Signers != nil && len(p.Signers) == 0 {
+			r.Add(inner.at("signers"), "No signers", "List at least one public key, or remove signers.")
+		}
+		inner.finish()
+		policies = append(policies, p)
+	}
+	return policies
+}
+
+func (p *Patterns) read(r *reader, what string) {
+	pattern := func(expr hclsyntax.Expression) string {
+		faults := len(r.Diagnostics)
+		text := strings.TrimSpace(r.textOf(expr))
+		switch {
+		case faults != len(r.Diagnostics):
+		case text == "":
+			r.Add(expr.Range(), "Empty pattern", "It matches nothing. Write \"*\" for everything, or remove it.")
+		case what == "hosts" && strings.Contains(text, "/"):
+			r.Add(expr.Range(), "Not a host", "Write a host alone, such as \"mcp.example.com\" or \"*.example.com:8443\".")
+		}
+		return text
+	}
+	readList(r, "allow_"+what, &p.Allow, pattern)
+	readList(r, "deny_"+what, &p.Deny, pattern)
+}
