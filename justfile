@@ -74,3 +74,8 @@ soak *flags:
 # Check the GitHub Actions example with actionlint
 test-ci-examples:
     go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 examples/ci/github-actions.yml
+
+# Check the service's unit with the real systemd-analyze; it registers nothing (Linux); arguments go to go test
+test-service *flags:
+    hash systemd-analyze || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends systemd'
+    go test -tags systemd -count=1 -v ./drivers/service "$@"

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/reconcile/approve"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/reconcile/supervise"
 	"github.com/loadout/loadout/spec"
 )
@@ -32,6 +34,12 @@ type Status struct {
 	Format   int           `json:"format"`
 	Items    []*ItemStatus `json:"items"`
 	Warnings []string      `json:"warnings"`
+	// Updates is nil where the manifest schedules no checks.
+	Updates *state.Updates `json:"updates,omitempty"`
+	// Watch is nil where watch has never run for the manifest.
+	Watch *state.Watch `json:"watch,omitempty"`
+	// Followed lists the team repositories, for a status at user scope.
+	Followed []state.Following `json:"followed,omitempty"`
 }
 
 // ItemStatus is the condition of one item, or of an app, as app.NAME.
@@ -107,15 +115,29 @@ func (r *Reconciler) Show(ctx context.Context, typed string) (*ItemStatus, error
 
 // Status looks at every item. It starts no server.
 func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
-	u, err := r.newRun(ctx, Options{}, disk.Recall(r.memoryPath()))
+	watch, _ := r.Store().Watch() // The loop writes a damaged record anew.
+	// What a running loop leaves alone for want of approval needs the user.
+	var options Options
+	if watch != nil && watch.Running && !watch.Yes && watch.Holding == "" {
+		trusted, _ := r.Trusted(new(disk.Tracker)) // The loop reports a failure.
+		options.Unattended = !trusted
+	}
+	u, err := r.newRun(ctx, options, disk.Recall(r.memoryPath()))
+	// Someone who only follows a team has no manifest of their own.
+	if errors.Is(err, ErrNoManifest) && r.From == "" && len(r.followed()) > 0 {
+		return &Status{Format: 1, Items: []*ItemStatus{}, Warnings: []string{err.Error()}, Followed: r.followed()}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	defer u.close()
-	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings}
-	if back := u.inventory.RolledBack; back.To != 0 {
+	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings, Watch: watch, Followed: r.followed()}
+	if back := u.inventory.RolledBack; u.heldByRollback() {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
 			"rolled back to generation %d; watch holds off until the manifest changes or you run apply", back.To))
+	}
+	if status.Updates, err = u.updateStatus(); err != nil {
+		status.Warnings = append(status.Warnings, err.Error())
 	}
 	byAddress := map[spec.Address]*ItemStatus{}
 	of := func(address spec.Address) *ItemStatus {

@@ -37,6 +37,11 @@ func (u *run) holdBack() {
 			waits[c.Address] = true
 		}
 	}
+	if u.Updating != nil {
+		for _, c := range u.plan.Changes {
+			waits[c.Address] = !slices.Contains(u.Updating, u.blockOf(c.Address))
+		}
+	}
 	stopped := u.plan.Stopped()
 	var changes []plan.Change
 	for i, c := range u.plan.Changes {

@@ -60,6 +60,8 @@ type Manifest struct {
 	Workspaces map[string]*Workspace
 	Off        []Off
 	Registries Registries
+	Policies   []Policy
+	Updates    Updates
 	// Files names the files, in the order in which they were read.
 	Files []string
 	// Sources holds the files' text, for faults that are found later.
@@ -141,6 +143,8 @@ func (d *decoder) file(r *reader) {
 	}
 	d.off(r, "")
 	d.registries(r)
+	d.policies(r)
+	d.updates(r)
 	r.blocks("workspace", 1, d.workspace)
 	r.blocks("app", 1, d.app)
 	for _, kind := range Kinds {

@@ -22,6 +22,7 @@ var suites = map[string]func(*session){
 	"reconcile": reconcileSuite,
 	"scopes":    scopesSuite,
 	"updates":   updatesSuite,
+	"watch":     watchSuite,
 	"relay":     relaySuite,
 }
 

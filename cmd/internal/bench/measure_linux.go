@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,4 +28,12 @@ func killAndWait(pid int) error {
 		ended, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, -1)
 	}
 	return err
+}
+
+// cpuTime reads a running process's own clock, since /proc counts in steps of 10 ms.
+func (s *session) cpuTime(pid int) time.Duration {
+	var used unix.Timespec
+	// This is the id that clock_getcpuclockid(3) gives.
+	s.check(unix.ClockGettime(int32(^pid<<3|2), &used))
+	return time.Duration(used.Nano())
 }

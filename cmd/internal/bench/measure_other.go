@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"time"
 )
 
 // The rig runs only on Linux. These let the package compile elsewhere, so that it can say so.
@@ -15,3 +16,5 @@ func peakMB(*os.ProcessState) float64 { return math.NaN() }
 func flushDisk() {}
 
 func killAndWait(int) error { return errors.ErrUnsupported }
+
+func (*session) cpuTime(int) time.Duration { return 0 }

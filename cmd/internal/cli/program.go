@@ -76,9 +76,10 @@ func (s *session) app() *cli.App {
 		Commands: grouped(map[string][]*cli.Command{
 			"Declare":   {s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand(), s.historyCommand(), s.rollbackCommand()},
+			"Publish":   {s.packCommand()},
 			"Shell":     {s.completionCommand()},
-			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand()},
-			"Update":    {s.outdatedCommand(), s.updateCommand(), s.trustCommand()},
+			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand(), s.auditCommand()},
+			"Update":    {s.outdatedCommand(), s.updateCommand(), s.watchCommand(), s.trustCommand(), s.serviceCommand()},
 			"Connect":   {s.runCommand(), s.serveCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),
 		ExitErrHandler: func(*cli.Context, error) {},
@@ -104,6 +105,13 @@ func (s *session) equip(commands []*cli.Command) {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
 		if s.equip(command.Subcommands); command.Subcommands == nil {
 			command.Flags = append(command.Flags, s.globalFlags()...)
+			action := command.Action
+			command.Action = func(c *cli.Context) error {
+				if err := s.checkFrom(c); err != nil {
+					return err
+				}
+				return action(c)
+			}
 		}
 	}
 }

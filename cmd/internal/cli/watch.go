@@ -18,30 +18,38 @@ func (s *session) watchCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "watch",
 		Usage: "keep applying the manifest as it changes, and restore what goes missing",
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			&cli.DurationFlag{Name: "interval", Value: watch.DefaultInterval, Usage: "also check every `DURATION`"},
 			&cli.StringFlag{Name: "listen", Usage: "host the gateway on the loopback `ADDRESS`, and keep its servers connected"},
 			flag("yes", "apply what is new or changed without approval", "y"),
-		},
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+		}, followFlags()...),
+		Action: s.orFollowing(s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
 			r.Progress = nil
 			return s.watch(c, r, func(context.Context, bool) (*reconcile.Reconciler, string, error) { return r, "", nil })
-		}),
+		})),
 	}
 }
 
 // watch runs the loop for r's state, on the manifests that prepare gives.
 func (s *session) watch(c *cli.Context, r *reconcile.Reconciler, prepare func(context.Context, bool) (*reconcile.Reconciler, string, error)) error {
 	loop := &watch.Loop{Store: r.Store(), Prepare: prepare, Interval: c.Duration("interval"), Yes: c.Bool("yes"), Log: s.logger()}
-	if loop.Interval < 100*time.Millisecond {
-		return errors.New("--interval takes a time of at least 100ms, such as 5m")
+	if err := checkInterval(c); err != nil {
+		return err
 	}
+	loop.Scheduled = watch.Schedule{Yes: loop.Yes, Check: (*reconcile.Reconciler).CheckUpdates, Log: loop.Log}.Run
 	if c.IsSet("listen") {
 		loop.Host = func(ctx context.Context) error { return s.hostGateway(ctx, r, c.String("listen"), loop.Log) }
 	}
 	ctx, stop := untilHangUp(c.Context)
 	defer stop()
 	return loop.Run(ctx)
+}
+
+func checkInterval(c *cli.Context) error {
+	if c.Duration("interval") < 100*time.Millisecond {
+		return errors.New("--interval takes a time of at least 100ms, such as 5m")
+	}
+	return nil
 }
 
 func (s *session) logger() *slog.Logger {

@@ -29,6 +29,8 @@ func (v *View) Status(status *reconcile.Status) {
 		{reconcile.Off, "Off", "-", dim},
 	}
 	v.warnings(status.Warnings)
+	v.followed(status.Followed)
+	v.Watch(status.Watch)
 	drawn := reconcile.State("")
 	for _, section := range sections {
 		for _, item := range status.Items {
@@ -49,4 +51,5 @@ func (v *View) Status(status *reconcile.Status) {
 			v.block(plain, strings.Repeat(" ", width+6), rest)
 		}
 	}
+	v.schedule(status.Updates)
 }

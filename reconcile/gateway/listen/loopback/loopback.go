@@ -28,6 +28,12 @@ func Listen(address string) (net.Listener, error) {
 	return listener, nil
 }
 
+// Check refuses an address that Listen would, and binds nothing.
+func Check(address string) error {
+	_, err := parse(address)
+	return err
+}
+
 func parse(address string) (netip.AddrPort, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
