@@ -79,3 +79,8 @@ test-ci-examples:
 test-service *flags:
     hash systemd-analyze || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends systemd'
     go test -tags systemd -count=1 -v ./drivers/service "$@"
+
+# Drive the dashboard in real Chromium (Linux); LOADOUT_SCREENSHOTS names a folder for pictures of each view
+test-ui *flags:
+    hash chromium || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends chromium fonts-inter'
+    go test -tags ui -count=1 -v ./cmd/internal/uitest "$@"

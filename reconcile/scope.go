@@ -150,6 +150,12 @@ type Scope struct {
 	Where string `json:"where"`
 	// Line is the place in a manifest that decided it.
 	Line string `json:"line"`
+	dir  string
+}
+
+// OffIn reports whether an off list covers the item in a folder.
+func (s *ItemStatus) OffIn(dir string) bool {
+	return slices.ContainsFunc(s.Scopes, func(scope Scope) bool { return scope.dir != "" && disk.Inside(scope.dir, dir) })
 }
 
 // explain lists the decisions about an item, widest first.
@@ -172,18 +178,18 @@ func (u *run) explain(item *spec.Item, s *scopes) []Scope {
 		return spec.Line(at)
 	}
 	if !d.Enabled {
-		return []Scope{{false, where(s.sites[""]), line(d.Where("enabled"))}}
+		return []Scope{{false, where(s.sites[""]), line(d.Where("enabled")), ""}}
 	}
 	var list []Scope
 	r := s.reachOf(&spec.Item{Address: item.Address, Enabled: true, Workspaces: d.Workspaces}, false)
 	for _, site := range r.on {
-		list = append(list, Scope{true, where(site), line(d.Where("workspaces"))})
+		list = append(list, Scope{true, where(site), line(d.Where("workspaces")), ""})
 	}
 	for _, o := range slices.Concat(r.closed, r.holes) {
-		list = append(list, Scope{false, where(o.site), line(o.At)})
+		list = append(list, Scope{false, where(o.site), line(o.At), o.site.Dir})
 	}
 	for _, o := range u.neighbours().offs[item.Address] {
-		list = append(list, Scope{false, u.Host.Short(o.Dir), u.Host.Short(filepath.Join(o.manifest, o.Line))})
+		list = append(list, Scope{false, u.Host.Short(o.Dir), u.Host.Short(filepath.Join(o.manifest, o.Line)), ""})
 	}
 	return list
 }

@@ -40,6 +40,8 @@ type Status struct {
 	Watch *state.Watch `json:"watch,omitempty"`
 	// Followed lists the team repositories, for a status at user scope.
 	Followed []state.Following `json:"followed,omitempty"`
+	// Plan is what apply would do.
+	Plan *plan.Plan `json:"-"`
 }
 
 // ItemStatus is the condition of one item, or of an app, as app.NAME.
@@ -54,6 +56,9 @@ type ItemStatus struct {
 	// Probe is what connecting to the server found.
 	Probe *Probe `json:"probe,omitempty"`
 
+	// Missing is a server's program, and Unset its variables, where this machine lacks them.
+	Missing string   `json:"missing,omitempty"`
+	Unset   []string `json:"unset,omitempty"`
 	// Scopes says where the item is on, and which line decided that.
 	Scopes []Scope `json:"-"`
 	// Item is nil for what is not declared.
@@ -131,7 +136,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	defer u.close()
-	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings, Watch: watch, Followed: r.followed()}
+	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings, Plan: u.plan, Watch: watch, Followed: r.followed()}
 	if back := u.inventory.RolledBack; u.heldByRollback() {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
 			"rolled back to generation %d; watch holds off until the manifest changes or you run apply", back.To))
@@ -229,7 +234,7 @@ func (s *ItemStatus) note(c plan.Change) {
 // each look for a program.
 func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 	server := s.Item.Server
-	need := func(dir, name string) {
+	need := func(dir, name string) bool {
 		err, looked := programs[dir+" "+name]
 		if !looked {
 			_, err = program.Find(u.Host, u.absolute(dir), name)
@@ -238,11 +243,12 @@ func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 		if err != nil {
 			s.needs(err.Error())
 		}
+		return err != nil
 	}
 	if line := server.CommandLine(); line != nil {
 		dir, _ := server.Cwd.Text()
-		if name, literal := line[0].Text(); literal {
-			need(dir, name)
+		if name, literal := line[0].Text(); literal && need(dir, name) {
+			s.Missing = name
 		}
 	}
 	for part := range server.References() {
@@ -257,6 +263,7 @@ func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 		if u.Host.Getenv(name) != "" {
 			continue
 		}
+		s.Unset = append(s.Unset, name)
 		reason := name + " is not set; export it where you start your apps"
 		if s.Item.Source.Scheme() == spec.Catalog {
 			if entry, err := catalog.Find(spec.KindServer, s.Item.Source.Name()); err == nil && entry.Listing.Hint != "" {

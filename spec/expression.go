@@ -15,6 +15,11 @@ var (
 	variables = []Reference{WorkspaceRoot, PackageRoot, ServerData}
 )
 
+// Known reports whether a part is a reference that a manifest can hold.
+func (p Part) Known() bool {
+	return slices.Contains(functions, p.Reference) && len(p.Args) > 0 || slices.Contains(variables, p.Reference) && len(p.Args) == 0
+}
+
 // textOf reads an expression that must be plain text.
 func (r *reader) textOf(expr hclsyntax.Expression) string {
 	text, literal := r.valueOf(expr).Text()

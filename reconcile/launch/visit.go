@@ -77,7 +77,14 @@ func Tokens(tools []Tool) int {
 }
 
 // Tools lists the tools that the server's filters allow.
-func (v *Visit) Tools(ctx context.Context) ([]Tool, error) {
+func (v *Visit) Tools(ctx context.Context) ([]Tool, error) { return v.list(ctx, v.server.Permits) }
+
+// AllTools also lists those that they forbid.
+func (v *Visit) AllTools(ctx context.Context) ([]Tool, error) {
+	return v.list(ctx, func(string) bool { return true })
+}
+
+func (v *Visit) list(ctx context.Context, keep func(name string) bool) ([]Tool, error) {
 	tools := []Tool{}
 	if mcp.Lookup(v.client.Capabilities(), "tools") == nil {
 		return tools, nil
@@ -89,7 +96,7 @@ func (v *Visit) Tools(ctx context.Context) ([]Tool, error) {
 		return nil, v.explain(err)
 	}
 	for _, definition := range definitions {
-		if name, ok := mcp.StringMember(definition, "name"); ok && v.server.Permits(name) {
+		if name, ok := mcp.StringMember(definition, "name"); ok && keep(name) {
 			description, _ := mcp.StringMember(definition, "description")
 			tools = append(tools, Tool{v.launch.Mask(name), v.launch.Mask(description), v.maskJSON(definition)})
 		}

@@ -80,6 +80,9 @@ func compareTrees(before, after spec.Tree, modes bool) []FileChange {
 // TextDiff is a unified diff of two texts that are both loadout's own.
 func TextDiff(name, before, after string) string {
 	lines := func(text string) string {
+		if text == "" {
+			return ""
+		}
 		return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
 	}
 	// The first two lines name the files, which the hunks' headers do here.

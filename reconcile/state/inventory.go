@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"path/filepath"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/edit"
@@ -40,6 +41,9 @@ type Traces struct {
 	// EmptyDirs were there, empty, before loadout wrote into them.
 	EmptyDirs []string `json:"empty_dirs,omitempty"`
 }
+
+// InventoryPath is the file that an apply replaces when anything has changed.
+func (s Store) InventoryPath() string { return filepath.Join(s.Dir, inventoryFile) }
 
 // Inventory reads the inventory, which is empty before the first apply.
 func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {

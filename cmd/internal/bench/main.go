@@ -18,6 +18,7 @@ import (
 )
 
 var suites = map[string]func(*session){
+	"dashboard": dashboardSuite,
 	"declare":   declareSuite,
 	"reconcile": reconcileSuite,
 	"scopes":    scopesSuite,

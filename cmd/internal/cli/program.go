@@ -78,7 +78,7 @@ func (s *session) app() *cli.App {
 			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand(), s.historyCommand(), s.rollbackCommand()},
 			"Publish":   {s.packCommand()},
 			"Shell":     {s.completionCommand()},
-			"Look":      {s.statusCommand(), s.showCommand(), s.searchCommand(), s.logsCommand(), s.auditCommand()},
+			"Look":      {s.statusCommand(), s.uiCommand(), s.showCommand(), s.searchCommand(), s.logsCommand(), s.auditCommand()},
 			"Update":    {s.outdatedCommand(), s.updateCommand(), s.watchCommand(), s.trustCommand(), s.serviceCommand()},
 			"Connect":   {s.runCommand(), s.serveCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
 		}),

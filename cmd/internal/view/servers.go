@@ -18,20 +18,25 @@ func connections(item *reconcile.ItemStatus) []string {
 		lines = append(lines, fmt.Sprintf("connected in %d ms: %s, about %s", p.StartMillis, count(len(p.Tools), "tool"), count(p.Tokens, "token")))
 	}
 	for _, live := range item.Live {
-		line := string(live.State)
-		if live.State == supervise.Retrying {
-			line += fmt.Sprintf(" in %.0f s", max(0, time.Until(live.NextAttempt).Seconds()))
-		}
-		if live.Restarts > 0 {
-			line += ", " + count(live.Restarts, "restart")
-		}
-		line += fmt.Sprintf(" (loadout process %d)", live.PID)
-		if live.Reason != "" && live.State != supervise.NeedsYou {
-			line += ": " + live.Reason
-		}
-		lines = append(lines, line)
+		lines = append(lines, string(live.State)+Live(live))
 	}
 	return lines
+}
+
+// Live is what follows the state of one running supervisor.
+func Live(live supervise.Live) string {
+	line := ""
+	if live.State == supervise.Retrying {
+		line += fmt.Sprintf(" in %.0f s", max(0, time.Until(live.NextAttempt).Seconds()))
+	}
+	if live.Restarts > 0 {
+		line += ", " + count(live.Restarts, "restart")
+	}
+	line += fmt.Sprintf(" (loadout process %d)", live.PID)
+	if live.Reason != "" && live.State != supervise.NeedsYou {
+		line += ": " + live.Reason
+	}
+	return line
 }
 
 // Tools lists a server's tools, each with the first line of its description.

@@ -32,6 +32,12 @@ func (s Server) Named(name string) Server {
 	return s
 }
 
+// Redefined gives the server with a definition that the user has edited.
+func (s Server) Redefined(definition spec.Server) Server {
+	s.pasted = definition
+	return s.Named(s.Name)
+}
+
 // newServer tidies a definition. Without a label, it derives the name.
 func newServer(label string, pasted spec.Server) Server {
 	s := Server{pasted: pasted}

@@ -1,0 +1,175 @@
+package web
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/declare/paste"
+	"github.com/loadout/loadout/spec"
+)
+
+// proposal is what was pasted. It stays here, since the text may hold a token.
+type proposal struct {
+	ID string
+	paste.Found
+	// Waits says that looking inside takes a clone or a download, and so a click.
+	Waits      bool
+	Candidates []declare.Candidate
+	Notes      []string
+	// Form is set for one pasted server, whose details can be edited.
+	Details *serverForm
+	// Workspace says that the folder here is narrower than the manifest.
+	Workspace, Local bool
+	Choices          []paste.Choice
+}
+
+var errNewerPaste = errors.New("something else has been pasted since; paste it again")
+
+func (b *board) addPage(*http.Request) (string, any, error) { return "add", nil, nil }
+
+func (b *board) detectPage(r *http.Request) (string, any, error) {
+	p := &proposal{ID: rand.Text(), Workspace: b.here != b.r.Dir, Local: !b.r.User}
+	var err error
+	if id := r.PostFormValue("look"); id != "" {
+		earlier, err := b.proposed(id)
+		if err != nil {
+			return "", nil, err
+		}
+		p.Found = earlier.Found
+	} else if p.Found, err = declare.Detect(b.r.Host, b.here, r.PostFormValue("text")); err != nil {
+		several, ok := errors.AsType[*paste.Ambiguous](err)
+		if !ok {
+			return "", nil, err
+		}
+		p.Choices = several.Choices
+		return "proposal", p, nil
+	} else {
+		p.Package, p.Plugin = r.PostFormValue("package") != "", strings.TrimSpace(r.PostFormValue("plugin"))
+		p.Waits = p.Place.Clones() || p.Place.Downloads()
+	}
+	if !p.Waits {
+		offer, err := declare.Propose(r.Context(), b.r, p.Found)
+		if err != nil {
+			return "", nil, err
+		}
+		defer offer.Close()
+		p.Candidates, p.Notes = offer.Candidates, offer.Notes
+	}
+	if len(p.Servers) == 1 && len(p.Candidates) == 1 && p.Candidates[0].Address.Kind() == spec.KindServer {
+		p.Details = formOf(p.Servers[0].Definition)
+	}
+	b.with(func() { b.proposal = p })
+	return "proposal", p, nil
+}
+
+func (b *board) proposed(id string) (p *proposal, err error) {
+	if b.with(func() { p = b.proposal }); p == nil || p.ID != id {
+		return nil, errNewerPaste
+	}
+	return p, nil
+}
+
+func (b *board) add(r *http.Request) (notice, error) {
+	p, err := b.proposed(r.PostFormValue("id"))
+	if err != nil {
+		return notice{}, err
+	}
+	found := p.Found
+	if p.Details != nil {
+		server := found.Servers[0]
+		edited, err := detailsOf(r).Over(server.Name, server.Definition)
+		if err != nil {
+			return notice{}, err
+		}
+		found.Servers = []paste.Server{server.Redefined(edited)}
+	}
+	return b.addFound(r, found, func(offer *declare.Offer) ([]declare.Candidate, error) {
+		var items []declare.Candidate
+		for i, candidate := range offer.Candidates {
+			if len(offer.Candidates) == 1 || slices.Contains(r.PostForm["pick"], strconv.Itoa(i)) {
+				items = append(items, candidate)
+			}
+		}
+		return items, nil
+	})
+}
+
+// quickAdd adds a search result as it is.
+func (b *board) quickAdd(r *http.Request) (notice, error) {
+	found, err := declare.Detect(b.r.Host, b.here, r.PostFormValue("input"))
+	if err != nil {
+		return notice{}, err
+	}
+	return b.addFound(r, found, func(offer *declare.Offer) ([]declare.Candidate, error) { return offer.Select(nil) })
+}
+
+func (b *board) addFound(r *http.Request, found paste.Found, pick func(*declare.Offer) ([]declare.Candidate, error)) (notice, error) {
+	offer, err := declare.Propose(r.Context(), b.r, found)
+	if err != nil {
+		return notice{}, err
+	}
+	defer offer.Close()
+	addition := declare.Addition{Name: strings.TrimSpace(r.PostFormValue("name")), Dir: b.here, Local: r.PostFormValue("local") != ""}
+	if r.PostFormValue("workspace") != "" {
+		addition.Workspace = b.here
+	}
+	if addition.Items, err = pick(offer); err != nil {
+		return notice{}, err
+	}
+	added, err := offer.Add(addition)
+	var lines []string
+	for _, item := range added.Items {
+		lines = append(lines, fmt.Sprintf("%s is added to %s.", item.Address, added.File))
+		for _, variable := range item.Variables {
+			lines = append(lines, "It reads the variable "+variable.Name+".")
+		}
+	}
+	return notice{Text: strings.Join(append(lines, added.Notes...), "\n")}, err
+}
+
+func (b *board) registryPage(r *http.Request) (string, any, error) {
+	results, err := declare.Search(r.Context(), b.r, search.Query{Text: r.FormValue("q"), Kind: spec.KindServer, Official: true})
+	results.Results = slices.DeleteFunc(results.Results, func(result search.Result) bool { return result.From == search.FromCatalog })
+	return "registry", results, err
+}
+
+// survey is the list that the user picks imports from.
+type survey struct {
+	ID string
+	*declare.Survey
+}
+
+func (b *board) importPage(r *http.Request) (string, any, error) {
+	found, err := declare.SurveyApps(r.Context(), b.r, "")
+	shown := &survey{rand.Text(), found}
+	b.with(func() { b.survey = shown })
+	return "import", shown, err
+}
+
+func (b *board) importItems(r *http.Request) (notice, error) {
+	var shown *survey
+	if b.with(func() { shown, b.survey = b.survey, nil }); shown == nil || shown.ID != r.PostFormValue("id") {
+		return notice{}, errors.New("that list is out of date; here is the present one")
+	}
+	var picked []int
+	for _, text := range r.PostForm["pick"] {
+		if i, err := strconv.Atoi(text); err == nil && !slices.Contains(picked, i) {
+			picked = append(picked, i)
+		}
+	}
+	imported, err := shown.Import(r.Context(), picked, r.PostFormValue("keyring") != "")
+	if err != nil {
+		return notice{}, err
+	}
+	if len(imported.Unset) > 0 {
+		return done("Imported %d. Their tokens stay in the apps' files until you set: %s.", len(imported.Items), strings.Join(imported.Unset, ", "))
+	}
+	return done("Imported %d.", len(imported.Items))
+}

@@ -1,0 +1,106 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+type pendingData struct {
+	*reconcile.Saved
+	Diff, Lines []line
+	// Conflicts says that --force would settle something.
+	Conflicts bool
+}
+
+// pendingPage shows the plan of an apply or a rollback, which is then the only one that Apply carries out.
+func (b *board) pendingPage(r *http.Request) (string, any, error) {
+	options := reconcile.Options{Force: r.FormValue("force") != "", Cause: "dashboard"}
+	options.Rollback, _ = strconv.Atoi(r.FormValue("rollback")) // Without a number it is an apply.
+	saved, err := b.r.Save(r.Context(), options)
+	if err != nil {
+		return "", nil, err
+	}
+	b.with(func() { b.shown = saved })
+	data := pendingData{Saved: saved, Lines: planLines(saved.Plan)}
+	data.Conflicts = slices.ContainsFunc(saved.Changes, func(c plan.Change) bool { return c.Action == plan.Conflict })
+	if options.Rollback == 0 {
+		data.Diff = marked(b.pending.Diff(), true)
+	}
+	return "pending", data, nil
+}
+
+func (b *board) apply(r *http.Request) (notice, error) {
+	var shown *reconcile.Saved
+	if b.with(func() { shown = b.shown }); shown == nil || shown.Fingerprint != r.PostFormValue("plan") {
+		return notice{}, reconcile.ErrStale
+	}
+	result, err := b.r.Apply(r.Context(), reconcile.Request{
+		Options: shown.Options, Fingerprint: shown.Fingerprint, SkipBlocked: true,
+		Review: func(p *plan.Plan, _ bool) error {
+			if len(p.Unsigned) > 0 && r.PostFormValue("unsigned") == "" {
+				return errors.New("accept the unsigned sources first; nothing was written")
+			}
+			return nil
+		},
+	})
+	if !result.Applied {
+		return notice{}, err
+	}
+	b.pending.Settle()
+	text := cmp.Or(drawn(func(v *view.View) { v.Applied(result) }), "Nothing was applied.")
+	if err != nil {
+		text += " The items that have a conflict or are blocked were skipped."
+	}
+	return notice{Text: text}, nil
+}
+
+func (b *board) discard(*http.Request) (notice, error) {
+	return notice{Text: "Your edits are discarded."}, b.pending.Discard()
+}
+
+func (b *board) historyPage(*http.Request) (string, any, error) {
+	history, err := b.r.History()
+	slices.Reverse(history.Generations)
+	return "history", history.Generations, err
+}
+
+func (b *board) check(r *http.Request) (notice, error) {
+	outdated, err := b.r.Outdated(r.Context())
+	if err != nil {
+		return notice{}, err
+	}
+	findings := map[spec.Address]*resolve.Finding{}
+	var lines []string
+	for _, finding := range outdated.Items {
+		if findings[finding.Address] = finding; finding.State == resolve.Newer || finding.Failed {
+			lines = append(lines, string(finding.Address)+": "+finding.Reason)
+		}
+	}
+	b.with(func() { b.findings = findings })
+	return notice{Text: cmp.Or(strings.Join(lines, "\n"), "Nothing newer was found."), Failed: outdated.Failed()}, nil
+}
+
+func (b *board) update(r *http.Request) (notice, error) {
+	updated, err := b.r.Update(r.Context(), reconcile.UpdateRequest{Addresses: []string{string(address(r))}})
+	if err != nil {
+		return notice{}, err
+	}
+	var lines []string
+	for _, pin := range updated.Items {
+		if pin.State == reconcile.Moved {
+			pin.Reason = "pinned to " + pin.To + ". Apply installs it."
+		}
+		lines = append(lines, string(pin.Address)+": "+pin.Reason)
+	}
+	return notice{Text: strings.Join(lines, "\n"), Failed: updated.Failed()}, nil
+}

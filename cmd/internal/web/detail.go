@@ -1,0 +1,100 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/spec"
+)
+
+const (
+	logLines = 12
+	maxText  = 64 << 10
+)
+
+type detail struct {
+	*reconcile.ItemStatus
+	About, Text, Log, Update string
+	// Scope is the current one of Choices.
+	Scope   string
+	Choices []link
+	// Editable says that the item has a block in the manifest.
+	Editable bool
+	// Tools is nil until the server has been asked.
+	Tools []toolRow
+	// Variables and Secrets are the references that a token can be given for.
+	Variables, Secrets []string
+	Direct, SignsIn            bool
+}
+
+type toolRow struct {
+	Name, About            string
+	Only, Never, Permitted bool
+}
+
+func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *resolve.Finding) *detail {
+	item := s.Item
+	d := &detail{ItemStatus: s, About: cmp.Or(entry.Description, item.Description), Text: item.Text, Editable: len(item.Packages) == 0}
+	if newer(s, finding) {
+		d.Update = finding.Latest + " is out, you have " + finding.Current
+	}
+	if file, ok := item.Files.Find("SKILL.md"); ok && d.Text == "" {
+		data, err := file.Read()
+		if d.Text = string(data[:min(len(data), maxText)]); err != nil {
+			d.Text = sentence(err)
+		}
+	}
+	b.scopes(d)
+	server := item.Server
+	if server == nil {
+		return d
+	}
+	d.Variables, d.Secrets = s.Unset, server.Names(spec.Secret)
+	d.Direct = server.Mode == spec.Direct && !slices.ContainsFunc(s.Places, func(p reconcile.Place) bool { return p.Relayed })
+	d.SignsIn = server.URL != "" && server.Headers["Authorization"] == ""
+	if applied, err := b.applied(); err == nil {
+		lines, _ := applied.LogLines(s.Address.Name(), logLines) // One that is not applied has none.
+		d.Log = strings.Join(lines, "\n")
+	}
+	b.with(func() {
+		for _, tool := range b.tools[s.Address] {
+			about, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
+			d.Tools = append(d.Tools, toolRow{
+				tool.Name, about, slices.Contains(server.AllowTools, tool.Name), slices.Contains(server.DenyTools, tool.Name), server.Permits(tool.Name),
+			})
+		}
+	})
+	return d
+}
+
+// The choices of where an item runs.
+const (
+	everywhere = "all"
+	onlyHere   = "here"
+	offHere    = "off"
+	asDeclared = "declared"
+)
+
+func (b *board) scopes(d *detail) {
+	all := "All workspaces"
+	if !b.r.User {
+		all = "The whole project"
+	}
+	if !d.Editable {
+		all = "With " + string(d.Item.Outermost())
+	}
+	d.Scope, d.Choices = everywhere, []link{{all, everywhere}}
+	if d.Editable && d.Item.Workspaces != nil {
+		d.Scope, d.Choices = asDeclared, append(d.Choices, link{"Only in " + strings.Join(d.Item.Workspaces, ", "), asDeclared})
+	}
+	if d.Editable && b.here != b.r.Dir {
+		d.Choices = append(d.Choices, link{"This workspace only", onlyHere})
+	}
+	if d.Choices = append(d.Choices, link{"Off here", offHere}); d.OffIn(b.here) {
+		d.Scope = offHere
+	}
+}

@@ -1,0 +1,156 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/spec"
+)
+
+type listData struct {
+	Tabs            []tab
+	Kind            spec.Kind
+	Query, Category string
+	Categories      []string
+	Groups          []group
+	Discover        []search.Result
+	Warnings        []string
+	// Changes sums up the plan. It is empty where there is nothing to apply.
+	Changes string
+	Detail  *detail
+	// Here is the link to this list without a selection.
+	Here string
+}
+
+type tab struct {
+	link
+	Count   int
+	Current bool
+}
+
+type group struct {
+	Title string
+	Rows  []row
+}
+
+type row struct {
+	Address                spec.Address
+	Name, Kind, About, URL string
+	Badge, Tone            string
+	On, Switch, Selected   bool
+}
+
+func (b *board) listPage(r *http.Request) (string, any, error) {
+	query := r.URL.Query()
+	data := &listData{Kind: spec.Kind(query.Get("kind")), Query: query.Get("q"), Category: query.Get("category"), Categories: search.Categories()}
+	type answer struct {
+		search.Results
+		err error
+	}
+	searched := make(chan answer, 1)
+	go func() {
+		results, err := declare.Search(r.Context(), b.r, search.Query{Text: data.Query, Kind: data.Kind, Category: data.Category})
+		searched <- answer{results, err}
+	}()
+	status, err := b.r.Status(r.Context())
+	found := <-searched
+	if err = cmp.Or(err, found.err); err != nil {
+		return "", nil, err
+	}
+	data.Warnings, data.Changes = status.Warnings, view.Tally(status.Plan)
+	for _, failure := range found.Failures {
+		data.Warnings = append(data.Warnings, failure.From+": "+failure.Error)
+	}
+	selected := spec.Address(query.Get("item"))
+	query.Del("item")
+	data.Here = "./?" + query.Encode()
+	data.tabs(status, query)
+	data.Groups = []group{{Title: "Needs you"}, {Title: "Installed"}}
+	listed := map[string]search.Result{}
+	for _, result := range found.Results.Results {
+		listed[string(result.Kind)+result.Source] = result
+	}
+	declared := map[string]bool{}
+	var findings map[spec.Address]*resolve.Finding
+	b.with(func() { findings = b.findings })
+	for _, s := range status.Items {
+		var entry search.Result
+		if s.Item != nil && len(s.Item.Packages) == 0 {
+			key := string(s.Address.Kind()) + s.Item.Source.Location
+			entry, declared[key] = listed[key], true
+		}
+		if s.Address == selected && s.Item != nil {
+			data.Detail = b.detail(s, entry, findings[s.Address])
+		}
+		if line := b.newRow(s, entry, findings[s.Address]); data.shows(s, line, entry) {
+			line.URL, line.Selected = data.Here+"&item="+url.QueryEscape(string(s.Address)), s.Address == selected
+			into := &data.Groups[1]
+			if s.State == reconcile.NeedsYou {
+				into = &data.Groups[0]
+			}
+			into.Rows = append(into.Rows, line)
+		}
+	}
+	data.Discover = slices.DeleteFunc(found.Results.Results, func(result search.Result) bool { return declared[string(result.Kind)+result.Source] })
+	return "list", data, nil
+}
+
+func (d *listData) tabs(status *reconcile.Status, query url.Values) {
+	counts := map[spec.Kind]int{}
+	for _, s := range status.Items {
+		if s.Item != nil {
+			counts[""]++
+			counts[s.Address.Kind()]++
+		}
+	}
+	for i, kind := range []spec.Kind{"", spec.KindServer, spec.KindSkill, spec.KindRule, spec.KindPackage} {
+		query.Set("kind", string(kind))
+		title := []string{"All", "Servers", "Skills", "Rules", "Packages"}[i]
+		d.Tabs = append(d.Tabs, tab{link{title, "./?" + query.Encode()}, counts[kind], kind == d.Kind})
+	}
+}
+
+// shows applies the filters. An entry that the search found has passed them all.
+func (d *listData) shows(s *reconcile.ItemStatus, line row, entry search.Result) bool {
+	if d.Kind != "" && s.Address.Kind() != d.Kind {
+		return false
+	}
+	return entry.Name != "" || d.Category == "" && (d.Query == "" || strings.Contains(strings.ToLower(string(s.Address)+" "+line.About), strings.ToLower(d.Query)))
+}
+
+func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *resolve.Finding) row {
+	line := row{Address: s.Address, Name: s.Address.Name(), Kind: string(s.Address.Kind()), About: s.Reason}
+	if item := s.Item; item != nil {
+		line.Switch, line.On = true, item.Enabled && !s.OffIn(b.here)
+		if s.State != reconcile.NeedsYou {
+			line.About = cmp.Or(entry.Description, item.Description, item.Notes, strings.TrimLeft(item.Text, "# "), s.Source)
+			if item.Server != nil && entry.Name == "" {
+				line.About = cmp.Or(item.Notes, item.Server.Summary())
+			}
+		}
+	}
+	line.About, _, _ = strings.Cut(line.About, "\n")
+	line.About = view.Clean(line.About)
+	switch {
+	case s.State == reconcile.Pending:
+		line.Badge, line.Tone = "Not applied", "warn"
+	case newer(s, finding):
+		line.Badge, line.Tone = "Update", "info"
+	case len(s.Live) > 0:
+		line.Badge, line.Tone = string(s.Live[0].State), string(s.Live[0].State)
+	}
+	return line
+}
+
+// newer reports whether an update was found for the pin that an item still has.
+func newer(s *reconcile.ItemStatus, finding *resolve.Finding) bool {
+	return finding != nil && finding.State == resolve.Newer && s.Item != nil && finding.Current == s.Item.Pin.Revision()
+}

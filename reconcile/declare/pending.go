@@ -1,0 +1,130 @@
+package declare
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// Pending remembers a run of edits to one manifest and its locks, so that they
+// can be shown and taken back. It never takes back what someone else wrote. It
+// is safe for concurrent use.
+type Pending struct {
+	Reconciler *reconcile.Reconciler
+
+	mu sync.Mutex
+	// before is the files as the first edit found them, and after their version as the last left them.
+	before files
+	after  spec.Digest
+}
+
+// files holds a manifest's files and locks by name.
+type files map[string][]byte
+
+func (p *Pending) read() files {
+	all := files{}
+	documents, _ := p.Reconciler.Documents(new(disk.Tracker)) // A manifest that cannot be read shows its fault elsewhere.
+	for _, document := range documents {
+		all[document.Name] = document.Data
+	}
+	for _, name := range []string{spec.LockFile, spec.LocalLockFile} {
+		if data, err := os.ReadFile(filepath.Join(p.Reconciler.Dir, name)); err == nil {
+			all[name] = data
+		}
+	}
+	return all
+}
+
+func (f files) version() spec.Digest {
+	var list []byte
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		list = fmt.Appendf(list, "%s %s\n", name, spec.DigestOf(f[name]))
+	}
+	return spec.DigestOf(list)
+}
+
+// Version changes with the manifest and its locks.
+func (p *Pending) Version() spec.Digest { return p.read().version() }
+
+// Edit makes a change, provided that the files are still at the version that the user saw.
+func (p *Pending) Edit(seen spec.Digest, change func() error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.read()
+	if now.version() != seen {
+		return fmt.Errorf("the manifest %w", ErrStale)
+	}
+	if p.after != seen {
+		p.before = now
+	}
+	defer func() { p.after = p.Version() }()
+	return change()
+}
+
+// Settle forgets the edits, once they are applied.
+func (p *Pending) Settle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.before, p.after = nil, ""
+}
+
+// CanDiscard reports whether there are edits, and nothing but those, to take back.
+func (p *Pending) CanDiscard(version spec.Digest) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.after == version && p.before.version() != version
+}
+
+// Discard puts the files back as the first edit found them.
+func (p *Pending) Discard() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.read()
+	if now.version() != p.after {
+		return errors.New("the manifest was last changed elsewhere, so there is nothing of this page's to discard")
+	}
+	for name, data := range now {
+		path := filepath.Join(p.Reconciler.Dir, name)
+		var err error
+		if old, existed := p.before[name]; !existed {
+			err = os.Remove(path)
+		} else if string(old) != string(data) {
+			err = disk.Rewrite(path, old)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	p.before, p.after = nil, ""
+	return nil
+}
+
+// Diff is a unified diff of the manifest since the last apply, with tokens masked.
+func (p *Pending) Diff() string {
+	applied := map[string]string{}
+	store := p.Reconciler.Store()
+	if numbers := store.Generations(); len(numbers) > 0 {
+		snapshot, _ := store.Snapshot(numbers[len(numbers)-1]) // Without it, all of the manifest is new.
+		for _, file := range snapshot.Manifest {
+			applied[file.Name] = file.Text
+		}
+	}
+	now := p.read()
+	delete(now, spec.LockFile)
+	delete(now, spec.LocalLockFile)
+	var diff string
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(applied))))) {
+		text, _ := spec.MaskTokens(spec.PlainText(now[name]))
+		diff += plan.TextDiff(name, applied[name], string(text))
+	}
+	return diff
+}
