@@ -49,15 +49,21 @@ func TestMain(m *testing.M) {
 	fmt.Printf("apply ended after %d steps: %v", steps.Load(), err)
 }
 
-func (p project) killApply(force bool, step int64) {
+// applyUntil runs an apply in a process of its own, which dies at a step.
+func (p project) applyUntil(force bool, step int64) ([]byte, error) {
 	p.Helper()
 	program, err := os.Executable()
 	must(p.T, err)
 	order, err := json.Marshal(crash{p.dir, p.home, force, step})
 	must(p.T, err)
 	child := exec.CommandContext(p.Context(), program)
-	child.Env = []string{crashVariable + "=" + string(order)}
-	if output, err := child.CombinedOutput(); err == nil || !bytes.HasPrefix(output, []byte(lastWords)) {
+	child.Env = []string{crashVariable + "=" + string(order), "GORACE=atexit_sleep_ms=0"}
+	return child.CombinedOutput()
+}
+
+func (p project) killApply(force bool, step int64) {
+	p.Helper()
+	if output, err := p.applyUntil(force, step); err == nil || !bytes.HasPrefix(output, []byte(lastWords)) {
 		p.Fatalf("apply was not killed: %v\n%s", err, output)
 	}
 }

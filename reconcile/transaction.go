@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
@@ -189,10 +190,9 @@ func (t *transaction) newJournal() *state.Journal {
 	for _, w := range t.writes {
 		at := w.target()
 		journal.Staged = append(journal.Staged, at.staged)
-		// After a crash an empty folder may be one of our own making.
-		if parent := filepath.Dir(at.path); !looked[parent] && t.journal == nil {
+		if parent := filepath.Dir(at.path); !looked[parent] {
 			looked[parent] = true
-			if dir := disk.Upward(parent, isThere); isEmptyDir(dir) && !slices.Contains(traces.EmptyDirs, dir) {
+			if dir := disk.Upward(parent, isThere); isEmptyDir(dir) && !slices.Contains(traces.EmptyDirs, dir) && !t.mayHaveMade(dir) {
 				traces.EmptyDirs = append(traces.EmptyDirs, dir)
 			}
 		}
@@ -201,6 +201,11 @@ func (t *transaction) newJournal() *state.Journal {
 	slices.Sort(journal.Staged)
 	journal.Staged, journal.Traces = slices.Compact(journal.Staged), *traces
 	return journal
+}
+
+// mayHaveMade reports whether an interrupted apply could have left a folder empty.
+func (t *transaction) mayHaveMade(dir string) bool {
+	return t.journal != nil && slices.ContainsFunc(t.records(), func(record plan.Record) bool { return disk.Inside(dir, t.realPath(record.Slot.Path)) })
 }
 
 func (t *transaction) stage(ctx context.Context) (first error) {
