@@ -13,6 +13,10 @@ default:
 build:
     go build -trimpath -o bin/ ./cmd/loadout
 
+# Build release archives for Linux, macOS and Windows into dist/
+dist *version:
+    .ci/dist "$@"
+
 # Run the tests that need only Go and git; arguments go to go test
 test *flags:
     go test ./... "$@"

@@ -228,7 +228,10 @@ func (t *transaction) save(name string, data []byte) error {
 	t.mu.Lock()
 	t.backedUp = t.backup.Dir
 	t.mu.Unlock()
-	return t.backup.Save(name, data)
+	if err := t.backup.Save(name, data); err != nil {
+		return fmt.Errorf("its backup in %s: %s", t.backup.Dir, cause(err))
+	}
+	return nil
 }
 
 // sweep deletes what was staged, and the folders that are left empty.

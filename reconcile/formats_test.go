@@ -1,0 +1,63 @@
+package reconcile_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+)
+
+// testdata/format1 was written by the first release, and is never edited. It is
+// a project after one apply and the journal of a second, with @DIR@ for its folder.
+func storedProject(t *testing.T) project {
+	p := newProject(t, readTree(t, "testdata/format1/project"))
+	r := p.reconciler()
+	for from, to := range map[string]string{"state": r.Store().Dir, "content": filepath.Join(r.Host.DataDir(), "content", r.Store().ID)} {
+		for name, text := range readTree(t, filepath.Join("testdata/format1", from)) {
+			if !strings.HasSuffix(name, "/") {
+				must(t, disk.Replace(filepath.Join(to, name), []byte(strings.ReplaceAll(text, "@DIR@", filepath.ToSlash(p.dir))), false))
+			}
+		}
+	}
+	return p
+}
+
+func TestStoredFormatsOpen(t *testing.T) {
+	p := storedProject(t)
+	before := p.tree()
+	p.expectSettled()
+	journal, err := p.reconciler().Store().Journal(new(disk.Tracker))
+	if err != nil || journal == nil || len(journal.Records) == 0 {
+		t.Fatalf("the journal gave %+v, %v", journal, err)
+	}
+	p.apply(reconcile.Options{Destroy: true})
+	if left := p.tree()[".mcp.json"]; left != "{ }\n" {
+		t.Errorf("destroy left %q", left)
+	}
+	p.apply(reconcile.Options{Rollback: 1})
+	p.expect(before, "after rolling back")
+
+	saved, err := reconcile.ReadSaved("testdata/format1/plan.json")
+	if err != nil || len(saved.Changes) == 0 || saved.Options.Pins["rule.small-changes"].Release != "1" {
+		t.Errorf("the saved plan gave %+v, %v", saved, err)
+	}
+}
+
+func TestDamagedOrNewerStateLosesNothing(t *testing.T) {
+	for _, name := range []string{"inventory.json", "servers.json", "journal.json"} {
+		for text, want := range map[string]string{`{"format": 1, "rec`: "is damaged; delete it", `{"format": 99}`: "upgrade loadout"} {
+			p := storedProject(t)
+			before, path := p.tree(), filepath.Join(p.reconciler().Store().Dir, name)
+			must(t, os.WriteFile(path, []byte(text), 0o600))
+			if _, err := p.reconciler().Apply(t.Context(), approved(reconcile.Options{})); err == nil || !strings.Contains(err.Error(), path+" ") || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s holding %s: got %v", name, text, err)
+			}
+			must(t, os.Remove(path))
+			p.apply(reconcile.Options{})
+			p.expect(before, "after deleting "+name)
+		}
+	}
+}
