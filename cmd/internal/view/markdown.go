@@ -57,7 +57,7 @@ func (v *View) Markdown(p *plan.Plan) {
 // markFirst moves a line's mark to the first column, where a diff is coloured by it.
 func markFirst(line string) string {
 	rest := strings.TrimLeft(line, " ")
-	if indent := len(line) - len(rest); indent > 0 && len(rest) > 2 && rest[1] == ' ' && strings.Contains("+-~!", rest[:1]) {
+	if indent := len(line) - len(rest); indent > 0 && len(rest) > 2 && rest[1] == ' ' && strings.ContainsAny(rest[:1], "+-~!") {
 		return strings.Replace(rest[:1], "~", "!", 1) + line[:indent] + rest[1:]
 	}
 	return line

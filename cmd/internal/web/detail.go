@@ -28,7 +28,7 @@ type detail struct {
 	Tools []toolRow
 	// Variables and Secrets are the references that a token can be given for.
 	Variables, Secrets []string
-	Direct, SignsIn            bool
+	Direct, SignsIn    bool
 }
 
 type toolRow struct {
