@@ -166,13 +166,16 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	}
 	serving := map[string]bool{}
 	for _, res := range u.resources {
-		if res.Want != nil && u.items[res.Address] != nil {
+		if res.Want != nil && u.items[res.Address] != nil && len(res.Apps) > 0 {
 			s := of(res.Address)
 			s.Places = append(s.Places, Place{res.Slot.Path, res.Apps, res.change.Action, res.Want.Relayed, res.Want.Reason})
 		}
 		for _, name := range res.Apps {
 			serving[name] = serving[name] || res.Want != nil && !res.Want.Switch && res.Address.Kind() == spec.KindServer && !u.User
 		}
+	}
+	for _, s := range status.Items {
+		s.keepReached()
 	}
 	for _, change := range u.plan.Changes {
 		if change.Address != plan.LockAddress {
@@ -209,6 +212,17 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	}
 	slices.SortFunc(status.Items, func(a, b *ItemStatus) int { return strings.Compare(string(a.Address), string(b.Address)) })
 	return status, nil
+}
+
+// keepReached leaves out the apps that have no place for the item.
+func (s *ItemStatus) keepReached() {
+	// An app may read an item at its source, or through the gateway.
+	if !live(s.Item) || !isPlaced(s.Address) || throughGateway(s.Item) || s.Item.LocalPath != "" {
+		return
+	}
+	s.Apps = slices.DeleteFunc(s.Apps, func(name string) bool {
+		return !slices.ContainsFunc(s.Places, func(p Place) bool { return slices.Contains(p.Apps, name) })
+	})
 }
 
 func (s *ItemStatus) note(c plan.Change) {

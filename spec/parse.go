@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -19,6 +20,11 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 	top := hcl.Range{Filename: name, Start: hcl.InitialPos, End: hcl.InitialPos}
 	if !utf8.Valid(data) || !IsText(data) {
 		p.Add(top, "Not UTF-8", "The file has another encoding, such as UTF-16. Save it as UTF-8.")
+		return nil
+	}
+	if at := bytes.Index(append([]byte("\n"), data...), []byte("\n<<<<<<< ")); at >= 0 && bytes.Contains(data, []byte("\n>>>>>>> ")) {
+		top.Start.Line += bytes.Count(data[:at], []byte("\n"))
+		p.Add(top, "Unfinished merge", "The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
 		return nil
 	}
 	if nesting(data) > maxNesting {

@@ -109,6 +109,15 @@ func (s *surveyor) listContent(site app.Site) (found []*appContent) {
 				prose = append(prose, path.Join(path.Dir(path.Dir(place.Path)), name))
 			}
 		}
+		for _, place := range slices.Concat(places.Commands, places.Agents) {
+			dir := path.Dir(place.Path)
+			entries, _ := s.files.ReadDir(s.real(s.r.Dir, dir)) // Most apps have none.
+			for _, entry := range entries {
+				if name := dir + "/" + entry.Name(); !s.owned[s.slotKey(s.r.Dir, spec.Slot{Form: spec.WholeFile, Path: name})] && !sources[s.real(s.r.Dir, name)] {
+					prose = append(prose, name)
+				}
+			}
+		}
 		for _, name := range prose {
 			data, _ := s.files.ReadFile(s.real(s.r.Dir, name), maxRuleFile) // Only its presence matters.
 			text := strings.TrimSpace(string(spec.PlainText(data)))

@@ -26,7 +26,8 @@ func (s *session) rollbackCommand() *cli.Command {
 				err = s.apply(c, r, reconcile.Request{Options: options})
 			}
 			if err == nil {
-				s.err.Note("This is generation %d again. The manifest is unchanged, so the next apply undoes this; watch waits until it changes.", options.Rollback)
+				s.err.Note("This is generation %d again. Its pins stay until you update, but the manifest is unchanged: "+
+					"the next apply redoes what that says, and watch waits until it changes.", options.Rollback)
 			}
 			return err
 		}),
