@@ -67,16 +67,21 @@ func (u *run) loadPolicy() error {
 	return err
 }
 
-// MayFollow holds the URL of a team repository to this machine's policies, before it is fetched.
-func MayFollow(host spec.Host, url string) error {
-	u := (&Reconciler{Host: host}).emptyRun(Options{}, new(disk.Tracker))
+// MayFetch holds a place that no manifest names yet, such as a team repository or a pasted link, to the policies in force.
+func (r *Reconciler) MayFetch(location string) error {
+	u := r.emptyRun(Options{}, new(disk.Tracker))
 	defer u.close()
 	u.manifest = &spec.Manifest{}
 	policies, err := u.machinePolicies()
+	if err == nil && !r.User {
+		var own []spec.Policy
+		own, err = u.policiesIn(r.Dir, spec.LocalFile)
+		policies = append(policies, own...)
+	}
 	if err != nil {
 		return err
 	}
-	if v := policies.Location(url); v != nil {
+	if v := policies.Location(location); v != nil {
 		return v
 	}
 	return nil

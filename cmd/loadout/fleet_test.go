@@ -125,10 +125,10 @@ const (
 func TestFleetOfTwentyFollowsATeam(t *testing.T) {
 	team := newFleetTeam(t)
 	team.push(teamRule, "First.\n")
-	laptops := make([]laptop, 20)
+	laptops, stops := make([]laptop, 20), make([]func(), 20)
 	for i := range laptops {
 		laptops[i] = team.laptop()
-		laptops[i].watch("--yes", "--interval", "1s")
+		stops[i] = laptops[i].watch("--yes", "--interval", "1s")
 	}
 	all := func(name, text string) {
 		t.Helper()
@@ -151,6 +151,18 @@ func TestFleetOfTwentyFollowsATeam(t *testing.T) {
 	team.git("revert", "--no-edit", "HEAD", "HEAD~")
 	team.publish()
 	all(installedRule, "First.")
+
+	key := team.key("ours")
+	team.push(teamRule, "Signed.\n", "-S"+key)
+	for i, l := range laptops {
+		stops[i]()
+		l.watch("--yes", "--interval", "1s", "--signer", key+".pub")
+	}
+	all(installedRule, "Signed.")
+	all("log", team.push(teamRule, "Unsigned.\n")+" is not accepted")
+	for _, l := range laptops {
+		l.contains(l.text(installedRule), "Signed.")
+	}
 }
 
 func TestFleetRequiresSignatures(t *testing.T) {
@@ -170,6 +182,27 @@ func TestFleetRequiresSignatures(t *testing.T) {
 	l.contains(l.loadout("status", "--user"), "Following "+team.url, "signed by SHA256:", "its signature fails")
 	team.push(teamRule, "Signed again.\n", "-S"+ours)
 	l.await(installedRule, "Signed again.")
+}
+
+func TestFleetAnswersToTheMachinesPolicy(t *testing.T) {
+	team := newFleetTeam(t)
+	team.push(teamRule, "First.\n")
+	l := team.laptop()
+	policy := func(rule string) {
+		l.must(os.WriteFile(l.file("policy.hcl"), []byte("policy {\n"+rule+"\n}\n"), 0o600))
+	}
+	l.env = append(l.env, "LOADOUT_POLICY="+l.file("policy.hcl"))
+	policy(`deny_hosts = ["127.0.0.1"]`)
+	l.watch("--yes")
+	l.await("log", "deny_hosts")
+	l.lacks(l.text(installedRule), "First.")
+
+	policy(`deny_commands = ["npx"]`)
+	l.await("log", "deny_commands")
+	l.lacks(l.text(".cursor/mcp.json"), "sequential-thinking")
+
+	policy(`deny_commands = ["curl"]`)
+	l.await(installedRule, "First.")
 }
 
 func TestFleetRefusesRewrittenHistory(t *testing.T) {

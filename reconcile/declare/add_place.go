@@ -53,7 +53,12 @@ func (o *Offer) readPlace(ctx context.Context, place paste.Place) error {
 
 // open sets the offer's content, and gives the source with the path to look at in it.
 func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, err error) {
-	switch from = place.Source; from.Scheme() {
+	if from = place.Source; from.Remote() {
+		if err := o.r.MayFetch(from.Location); err != nil {
+			return from, err
+		}
+	}
+	switch from.Scheme() {
 	case spec.Download:
 		o.content, from.SHA256, err = o.store.Archive(ctx, source.ArchiveRequest{URL: from.Location})
 		return from, err

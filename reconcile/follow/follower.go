@@ -85,7 +85,7 @@ func (f *Follower) check(ctx context.Context, before state.Following) error {
 }
 
 func (f *Follower) advance(ctx context.Context, record state.Following) (state.Following, error) {
-	if err := reconcile.MayFollow(f.Host, f.URL); err != nil {
+	if err := (&reconcile.Reconciler{Host: f.Host, User: true}).MayFetch(f.URL); err != nil {
 		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
 	}
 	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress}
