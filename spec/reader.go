@@ -182,7 +182,7 @@ func (r *reader) constant(name string, want cty.Type, description string) (cty.V
 
 func (r *reader) duration(name string, into *time.Duration) {
 	if expr := r.expression(name); expr != nil {
-		d, err := parseDuration(r.textOf(expr))
+		d, err := ParseDuration(r.textOf(expr))
 		if err != nil || d <= 0 {
 			r.Add(expr.Range(), "Wrong duration", "Write %s with a unit, such as \"30s\", \"5m\", \"24h\" or \"7d\".", name)
 		}

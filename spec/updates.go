@@ -48,8 +48,8 @@ func (d *decoder) updates(r *reader) {
 	})
 }
 
-// parseDuration is time.ParseDuration with days at the start, as in 7d or 1d12h.
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration is time.ParseDuration with days at the start, as in 7d or 1d12h.
+func ParseDuration(text string) (time.Duration, error) {
 	days, rest, ok := strings.Cut(text, "d")
 	if !ok {
 		return time.ParseDuration(text)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -115,11 +114,6 @@ func (s *session) executable() (string, error) {
 func (s *session) watchArguments(c *cli.Context, r *reconcile.Reconciler) ([]string, error) {
 	args := []string{"watch", "-C", r.Dir}
 	if r.From != "" {
-		if u, err := url.Parse(r.From); err == nil && u.User != nil {
-			if _, password := u.User.Password(); password || u.Scheme != "ssh" {
-				return nil, errors.New("the URL of --from holds credentials, which a service's file must not; use a git credential helper or SSH")
-			}
-		}
 		if _, err := s.follower(c); err != nil {
 			return nil, err
 		}

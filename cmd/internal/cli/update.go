@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/spec"
 )
 
 func (s *session) updateCommand() *cli.Command {
@@ -19,15 +21,15 @@ func (s *session) updateCommand() *cli.Command {
 		ArgsUsage: "[ADDRESS...]",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "max", Usage: "take only new versions, up to this `STEP`: patch, minor or major"},
-			&cli.DurationFlag{Name: "min-age", Usage: "take only what has been out for this `TIME`, such as 72h", DefaultText: "none"},
+			&cli.StringFlag{Name: "min-age", Usage: "take only what has been out for this `TIME`, such as 72h or 7d"},
 		},
 		Action: s.onManifest(0, math.MaxInt, func(c *cli.Context, r *reconcile.Reconciler) error {
 			request := reconcile.UpdateRequest{Addresses: c.Args().Slice(), Bounds: resolve.Bounds{MaxStep: resolve.Step(c.String("max"))}}
 			if !slices.Contains([]resolve.Step{"", resolve.Patch, resolve.Minor, resolve.Major}, request.MaxStep) {
 				return errors.New("--max takes patch, minor or major")
 			}
-			if age := c.Duration("min-age"); age < 0 {
-				return errors.New("--min-age is negative; give a time such as 72h")
+			if age, err := spec.ParseDuration(cmp.Or(c.String("min-age"), "0")); err != nil || age < 0 {
+				return errors.New("--min-age takes a time such as 72h or 7d")
 			} else if age > 0 {
 				request.Before = time.Now().Add(-age)
 			}
