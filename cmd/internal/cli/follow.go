@@ -11,23 +11,25 @@ import (
 	"github.com/loadout/loadout/reconcile/follow"
 )
 
+// withFrom is the category of the flags that mean nothing without --from.
+const withFrom = "With --from"
+
 // followFlags are those of watch that go with --from.
 func followFlags() []cli.Flag {
-	const category = "With --from"
 	return []cli.Flag{
-		&cli.StringFlag{Name: "ref", Usage: "follow the branch or tag `REF`; remembered", Category: category},
-		&cli.StringFlag{Name: "path", Usage: "the manifest is in the repository's folder `DIR`; remembered", Category: category},
-		&cli.StringSliceFlag{Name: "signer", Usage: "accept only commits signed by this SSH public `KEY`, or by one in this file; may be repeated; remembered", Category: category},
-		&cli.BoolFlag{Name: "accept-rewrite", Usage: "accept, once, a tip that does not descend from the accepted commit", Category: category, DisableDefaultText: true},
+		&cli.StringFlag{Name: "ref", Usage: "follow the branch or tag `REF`; remembered", Category: withFrom},
+		&cli.StringFlag{Name: "path", Usage: "the manifest is in the repository's folder `DIR`; remembered", Category: withFrom},
+		&cli.StringSliceFlag{Name: "signer", Usage: "accept only commits signed by this SSH public `KEY`, or by one in this file; may be repeated; remembered", Category: withFrom},
+		&cli.BoolFlag{Name: "accept-rewrite", Usage: "accept, once, a tip that does not descend from the accepted commit", Category: withFrom, DisableDefaultText: true},
 	}
 }
 
 // checkFrom puts --from in its one form, and refuses it where it cannot apply.
 func (s *session) checkFrom(c *cli.Context) (err error) {
 	if !c.IsSet("from") {
-		for _, flag := range followFlags() {
-			if name := flag.Names()[0]; c.Command.Name == "watch" && c.IsSet(name) {
-				return fmt.Errorf("--%s goes with --from URL", name)
+		for _, flag := range c.Command.Flags {
+			if f, ok := flag.(cli.CategorizableFlag); ok && f.GetCategory() == withFrom && c.IsSet(flag.Names()[0]) {
+				return fmt.Errorf("--%s goes with --from URL", flag.Names()[0])
 			}
 		}
 		return nil
@@ -67,11 +69,11 @@ func (s *session) orFollowing(own cli.ActionFunc) cli.ActionFunc {
 			return own(c)
 		}
 		f, badTerms := s.follower(c)
-		r, err := reconcile.ForUser(s.Host)
+		r, err := s.served(c)
 		if err := cmp.Or(operands(c, 0, 0), badTerms, err); err != nil {
 			return err
 		}
-		r.From, f.Progress = s.from, nil
+		f.Progress = nil
 		return s.watch(c, r, f.Prepare)
 	}
 }

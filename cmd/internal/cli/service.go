@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,7 +55,7 @@ func (s *session) onService(action func(*cli.Context, *reconcile.Reconciler, *se
 	}
 }
 
-// served is the manifest of a service. A followed one need not have been fetched yet.
+// served is the manifest of a service or a watch. A followed one need not have been fetched yet.
 func (s *session) served(c *cli.Context) (*reconcile.Reconciler, error) {
 	if s.from == "" {
 		return s.manifest(c)
@@ -118,8 +117,6 @@ func (s *session) watchArguments(c *cli.Context, r *reconcile.Reconciler) ([]str
 			return nil, err
 		}
 		args = []string{"watch", "--from", r.From}
-	} else if c.IsSet("ref") || c.IsSet("path") || c.IsSet("signer") {
-		return nil, errors.New("--ref, --path and --signer go with --from URL")
 	} else if _, err := r.Documents(new(disk.Tracker)); err != nil {
 		return nil, err
 	} else if r.User {
