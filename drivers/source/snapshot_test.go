@@ -142,8 +142,8 @@ func TestFolder(t *testing.T) {
 
 func TestGitLinks(t *testing.T) {
 	snapshot := newWorld(t, gittest.Options{}).snapshot(gittest.Files{
-		"shared/bin/run": {Data: "x", Exec: true}, "shared/note": {Data: "n"},
-		"good/run": {Link: "../shared/bin/run"}, "good/bin": {Link: "../shared/bin"}, "good/note": {Link: "bin/../note"},
+		"common/bin/run": {Data: "x", Exec: true}, "common/note": {Data: "n"},
+		"good/run": {Link: "../common/bin/run"}, "good/bin": {Link: "../common/bin"}, "good/note": {Link: "bin/../note"},
 		"alias":  {Link: "good"},
 		"up/x":   {Link: "../../secret"},
 		"abs/x":  {Link: "/secret"},
