@@ -27,10 +27,7 @@ type Probe struct {
 // Probe connects to every applied server of a status, and adds what it finds.
 // It reports whether all of them answered.
 func (r *Reconciler) Probe(ctx context.Context, status *Status) (healthy bool) {
-	applied, err := launch.Locate(r.Host, r.Dir, r.User)
-	if r.From != "" {
-		applied, err = launch.LocateFollowed(r.Host, r.Dir, r.From)
-	}
+	applied, err := launch.LocateFrom(r.Host, r.Dir, r.User, r.From)
 	var servers map[string]*spec.Server
 	if err == nil {
 		servers, _ = applied.Everywhere() // Status has read the same file.

@@ -21,15 +21,12 @@ var ErrNoProject = errors.New("no project is here")
 // Locate finds the applied state of the project that holds dir, or of the user
 // manifest as seen from dir. It works in an environment that an app has stripped.
 func Locate(host spec.Host, dir string, forUser bool) (*Applied, error) {
-	return locate(host, dir, forUser, "")
+	return LocateFrom(host, dir, forUser, "")
 }
 
-// LocateFollowed is Locate for a team repository that is followed at user scope.
-func LocateFollowed(host spec.Host, dir, url string) (*Applied, error) {
-	return locate(host, dir, true, url)
-}
-
-func locate(host spec.Host, dir string, forUser bool, from string) (*Applied, error) {
+// LocateFrom is Locate, or with a URL in from, finds the state of that followed repository.
+func LocateFrom(host spec.Host, dir string, forUser bool, from string) (*Applied, error) {
+	forUser = forUser || from != ""
 	if host.Home == "" {
 		account, err := user.Current()
 		if err != nil {

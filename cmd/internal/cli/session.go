@@ -94,10 +94,7 @@ func (s *session) onApplied(least, most int, action func(*cli.Context, *launch.A
 		if err := operands(c, least, most); err != nil {
 			return err
 		}
-		applied, err := launch.Locate(s.Host, s.dir, s.user)
-		if s.from != "" {
-			applied, err = launch.LocateFollowed(s.Host, s.dir, s.from)
-		}
+		applied, err := launch.LocateFrom(s.Host, s.dir, s.user, s.from)
 		// An app's entry always says which manifest it serves.
 		if errors.Is(err, launch.ErrNoProject) && c.Command.Name != "run" {
 			if mine, userErr := launch.Locate(s.Host, s.dir, true); userErr == nil {

@@ -60,13 +60,7 @@ func (s *session) logger() *slog.Logger {
 }
 
 func (s *session) hostGateway(ctx context.Context, r *reconcile.Reconciler, address string, log *slog.Logger) error {
-	var applied *launch.Applied
-	var err error
-	if r.From == "" {
-		applied, err = launch.Locate(s.Host, s.dir, r.User)
-	} else {
-		applied, err = launch.LocateFollowed(s.Host, s.dir, r.From)
-	}
+	applied, err := launch.LocateFrom(s.Host, s.dir, r.User, r.From)
 	if err != nil {
 		return err
 	}
