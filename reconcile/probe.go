@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,36 +26,49 @@ type Probe struct {
 // Probe connects to every applied server of a status, and adds what it finds.
 // It reports whether all of them answered.
 func (r *Reconciler) Probe(ctx context.Context, status *Status) (healthy bool) {
-	applied, err := launch.LocateFrom(r.Host, r.Dir, r.User, r.From)
-	var servers map[string]*spec.Server
-	if err == nil {
-		servers, _ = applied.Everywhere() // Status has read the same file.
+	var items []*ItemStatus
+	var addresses []spec.Address
+	for _, s := range status.Items {
+		if s.Address.Kind() == spec.KindServer && s.Item != nil && s.Item.Enabled {
+			items, addresses = append(items, s), append(addresses, s.Address)
+		}
 	}
-	var failed atomic.Bool
+	probes := r.probeServers(ctx, addresses)
+	healthy = true
+	for _, s := range items {
+		if s.Probe = probes[s.Address]; s.Probe == nil {
+			s.Reason += "\nnot probed, since it has not been applied"
+		} else if s.Probe.Error != "" {
+			s.needs(s.Probe.Error)
+		}
+		healthy = healthy && s.Probe != nil && s.Probe.Error == ""
+	}
+	return healthy
+}
+
+// probeServers connects to those of some servers that are applied.
+func (r *Reconciler) probeServers(ctx context.Context, addresses []spec.Address) map[spec.Address]*Probe {
+	probes := map[spec.Address]*Probe{}
+	applied, err := launch.LocateFrom(r.Host, r.Dir, r.User, r.From)
+	if err != nil {
+		return probes
+	}
+	servers, _ := applied.Everywhere() // The caller's plan has read the same file.
 	var group errgroup.Group
 	group.SetLimit(probesAtOnce)
-	for _, s := range status.Items {
-		switch {
-		case s.Address.Kind() != spec.KindServer || s.Item == nil || !s.Item.Enabled:
-		case servers[s.Address.Name()] == nil:
-			failed.Store(true)
-			s.Reason += "\nnot probed, since it has not been applied"
-		default:
-			group.Go(func() error {
-				if s.Probe = probe(ctx, applied, s.Address.Name()); s.Probe.Error != "" {
-					failed.Store(true)
-					s.needs(s.Probe.Error)
-				}
-				return nil
-			})
+	for _, address := range addresses {
+		if servers[address.Name()] != nil {
+			result := new(Probe)
+			probes[address] = result
+			group.Go(func() error { *result = probe(ctx, applied, address.Name()); return nil })
 		}
 	}
 	_ = group.Wait() // Failures are kept per server.
-	return !failed.Load()
+	return probes
 }
 
-func probe(ctx context.Context, applied *launch.Applied, name string) *Probe {
-	result, started := &Probe{Tools: []string{}}, time.Now()
+func probe(ctx context.Context, applied *launch.Applied, name string) Probe {
+	result, started := Probe{Tools: []string{}}, time.Now()
 	visit, err := applied.Visit(ctx, name)
 	result.StartMillis = time.Since(started).Milliseconds()
 	var tools []launch.Tool

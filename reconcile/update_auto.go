@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
@@ -22,13 +18,14 @@ import (
 // change in one transaction, and goes back by applying the old ones. Its unit is
 // a block of the manifest: an item, or a package with all its members.
 type autoUpdate struct {
-	// run is the plan before any update.
+	// run is the plan before anything is applied.
 	*run
 	found  *state.Updates
-	blocks map[spec.Address][]*resolve.Finding
+	trials map[spec.Address]*state.Trial
 }
 
-func (r *Reconciler) updateAutomatically(ctx context.Context, found *state.Updates, consent bool) error {
+// updating runs do with the manifest locked and planned.
+func (r *Reconciler) updating(ctx context.Context, found *state.Updates, do func(*autoUpdate) error) error {
 	unlock, err := r.Store().Lock(ctx, r.Progress)
 	if err != nil {
 		return err
@@ -39,24 +36,32 @@ func (r *Reconciler) updateAutomatically(ctx context.Context, found *state.Updat
 		return err
 	}
 	defer u.close()
-	if auto := u.manifest.Updates.Auto; auto != spec.AutoPatch && auto != spec.AutoMinor {
+	return do(&autoUpdate{run: u, found: found, trials: map[spec.Address]*state.Trial{}})
+}
+
+// take installs the updates that the manifest allows, and keeps those that pass their probe.
+func (a *autoUpdate) take(ctx context.Context, consent bool) error {
+	if auto := a.manifest.Updates.Auto; auto != spec.AutoPatch && auto != spec.AutoMinor {
 		return nil // The manifest changed during the check.
 	}
-	a := &autoUpdate{run: u, found: found, blocks: map[spec.Address][]*resolve.Finding{}}
-	moved := a.choose(ctx, consent)
-	if len(a.blocks) == 0 {
+	if a.choose(ctx, consent); len(a.trials) == 0 {
 		return ctx.Err()
 	}
-	before := a.probeBlocks(ctx)
-	if err := a.apply(ctx, "update", moved.Lock, moved.LocalLock); err != nil {
+	for address, found := range a.probeServers(ctx, a.serversOnTrial()) {
+		if trial := a.trials[a.blockOf(address)]; found.Error == "" {
+			trial.Healthy = append(trial.Healthy, address)
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := a.Store().SaveTrials(a.trials); err != nil {
 		return err
 	}
-	a.settle(ctx, before)
-	// An update whose probe was interrupted goes back too, and is tried again later.
-	if err := a.apply(context.WithoutCancel(ctx), "update undone", u.lock.pins, u.localLock.pins); err != nil {
-		return fmt.Errorf("an update that failed its probe is still installed: %w; run loadout rollback%s", err, u.Flag())
+	if err := a.apply(ctx, "update", func(t *state.Trial) state.Pins { return t.After }); err != nil {
+		return err
 	}
-	return ctx.Err()
+	return a.giveVerdicts(ctx, nil)
 }
 
 // blockOf is the manifest's block that an item comes from.
@@ -76,19 +81,22 @@ func (u *run) blockOf(address spec.Address) spec.Address {
 	return address
 }
 
-func about(f *resolve.Finding) func(state.Update) bool {
-	return func(update state.Update) bool { return update.Address == f.Address && update.Personal == f.Personal }
+// pinName tells the pins of the two locks apart.
+type pinName struct {
+	address  spec.Address
+	personal bool
 }
 
-// hold notes why an update is not taken.
-func (a *autoUpdate) hold(f *resolve.Finding, reason string) {
-	if i := slices.IndexFunc(a.found.Newer, about(f)); i >= 0 {
-		a.found.Newer[i].Reason = reason
+func byPin(updates []state.Update) map[pinName]*state.Update {
+	indexed := map[pinName]*state.Update{}
+	for i, update := range updates {
+		indexed[pinName{update.Address, update.Personal}] = &updates[i]
 	}
+	return indexed
 }
 
-// choose fills blocks, and gives the locks with their pins moved.
-func (a *autoUpdate) choose(ctx context.Context, consent bool) *resolve.Resolver {
+// choose fills trials.
+func (a *autoUpdate) choose(ctx context.Context, consent bool) {
 	bounds := resolve.Bounds{MaxStep: resolve.Step(a.manifest.Updates.Auto)}
 	if age := a.manifest.Updates.MinAge; age > 0 {
 		bounds.Before = time.Now().Add(-age)
@@ -98,48 +106,83 @@ func (a *autoUpdate) choose(ctx context.Context, consent bool) *resolve.Resolver
 	for _, change := range a.plan.Changes {
 		pending[a.blockOf(change.Address)] = true
 	}
+	newer, rolledBack := byPin(a.found.Newer), map[state.Update]bool{}
+	for _, back := range a.found.RolledBack {
+		rolledBack[state.Update{Address: back.Address, Personal: back.Personal, To: back.To}] = true
+	}
+	hold := func(f *resolve.Finding, reason string) { newer[pinName{f.Address, f.Personal}].Reason = reason }
+	objection, heldByRollback := a.objections(consent), a.heldByRollback()
 	resolver := a.resolver()
 	resolver.Registry.Dates = bounds.NeedDates()
 	pins := slices.DeleteFunc(resolver.Pins(), func(f *resolve.Finding) bool {
-		return !slices.ContainsFunc(a.found.Newer, about(f)) || a.objection(f, consent) != ""
+		return newer[pinName{f.Address, f.Personal}] == nil || objection(f) != ""
 	})
 	resolver.Latest(ctx, pins, bounds)
 	var moving []*resolve.Finding
 	for _, f := range pins {
 		stays, moves := a.judge(f, false, bounds)
 		switch {
-		case a.heldByRollback():
-			a.hold(f, "you have rolled back")
+		case heldByRollback:
+			hold(f, "you have rolled back")
 		case pending[f.Root.Address]:
-			a.hold(f, "it has other changes that are not applied")
+			hold(f, "it has other changes that are not applied")
 		case stays.State == NotMoved:
 			a.found.Failed = append(a.found.Failed, a.updateOf(f, stays.Reason))
 		case !moves:
-			a.hold(f, stays.Reason)
-		case slices.ContainsFunc(a.found.RolledBack, func(back state.Update) bool { return about(f)(back) && back.To == f.Latest }):
-			a.hold(f, f.Latest+" was rolled back")
+			hold(f, stays.Reason)
+		case rolledBack[state.Update{Address: f.Address, Personal: f.Personal, To: f.Latest}]:
+			hold(f, f.Latest+" was rolled back")
 		default:
 			moving = append(moving, f)
 		}
 	}
 	moved := resolver.Move(ctx, moving)
+	before, after := pinsByBlock(a.lock.pins, a.localLock.pins), pinsByBlock(resolver.Lock, resolver.LocalLock)
 	for _, f := range moving {
-		if moved[f].Done {
-			a.blocks[f.Root.Address] = append(a.blocks[f.Root.Address], f)
+		if block := f.Root.Address; moved[f].Done {
+			trial := cmp.Or(a.trials[block], &state.Trial{Before: before[block], After: after[block]})
+			trial.Updates, a.trials[block] = append(trial.Updates, a.updateOf(f, "")), trial
 		} else if moved[f].Refusal != "" {
-			a.hold(f, f.Latest+" cannot be installed: "+moved[f].Refusal)
+			hold(f, f.Latest+" cannot be installed: "+moved[f].Refusal)
 		}
 	}
-	return resolver
 }
 
-// apply installs the blocks at their pins in the given locks, and changes no other item.
-func (a *autoUpdate) apply(ctx context.Context, cause string, lock, localLock spec.Lock) error {
-	if len(a.blocks) == 0 {
+func newPins() state.Pins {
+	return state.Pins{Shared: map[spec.Address]spec.Pin{}, Local: map[spec.Address]spec.Pin{}}
+}
+
+func pinsByBlock(shared, local spec.Lock) map[spec.Address]state.Pins {
+	blocks := map[spec.Address]state.Pins{}
+	of := func(address spec.Address, locked spec.Locked) state.Pins {
+		block := blockOf(address, locked.Packages)
+		if blocks[block].Shared == nil {
+			blocks[block] = newPins()
+		}
+		return blocks[block]
+	}
+	for address, locked := range shared {
+		of(address, locked).Shared[address] = locked.Pin
+	}
+	for address, locked := range local {
+		of(address, locked).Local[address] = locked.Pin
+	}
+	return blocks
+}
+
+// apply installs the blocks on trial at the pins that pick gives, and changes no
+// other item. A block that cannot be installed has failed, and leaves the trials.
+func (a *autoUpdate) apply(ctx context.Context, cause string, pick func(*state.Trial) state.Pins) error {
+	if len(a.trials) == 0 {
 		return nil
 	}
+	pins := newPins()
+	for _, trial := range a.trials {
+		maps.Copy(pins.Shared, pick(trial).Shared)
+		maps.Copy(pins.Local, pick(trial).Local)
+	}
 	u, err := a.newRun(ctx, Options{
-		Unattended: true, Updating: slices.Collect(maps.Keys(a.blocks)), Cause: cause, Pins: a.pinsIn(lock), LocalPins: a.pinsIn(localLock),
+		Unattended: true, Updating: slices.Collect(maps.Keys(a.trials)), Cause: cause, Pins: pins.Shared, LocalPins: pins.Local,
 	}, disk.Recall(a.memoryPath()))
 	if err != nil {
 		return err
@@ -148,15 +191,16 @@ func (a *autoUpdate) apply(ctx context.Context, cause string, lock, localLock sp
 	if !maps.EqualFunc(a.manifest.Sources, u.manifest.Sources, slices.Equal) {
 		return ErrStale
 	}
+	// A block moves whole or not at all, and does not keep the others back.
+	count := len(a.trials)
 	for _, change := range u.plan.Changes {
-		if block := u.blockOf(change.Address); change.Action.Stops() && a.blocks[block] != nil {
-			// A block moves whole or not at all, and does not keep the others back.
-			for _, f := range a.blocks[block] {
-				a.found.Failed = append(a.found.Failed, a.updateOf(f, fmt.Sprintf("%s is stopped (%s): %s", change.Address, cause, change.Reason)))
-			}
-			delete(a.blocks, block)
-			return a.apply(ctx, cause, lock, localLock)
+		if block := u.blockOf(change.Address); change.Action.Stops() && a.trials[block] != nil {
+			a.fail(u, a.trials[block], fmt.Sprintf("%s is stopped (%s): %s", change.Address, cause, change.Reason))
+			delete(a.trials, block)
 		}
+	}
+	if len(a.trials) < count {
+		return a.apply(ctx, cause, pick)
 	}
 	if !u.ownsLock() {
 		u.lock.next, u.unsettled = u.lock.text, true
@@ -165,62 +209,10 @@ func (a *autoUpdate) apply(ctx context.Context, cause string, lock, localLock sp
 	return err
 }
 
-func (a *autoUpdate) pinsIn(lock spec.Lock) map[spec.Address]spec.Pin {
-	pins := map[spec.Address]spec.Pin{}
-	for address, locked := range lock {
-		if a.blocks[blockOf(address, locked.Packages)] != nil {
-			pins[address] = locked.Pin
-		}
+// fail reports a trial's updates for as long as their pins are those that now has.
+func (a *autoUpdate) fail(now *run, trial *state.Trial, reason string) {
+	for _, update := range trial.Updates {
+		update.Reason, update.Revision = reason, now.lockOf(update.Personal)[update.Address].Pin.Revision()
+		a.found.Failed = append(a.found.Failed, update)
 	}
-	return pins
-}
-
-// probeBlocks gives the error, or "", of each server that the blocks had before the update and still have.
-func (a *autoUpdate) probeBlocks(ctx context.Context) map[spec.Address]string {
-	results := map[spec.Address]string{}
-	applied, err := launch.Locate(a.Host, a.Dir, a.User)
-	if err != nil {
-		return results
-	}
-	servers, _ := applied.Everywhere() // The plan has read the same file.
-	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(probesAtOnce)
-	for address, item := range a.items {
-		if live(item) && item.Server != nil && servers[address.Name()] != nil && a.blocks[a.blockOf(address)] != nil {
-			group.Go(func() error {
-				result := probe(ctx, applied, address.Name())
-				mu.Lock()
-				defer mu.Unlock()
-				results[address] = result.Error
-				return nil
-			})
-		}
-	}
-	_ = group.Wait() // Failures are kept per server.
-	return results
-}
-
-// settle probes the updated servers, records the outcomes, and leaves in blocks those that must go back.
-func (a *autoUpdate) settle(ctx context.Context, before map[spec.Address]string) {
-	broken := map[spec.Address]string{}
-	for address, failure := range a.probeBlocks(ctx) {
-		if earlier, probed := before[address]; failure != "" && probed && earlier == "" {
-			broken[a.blockOf(address)] = fmt.Sprintf("%s failed its probe: %s", address, failure)
-		}
-	}
-	for block, findings := range a.blocks {
-		for _, f := range findings {
-			switch {
-			case broken[block] == "":
-				a.found.Updated = append(a.found.Updated, a.updateOf(f, ""))
-				a.found.Newer = slices.DeleteFunc(a.found.Newer, about(f))
-				delete(a.blocks, block)
-			case ctx.Err() == nil:
-				a.found.RolledBack = append(a.found.RolledBack, a.updateOf(f, broken[block]))
-				a.hold(f, f.Latest+" was rolled back")
-			}
-		}
-	}
-	slices.SortFunc(a.found.Updated, func(x, y state.Update) int { return cmp.Compare(x.Address, y.Address) })
 }

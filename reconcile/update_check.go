@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/disk"
@@ -25,8 +26,8 @@ func (r *Reconciler) CheckUpdates(ctx context.Context, found *state.Updates, con
 	if resolver.Latest(ctx, pins, resolve.Bounds{}); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	found.Newer, found.Updated, found.Failed, found.RolledBack = nil, nil, nil, u.stillPinned(found.RolledBack)
-	block, takes := u.manifest.Updates, false
+	found.Newer, found.RolledBack = nil, u.stillPinned(found.RolledBack)
+	block, objection, takes := u.manifest.Updates, u.objections(consent), false
 	for _, f := range pins {
 		switch {
 		case f.Failed:
@@ -35,14 +36,13 @@ func (r *Reconciler) CheckUpdates(ctx context.Context, found *state.Updates, con
 		case block.Auto == spec.AutoNone:
 			found.Newer = append(found.Newer, u.updateOf(f, ""))
 		default:
-			objection := u.objection(f, consent)
-			found.Newer, takes = append(found.Newer, u.updateOf(f, objection)), takes || objection == ""
+			found.Newer, takes = append(found.Newer, u.updateOf(f, objection(f))), takes || objection(f) == ""
 		}
 	}
 	if !takes {
 		return nil
 	}
-	return r.updateAutomatically(ctx, found, consent)
+	return r.updating(ctx, found, func(a *autoUpdate) error { return a.take(ctx, consent) })
 }
 
 func (u *run) lockOf(personal bool) spec.Lock {
@@ -67,17 +67,20 @@ func (u *run) stillPinned(updates []state.Update) []state.Update {
 	})
 }
 
-// objection says why a pin is never moved automatically, or is "".
-func (u *run) objection(f *resolve.Finding, consent bool) string {
-	switch {
-	case u.From != "":
-		return "the lock belongs to the repository that you follow"
-	case !f.Personal && !u.ownsLock():
-		return "the lock is shared through git"
-	case !consent && !u.manifest.Updates.Personal:
-		return "auto needs your consent: set it in " + spec.LocalFile + ", or see loadout trust"
+// objections gives a function that says why a pin is never moved automatically, or gives "".
+func (u *run) objections(consent bool) func(*resolve.Finding) string {
+	ownsLock := sync.OnceValue(u.ownsLock)
+	return func(f *resolve.Finding) string {
+		switch {
+		case u.From != "":
+			return "the lock belongs to the repository that you follow"
+		case !f.Personal && !ownsLock():
+			return "the lock is shared through git"
+		case !consent && !u.manifest.Updates.Personal:
+			return "auto needs your consent: set it in " + spec.LocalFile + ", or see loadout trust"
+		}
+		return ""
 	}
-	return ""
 }
 
 // ownsLock reports whether the main lock is this person's alone. One that git

@@ -8,12 +8,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/loadout/loadout/catalog/registry/registrytest"
 	"github.com/loadout/loadout/drivers/source/gittest"
 	"github.com/loadout/loadout/reconcile/state"
 )
@@ -23,6 +24,8 @@ type updating struct {
 	*runProject
 	repos    map[string]*gittest.Repo
 	packages string
+	// scope selects the manifest on a command line.
+	scope []string
 }
 
 func newUpdating(t *testing.T, prepare func(*updating)) *updating {
@@ -33,31 +36,24 @@ func newUpdating(t *testing.T, prepare func(*updating)) *updating {
 		p.packages += fmt.Sprintf("package %q {\nsource = %q\nversion = \"^1\"\n}\n", name, p.repos[name].URL())
 	}
 	prepare(p)
-	p.put("extensions.hcl", p.packages)
-	p.loadout("apply", "--yes")
+	p.save("extensions.hcl", p.packages)
+	p.loadout(append([]string{"apply", "--yes"}, p.scope...)...)
 	return p
 }
 
 func (p *updating) release(name, tag string, flags ...string) {
-	body := p.child(append(flags, "-name", name+"-"+tag)...)
+	p.publish(name, tag, p.child(append(flags, "-name", name+"-"+tag)...))
+}
+
+func (p *updating) publish(name, tag, body string) {
 	p.repos[name].Commit(gittest.Text(map[string]string{"extensions.hcl": fmt.Sprintf("server %q {\n%s}\n", name, body)}))
 	p.repos[name].Tag(tag)
-}
-
-func (p *updating) put(name, text string) {
-	p.must(os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o600))
-}
-
-func (p *updating) get(name string) string {
-	data, err := os.ReadFile(filepath.Join(p.dir, name))
-	p.must(err)
-	return string(data)
 }
 
 // check runs watch until it has made one check, and gives what status then says.
 func (p *updating) check(flags ...string) state.Updates {
 	p.Helper()
-	cmd := p.command(append([]string{"watch"}, flags...)...)
+	cmd := p.command(slices.Concat([]string{"watch"}, p.scope, flags)...)
 	log, err := cmd.StderrPipe()
 	p.must(err)
 	p.must(cmd.Start())
@@ -71,7 +67,7 @@ func (p *updating) check(flags ...string) state.Updates {
 	}
 	p.must(cmd.Wait())
 	var status struct{ Updates state.Updates }
-	p.must(json.Unmarshal([]byte(p.loadout("status", "--json")), &status))
+	p.must(json.Unmarshal([]byte(p.loadout(append([]string{"status", "--json"}, p.scope...)...)), &status))
 	return status.Updates
 }
 
@@ -79,22 +75,22 @@ func TestAutomaticUpdate(t *testing.T) {
 	p := newUpdating(t, func(*updating) {})
 	p.release("a", "v1.0.1")
 	p.release("b", "v1.1.0")
-	lock := p.get("extensions.lock.hcl")
+	lock := p.read("extensions.lock.hcl")
 
 	// A project cannot consent for its user.
-	p.put("extensions.hcl", p.packages+"updates { auto = \"patch\" }\nrule \"new\" { content = \"Unapproved.\" }\n")
-	if found := p.check(); len(found.Newer) != 2 || p.get("extensions.lock.hcl") != lock {
+	p.save("extensions.hcl", p.packages+"updates { auto = \"patch\" }\nrule \"new\" { content = \"Unapproved.\" }\n")
+	if found := p.check(); len(found.Newer) != 2 || p.read("extensions.lock.hcl") != lock {
 		t.Fatalf("without consent: %+v", found)
 	}
 	p.contains(p.loadout("status"), "v1.0.1 is out, you have v1.0.0", "auto needs your consent")
 
-	p.put("extensions.local.hcl", "updates {\nauto = \"patch\"\nmin_age = \"36500d\"\n}\n")
+	p.save("extensions.local.hcl", "updates {\nauto = \"patch\"\nmin_age = \"36500d\"\n}\n")
 	p.contains(p.check().Newer[0].Reason, "too recent")
 
-	p.put("extensions.local.hcl", "updates { auto = \"patch\" }\n")
+	p.save("extensions.local.hcl", "updates { auto = \"patch\" }\n")
 	p.check()
-	p.contains(p.get(".cursor/mcp.json"), "a-v1.0.1", "b-v1.0.0")
-	p.contains(p.get("extensions.lock.hcl"), `"v1.0.1"`)
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.1", "b-v1.0.0")
+	p.contains(p.read("extensions.lock.hcl"), `"v1.0.1"`)
 	p.contains(p.loadout("status"), "package.a  updated from v1.0.0 to v1.0.1", "only patch updates", "run apply to create it")
 
 	// What the user has taken by hand is no longer news.
@@ -108,50 +104,142 @@ func TestAutomaticUpdateIsRolledBack(t *testing.T) {
 	p := newUpdating(t, func(*updating) {})
 	p.release("a", "v1.0.1", "-exit", "3")
 	p.release("b", "v1.1.0")
-	p.put("extensions.hcl", p.packages+"updates { auto = \"minor\" }\n")
+	p.save("extensions.hcl", p.packages+"updates { auto = \"minor\" }\n")
 	found := p.check("--yes")
-	if len(found.RolledBack) != 1 || len(found.Updated) != 1 || strings.Contains(p.get("extensions.lock.hcl"), "v1.0.1") {
-		t.Fatalf("%+v\n%s", found, p.get("extensions.lock.hcl"))
+	if len(found.RolledBack) != 1 || len(found.Updated) != 1 || strings.Contains(p.read("extensions.lock.hcl"), "v1.0.1") {
+		t.Fatalf("%+v\n%s", found, p.read("extensions.lock.hcl"))
 	}
-	p.contains(p.get(".cursor/mcp.json"), "a-v1.0.0", "b-v1.1.0")
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0", "b-v1.1.0")
 	p.contains(p.loadout("status"), "v1.0.1 was rolled back to v1.0.0", "server.a failed its probe")
 	p.loadout("plan", "--check")
 
 	// Watch is not on hold, and leaves that version alone.
 	starts := len(p.lines("starts"))
-	p.put("extensions.hcl", p.packages+"updates { auto = \"patch\" }\n")
+	p.save("extensions.hcl", p.packages+"updates { auto = \"patch\" }\n")
 	if found = p.check("--yes"); len(found.RolledBack) != 1 || len(p.lines("starts")) != starts {
 		t.Fatalf("it was tried again: %+v", found)
 	}
 
 	p.release("a", "v1.0.2")
-	p.put("extensions.hcl", p.packages+"updates { auto = \"minor\" }\n")
+	p.save("extensions.hcl", p.packages+"updates { auto = \"minor\" }\n")
 	if found = p.check("--yes"); len(found.RolledBack) != 0 {
 		t.Fatalf("%+v", found)
 	}
-	p.contains(p.get(".cursor/mcp.json"), "a-v1.0.2")
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.2")
 }
 
 func TestAutomaticUpdateLeavesATeamsLock(t *testing.T) {
-	git := func(p *updating, args ...string) {
-		cmd := exec.Command("git", args...)
-		cmd.Dir, cmd.Env = p.dir, p.env
-		p.must(cmd.Run())
-	}
-	p := newUpdating(t, func(p *updating) { git(p, "init", "--quiet") })
+	p := newUpdating(t, func(p *updating) { p.git("init", "--quiet") })
 	p.release("a", "v1.0.1")
 	shared := func(every string) {
-		p.put("extensions.hcl", p.packages+"updates {\nauto = \"patch\"\nevery = \""+every+"\"\n}\n")
+		p.save("extensions.hcl", p.packages+"updates {\nauto = \"patch\"\nevery = \""+every+"\"\n}\n")
 		p.contains(p.check("--yes").Newer[0].Reason, "shared through git")
-		p.contains(p.get(".cursor/mcp.json"), "a-v1.0.0")
+		p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0")
 	}
 	shared("1d")
-	git(p, "add", "extensions.lock.hcl")
-	p.put(".gitignore", "extensions.lock.hcl\n")
+	p.git("add", "extensions.lock.hcl")
+	p.save(".gitignore", "extensions.lock.hcl\n")
 	shared("2d")
 
-	git(p, "rm", "--cached", "--quiet", "extensions.lock.hcl")
-	p.put("extensions.hcl", p.packages+"updates { auto = \"patch\" }\n")
+	p.git("rm", "--cached", "--quiet", "extensions.lock.hcl")
+	p.save("extensions.hcl", p.packages+"updates { auto = \"patch\" }\n")
 	p.check("--yes")
-	p.contains(p.get(".cursor/mcp.json"), "a-v1.0.1")
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.1")
+}
+
+// killedBeforeVerdict leaves v1.0.1 of both packages installed and unprobed. That of a is broken.
+func killedBeforeVerdict(t *testing.T) *updating {
+	p := newUpdating(t, func(*updating) {})
+	hangsOnce := fmt.Sprintf("if mkdir %s; then exec sleep 600; fi; exit 3 # a-v1.0.1", p.file("probing"))
+	p.publish("a", "v1.0.1", fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q]\n", hangsOnce))
+	p.release("b", "v1.0.1")
+	p.save("extensions.local.hcl", "updates { auto = \"patch\" }\n")
+	w := p.watch()
+	p.eventually("the probe of the update", func() bool { _, err := os.Stat(p.file("probing")); return err == nil })
+	p.must(w.cmd.Process.Kill())
+	p.gone(fmt.Sprint(w.cmd.Process.Pid))
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.1", "b-v1.0.1")
+	return p
+}
+
+func TestAnUpdateIsProbedAfterAKill(t *testing.T) {
+	p := killedBeforeVerdict(t)
+	found := p.check()
+	if len(found.RolledBack) != 1 || len(found.Updated) != 1 || len(found.Failed) != 0 {
+		t.Fatalf("%+v", found)
+	}
+	p.contains(found.RolledBack[0].Reason, "server.a failed its probe")
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0", "b-v1.0.1")
+	p.loadout("plan", "--check")
+}
+
+func TestAnUpdateIsProbedAfterAKillWithNoSchedule(t *testing.T) {
+	p := killedBeforeVerdict(t)
+	p.must(os.Remove(filepath.Join(p.dir, "extensions.local.hcl")))
+	p.check()
+	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0", "b-v1.0.1")
+}
+
+func TestUndoingAnUpdateApprovesNothingElse(t *testing.T) {
+	p := killedBeforeVerdict(t)
+	p.save("extensions.hcl", strings.Replace(p.packages, `["cursor"]`, `["cursor", "claude-code"]`, 1))
+	if found := p.check(); len(found.Failed) != 1 || p.read(".mcp.json") != "" {
+		t.Fatalf("%+v\n%s", found, p.read(".mcp.json"))
+	}
+	p.contains(p.loadout("status"), "server.a failed its probe", "run loadout rollback")
+}
+
+func TestAutomaticUpdateOfTheUserManifest(t *testing.T) {
+	p := newUpdating(t, func(p *updating) {
+		p.dir, p.scope = p.file(".config/loadout"), []string{"--user"}
+		p.must(os.MkdirAll(p.dir, 0o700))
+		// Dotfiles in git are still one person's.
+		p.git("init", "--quiet")
+	})
+	p.release("a", "v1.0.1", "-exit", "3")
+	p.release("b", "v1.0.1")
+	p.save("extensions.hcl", p.packages+"updates { auto = \"patch\" }\n")
+	if found := p.check(); len(found.RolledBack) != 1 || len(found.Updated) != 1 {
+		t.Fatalf("%+v", found)
+	}
+	p.contains(p.read("../../.cursor/mcp.json"), "a-v1.0.0", "b-v1.0.1")
+	p.loadout("plan", "--user", "--check")
+}
+
+// npmInstall stands in for npm install. Version 1.0.2 of the package crashes.
+const npmInstall = `#!/bin/sh
+mkdir -p node_modules/db
+echo '{"bin": "start"}' > node_modules/db/package.json
+case $(cat package.json) in *1.0.2*) flags='-exit 3';; esac
+printf '#!/bin/sh\nexec mcptest %s\n' "$flags" > node_modules/db/start
+chmod +x node_modules/db/start
+`
+
+func TestAutomaticUpdateOfAnNPMServer(t *testing.T) {
+	p, registry := &updating{runProject: newRunProject(t)}, registrytest.Serve(t)
+	tools := t.TempDir()
+	for _, name := range []string{"npm", "node"} {
+		p.must(os.WriteFile(filepath.Join(tools, name), []byte(npmInstall), 0o700))
+	}
+	p.env = slices.Concat(p.env, registry.Env(), []string{"PATH=" + tools + ":" + os.Getenv("PATH")})
+	release := func(version, every string) {
+		registry.PublishNPM(registrytest.Package{Name: "db", Version: version, Bin: map[string]string{"db": "start"}})
+		p.save("extensions.local.hcl", fmt.Sprintf("server \"db\" { source = \"npm:db\" }\nupdates {\nauto = \"patch\"\nevery = %q\n}\n", every))
+	}
+	p.save("extensions.hcl", "apps = [\"cursor\"]\n")
+	release("1.0.0", "1d")
+	p.loadout("apply", "--yes")
+
+	release("1.0.1", "2d")
+	if found := p.check(); len(found.Updated) != 1 || !found.Updated[0].Personal {
+		t.Fatalf("%+v", found)
+	}
+	p.contains(p.read(".cursor/mcp.json"), "db@1.0.1")
+
+	release("1.0.2", "3d")
+	if found := p.check(); len(found.RolledBack) != 1 {
+		t.Fatalf("%+v", found)
+	}
+	p.contains(p.read(".cursor/mcp.json"), "db@1.0.1")
+	p.loadout("plan", "--check")
 }

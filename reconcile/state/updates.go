@@ -7,7 +7,10 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const updatesFile = "updates.json"
+const (
+	updatesFile = "updates.json"
+	trialsFile = "trials.json"
+)
 
 // Updates is what the scheduled checks have found. It is zero before the first.
 type Updates struct {
@@ -54,4 +57,41 @@ func (s Store) Schedule() (*Schedule, error) {
 func (s Store) SaveSchedule(schedule *Schedule) error {
 	schedule.Format = Format
 	return s.write(new(disk.Tracker), updatesFile, encode(schedule))
+}
+
+// Trial is the automatic update of one block of the manifest. It is stored from
+// before it is applied until it has passed its probe or gone back.
+type Trial struct {
+	Updates []Update `json:"updates"`
+	Before  Pins     `json:"before"`
+	After   Pins     `json:"after"`
+	// Healthy lists the block's servers that passed their probe before.
+	Healthy []spec.Address `json:"healthy"`
+}
+
+// Pins is one block's part of the two locks.
+type Pins struct {
+	Shared map[spec.Address]spec.Pin `json:"shared,omitempty"`
+	Local  map[spec.Address]spec.Pin `json:"local,omitempty"`
+}
+
+type storedTrials struct {
+	versioned
+	Blocks map[spec.Address]*Trial `json:"blocks"`
+}
+
+// Trials gives the updates that have no verdict yet, by block.
+func (s Store) Trials() (map[spec.Address]*Trial, error) {
+	var stored storedTrials
+	_, err := s.read(new(disk.Tracker), trialsFile, &stored)
+	return stored.Blocks, err
+}
+
+// SaveTrials replaces them.
+func (s Store) SaveTrials(blocks map[spec.Address]*Trial) error {
+	var data []byte
+	if len(blocks) > 0 {
+		data = encode(storedTrials{versioned{Format}, blocks})
+	}
+	return s.write(new(disk.Tracker), trialsFile, data)
 }

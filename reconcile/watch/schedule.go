@@ -26,44 +26,61 @@ type Schedule struct {
 }
 
 // Run makes one check if any is due, however many were missed, and gives the time
-// of the next. That is zero where there is none. A failed check is a result, and no error.
+// of the next. That is zero where there is none. A failed check is a result, and no
+// error. An update that a killed process left unprobed comes first, due or not.
 func (s Schedule) Run(ctx context.Context, r *reconcile.Reconciler) (next time.Time, err error) {
 	manifest, invalid := r.Manifest(new(disk.Tracker))
-	if invalid != nil || manifest.Updates.Every == 0 {
-		return time.Time{}, nil //nolint:nilerr // The pass reports a broken manifest.
+	trials, err := r.Store().Trials()
+	if invalid != nil || err != nil || manifest.Updates.Every == 0 && len(trials) == 0 {
+		return time.Time{}, err // The pass reports a broken manifest.
 	}
 	stored, err := r.Store().Schedule()
 	if err != nil {
 		return time.Time{}, err
 	}
 	// A last check in the future means that the clock has been set back.
-	if now := time.Now(); stored.Block == manifest.Updates && now.Before(stored.Next) && !now.Before(stored.Checked) {
+	now := time.Now()
+	due := manifest.Updates.Every != 0 && (stored.Block != manifest.Updates || !now.Before(stored.Next) || now.Before(stored.Checked))
+	if !due && len(trials) == 0 {
 		return stored.Next, nil
 	}
-	trusted, _ := r.Trusted(new(disk.Tracker)) // The pass reports a damaged record.
-	found, refused := &stored.Updates, stored.RolledBack
-	found.Updated, found.Failed, found.Error = nil, nil, ""
-	if err := s.Check(r, ctx, found, s.Yes || trusted); ctx.Err() != nil {
+	found, refused := &stored.Updates, slices.Clone(stored.RolledBack)
+	found.Updated, found.Failed = nil, nil
+	if len(trials) > 0 {
+		err = r.ResumeUpdates(ctx, found)
+	}
+	if due && err == nil {
+		trusted, _ := r.Trusted(new(disk.Tracker)) // The pass reports a damaged record.
+		err = s.Check(r, ctx, found, s.Yes || trusted)
+	}
+	if ctx.Err() != nil {
 		return time.Time{}, ctx.Err()
-	} else if err != nil {
-		found.Error = err.Error()
 	}
-	wait := manifest.Updates.Every
-	if found.Error == "" && len(found.Failed) == 0 {
-		found.Failures = 0
-	} else {
-		wait = min(wait/2, firstRecheck<<min(found.Failures, 20))
-		found.Failures++
+	if found.Error, stored.Block = describe(err), manifest.Updates; due {
+		planNext(found, manifest.Updates.Every)
+	} else if manifest.Updates.Every == 0 {
+		found.Next = time.Time{}
 	}
-	// A tenth either way keeps a team's machines from asking together.
-	wait += rand.N(wait/5) - wait/10
-	stored.Block, found.Checked = manifest.Updates, time.Now().UTC().Truncate(time.Second)
-	found.Next = found.Checked.Add(wait).Truncate(time.Second)
 	if err := r.Store().SaveSchedule(stored); err != nil {
 		return found.Next, err
 	}
 	s.report(found, refused)
 	return found.Next, nil
+}
+
+// planNext records that a check has ended now, and when the next is due.
+func planNext(found *state.Updates, every time.Duration) {
+	wait := every
+	if found.Error == "" && len(found.Failed) == 0 {
+		found.Failures = 0
+	} else {
+		wait = min(every/2, firstRecheck<<min(found.Failures, 20))
+		found.Failures++
+	}
+	// A tenth either way keeps a team's machines from asking together.
+	wait += rand.N(wait/5) - wait/10
+	found.Checked = time.Now().UTC().Truncate(time.Second)
+	found.Next = found.Checked.Add(wait).Truncate(time.Second)
 }
 
 func (s Schedule) report(found *state.Updates, refusedBefore []state.Update) {
