@@ -38,8 +38,10 @@ func (u *run) holdBack() {
 		}
 	}
 	if u.Updating != nil {
+		updating := slices.Sorted(slices.Values(u.Updating))
 		for _, c := range u.plan.Changes {
-			waits[c.Address] = !slices.Contains(u.Updating, u.blockOf(c.Address))
+			_, updates := slices.BinarySearch(updating, u.blockOf(c.Address))
+			waits[c.Address] = !updates
 		}
 	}
 	stopped := u.plan.Stopped()
@@ -63,10 +65,11 @@ func (u *run) onlyDisables(address spec.Address) bool {
 	return item != nil && !item.Enabled && plan.DiffDefinition(address, u.definitions.Servers[address.Name()], item.Server, nil).Action == plan.None
 }
 
-// heldByRollback reports whether the manifest is still the one that the user rolled back from.
+// heldByRollback reports whether the manifest is still the one that the user rolled
+// back from. Each followed commit has its own folder, and counts as a new manifest.
 func (u *run) heldByRollback() bool {
 	back := u.inventory.RolledBack
-	return back.To != 0 && back.Declared == u.Declared(u.files)
+	return back.To != 0 && back.Declared == u.Declared(u.files) && u.inventory.Dir == u.Dir
 }
 
 // onlyStopped reports whether there is nothing to write once the stopped items are skipped.

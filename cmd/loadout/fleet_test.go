@@ -288,3 +288,20 @@ func TestFleetCommandsReachTheFollowedManifest(t *testing.T) {
 	l.refuses("cannot change a followed repository", "update", "--from", team.url)
 	l.refuses("goes with --from", "watch", "--ref", "main")
 }
+
+func TestAnyNewCommitEndsARollback(t *testing.T) {
+	team := newFleetTeam(t)
+	const skill, installed = "skills/incident-notes/SKILL.md", ".claude/skills/incident-notes/SKILL.md"
+	text := team.read(skill)
+	team.push(skill, text+"First.\n")
+	l := team.laptop()
+	l.watch("--yes")
+	l.await(installed, "First.")
+	team.push(skill, text+"Second.\n")
+	l.await(installed, "Second.")
+	l.loadout("rollback", "--yes", "--from", team.url)
+	l.await("log", "holding off")
+	l.contains(l.text(installed), "First.")
+	team.push(skill, text+"Third.\n")
+	l.await(installed, "Third.")
+}
