@@ -37,16 +37,28 @@ type Applied struct {
 	// neighbour is the other manifest that reaches here, and may switch servers off.
 	neighbour *state.Store
 	secrets   *secret.Store
+
+	own, other state.Cached[*state.Definitions]
+	origins    state.Cached[map[spec.Address]*spec.Item]
 }
 
-func (a *Applied) definitions() (*state.Definitions, error) {
-	return a.Store.Definitions(new(disk.Tracker))
+func (a *Applied) definitions() (*state.Definitions, error) { return a.own.Get(a.Store.Definitions) }
+
+// Flag is what a command line needs to reach this manifest.
+func (a *Applied) Flag() string {
+	switch {
+	case a.From != "":
+		return " --from " + a.From
+	case a.User:
+		return " --user"
+	}
+	return ""
 }
 
 // Everywhere reads every applied definition, whether or not it is on here.
 func (a *Applied) Everywhere() (map[string]*spec.Server, error) {
 	definitions, err := a.definitions()
-	return definitions.Servers, err
+	return maps.Clone(definitions.Servers), err
 }
 
 // Servers reads the definitions that are on here.
@@ -54,9 +66,10 @@ func (a *Applied) Servers() (map[string]*spec.Server, error) {
 	own, err := a.definitions()
 	other := &state.Definitions{}
 	if err == nil && a.neighbour != nil {
-		other, err = a.neighbour.Definitions(new(disk.Tracker))
+		other, err = a.other.Get(a.neighbour.Definitions)
 	}
-	maps.DeleteFunc(own.Servers, func(name string, server *spec.Server) bool {
+	servers := maps.Clone(own.Servers)
+	maps.DeleteFunc(servers, func(name string, server *spec.Server) bool {
 		apps, narrowed := own.Apps[name]
 		forOthers := narrowed && a.For != nil && !slices.ContainsFunc(a.For, func(app string) bool { return slices.Contains(apps, app) })
 		// An app settles a clash of two entries itself, but cannot see into a gateway.
@@ -64,7 +77,7 @@ func (a *Applied) Servers() (map[string]*spec.Server, error) {
 			(server.Mode == spec.Gateway || other.Servers[name].Mode == spec.Gateway)
 		return forOthers || eclipsed || !own.On(name, a.here) || other.SwitchesOff(name, a.here)
 	})
-	return own.Servers, err
+	return servers, err
 }
 
 // Known reports whether an apply has dealt with a server, if only to switch it off.
@@ -75,7 +88,8 @@ func (a *Applied) Known(name string) bool {
 
 // Server gives one applied definition. A person may ask for one that is off here.
 func (a *Applied) Server(name string) (*spec.Server, error) {
-	servers, err := a.Everywhere()
+	definitions, err := a.definitions()
+	servers := definitions.Servers
 	switch {
 	case err != nil:
 		return nil, err

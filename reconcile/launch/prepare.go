@@ -43,11 +43,14 @@ func (l *Launch) Close() { _ = l.stderr.Close() }
 func NeedsUser(err error) bool {
 	_, noProgram := errors.AsType[*program.Missing](err)
 	_, noSecret := errors.AsType[*secret.Missing](err)
-	return noProgram || noSecret || errors.Is(err, mcp.ErrSignIn)
+	return noProgram || noSecret || errors.Is(err, mcp.ErrSignIn) || errors.Is(err, errPolicy)
 }
 
-// Prepare resolves a definition. It installs an npm server on first use.
+// Prepare resolves a definition that the machine's policies allow. It installs an npm server on first use.
 func (a *Applied) Prepare(ctx context.Context, name string, server *spec.Server) (*Launch, error) {
+	if err := a.permit(name, server); err != nil {
+		return nil, err
+	}
 	l := &Launch{}
 	l.stderr = l.masker.Writer(io.MultiWriter(a.Store.Log(name), &l.tail))
 	l.Target = mcp.Target{Transport: server.Reach(), Stderr: l.stderr, StartTimeout: server.StartTimeout}
@@ -159,6 +162,9 @@ func (a *Applied) OAuth(ctx context.Context, name string, server *spec.Server) (
 	if server.Reach() == spec.Stdio {
 		return oauth.Server{}, fmt.Errorf("server.%s is a local program, which has no sign-in; give it a token with %s",
 			name, cmp.Or(strings.Join(server.Names(spec.Env), ", "), `secret("NAME") in its env`))
+	}
+	if err := a.permit(name, server); err != nil {
+		return oauth.Server{}, fmt.Errorf("server.%s: %w", name, err)
 	}
 	v := a.values(ctx, name, server, &secret.Masker{})
 	signIn := v.oauth(server)

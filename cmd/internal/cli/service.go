@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/loadout/loadout/drivers/service"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/gateway/listen/loopback"
+	"github.com/loadout/loadout/spec"
 )
 
 func (s *session) serviceCommand() *cli.Command {
@@ -68,7 +70,10 @@ func (s *session) served(c *cli.Context) (*reconcile.Reconciler, error) {
 }
 
 func (s *session) installService(c *cli.Context, r *reconcile.Reconciler, unit *service.Service, shown *view.Service) (err error) {
-	job := service.Job{Variables: app.Builtin.Variables()}
+	if policy := s.Host.Getenv(spec.PolicyVariable); policy != "" && !filepath.IsAbs(policy) {
+		return fmt.Errorf("%s is a relative path, which a service cannot follow; set it to the whole path", spec.PolicyVariable)
+	}
+	job := service.Job{Variables: append(app.Builtin.Variables(), spec.PolicyVariable)}
 	if job.Args, err = s.watchArguments(c, r); err != nil {
 		return err
 	}
