@@ -72,6 +72,6 @@ func (t Tree) Find(path string) (File, bool) {
 
 // PlainText gives text without a BOM, and with LF for every line ending.
 func PlainText(data []byte) []byte {
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(byteOrderMark)), []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 }

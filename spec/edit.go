@@ -94,7 +94,7 @@ func Edit(document Document) (*Editor, error) {
 
 func (e *Editor) parse(text string) (*hclsyntax.Body, error) {
 	data := []byte(text + "\n")
-	if nesting(data) > maxNesting {
+	if tooDeep(data) {
 		return nil, fmt.Errorf("%s: brackets may nest %d deep", e.name, maxNesting)
 	}
 	file, diagnostics := hclsyntax.ParseConfig(data, e.name, hcl.InitialPos)

@@ -11,10 +11,17 @@ import (
 // Quote writes text as an HCL string in which nothing is a template.
 func Quote(text string) string { return `"` + escape(text) + `"` }
 
+// QuoteList writes texts as an HCL list.
+func QuoteList[S ~string](texts []S) string {
+	return list(texts, func(text S) string { return Quote(string(text)) })
+}
+
 // escape differs from hclwrite's in that the result stays text when a
 // reference follows it, and when it holds $${ itself.
 func escape(text string) string {
 	var b strings.Builder
+	// next is what follows the present run of $ and %.
+	next := text
 	for i, c := range text {
 		switch {
 		case c == '"' || c == '\\':
@@ -22,7 +29,10 @@ func escape(text string) string {
 		case c == '\n':
 			b.WriteString(`\n`)
 		case c == '$' || c == '%':
-			if next := strings.TrimLeft(text[i:], "$%"); next == "" && c == '$' || strings.HasPrefix(next, "{") {
+			if len(next) >= len(text)-i {
+				next = strings.TrimLeft(text[i:], "$%")
+			}
+			if next == "" && c == '$' || strings.HasPrefix(next, "{") {
 				fmt.Fprintf(&b, `\u%04x`, c)
 			} else {
 				b.WriteRune(c)
@@ -75,7 +85,7 @@ func (b *Body) Flag(name string, on bool) {
 // Texts adds a list of strings. An empty list is written; a nil one is not.
 func (b *Body) Texts(name string, texts []string) {
 	if texts != nil {
-		b.Set(name, list(texts, Quote))
+		b.Set(name, QuoteList(texts))
 	}
 }
 
@@ -114,6 +124,9 @@ func list[T any](items []T, write func(T) string) string {
 	}
 	return "[" + strings.Join(written, ", ") + "]"
 }
+
+// Canonical is the block's source as a manifest has it.
+func (b Block) Canonical() string { return canonical(b.String()) }
 
 // String is the block's source, ending in a newline. Nothing is aligned, so
 // that a change to one line of a lock never touches another.

@@ -94,7 +94,7 @@ func PathVariable(path string) (name, fallback, rest string, ok bool) {
 
 // IsHostPath reports whether a path names a place on the machine, and not one in a project.
 func IsHostPath(path string) bool {
-	return path == "~" || hasAnyPrefix(path, "~/", "${", "@config/", "@dotconfig/", "/") || filepath.IsAbs(path)
+	return path == "~" || HasAnyPrefix(path, "~/", "${", "@config/", "@dotconfig/", "/") || filepath.IsAbs(path)
 }
 
 // Short writes an absolute path with slashes, and with ~ for the home folder.

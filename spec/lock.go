@@ -113,7 +113,7 @@ func (l Locked) body() Body {
 		b.Set("outputs", "{\n"+strings.Join(lines, "")+"}")
 	}
 	if len(l.Packages) > 0 && len(b.Attributes) > 0 {
-		b.Attributes = slices.Insert(b.Attributes, 0, Attribute{"in", list(l.Packages, func(a Address) string { return Quote(string(a)) })})
+		b.Attributes = slices.Insert(b.Attributes, 0, Attribute{"in", QuoteList(l.Packages)})
 	}
 	return b
 }
@@ -189,6 +189,6 @@ func SameLock(stored, encoded []byte) bool {
 	if bytes.Equal(stored, encoded) {
 		return true
 	}
-	stored = bytes.TrimPrefix(stored, []byte("\ufeff"))
+	stored = bytes.TrimPrefix(stored, []byte(byteOrderMark))
 	return slices.EqualFunc(bytes.Fields(stored), bytes.Fields(encoded), bytes.Equal)
 }

@@ -93,3 +93,19 @@ func TestSourceScheme(t *testing.T) {
 		}
 	}
 }
+
+func TestNestingIsCountedOutsideText(t *testing.T) {
+	const deep = 40000
+	for expression, want := range map[string]bool{
+		strings.Repeat(`[")",`, deep):            true,
+		strings.Repeat("!", deep) + "true":       true,
+		strings.Repeat("a?b:", deep) + "c":       true,
+		`"` + strings.Repeat("%{if a}", deep):    true,
+		`"` + strings.Repeat(":-( ", deep) + `"`: false,
+	} {
+		_, err := decode("apps = [\"codex\"]\nrule \"r\" {\ncontent = " + expression + "\n}\n")
+		if (err != nil) != want || want && !strings.Contains(err.Error(), "Nested too deeply") {
+			t.Errorf("%.20s: got %.200v", expression, err)
+		}
+	}
+}

@@ -27,8 +27,8 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		p.Add(top, "Unfinished merge", "The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
 		return nil
 	}
-	if nesting(data) > maxNesting {
-		p.Add(top, "Nested too deeply", "Brackets may nest %d deep.", maxNesting)
+	if tooDeep(data) {
+		p.Add(top, "Nested too deeply", "Brackets and operators may nest %d deep.", maxNesting)
 		return nil
 	}
 	if p.Sources == nil {
@@ -44,17 +44,47 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 	return file.Body.(*hclsyntax.Body)
 }
 
-// nesting is the deepest run of brackets, strings and comments included.
-func nesting(data []byte) (deepest int) {
-	depth := 0
-	for _, c := range data {
+// tooDeep reports whether data nests past the limit. The parser also recurses
+// at each operator and template directive, which no file of ours has a use for.
+func tooDeep(data []byte) bool {
+	// Lexing costs as much as parsing, and a file with fewer marks than this cannot exhaust the stack.
+	const harmless = 30000
+	depth, deepest, marks := 0, 0, 0
+	for i, c := range data {
 		switch c {
 		case '(', '[', '{':
-			depth++
+			depth, marks = depth+1, marks+1
 			deepest = max(deepest, depth)
 		case ')', ']', '}':
 			depth = max(0, depth-1)
+		case '!', '?', '+', '%', '&', '|':
+			marks++
+		case '-':
+			if i == 0 || !isAlphanumeric(rune(data[i-1])) {
+				marks++
+			}
 		}
 	}
-	return deepest
+	if deepest <= maxNesting && marks < harmless {
+		return false
+	}
+	// Only tokens tell a bracket from one in a string or a comment.
+	list, _ := hclsyntax.LexConfig(data, "", hcl.InitialPos) // The parser reports the same faults.
+	depth, marks = 0, 0
+	for _, token := range list {
+		switch token.Type {
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp:
+			depth++
+		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(0, depth-1)
+		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar, hclsyntax.TokenTemplateControl,
+			hclsyntax.TokenPlus, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr:
+			marks++
+		default:
+		}
+		if depth+marks > maxNesting {
+			return true
+		}
+	}
+	return false
 }

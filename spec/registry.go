@@ -33,6 +33,12 @@ func (r Registries) Index(name string) (Index, bool) {
 	return Index{}, false
 }
 
+// IndexOf returns the block that a registry: source names.
+func (r Registries) IndexOf(s Source) (Index, bool) {
+	name, _, _ := strings.Cut(s.Name(), "/")
+	return r.Index(name)
+}
+
 // For gives what a personal item, or else one of the team's, may use.
 func (r Registries) For(personal bool) Registries {
 	r.Indexes = slices.DeleteFunc(slices.Clone(r.Indexes), func(index Index) bool { return index.Personal && !personal })

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,9 +35,6 @@ type Off struct {
 // File is the path in a file:PATH target.
 func (a Address) File() (path string, ok bool) { return strings.CutPrefix(string(a), "file:") }
 
-// Workspace returns the workspace of a name, or nil.
-func (m *Manifest) Workspace(name string) *Workspace { return m.Workspaces[name] }
-
 func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 	w := &Workspace{Name: block.Labels[0], At: block.DefRange(), Personal: d.personal}
 	if err := CheckName(w.Name); err != nil {
@@ -62,7 +60,7 @@ func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 
 // staysInside reports whether a clean, slash-separated path stays inside the folder that it starts from.
 func staysInside(p string) bool {
-	return p != ".." && !hasAnyPrefix(p, "../", "/", "~", "${") && !strings.Contains(p, ":")
+	return p != ".." && !HasAnyPrefix(p, "../", "/", "~", "${") && !strings.Contains(p, ":")
 }
 
 func (d *decoder) off(r *reader, workspace string) {
@@ -86,11 +84,7 @@ func (d *decoder) off(r *reader, workspace string) {
 }
 
 func (d *decoder) checkWorkspaces() {
-	var names []string
-	for name := range d.Workspaces {
-		names = append(names, name)
-	}
-	slices.Sort(names)
+	names := slices.Sorted(maps.Keys(d.Workspaces))
 	for _, item := range d.all {
 		for _, name := range item.Workspaces {
 			if w := d.Workspaces[name]; !d.unparsed && (w == nil || w.Personal && !item.Personal) {

@@ -145,6 +145,16 @@ func (s Server) Reach() Transport {
 	return s.Transport
 }
 
+// SendsAuthorization reports whether the headers hold what a sign-in would supply.
+func (s Server) SendsAuthorization() bool {
+	for name := range s.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return true
+		}
+	}
+	return false
+}
+
 // CommandLine is the program and its arguments, with a package's runner in
 // front. It is nil for a remote server.
 func (s Server) CommandLine() []Value {

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -162,12 +163,7 @@ func checkURL(v Value) string {
 	if v.Parts()[0].Reference != Text {
 		return ""
 	}
-	text, _ := v.Expand(func(p Part) (string, error) {
-		if p.Reference != Text {
-			return "0", nil
-		}
-		return p.Text, nil
-	})
+	text := v.Map(func(p Part) string { return cmp.Or(p.Text, "0") })
 	parsed, err := url.Parse(text)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return "A url starts with https:// or http:// and names a host."

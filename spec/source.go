@@ -50,8 +50,8 @@ func (s Source) Scheme() Scheme {
 	switch {
 	case s.Location == "":
 		return Inline
-	case s.Location == "." || s.Location == ".." || hasAnyPrefix(s.Location, "./", "../", `.\`, `..\`, "/", "~/"),
-		len(prefix) == 1 && hasAnyPrefix(rest, `\`, "/"):
+	case s.Location == "." || s.Location == ".." || HasAnyPrefix(s.Location, "./", "../", `.\`, `..\`, "/", "~/"),
+		len(prefix) == 1 && HasAnyPrefix(rest, `\`, "/"):
 		return Local
 	case !hasPrefix || rest == "" || strings.HasPrefix(prefix, "-"):
 		return unknown
@@ -61,11 +61,11 @@ func (s Source) Scheme() Scheme {
 		return Registered
 	case prefix == string(NPM) || prefix == string(PyPI) || prefix == string(OCI):
 		return Packaged
-	case s.IsArchive() && hasAnyPrefix(strings.ToLower(s.Location), "https://", "http://"):
+	case s.IsArchive() && HasAnyPrefix(strings.ToLower(s.Location), "https://", "http://"):
 		return Download
-	case prefix == "github" || hasAnyPrefix(strings.ToLower(s.Location), "https://", "http://", "ssh://", "git://", "file://"):
+	case prefix == "github" || HasAnyPrefix(strings.ToLower(s.Location), "https://", "http://", "ssh://", "git://", "file://"):
 		return Git
-	case strings.ContainsAny(prefix, "/ ") || hasAnyPrefix(rest, "//", ":"):
+	case strings.ContainsAny(prefix, "/ ") || HasAnyPrefix(rest, "//", ":"):
 		return unknown
 	case strings.ContainsAny(prefix, "@.") || strings.HasSuffix(rest, ".git") || !misspelt(prefix):
 		return Git // scp-like, with a host name or an ssh alias
@@ -117,13 +117,9 @@ func (s Source) String() string {
 	return text
 }
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
+// HasAnyPrefix reports whether s starts with one of the prefixes.
+func HasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 func (s *Source) read(r *reader) {
@@ -172,7 +168,7 @@ func (s Source) check(r *reader) {
 			r.Add(r.at("source"), "Credentials in a source", "They would be copied into the lock. Remove them and use a git credential helper.")
 		}
 	}
-	if s.Path == ".." || hasAnyPrefix(s.Path, "../", "/") {
+	if s.Path == ".." || HasAnyPrefix(s.Path, "../", "/") {
 		r.Add(r.at("path"), "Path leaves the source", "path names a folder or file inside the source.")
 	} else if s.Path != "" && (scheme == Inline || scheme == Catalog) {
 		r.Add(r.at("path"), "Attribute does not apply", "path needs a folder or git source.")

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -11,12 +12,17 @@ import (
 // "" where none is near.
 func Suggest[S ~string](typed string, known []S) string {
 	typed = strings.ToLower(typed)
-	best, least := "", min(3, len(typed)/2+1)+1
+	// More than one slip in three letters makes another word.
+	most := min(3, (len(strings.TrimLeft(typed, "-"))+1)/3)
+	best, least := "", most+1
 	for _, word := range known {
 		lower := strings.ToLower(string(word))
 		distance := levenshtein.Distance(typed, lower, nil)
-		if len(typed) > 2 && (strings.HasPrefix(lower, typed) || strings.HasSuffix(lower, typed)) || len(lower) > 2 && strings.HasPrefix(typed, lower) {
-			distance = min(distance, 2)
+		if extends(lower, typed) || extends(typed, lower) {
+			distance = min(distance, most, 2)
+		}
+		if distance == 2 && sameLetters(typed, lower) {
+			distance = 1
 		}
 		if distance < least {
 			best, least = string(word), distance
@@ -26,4 +32,13 @@ func Suggest[S ~string](typed string, known []S) string {
 		return ""
 	}
 	return fmt.Sprintf(" Did you mean %q?", best)
+}
+
+func extends(word, part string) bool {
+	return len(part) > 2 && (strings.HasPrefix(word, part) || strings.HasSuffix(word, part))
+}
+
+// sameLetters tells two swapped letters from two wrong ones.
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -53,6 +54,14 @@ func Ref(reference Reference, args ...string) Value {
 	return Value("${" + Part{Reference: reference, Args: args}.call(strconv.Quote) + "}")
 }
 
+// Value is the part on its own.
+func (p Part) Value() Value {
+	if p.Reference == Text {
+		return Literal(p.Text)
+	}
+	return Ref(p.Reference, p.Args...)
+}
+
 func (p Part) call(quote func(string) string) string {
 	if len(p.Args) == 0 {
 		return string(p.Reference)
@@ -93,8 +102,8 @@ func (v Value) Parts() []Part {
 
 // cutReference reads `{name("arg", ...)}` from the start of s.
 func cutReference(s string) (part Part, rest string, ok bool) {
-	end := strings.IndexAny(s, "(}")
-	if !strings.HasPrefix(s, "{") || end < 2 {
+	end := strings.IndexAny(s, "(}$")
+	if !strings.HasPrefix(s, "{") || end < 2 || s[end] == '$' {
 		return part, s, false
 	}
 	part.Reference, rest = Reference(s[1:end]), s[end:]
@@ -143,15 +152,23 @@ func (v Value) Expand(each func(Part) (string, error)) (string, error) {
 	return b.String(), nil
 }
 
+// Map is Expand for a function that cannot fail.
+func (v Value) Map(each func(Part) string) string {
+	var b strings.Builder
+	for _, part := range v.Parts() {
+		b.WriteString(each(part))
+	}
+	return b.String()
+}
+
+// Rewrite gives the value with what each gives in place of each part.
+func (v Value) Rewrite(each func(Part) Value) Value {
+	return Value(v.Map(func(p Part) string { return string(each(p)) }))
+}
+
 // String shows the value to a person.
 func (v Value) String() string {
-	text, _ := v.Expand(func(p Part) (string, error) {
-		if p.Reference == Text {
-			return p.Text, nil
-		}
-		return string(Ref(p.Reference, p.Args...)), nil
-	})
-	return text
+	return v.Map(func(p Part) string { return cmp.Or(p.Text, string(p.Value())) })
 }
 
 // HCL is the expression that decodes to the value.
@@ -160,13 +177,10 @@ func (v Value) HCL() string {
 	if len(parts) == 1 && parts[0].Reference != Text {
 		return parts[0].call(Quote)
 	}
-	var b strings.Builder
-	for _, part := range parts {
+	return `"` + v.Map(func(part Part) string {
 		if part.Reference == Text {
-			b.WriteString(escape(part.Text))
-		} else {
-			b.WriteString("${" + part.call(Quote) + "}")
+			return escape(part.Text)
 		}
-	}
-	return `"` + b.String() + `"`
+		return "${" + part.call(Quote) + "}"
+	}) + `"`
 }

@@ -5,16 +5,12 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/spec"
 )
@@ -135,11 +131,13 @@ func (c *Client) listing(ctx context.Context, from index, p spec.Package) (listi
 
 func (c *Client) load(ctx context.Context, from index, p spec.Package, request fetch.Request) (listing, error) {
 	address := fetch.Redact(request.URL)
-	digest := spec.DigestOf([]byte(address + "\n" + request.Accept))
-	path := filepath.Join(c.Host.CacheDir(), "registry", string(digest)+".json")
-	cached, ok := readListing(path)
+	file := cacheFor[listing](c.Host, "registry", address+"\n"+request.Accept)
+	cached := file.read()
+	if cached.Format != listingFormat {
+		cached = listing{}
+	}
 	if c.Offline {
-		if !ok {
+		if cached.Format == 0 {
 			return listing{}, ErrNotCached
 		}
 		return cached, nil
@@ -160,19 +158,8 @@ func (c *Client) load(ctx context.Context, from index, p spec.Package, request f
 		return listing{}, fmt.Errorf("%s did not answer with a list of versions; check %s", address, from.setting)
 	}
 	l.Format, l.ETag = listingFormat, response.ETag
-	if data, err := json.Marshal(l); err == nil && filepath.IsAbs(path) {
-		_ = disk.Replace(path, data, false) // The answer holds without a cache.
-	}
+	file.write(l)
 	return l, nil
-}
-
-func readListing(path string) (listing, bool) {
-	var l listing
-	data, err := os.ReadFile(path)
-	if err != nil || !filepath.IsAbs(path) || json.Unmarshal(data, &l) != nil || l.Format != listingFormat {
-		return listing{}, false
-	}
-	return l, true
 }
 
 func (from index) explain(address string, err error) error {

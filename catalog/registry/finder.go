@@ -6,14 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/npm"
 	"github.com/loadout/loadout/spec"
@@ -164,11 +161,8 @@ func errNotRegistry(address string) error {
 }
 
 func (f *Finder) load(ctx context.Context, address string) ([]byte, error) {
-	path := filepath.Join(f.host.CacheDir(), "entries", string(spec.DigestOf([]byte(address)))+".json")
-	var cached cachedAnswer
-	if data, err := os.ReadFile(path); err != nil || !filepath.IsAbs(path) || json.Unmarshal(data, &cached) != nil {
-		cached = cachedAnswer{}
-	}
+	file := cacheFor[cachedAnswer](f.host, "entries", address)
+	cached := file.read()
 	if f.offline {
 		if cached.Body == nil {
 			return nil, fmt.Errorf("the answer of %s is not in the cache; run this once without --offline", fetch.Redact(address))
@@ -187,13 +181,10 @@ func (f *Finder) load(ctx context.Context, address string) ([]byte, error) {
 		return cached.Body, nil
 	}
 	body := bytes.TrimPrefix(response.Body, []byte("\ufeff"))
-	data, err := json.Marshal(cachedAnswer{response.ETag, body})
-	if err != nil {
+	if !json.Valid(body) {
 		return nil, errNotRegistry(address)
 	}
-	if filepath.IsAbs(path) {
-		_ = disk.Replace(path, data, false) // The answer holds without a cache.
-	}
+	file.write(cachedAnswer{response.ETag, body})
 	return body, nil
 }
 

@@ -29,6 +29,17 @@ func OfficialURL(host spec.Host, in spec.Registries) string {
 	return cmp.Or(in.URL, host.Getenv("LOADOUT_REGISTRY_URL"), "https://registry.modelcontextprotocol.io")
 }
 
+// Address is the URL at which a registry: source is looked up, and "" for any other source.
+func Address(host spec.Host, in spec.Registries, s spec.Source) string {
+	if s.Scheme() != spec.Registered {
+		return ""
+	}
+	if index, ok := in.IndexOf(s); ok {
+		return index.URL
+	}
+	return OfficialURL(host, in)
+}
+
 // officialEntry is a server.json with the registry's word on it.
 type officialEntry struct {
 	Server json.RawMessage

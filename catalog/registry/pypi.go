@@ -25,7 +25,7 @@ func pypiIndex(host spec.Host) index {
 		http: &fetch.Client{Host: host, CAFiles: []string{host.Getenv("PIP_CERT"), host.Getenv("REQUESTS_CA_BUNDLE")}},
 		request: func(name string) fetch.Request {
 			return fetch.Request{
-				URL:    strings.TrimRight(strings.TrimSpace(base), "/") + "/" + projectName(name) + "/",
+				URL:    strings.TrimRight(strings.TrimSpace(base), "/") + "/" + ProjectName(name) + "/",
 				Accept: "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.2, text/html; q=0.1",
 			}
 		},
@@ -35,8 +35,8 @@ func pypiIndex(host spec.Host) index {
 	}
 }
 
-// projectName drops extras, and evens out letter case and separators as an index does.
-func projectName(name string) string {
+// ProjectName drops extras, and evens out letter case and separators as an index does.
+func ProjectName(name string) string {
 	name, _, _ = strings.Cut(name, "[")
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("._-", r) }), "-")
 }
@@ -105,11 +105,11 @@ func versionOfFile(name, file string) string {
 	if parts := strings.Split(file, "-"); strings.HasSuffix(file, ".whl") && len(parts) >= 5 {
 		return parts[1]
 	}
-	name = projectName(name)
+	name = ProjectName(name)
 	for _, ending := range []string{".tar.gz", ".tar.bz2", ".tgz", ".zip"} {
 		stem, ok := strings.CutSuffix(file, ending)
 		for i := 0; ok && i < min(len(stem), 512); i++ {
-			if stem[i] == '-' && projectName(stem[:i]) == name {
+			if stem[i] == '-' && ProjectName(stem[:i]) == name {
 				return stem[i+1:]
 			}
 		}

@@ -4,6 +4,7 @@ package app
 
 import (
 	"encoding/json"
+	"fmt"
 	"iter"
 	"path"
 	"slices"
@@ -77,6 +78,14 @@ func (s Set) Names() []string {
 		names[i] = app.Name
 	}
 	return names
+}
+
+// Check refuses a name that none of the apps has.
+func (s Set) Check(name string) error {
+	if known := s.Names(); !slices.Contains(known, name) {
+		return fmt.Errorf("%q is not one of: %s.%s", name, strings.Join(known, ", "), spec.Suggest(name, known))
+	}
+	return nil
 }
 
 // Only keeps the named apps.

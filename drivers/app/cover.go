@@ -16,8 +16,9 @@ type choice struct {
 // places that an app reads, and serves those that count as reaching it, best
 // first. The best cover reaches the fewest chosen apps that are no target, then
 // has the fewest places, then the preferred ones, then shows the item twice to
-// the fewest apps.
-func cover(chosen, targets Set, reads, serves func(*spec.App) []string) []choice {
+// the fewest apps. Where apps load every copy that they see, as of a rule, the
+// last of these comes second.
+func cover(chosen, targets Set, copiesAddUp bool, reads, serves func(*spec.App) []string) []choice {
 	readers := map[string]Set{}
 	for _, app := range chosen {
 		for _, path := range reads(app) {
@@ -46,7 +47,11 @@ func cover(chosen, targets Set, reads, serves func(*spec.App) []string) []choice
 				}
 			}
 		}
-		if cost := []int{strays, len(picked), rank, sightings}; least == nil || slices.Compare(cost, least) < 0 {
+		cost := []int{strays, len(picked), rank, sightings}
+		if copiesAddUp {
+			cost = []int{strays, sightings, len(picked), rank}
+		}
+		if least == nil || slices.Compare(cost, least) < 0 {
 			best, least = picked, cost
 		}
 	}

@@ -171,7 +171,7 @@ func (s *speller) timeout(field, what string, d time.Duration) {
 // text spells one value of a field, which is named as in the manifest.
 func (s *speller) text(field string, value spec.Value) string {
 	takesVariables := s.Variable != "" && field != "command" && field != "cwd" && !slices.Contains(s.NoVariableIn, field)
-	text, _ := value.Expand(func(part spec.Part) (string, error) {
+	return value.Map(func(part spec.Part) string {
 		switch {
 		case part.Reference == spec.Text:
 			if expands(s.Dialect, part.Text) {
@@ -180,16 +180,15 @@ func (s *speller) text(field string, value spec.Value) string {
 			if s.NoTokens && mayHoldToken(part.Text) {
 				s.fail("must have no token in its file, and %s may hold one", field)
 			}
-			return part.Text, nil
+			return part.Text
 		case part.Reference == spec.Env && takesVariables:
-			return strings.Replace(s.Variable, "NAME", part.Args[0], 1), nil
+			return strings.Replace(s.Variable, "NAME", part.Args[0], 1)
 		case part.Reference == spec.WorkspaceRoot && s.WorkspaceRoot != "":
-			return s.WorkspaceRoot, nil
+			return s.WorkspaceRoot
 		}
-		s.fail("cannot expand %s in %s", spec.Ref(part.Reference, part.Args...).HCL(), field)
-		return "", nil
+		s.fail("cannot expand %s in %s", part.Value().HCL(), field)
+		return ""
 	})
-	return text
 }
 
 // expands reports whether an app would take some of a literal text for a reference.

@@ -14,7 +14,7 @@ func (r *Renderer) Gateway(site Site, servers []*spec.Item) (unreached []string)
 	var apps []string
 	for _, item := range servers {
 		for part := range item.Server.References() {
-			all.Args = append(all.Args, spec.Ref(part.Reference, part.Args...))
+			all.Args = append(all.Args, part.Value())
 		}
 		all.URL = max(all.URL, item.Server.URL)
 		all.CallTimeout = max(all.CallTimeout, item.Server.CallTimeout)

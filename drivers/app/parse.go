@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -321,8 +322,7 @@ func (p *parser) timeout(field string, unit time.Duration) time.Duration {
 }
 
 func startsLoadout(entry Parsed) bool {
-	program := path.Base(strings.ReplaceAll(strings.ToLower(entry.Server.Command.String()), `\`, "/"))
-	if strings.TrimSuffix(program, ".exe") != "loadout" {
+	if program.Name(entry.Server.Command.String()) != "loadout" {
 		return false
 	}
 	args := entry.Server.Args

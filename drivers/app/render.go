@@ -175,7 +175,7 @@ func (r *Renderer) choose(p Placement, what string, reads, serves func(*spec.App
 		if r.covers == nil {
 			r.covers = map[coverKey][]choice{}
 		}
-		choices = cover(r.Apps, r.Apps.Only(p.For), reads, serves)
+		choices = cover(r.Apps, r.Apps.Only(p.For), strings.HasPrefix(what, "rules"), reads, serves)
 		r.covers[key] = choices
 	}
 	for _, c := range choices {

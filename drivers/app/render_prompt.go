@@ -52,6 +52,21 @@ func (r *Renderer) prompt(p Placement) {
 	}
 }
 
+// Understood reports whether an item that was read from a file in a style says
+// all that the file says to its app. Only Claude Code's format and Gemini's
+// commands are read in full, so any other must use nothing of its app's own.
+func Understood(style spec.PromptStyle, item *spec.Item) bool {
+	if style == spec.PromptClaude || item.Prompt.Gemini {
+		return true
+	}
+	file := &promptFile{Item: item, style: style}
+	if item.Address.Kind() == spec.KindAgent {
+		return item.Description != "" && item.Prompt.Settings == nil && !pattern(geminiInput).MatchString(item.Text)
+	}
+	file.command()
+	return file.commandText() == item.Text && file.losses == nil && file.keysBut(file.kept) == nil
+}
+
 // promptFile is a command or an agent on its way into one style.
 type promptFile struct {
 	*spec.Item

@@ -44,6 +44,9 @@ func TestFewestPlaces(t *testing.T) {
 		{spec.Item{Address: "skill.a", Apps: []string{"cursor"}}, all, ".cursor/skills/a", 0},
 		{spec.Item{Address: "skill.a", Apps: []string{"claude-code"}}, "claude-code cursor", ".claude/skills/a", 1},
 		{spec.Item{Address: "rule.a"}, "codex cursor", "AGENTS.md", 0},
+		// One file more, so that Copilot, which also reads AGENTS.md, gets the rule once.
+		{spec.Item{Address: "rule.a"}, "claude-code copilot cursor kiro", ".claude/rules/a.md .cursor/rules/a.mdc .kiro/steering/a.md", 0},
+		{spec.Item{Address: "rule.a"}, "codex copilot vscode cursor", "AGENTS.md", 0},
 		{spec.Item{Address: "rule.a"}, all, ".claude/rules/a.md AGENTS.md GEMINI.md", 0},
 		{spec.Item{Address: "rule.a", Globs: []string{"*.go"}}, "codex cursor", ".cursor/rules/a.mdc AGENTS.md", 1},
 	} {

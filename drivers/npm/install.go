@@ -151,7 +151,7 @@ func runNpm(ctx context.Context, host spec.Host, npm, attempt string, p spec.Pac
 	}
 	cmd.Stderr = cmd.Stdout
 	cmd.WaitDelay = time.Second
-	endTogether(cmd)
+	program.Detach(cmd)
 	err := cmd.Run()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -1,11 +1,11 @@
 package npm
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/loadout/loadout/spec"
 )
@@ -32,15 +32,8 @@ func parseNpmrc(host spec.Host, data []byte) map[string]string {
 
 // decodeText takes UTF-8, and the UTF-16 that Windows PowerShell writes.
 func decodeText(data []byte) string {
-	wide, ok := bytes.CutPrefix(data, []byte{0xff, 0xfe})
-	if !ok {
-		return strings.TrimPrefix(string(data), "\ufeff")
-	}
-	units := make([]uint16, len(wide)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(wide[2*i:])
-	}
-	return string(utf16.Decode(units))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // What cannot be decoded is replaced.
+	return string(text)
 }
 
 // unquote takes the quotes from a key or value, or else the comment from its end.

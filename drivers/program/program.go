@@ -1,5 +1,5 @@
-// Package program finds the programs that servers start, and says how to get
-// one that is missing. It starts nothing.
+// Package program finds the programs that servers start, says how to get one
+// that is missing, and prepares a command to run apart from the terminal.
 package program
 
 import (
@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,8 +45,20 @@ func Find(host spec.Host, dir, name string) (string, error) {
 	return "", &Missing{name}
 }
 
+// Name is what a command is known by on every OS: in lower case, and without its folder or a Windows ending.
+func Name(command string) string { return path.Base(Portable(command)) }
+
+// Portable is a command's path in lower case, with slashes, and without a Windows ending.
+func Portable(command string) string {
+	command = strings.ReplaceAll(strings.ToLower(command), `\`, "/")
+	for _, ending := range []string{".exe", ".cmd", ".bat"} {
+		command = strings.TrimSuffix(command, ending)
+	}
+	return command
+}
+
 func hint(name string) string {
-	switch strings.TrimSuffix(strings.ToLower(name), ".exe") {
+	switch Name(name) {
 	case "node", "npm", "npx":
 		return "install Node.js from https://nodejs.org"
 	case "uv", "uvx":

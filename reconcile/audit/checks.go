@@ -10,7 +10,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const revoke = `revoke it, then refer to a new one with env("NAME") or secret("NAME") in the manifest`
+const revoke = `refer to it with env("NAME") or secret("NAME") in the manifest, and apply; revoke it if the file was ever shared`
 
 // LineOf is the line of the first text at or after line from, or from where there is none.
 func LineOf(data []byte, text string, from int) int {
@@ -26,10 +26,19 @@ func LineOf(data []byte, text string, from int) int {
 // Tokens looks through a whole file for credentials of a well-known shape.
 // It passes over a line where Secrets has found one.
 func (r *Report) Tokens(file string, data []byte) {
+	tokens := spec.FindTokens(data)
+	if tokens == nil {
+		return
+	}
+	reported := map[Place]bool{}
+	for _, f := range r.Findings {
+		reported[f.Place] = reported[f.Place] || f.Rule == LiteralSecret.ID
+	}
 	at, counted := Place{file, 1}, 0
-	for _, token := range spec.FindTokens(data) {
+	for _, token := range tokens {
 		at.Line, counted = at.Line+bytes.Count(data[counted:token[0]], []byte("\n")), token[0]
-		if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Place == at && f.Rule == LiteralSecret.ID }) {
+		if !reported[at] {
+			reported[at] = true
 			r.Add(LiteralSecret, at, "a token is written out", revoke)
 		}
 	}

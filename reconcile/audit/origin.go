@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -109,8 +110,7 @@ func parseOrigin(text string) origin {
 	case prefix == "npm" || prefix == "catalog" || prefix == "registry":
 	case prefix == "pypi":
 		name, version, _ := strings.Cut(rest, "@")
-		name = strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune("-_.", c) }), "-")
-		text = strings.TrimSuffix("pypi:"+name+"@"+version, "@")
+		text = strings.TrimSuffix("pypi:"+registry.ProjectName(name)+"@"+version, "@")
 	case prefix == "oci":
 		return imageOrigin(rest)
 	case prefix == "github":

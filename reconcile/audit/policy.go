@@ -94,7 +94,18 @@ func (ps Policies) Signers() (lists [][]string) {
 
 // Location judges a place by the lists alone.
 func (ps Policies) Location(location string) *Violation {
-	return ps.first(func(p spec.Policy) *Violation { return listed(p, originOf(spec.Source{Location: location})) })
+	return ps.Listed(spec.Source{Location: location})
+}
+
+// Listed judges a source by the lists alone, as fits one that is not pinned or fetched yet.
+func (ps Policies) Listed(s spec.Source) *Violation {
+	return ps.first(func(p spec.Policy) *Violation { return listed(p, originOf(s)) })
+}
+
+// Registry holds the URL of an index or of the MCP Registry to deny_hosts, like any source. "" passes.
+func (ps Policies) Registry(address string) *Violation {
+	h, _ := splitURL(address)
+	return ps.first(origin{host: h, names: []string{h.name}}.deniedHost)
 }
 
 // Source judges a source before it is fetched. It is the item's own, or the one that a registry named for it.

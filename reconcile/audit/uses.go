@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -29,10 +30,7 @@ type command []string
 func (c command) String() string { return c[0] }
 
 func programPath(text string) string {
-	text = strings.ReplaceAll(strings.ToLower(text), `\`, "/")
-	for _, ending := range []string{".exe", ".cmd", ".bat"} {
-		text = strings.TrimSuffix(text, ending)
-	}
+	text = program.Portable(text)
 	if clean := path.Clean(text); !strings.Contains(text, "/") || path.IsAbs(clean) || strings.HasPrefix(clean, "../") || strings.ContainsAny(clean, ":"+hole) {
 		return clean
 	}
@@ -46,7 +44,7 @@ func (c command) matches(pattern string, denying bool) bool {
 	if !denying && strings.Contains(base, hole) {
 		return false
 	}
-	if program, args, ok := strings.Cut(pattern, " "); ok && c.matches(program, denying) && glob(args, strings.Join(c[1:], " ")) {
+	if name, args, ok := strings.Cut(pattern, " "); ok && c.matches(name, denying) && glob(args, strings.Join(c[1:], " ")) {
 		return true
 	}
 	// A bare name may well be found at the path that is denied.
@@ -56,16 +54,15 @@ func (c command) matches(pattern string, denying bool) bool {
 
 // flat is a value's text, with a hole for what only the running server knows.
 func flat(value spec.Value) string {
-	text, _ := value.Expand(func(part spec.Part) (string, error) { // The function never fails.
+	return value.Map(func(part spec.Part) string {
 		switch part.Reference {
 		case spec.Text:
-			return part.Text, nil
+			return part.Text
 		case spec.WorkspaceRoot, spec.PackageRoot:
-			return ".", nil
+			return "."
 		}
-		return hole, nil
+		return hole
 	})
-	return text
 }
 
 func usesOf(server spec.Server) (u uses) {

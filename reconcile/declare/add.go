@@ -104,7 +104,7 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 		if err := draft.Add(a.added.File, block); err != nil {
 			return Added{}, err
 		}
-		item.HCL = block.String()
+		item.HCL = block.Canonical()
 		a.added.Items = append(a.added.Items, item)
 	}
 	if err = a.copier.write(); err == nil {

@@ -29,6 +29,7 @@ type Offer struct {
 	r     *reconcile.Reconciler
 	store *source.Store
 	found paste.Found
+
 	// content holds the candidates' files, where they come from a place.
 	content *source.Snapshot
 }
@@ -93,7 +94,9 @@ func (o *Offer) readEntry(address spec.Address) error {
 	if err != nil {
 		return err
 	}
-	o.Candidates = []Candidate{{Address: address, Summary: entry.Listing.Summary, Source: spec.Source{Location: "catalog:" + address.Name()}}}
+	from := spec.Source{Location: "catalog:" + address.Name()}
+
+	o.Candidates = []Candidate{{Address: address, Summary: entry.Listing.Summary, Source: from}}
 	if entry.Listing.Hint != "" {
 		o.note("%s", entry.Listing.Hint)
 	}
@@ -109,6 +112,7 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 		if p.Version == "latest" {
 			p.Version = ""
 		}
+
 		if !p.IsZero() && p.Registry != spec.OCI {
 			release, err := registry.Release{}, registry.Check(p)
 			if err == nil && !o.r.Offline && !down[p.Registry] {
@@ -147,20 +151,24 @@ func unreachable(err error) bool {
 type MustPick struct{ Candidates []Candidate }
 
 func (m *MustPick) Error() string {
-	var names []string
-	for _, c := range m.Candidates {
-		names = append(names, c.Label(m.Candidates))
-	}
+	names := Labels(m.Candidates)
 	return fmt.Sprintf("the source has %d skills: %s\nNothing was added. Choose with --skill NAME, which may be repeated, or with --all.",
 		len(names), strings.Join(names, ", "))
 }
 
-// Label is what tells a candidate from the others: its name, or else its path.
-func (c Candidate) Label(all []Candidate) string {
-	if slices.ContainsFunc(all, func(other Candidate) bool { return other.Address == c.Address && other.inside != c.inside }) {
-		return c.inside
+// Labels gives what tells each candidate from the others: its name, or else its path.
+func Labels(all []Candidate) []string {
+	uses := map[spec.Address]int{}
+	for _, c := range all {
+		uses[c.Address]++
 	}
-	return c.Address.Name()
+	labels := make([]string, len(all))
+	for i, c := range all {
+		if labels[i] = c.Address.Name(); uses[c.Address] > 1 {
+			labels[i] = cmp.Or(c.inside, labels[i])
+		}
+	}
+	return labels
 }
 
 // Select gives the skills of these names or paths, or all for "*". Without any,
@@ -179,10 +187,7 @@ func (o *Offer) Select(skills []string) ([]Candidate, error) {
 		return nil, errors.New("--skill picks from a source of skills, and this has none; leave it out")
 	}
 	var chosen []Candidate
-	var labels []string
-	for _, c := range o.Candidates {
-		labels = append(labels, c.Label(o.Candidates))
-	}
+	labels := Labels(o.Candidates)
 	for _, name := range skills {
 		i := slices.IndexFunc(labels, func(label string) bool { return strings.EqualFold(label, name) })
 		if i < 0 {

@@ -66,7 +66,7 @@ func TestAddTakesArchives(t *testing.T) {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(packed.Bytes()) }))
 	defer server.Close()
-	want := fmt.Sprintf("skill \"pdf\" {\n  source = \"%s/kit.zip\"\n  path = \"pdf\"\n  sha256 = \"%x\"\n}\n", server.URL, sha256.Sum256(packed.Bytes()))
+	want := fmt.Sprintf("skill \"pdf\" {\n  source = \"%s/kit.zip\"\n  path   = \"pdf\"\n  sha256 = \"%x\"\n}\n", server.URL, sha256.Sum256(packed.Bytes()))
 	if got := addText(t, projectToAddTo(t), server.URL+"/kit.zip").Items[0].HCL; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -88,7 +88,7 @@ func TestAddFindsWhereALinksBranchEnds(t *testing.T) {
 	repo.Tag("release/one")
 	from := spec.Source{Location: gittest.Serve(t, root, gittest.Options{}).URL + "/skills.git", Ref: "release", Path: "one/pdf/SKILL.md"}
 	added, err := addFound(t, projectToAddTo(t), paste.Found{Place: &paste.Place{Source: from, Linked: true}})
-	if err != nil || !strings.Contains(added.Items[0].HCL, "path = \"pdf\"\n  ref = \"release/one\"") {
+	if err != nil || !strings.Contains(added.Items[0].HCL, "path   = \"pdf\"\n  ref    = \"release/one\"") {
 		t.Errorf("got %+v, %v", added, err)
 	}
 }

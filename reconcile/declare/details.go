@@ -1,6 +1,7 @@
 package declare
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,6 +36,12 @@ func (d Details) Over(name string, s spec.Server) (_ spec.Server, err error) {
 	changed := func(now, then string) bool {
 		return strings.Join(formLines(now), "\n") != strings.Join(formLines(then), "\n")
 	}
+	// A form has a line for each value, so it would drop or split these.
+	unfit := func(value spec.Value) bool { return strings.ContainsAny(string(value), "\r\n") }
+	if changed(d.Args, was.Args) && (slices.Contains(s.Args, "") || slices.ContainsFunc(s.Args, unfit)) ||
+		changed(d.Env, was.Env) && slices.ContainsFunc(slices.Collect(maps.Values(s.Env)), unfit) {
+		return s, errors.New("an argument is empty, or a value has several lines, which this form cannot hold; edit the block in the manifest")
+	}
 	if changed(d.Command, was.Command) {
 		s.Command = typedValue(strings.TrimSpace(d.Command))
 	}
@@ -54,8 +61,11 @@ func (d Details) Over(name string, s spec.Server) (_ spec.Server, err error) {
 		s.Headers, err = formPairs(d.Headers, ":")
 	}
 	_, had := tidy.Secrets(name, before)
-	if _, has := tidy.Secrets(name, s); err == nil && len(has) > len(had) {
-		err = fmt.Errorf(`that looks like a token, which must stay out of the manifest; write ${env(%q)} in its place`, has[len(has)-1].Variable)
+	_, has := tidy.Secrets(name, s)
+	for _, token := range has {
+		if err == nil && !slices.ContainsFunc(had, func(old tidy.Moved) bool { return old.Value() == token.Value() }) {
+			err = fmt.Errorf(`that looks like a token, which must stay out of the manifest; write ${env(%q)} in its place`, token.Variable)
+		}
 	}
 	return s, err
 }
@@ -77,110 +87,11 @@ func formPairs(text, separator string) (map[string]spec.Value, error) {
 }
 
 // typedValue keeps the references that a manifest has, and takes all else as text.
-func typedValue(text string) (value spec.Value) {
-	for _, part := range spec.Value(text).Parts() {
-		switch {
-		case part.Reference == spec.Text:
-			value += spec.Literal(part.Text)
-		case part.Known():
-			value += spec.Ref(part.Reference, part.Args...)
-		default:
-			value += spec.Literal(string(spec.Ref(part.Reference, part.Args...)))
+func typedValue(text string) spec.Value {
+	return spec.Value(text).Rewrite(func(part spec.Part) spec.Value {
+		if part.Reference == spec.Text || part.Known() {
+			return part.Value()
 		}
-	}
-	return value
-}
-
-// Revise edits a server's block so that what resolved to before resolves to after.
-func (d *Draft) Revise(address spec.Address, before, after spec.Server) error {
-	declaration := d.manifest.Find(address)
-	if declaration == nil {
-		return undeclared(address)
-	}
-	was, now := expressions(before), expressions(after)
-	scheme := declaration.Source.Scheme()
-	inherits := scheme == spec.Catalog || scheme == spec.Registered
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))))) {
-		expression := now[name]
-		switch {
-		case was[name] == expression || inherits && (name == "source" || name == "version"):
-			continue
-		// What an entry gives has to be overridden, not just left out.
-		case inherits && name == "env":
-			expression = withNulls(before.Env, after.Env)
-		case inherits && name == "headers":
-			expression = withNulls(before.Headers, after.Headers)
-		case inherits && expression == "" && (name == "args" || name == "deny_tools"):
-			expression = "[]"
-		case inherits && expression == "" && name == "allow_tools":
-			expression = `["*"]`
-		}
-		if err := d.Set(address, name, expression); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func expressions(s spec.Server) map[string]string {
-	all := map[string]string{}
-	for _, attribute := range s.Body().Attributes {
-		all[attribute.Name] = attribute.Expression
-	}
-	return all
-}
-
-func withNulls(before, after map[string]spec.Value) string {
-	var pairs []string
-	for name := range before {
-		if _, kept := after[name]; !kept {
-			pairs = append(pairs, spec.Quote(name)+" = null")
-		}
-	}
-	for name, value := range after {
-		pairs = append(pairs, spec.Quote(name)+" = "+value.HCL())
-	}
-	slices.Sort(pairs)
-	return "{ " + strings.Join(pairs, ", ") + " }"
-}
-
-// WithProgram gives a server that starts the program at path, in place of the one that it names.
-func WithProgram(s spec.Server, path string) spec.Server {
-	if line := s.CommandLine(); line != nil {
-		s.Package, s.Command, s.Args = spec.Package{}, spec.Literal(path), line[1:]
-	}
-	return s
-}
-
-// WithSecret gives a server that takes a variable's value from the secret of that name.
-func WithSecret(s spec.Server, variable string) spec.Server {
-	return tidy.Rebind(s, map[string]spec.Value{variable: spec.Ref(spec.Secret, variable)})
-}
-
-// WithTool gives a server whose allow or deny list has a tool, or no longer has it.
-func WithTool(s spec.Server, tool string, deny, listed bool) spec.Server {
-	list := &s.AllowTools
-	if deny {
-		list = &s.DenyTools
-	}
-	*list = slices.DeleteFunc(slices.Clone(*list), func(name string) bool { return name == tool || name == "*" && !deny })
-	if listed {
-		*list = append(*list, tool)
-	}
-	if len(*list) == 0 {
-		*list = nil
-	}
-	return s
-}
-
-// Confine switches an item on in one workspace alone, or for "" wherever the manifest reaches.
-func (d *Draft) Confine(address spec.Address, workspace string) error {
-	if workspace == "" {
-		return d.Set(address, "workspaces", "")
-	}
-	name, err := d.Workspace(workspace)
-	if err != nil {
-		return err
-	}
-	return d.Set(address, "workspaces", "["+spec.Quote(name)+"]")
+		return spec.Literal(string(part.Value()))
+	})
 }

@@ -63,9 +63,7 @@ func Open(r *reconcile.Reconciler) (*Draft, error) {
 		if apps == nil {
 			apps = usualApps()
 		}
-		var body spec.Body
-		body.Texts("apps", apps)
-		d.base = []spec.Document{{Name: spec.ManifestFile, Data: []byte("apps = " + body.Attributes[0].Expression + "\n")}}
+		d.base = []spec.Document{{Name: spec.ManifestFile, Data: []byte("apps = " + spec.QuoteList(apps) + "\n")}}
 	}
 	manifest, err := spec.Decode(r.Role(), d.base, app.Builtin.Names())
 	if err != nil {

@@ -1,17 +1,15 @@
 package declare
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -71,8 +69,8 @@ func (d *Draft) declareWorkspace(dir string) (string, error) {
 		}
 		path, _ = filepath.Rel(d.r.Dir, dir) // Both are absolute.
 	}
-	stem := strings.Trim(regexp.MustCompile(`[^a-z0-9_]+`).ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"), "-_")
-	stem = cmp.Or(stem[:min(len(stem), 50)], "workspace")
+	stem := tidy.Name(filepath.Base(dir))
+	stem = stem[:min(len(stem), 50)]
 	w := &spec.Workspace{Name: stem, Path: filepath.ToSlash(path)}
 	for n := 2; d.workspaces[w.Name] != nil || spec.CheckName(w.Name) != nil; n++ {
 		w.Name = stem + "-" + strconv.Itoa(n)

@@ -121,7 +121,7 @@ type surveyor struct {
 	taken map[string]bool
 	tries map[string]int
 	names *variableNames
-	// inUse says that the scope has a server, or a skill or rule that loadout did not install.
+	// inUse says that the scope has a server, or content that loadout did not install.
 	inUse bool
 }
 
@@ -136,8 +136,8 @@ func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*su
 		owned: map[string]bool{}, pending: map[string]state.Import{}, taken: map[string]bool{}, tries: map[string]int{},
 		names: newVariableNames(r.Host),
 	}
-	if known := s.apps.Names(); only != "" && !slices.Contains(known, only) {
-		return nil, fmt.Errorf("%q is not one of: %s.%s", only, strings.Join(known, ", "), spec.Suggest(only, known))
+	if err := s.apps.Check(only); only != "" && err != nil {
+		return nil, err
 	}
 	for _, name := range slices.Concat([]string{only}, s.apps.Only(s.chosen()).Names(), detect(r.Host, r.Dir), s.apps.Names()) {
 		s.rank[name] = cmp.Or(s.rank[name], len(s.rank)+1)

@@ -96,12 +96,11 @@ func (m *importer) chooseApps() error {
 		if other == nil || other.Address == item.Address || other.Apps != nil || m.AddedApps == nil || len(before) == 0 {
 			continue
 		}
-		var body spec.Body
-		if body.Texts("apps", d.manifest.Apps); other.Personal {
-			body.Attributes = nil
-			body.Texts("apps", before)
+		apps := d.manifest.Apps
+		if other.Personal {
+			apps = before
 		}
-		if err := d.Set(other.Address, "apps", body.Attributes[0].Expression); err != nil {
+		if err := d.Set(other.Address, "apps", spec.QuoteList(apps)); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,20 +12,20 @@ import (
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
-const maxRuleFile = 1 << 20
-
-// appContent is a skill's folder or a rule's file, in a place that apps read.
+// appContent is a skill's folder, or the file of a rule, a command or an agent, in a place that apps read.
 type appContent struct {
-	kind       spec.Kind
+	contentPlace
 	name, path string
-	style      spec.RuleStyle
 	readers    []string
+	// ignored says that git keeps it from the team.
+	ignored bool
 	// item is what a block with this source resolves to, and identity tells
 	// copies apart. That is "" for what cannot be imported.
 	item     *spec.Item
@@ -47,7 +46,7 @@ func (c *appContent) slot() spec.Slot {
 	return spec.Slot{Form: spec.WholeFile, Path: c.path}
 }
 
-// content surveys skills and rules. It reads them as apply will, so that none
+// content surveys all but servers. It reads them as apply will, so that none
 // is declared which would then be blocked.
 func (s *surveyor) content(ctx context.Context, site app.Site) error {
 	found := s.listContent(site)
@@ -61,8 +60,13 @@ func (s *surveyor) content(ctx context.Context, site app.Site) error {
 		return err
 	}
 	groups := map[spec.Address][]*appContent{}
+	var tree *worktree.Tree
+	if root := s.files.Repository(s.r.Dir); root != "" && !s.User {
+		tree = worktree.Open(s.files, s.r.Host, root)
+	}
 	for i, c := range found {
 		c.item = items[i]
+		c.ignored = tree != nil && c.item.LocalPath != "" && tree.Ignores(c.item.LocalPath, c.kind == spec.KindSkill) && !tree.Tracks(c.item.LocalPath)
 		s.identify(c)
 		key := c.kind.Address(tidy.Name(c.name))
 		groups[key] = append(groups[key], c)
@@ -73,94 +77,11 @@ func (s *surveyor) content(ctx context.Context, site app.Site) error {
 	return nil
 }
 
-// listContent finds the skills and rules that are neither written nor declared, and notes hand-written files.
-func (s *surveyor) listContent(site app.Site) (found []*appContent) {
-	sources := map[string]bool{}
-	for _, d := range s.draft.manifest.Items {
-		if d.Source.Scheme() == spec.Local {
-			sources[s.real(s.r.Dir, path.Join(d.Source.Location, d.Source.Path))] = true
-		}
-	}
-	byPattern := map[string][]*appContent{}
-	list := func(reader string, kind spec.Kind, place spec.RulePlace) {
-		if _, listed := byPattern[place.Path]; !listed {
-			byPattern[place.Path] = s.listPlace(kind, place, sources)
-			found = append(found, byPattern[place.Path]...)
-		}
-		for _, c := range byPattern[place.Path] {
-			c.readers = append(c.readers, reader)
-		}
-	}
-	for _, a := range s.apps {
-		places, prose := site.Places(s.r.Host, a), slices.Clone(a.Prose)
-		for _, dir := range places.Skills {
-			list(a.Name, spec.KindSkill, spec.RulePlace{Path: dir + "/NAME"})
-		}
-		if s.User {
-			prose = nil
-		}
-		for _, place := range places.Rules {
-			if place.Style == spec.RuleRegion {
-				prose = append(prose, place.Path)
-				continue
-			}
-			list(a.Name, spec.KindRule, place)
-			for _, name := range a.Prose {
-				prose = append(prose, path.Join(path.Dir(path.Dir(place.Path)), name))
-			}
-		}
-		for _, place := range slices.Concat(places.Commands, places.Agents) {
-			dir := path.Dir(place.Path)
-			entries, _ := s.files.ReadDir(s.real(s.r.Dir, dir)) // Most apps have none.
-			for _, entry := range entries {
-				if name := dir + "/" + entry.Name(); !s.owned[s.slotKey(s.r.Dir, spec.Slot{Form: spec.WholeFile, Path: name})] && !sources[s.real(s.r.Dir, name)] {
-					prose = append(prose, name)
-				}
-			}
-		}
-		for _, name := range prose {
-			data, _ := s.files.ReadFile(s.real(s.r.Dir, name), maxRuleFile) // Only its presence matters.
-			text := strings.TrimSpace(string(spec.PlainText(data)))
-			if ours := strings.HasPrefix(text, "<!-- loadout:") && strings.HasSuffix(text, "-->"); text != "" && !ours && (s.only == "" || s.only == a.Name) {
-				s.Prose = withNew(s.Prose, name)
-			}
-		}
-	}
-	return found
-}
-
-func (s *surveyor) listPlace(kind spec.Kind, place spec.RulePlace, sources map[string]bool) (found []*appContent) {
-	dir, pattern := path.Split(place.Path)
-	prefix, suffix, _ := strings.Cut(pattern, "NAME")
-	// An app may take a file where its folder would be.
-	if mode, err := s.files.Kind(s.real(s.r.Dir, dir)); err != nil || !mode.IsDir() {
-		return nil
-	}
-	entries, err := s.files.ReadDir(s.real(s.r.Dir, dir))
-	s.unreadable(dir, err)
-	for _, entry := range entries {
-		c := &appContent{kind: kind, path: dir + entry.Name(), style: place.Style}
-		resolved := s.real(s.r.Dir, c.path)
-		mode, err := s.files.Kind(resolved)
-		name, starts := strings.CutPrefix(entry.Name(), prefix)
-		name, ends := strings.CutSuffix(name, suffix)
-		switch c.name = name; {
-		case err != nil || entry.Name()[0] == '.':
-		case kind == spec.KindRule && mode.IsDir():
-			s.Prose = withNew(s.Prose, c.path+"/")
-		case !starts || !ends || kind == spec.KindSkill && !mode.IsDir() || s.owned[s.slotKey(s.r.Dir, c.slot())]:
-		case sources[resolved]:
-			s.inUse = true
-		case !s.taken[itemKey(kind.Address(name))] && !s.taken[itemKey(kind.Address(tidy.Name(name)))] && !s.outside(c.path):
-			s.inUse, found = true, append(found, c)
-		}
-	}
-	return found
-}
-
 func (s *surveyor) identify(c *appContent) {
 	asked := s.only == "" || slices.Contains(c.readers, s.only)
 	switch {
+	case c.kind == spec.KindAgent && c.prompt == spec.PromptCodex && asked:
+		s.warn(ownFeatures, c.path)
 	case c.item.Failure != "" && asked:
 		s.warn("%s is left out: %s", c.path, strings.TrimPrefix(c.item.Failure, c.source()+": "))
 	case c.item.Failure != "":
@@ -174,17 +95,31 @@ func (s *surveyor) identify(c *appContent) {
 			c.identity += c.item.LocalPath
 		}
 	default:
-		data, _ := s.files.ReadFile(c.item.LocalPath, maxRuleFile) // It has just been read.
-		_, hasToken := spec.MaskTokens(data)
-		switch front, _ := source.SplitFrontMatter(spec.PlainText(data)); {
-		case !hasToken && (c.item.Globs != nil || alwaysOn(c.style, front)):
-			c.identity = fmt.Sprintf("%q %q", c.item.Globs, c.item.Text)
-		case asked && hasToken:
-			s.warn("%s is left out, since it holds a token, which would be copied to other apps; remove that, then run import again", c.path)
-		case asked:
-			s.warn("%s is left out, since its app loads it only on demand, and as a declared rule it would always be on", c.path)
+		data, _ := s.files.ReadFile(c.item.LocalPath, maxMarkdown) // It has just been read.
+		if problem := c.identifyText(data); problem != "" && asked {
+			s.warn(problem, c.path)
 		}
 	}
+}
+
+const ownFeatures = "%s is left out, since it uses settings or syntax of its own app, which other apps would not get; to share it, write it in Claude Code's format"
+
+// identifyText gives a file its identity, or else a warning in which %s stands for its path.
+func (c *appContent) identifyText(data []byte) (problem string) {
+	item := c.item
+	switch front, _ := source.SplitFrontMatter(spec.PlainText(data)); {
+	case spec.FindTokens(data) != nil:
+		return "%s is left out, since it holds a token, which would be copied to other apps; remove that, then run import again"
+	case c.kind == spec.KindRule && item.Globs == nil && !alwaysOn(c.rule, front):
+		return "%s is left out, since its app loads it only on demand, and as a declared rule it would always be on"
+	case c.kind == spec.KindRule:
+		c.identity = fmt.Sprintf("%q %q", item.Globs, item.Text)
+	case !app.Understood(c.prompt, item):
+		return ownFeatures
+	default:
+		c.identity = fmt.Sprintf("%q %q %q %t %q", cmp.Or(front.String("name"), c.name), item.Description, item.Text, item.Prompt.Gemini, item.Prompt.Settings)
+	}
+	return ""
 }
 
 // alwaysOn reports whether its app loads a rule without globs unasked.
@@ -206,11 +141,17 @@ func (s *surveyor) contentItem(copies []*appContent) {
 		return
 	}
 	first := copies[i]
+	if shared := slices.IndexFunc(copies, func(c *appContent) bool { return c.identity == first.identity && !c.ignored }); first.ignored && shared >= 0 {
+		first = copies[shared]
+	}
 	name := first.name
 	if first.kind.CheckName(name) != nil {
 		name = tidy.Name(name)
 	}
-	item := Importable{Address: first.kind.Address(name), Name: first.name, source: first.source()}
+	item := Importable{Address: first.kind.Address(name), Name: first.name, source: first.source(), Local: first.ignored}
+	if first.ignored {
+		item.Notes = []string{fmt.Sprintf("git ignores %s, so your team would not have it; to share it, move it to %ss/, change the source, and move the block to %s", first.path, first.kind, spec.ManifestFile)}
+	}
 	var readers, barred, others []string
 	for _, c := range copies {
 		if c.identity != first.identity {
@@ -218,9 +159,9 @@ func (s *surveyor) contentItem(copies []*appContent) {
 			continue
 		}
 		readers, item.From, item.Paths = withNew(readers, c.readers...), withNew(item.From, s.likeliest(c.readers)), append(item.Paths, c.path)
-		// Each app spells a rule's front matter its own way, so a copy is replaced, where a skill's is adopted.
-		if c.kind == spec.KindRule && c.item.LocalPath != first.item.LocalPath {
-			data, _ := s.files.ReadFile(c.item.LocalPath, maxRuleFile) // It has just been read.
+		// Each app spells front matter its own way, so a copy is replaced, where a skill's is adopted.
+		if c.kind != spec.KindSkill && c.item.LocalPath != first.item.LocalPath {
+			data, _ := s.files.ReadFile(c.item.LocalPath, maxMarkdown) // It has just been read.
 			record := plan.ImportedFile(c.slot(), plan.Holder{Personal: s.User}, item.Address, []string{s.likeliest(c.readers)}, string(spec.PlainText(data)))
 			item.takeovers = append(item.takeovers, state.Import{Record: record})
 		}

@@ -33,7 +33,9 @@ type serverTable struct {
 type appEntry struct {
 	*serverTable
 	app.Parsed
-	name   string
+	name string
+	// value is the entry as the file has it.
+	value  any
 	record plan.Record
 	moved  []tidy.Moved
 	usable bool
@@ -162,7 +164,7 @@ func (s *surveyor) readTable(table *serverTable, servers map[string]any) (entrie
 			continue
 		}
 		holder := plan.Holder{Format: app.FormatOf(table.Path, table.Format), Personal: s.User || table.Private}
-		entry := &appEntry{serverTable: table, Parsed: parsed, name: name}
+		entry := &appEntry{serverTable: table, Parsed: parsed, name: name, value: servers[name]}
 		entry.record = plan.Imported(slot, holder, "", []string{table.app}, servers[name], parsed.Read)
 		if waiting, ok := s.pending[s.slotKey(s.r.Dir, slot)]; ok && waiting.Digest == entry.record.Digest {
 			continue
@@ -214,6 +216,15 @@ func (s *surveyor) portable(value spec.Value) spec.Value {
 		return value
 	}
 	return spec.Value(before) + spec.Ref(spec.WorkspaceRoot) + spec.Value(filepath.ToSlash(rest))
+}
+
+// leaveTimeouts keeps an entry's timeouts out of its block, so that they stay in the entry like any field that loadout does not manage.
+func (e *appEntry) leaveTimeouts() {
+	dialect := e.Dialect
+	dialect.StartTimeout, dialect.CallTimeout = "", ""
+	parsed, _ := app.Parse(dialect, e.value) // It has been parsed with them.
+	e.Server.StartTimeout, e.Server.CallTimeout, e.Left = 0, 0, parsed.Left
+	e.record = plan.Imported(e.record.Slot, e.record.Holder, "", e.record.Apps, e.value, parsed.Read)
 }
 
 // takeover is the record that lets apply replace the entry.

@@ -46,13 +46,19 @@ func (s *surveyor) servers(site app.Site) {
 			}
 			variants[byDefinition[key]] = append(variants[byDefinition[key]], entry)
 		}
+		if all := slices.Concat(variants...); len(variants) > 1 && onlyTunedApart(all) {
+			for _, entry := range all {
+				entry.leaveTimeouts()
+			}
+			variants = [][]*appEntry{all}
+		}
 		// The name stays with a server that is on, and on everywhere.
 		weight := func(v []*appEntry) string { return fmt.Sprint(v[0].Disabled, v[0].folder != "") }
 		slices.SortStableFunc(variants, func(a, b []*appEntry) int { return cmp.Compare(weight(a), weight(b)) })
 		for i, variant := range variants {
 			item := s.serverItem(variant, contested || len(variants) > 1, func(other string) bool { return other != name && groups[other] != nil })
 			if first := variants[0][0]; i > 0 {
-				item.Notes = append(item.Notes, fmt.Sprintf("it differs in %s from %q in %s, so it has a block of its own",
+				item.Notes = append(item.Notes, fmt.Sprintf("it differs in %s from %q in %s, so it has a block of its own; permissions that name its tools need the new name",
 					differences(first, variant[0]), first.name, first.Path))
 			}
 			if slices.ContainsFunc(variant, s.wanted) {
@@ -62,17 +68,27 @@ func (s *surveyor) servers(site app.Site) {
 	}
 }
 
+// onlyTunedApart reports whether entries that stay under their one name differ in nothing but timeouts.
+func onlyTunedApart(entries []*appEntry) bool {
+	untuned := func(e *appEntry) string {
+		server := e.Server
+		server.StartTimeout, server.CallTimeout = 0, 0
+		return e.name + string(server.Digest())
+	}
+	first := untuned(entries[0])
+	return !slices.ContainsFunc(entries, func(e *appEntry) bool { return e.Disabled || spec.CheckName(e.name) != nil || untuned(e) != first })
+}
+
 // outline identifies a server apart from where its secrets come from, and how it is served.
 func outline(server spec.Server) spec.Digest {
 	server.Mode = ""
 	return tidy.Rewrite(tidy.Source(server), func(value spec.Value) spec.Value {
-		text, _ := value.Expand(func(part spec.Part) (string, error) {
+		return spec.Value(value.Map(func(part spec.Part) string {
 			if part.Reference == spec.WorkspaceRoot {
-				return string(part.Reference), nil
+				return string(part.Reference)
 			}
-			return cmp.Or(part.Text, "\x00"), nil
-		})
-		return spec.Value(text)
+			return cmp.Or(part.Text, "\x00")
+		}))
 	}).Digest()
 }
 
@@ -205,25 +221,17 @@ func machinePaths(server spec.Server) string {
 // differences names the fields in which two entries differ, and none of their values.
 func differences(a, b *appEntry) string {
 	fields := func(e *appEntry) map[string]string {
-		all, server := map[string]string{"enabled": fmt.Sprint(e.Disabled)}, e.Server
+		server := e.Server
+		all := expressions(server)
+		all["enabled"], all["env"], all["headers"] = fmt.Sprint(e.Disabled), "", ""
 		for prefix, table := range map[string]map[string]spec.Value{"env.": server.Env, "headers.": server.Headers} {
 			for name, value := range table {
 				all[prefix+name] = value.HCL()
 			}
 		}
-		server.Env, server.Headers = nil, nil
-		for _, attribute := range server.Body().Attributes {
-			all[attribute.Name] = attribute.Expression
-		}
 		return all
 	}
 	ours, theirs := fields(a), fields(b)
-	var names []string
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(ours)), slices.Collect(maps.Keys(theirs))) {
-		if ours[name] != theirs[name] {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return cmp.Or(strings.Join(slices.Compact(names), ", "), "its settings")
+	names := slices.DeleteFunc(keysOfBoth(ours, theirs), func(name string) bool { return ours[name] == theirs[name] })
+	return cmp.Or(strings.Join(names, ", "), "its settings")
 }

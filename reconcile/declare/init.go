@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
@@ -22,14 +21,19 @@ type Started struct {
 	Apps   []string `json:"apps"`
 	// Detected says that the apps were found in use, and not given or assumed.
 	Detected bool `json:"detected"`
+	// Hides is the manifest of a folder above, which commands run here no longer find.
+	Hides string `json:"hides,omitempty"`
 }
+
+// StarterSkill is the one item of a first manifest.
+const StarterSkill = "design-level-up"
 
 const starter = `# What your AI agents are set up with.
 # loadout plan shows what would change in each app; loadout apply makes it so.
-%s = %s
+apps = %s
 
-skill "design-level-up" {
-  source = "catalog:design-level-up"
+skill "%[2]s" {
+  source = "catalog:%[2]s"
 }
 
 # server "docs" {
@@ -48,8 +52,8 @@ func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
 	host, dir := r.Host, r.Dir
 	started := Started{Format: 1, Path: filepath.Join(dir, spec.ManifestFile), Apps: app.Builtin.Only(apps).Names()}
 	for _, name := range apps {
-		if known := app.Builtin.Names(); !slices.Contains(known, name) {
-			return started, fmt.Errorf("%q is not one of: %s.%s", name, strings.Join(known, ", "), spec.Suggest(name, known))
+		if err := app.Builtin.Check(name); err != nil {
+			return started, err
 		}
 	}
 	if apps == nil {
@@ -58,12 +62,13 @@ func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
 			started.Apps = usualApps()
 		}
 	}
+	if above, err := reconcile.Find(host, dir); err == nil && !r.User {
+		started.Hides = host.Short(filepath.Join(above.Dir, spec.ManifestFile))
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return started, err
 	}
-	var body spec.Body
-	body.Texts("apps", started.Apps)
-	err := disk.Create(started.Path, fmt.Appendf(nil, starter, body.Attributes[0].Name, body.Attributes[0].Expression), 0o666, true)
+	err := disk.Create(started.Path, fmt.Appendf(nil, starter, spec.QuoteList(started.Apps), StarterSkill), 0o666, true)
 	if os.IsExist(err) {
 		err = fmt.Errorf("%s already exists; edit it, then run loadout plan", started.Path)
 	}

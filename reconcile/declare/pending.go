@@ -122,7 +122,7 @@ func (p *Pending) Diff() string {
 	delete(now, spec.LockFile)
 	delete(now, spec.LocalLockFile)
 	var diff string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(applied))))) {
+	for _, name := range keysOfBoth(now, applied) {
 		text, _ := spec.MaskTokens(spec.PlainText(now[name]))
 		diff += plan.TextDiff(name, applied[name], string(text))
 	}

@@ -3,9 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -92,10 +90,11 @@ func (s *session) detect(c *cli.Context) (paste.Found, error) {
 		if s.interactive() {
 			s.err.Note("Paste it, then press Ctrl-D on a new line (on Windows, Ctrl-Z and Enter).")
 		}
-		var err error
-		if text, err = s.readInput(c); err != nil {
+		data, err := s.readInput(c.Context, paste.MaxText+1)
+		if err != nil {
 			return paste.Found{}, fmt.Errorf("standard input: %w", err)
 		}
+		text = string(data)
 	}
 	found, err := declare.Detect(s.Host, s.dir, text)
 	several, ok := errors.AsType[*paste.Ambiguous](err)
@@ -113,22 +112,6 @@ func (s *session) detect(c *cli.Context) (paste.Found, error) {
 		return found, several
 	}
 	return declare.Detect(s.Host, s.dir, several.Choices[picked[0]].Input)
-}
-
-// readInput reads one byte more than a snippet may have, and gives way to an interrupt.
-func (s *session) readInput(c *cli.Context) (string, error) {
-	var text strings.Builder
-	done := make(chan error, 1)
-	go func() {
-		_, err := io.Copy(&text, io.LimitReader(s.In, paste.MaxText+1))
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return text.String(), err
-	case <-c.Done():
-		return "", c.Err()
-	}
 }
 
 func (s *session) choose(c *cli.Context, offer *declare.Offer, skills []string) ([]declare.Candidate, error) {

@@ -2,17 +2,20 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
 )
 
 func applyFlags(more ...cli.Flag) []cli.Flag {
 	return append(more,
-		flag("yes", "do not ask; this also accepts unsigned sources", "y"),
+		flag("yes", "do not ask, also where a new source is unsigned", "y"),
 		flag("skip-blocked", "apply the other items where some have a conflict or are blocked"))
 }
 
@@ -26,7 +29,9 @@ func (s *session) applyCommand() *cli.Command {
 			request := reconcile.Request{Options: planOptions(c)}
 			if c.NArg() == 1 {
 				saved, err := reconcile.ReadSaved(s.path(c.Args().First()))
-				if err != nil {
+				if err != nil && slices.Contains(spec.Kinds, spec.Address(c.Args().First()).Kind()) {
+					return fmt.Errorf("apply covers every item, and its argument is a saved plan: %w", err)
+				} else if err != nil {
 					return err
 				}
 				if request.Force && !saved.Options.Force || request.Frozen && !saved.Options.Frozen {

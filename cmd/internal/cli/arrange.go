@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-
-	"github.com/loadout/loadout/spec"
 )
 
 // arrange puts a command line in the one order that the parser takes: command,
@@ -34,7 +32,7 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		default:
 			i := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(word) })
 			if i < 0 {
-				return nil, fmt.Errorf("there is no command %q.%s See loadout --help", word, spec.Suggest(word, commandNames(commands)))
+				return nil, unknownCommand(word, commands)
 			}
 			path, known, commands = append(path, word), commands[i].Flags, commands[i].Subcommands
 		}
@@ -54,24 +52,4 @@ func takesValue(word string, known []cli.Flag, commands []*cli.Command) bool {
 		}
 	}
 	return slices.ContainsFunc(commands, func(c *cli.Command) bool { return takesValue(word, c.Flags, c.Subcommands) })
-}
-
-func commandNames(commands []*cli.Command) []string {
-	names := make([]string, len(commands))
-	for i, command := range commands {
-		names[i] = command.Name
-	}
-	slices.Sort(names)
-	return names
-}
-
-// operands checks how many arguments a command got.
-func operands(c *cli.Context, least, most int) error {
-	switch {
-	case c.NArg() < least:
-		return fmt.Errorf("an argument is missing; run %s %s", c.Command.HelpName, c.Command.ArgsUsage)
-	case c.NArg() > most:
-		return fmt.Errorf("too many arguments; run %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
-	}
-	return nil
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"io"
+	"math"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,7 +18,7 @@ func (s *session) callCommand() *cli.Command {
 		Action: s.onApplied(2, 3, func(c *cli.Context, applied *launch.Applied) (err error) {
 			arguments := []byte(cmp.Or(c.Args().Get(2), "{}"))
 			if string(arguments) == "-" {
-				if arguments, err = io.ReadAll(s.In); err != nil {
+				if arguments, err = s.readInput(c.Context, math.MaxInt64); err != nil {
 					return err
 				}
 			}

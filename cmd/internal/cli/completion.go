@@ -97,11 +97,7 @@ func (s *session) complete(c *cli.Context, words []string, partial string) []vie
 		all = s.flagValues(c, strings.TrimLeft(name, "-"), name+"=", value)
 	case strings.HasPrefix(partial, "-") && !line.literal:
 		for _, flag := range line.flags {
-			word := "-" + flag.Names()[0]
-			if len(word) > 2 {
-				word = "-" + word
-			}
-			all = append(all, view.Candidate{Word: word, About: strings.ReplaceAll(flag.(cli.DocGenerationFlag).GetUsage(), "`", "")})
+			all = append(all, view.Candidate{Word: dashed(flag.Names()[0]), About: strings.ReplaceAll(flag.(cli.DocGenerationFlag).GetUsage(), "`", "")})
 		}
 	case line.commands != nil:
 		for _, command := range line.commands {

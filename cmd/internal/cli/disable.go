@@ -11,10 +11,7 @@ func (s *session) disableCommand() *cli.Command {
 		Name:      "disable",
 		Usage:     "switch items, or a hand-written rule file:PATH, off and keep them",
 		ArgsUsage: "ADDRESS...",
-		Flags: []cli.Flag{
-			flag("here", "only in the current folder's workspace"),
-			flag("local", "only for you, in extensions.local.hcl"),
-		},
-		Action: s.editing((*declare.Draft).Disable),
+		Flags:     switchFlags(),
+		Action:    s.editing((*declare.Draft).Disable),
 	}
 }

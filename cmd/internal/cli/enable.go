@@ -11,10 +11,11 @@ func (s *session) enableCommand() *cli.Command {
 		Name:      "enable",
 		Usage:     "switch items back on",
 		ArgsUsage: "ADDRESS...",
-		Flags: []cli.Flag{
-			flag("here", "only in the current folder's workspace"),
-			flag("local", "only for you, in extensions.local.hcl"),
-		},
-		Action: s.editing((*declare.Draft).Enable),
+		Flags:     switchFlags(),
+		Action:    s.editing((*declare.Draft).Enable),
 	}
+}
+
+func switchFlags() []cli.Flag {
+	return []cli.Flag{flag("here", "only in the current folder's workspace"), flag("local", "only for you, in extensions.local.hcl")}
 }

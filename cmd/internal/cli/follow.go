@@ -40,10 +40,14 @@ func (s *session) checkFrom(c *cli.Context) (err error) {
 	if s.user {
 		return errors.New("--user and --from name two manifests; give one")
 	}
-	if c.Command.Category == "Declare" && c.Command.Name != "validate" || c.Command.Name == "update" {
+	if editsManifest(c.Command) {
 		return fmt.Errorf("%s cannot change a followed repository; run it in a clone of %s, and push", c.Command.Name, s.from)
 	}
 	return nil
+}
+
+func editsManifest(command *cli.Command) bool {
+	return command.Category == "Declare" && command.Name != "validate" || command.Name == "update"
 }
 
 func (s *session) followed() follow.Repository {

@@ -15,7 +15,7 @@ import (
 func (s *session) importCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "import",
-		Usage:     "declare the servers, skills and rules that your apps already have",
+		Usage:     "declare the servers, skills, rules, commands and agents that your apps already have",
 		ArgsUsage: "[APP]",
 		Flags: []cli.Flag{
 			flag("yes", "import everything without asking", "y"),

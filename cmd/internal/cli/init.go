@@ -29,7 +29,7 @@ func (s *session) initCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return s.answer(started, func() { s.out.Started(started, c.IsSet("apps")) })
+			return s.answer(started, func() { s.out.Started(started, c.IsSet("apps"), s.user) })
 		},
 	}
 }

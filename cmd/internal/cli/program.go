@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -72,31 +74,29 @@ func (s *session) app() *cli.App {
 		Usage:   "keep AI-agent apps set up as extensions.hcl declares",
 		Version: s.version(),
 		Writer:  s.Out, ErrWriter: s.Err,
-		Flags: s.globalFlags(),
-		Commands: grouped(map[string][]*cli.Command{
-			"Declare":   {s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()},
-			"Reconcile": {s.planCommand(), s.applyCommand(), s.destroyCommand(), s.historyCommand(), s.rollbackCommand()},
-			"Publish":   {s.packCommand()},
-			"Shell":     {s.completionCommand()},
-			"Look":      {s.statusCommand(), s.uiCommand(), s.showCommand(), s.searchCommand(), s.logsCommand(), s.auditCommand()},
-			"Update":    {s.outdatedCommand(), s.updateCommand(), s.watchCommand(), s.trustCommand(), s.serviceCommand()},
-			"Connect":   {s.runCommand(), s.serveCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()},
-		}),
-		ExitErrHandler: func(*cli.Context, error) {},
-		OnUsageError:   usageError,
+		Flags: s.globalFlags("", true),
+		Commands: slices.Concat(
+			group("Declare", s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()),
+			group("Reconcile", s.planCommand(), s.applyCommand(), s.destroyCommand(), s.historyCommand(), s.rollbackCommand()),
+			group("Look", s.statusCommand(), s.uiCommand(), s.showCommand(), s.searchCommand(), s.logsCommand(), s.auditCommand()),
+			group("Update", s.outdatedCommand(), s.updateCommand(), s.watchCommand(), s.trustCommand(), s.serviceCommand()),
+			group("Connect", s.runCommand(), s.serveCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()),
+			group("Publish", s.packCommand()),
+			group("Shell", s.completionCommand()),
+		),
+		CustomAppHelpTemplate: programHelp,
+		ExitErrHandler:        func(*cli.Context, error) {},
+		OnUsageError:          usageError,
 	}
 	s.equip(app.Commands)
 	return app
 }
 
-func grouped(groups map[string][]*cli.Command) []*cli.Command {
-	var all []*cli.Command
-	for category, commands := range groups {
-		for _, command := range commands {
-			command.Category, all = category, append(all, command)
-		}
+func group(category string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.Category = category
 	}
-	return all
+	return commands
 }
 
 // equip gives every command the global flags.
@@ -104,7 +104,10 @@ func (s *session) equip(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
 		if s.equip(command.Subcommands); command.Subcommands == nil {
-			command.Flags = append(command.Flags, s.globalFlags()...)
+			command.Flags = append(command.Flags, s.globalFlags("Global", !editsManifest(command))...)
+			if strings.Contains(command.ArgsUsage, "ADDRESS") {
+				command.Description = aboutAddresses
+			}
 			action := command.Action
 			command.Action = func(c *cli.Context) error {
 				if err := s.checkFrom(c); err != nil {
@@ -114,10 +117,6 @@ func (s *session) equip(commands []*cli.Command) {
 			}
 		}
 	}
-}
-
-func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
 }
 
 func (p Program) version() string {

@@ -104,25 +104,15 @@ func (s *session) readSecret(ctx context.Context, prompt string) (string, error)
 		}
 		read = readTyped
 	}
-	type input struct {
-		data []byte
-		err  error
+	data, err := interruptible(ctx, func() ([]byte, error) { return read(io.LimitReader(s.In, 2*secret.MaxValue)) })
+	if err != nil {
+		return "", err
 	}
-	done := make(chan input, 1)
-	go func() {
-		data, err := read(io.LimitReader(s.In, 2*secret.MaxValue))
-		done <- input{data, err}
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case in := <-done:
-		value := strings.TrimRight(strings.TrimPrefix(string(in.data), "\ufeff"), "\r\n")
-		if in.err == nil && value == "" {
-			return "", errors.New("no value was given, so nothing was saved; type it at the prompt, or pipe it to standard input")
-		}
-		return value, errors.Join(in.err, secret.CheckValue(value))
+	value := strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n")
+	if value == "" {
+		return "", errors.New("no value was given, so nothing was saved; type it at the prompt, or pipe it to standard input")
 	}
+	return value, secret.CheckValue(value)
 }
 
 // readTyped reads a raw terminal up to Enter. A line break in the middle of

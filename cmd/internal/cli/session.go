@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -28,12 +29,11 @@ type session struct {
 	answered bool
 }
 
-func (s *session) globalFlags() []cli.Flag {
-	const category = "Global"
+func (s *session) globalFlags(category string, follows bool) []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "C", Usage: "run as if started in `DIR`", Value: ".", Destination: &s.dir, Category: category},
 		&cli.BoolFlag{Name: "user", Usage: "work on your user manifest, which covers all workspaces", Destination: &s.user, Category: category, DisableDefaultText: true},
-		&cli.StringFlag{Name: "from", Usage: "work on the team repository at `URL`, which watch follows at user scope", Destination: &s.from, Category: category},
+		&cli.StringFlag{Name: "from", Usage: "work on the team repository at `URL`, which watch follows at user scope", Destination: &s.from, Category: category, Hidden: !follows},
 		&cli.BoolFlag{Name: "json", Usage: "print one JSON document", Destination: &s.json, Category: category, DisableDefaultText: true},
 		&cli.BoolFlag{Name: "offline", Usage: "use the cache and never the network", Destination: &s.offline, Category: category, DisableDefaultText: true},
 	}
@@ -127,16 +127,31 @@ func (s *session) ask(ctx context.Context, question string) (string, error) {
 	if err := errors.Join(s.out.Flush(), s.err.Prompt(question)); err != nil {
 		return "", err
 	}
-	line := make(chan string, 1)
-	go func() {
+	return interruptible(ctx, func() (string, error) {
 		text, _ := bufio.NewReader(s.In).ReadString('\n') // The end of input is an empty answer.
-		line <- strings.TrimSpace(text)
+		return strings.TrimSpace(text), nil
+	})
+}
+
+// readInput takes standard input to its end, or up to limit bytes.
+func (s *session) readInput(ctx context.Context, limit int64) ([]byte, error) {
+	return interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(s.In, limit)) })
+}
+
+// interruptible gives up on a read when ctx ends, since standard input has no deadline.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = read()
+		done <- err
 	}()
 	select {
-	case text := <-line:
-		return text, nil
+	case err := <-done:
+		return result, err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return none, ctx.Err()
 	}
 }
 

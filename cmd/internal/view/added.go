@@ -25,13 +25,13 @@ func (v *View) Detected(found paste.Found) {
 // Candidates gives one line for each item that can be picked.
 func Candidates(candidates []declare.Candidate) []string {
 	const reach = 70
-	lines := make([]string, len(candidates))
+	lines := declare.Labels(candidates)
 	for i, c := range candidates {
 		summary := []rune(strings.Join(strings.Fields(c.Summary), " "))
 		if len(summary) > reach {
 			summary = append(summary[:reach], '…')
 		}
-		lines[i] = strings.TrimSuffix(c.Label(candidates)+": "+string(summary), ": ")
+		lines[i] = strings.TrimSuffix(lines[i]+": "+string(summary), ": ")
 	}
 	return lines
 }
@@ -57,9 +57,5 @@ func (v *View) Added(added declare.Added, user bool) {
 		v.end()
 	}
 	v.Lines(added.Notes)
-	scope := ""
-	if user {
-		scope = " --user"
-	}
-	v.line(plain, "Next, run loadout plan%s, then loadout apply%[1]s.", scope)
+	v.line(plain, "%s", planThenApply(user))
 }

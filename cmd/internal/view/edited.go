@@ -15,12 +15,9 @@ func (v *View) Edited(edited declare.Edited) {
 	for _, note := range edited.Notes {
 		v.line(yellow, "%s", note)
 	}
-	switch {
-	case len(edited.Edits) == 0:
+	if len(edited.Edits) == 0 {
 		v.line(plain, "Nothing was changed.")
-	case edited.User:
-		v.line(plain, "Next, run loadout apply --user.")
-	default:
-		v.line(plain, "Next, run loadout apply.")
+	} else {
+		v.line(plain, "Next, run %s.", loadoutCommand("apply", edited.User))
 	}
 }

@@ -38,7 +38,10 @@ func (v *View) Error(err error) {
 	}
 }
 
-var urlCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://([^/@\s"]+)@`) })
+// credentials matches a URL's user, and the literal value of an attribute or key that is named like a secret.
+var credentials = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\w://([^/@\s"]+)@|(?:secret|token|password|[_-]key|apikey|authorization)"?\s*[=:]\s*"((?:[^"$]|\$[^{"])+)`)
+})
 
 func (v *View) excerpt(source []byte, at hcl.Range) {
 	const reach = 100
@@ -49,8 +52,10 @@ func (v *View) excerpt(source []byte, at hcl.Range) {
 	first := bytes.LastIndexByte(source[:start], '\n') + 1
 	line, _, _ := bytes.Cut(source[first:], []byte("\n"))
 	line, _ = spec.MaskTokens(bytes.ReplaceAll(line, []byte("\t"), []byte(" ")))
-	for _, match := range urlCredentials().FindAllSubmatchIndex(line, -1) {
-		copy(line[match[2]:match[3]], bytes.Repeat([]byte("*"), match[3]-match[2]))
+	for _, match := range credentials().FindAllSubmatchIndex(line, -1) {
+		for i := max(match[2], match[4]); i < max(match[3], match[5]); i++ {
+			line[i] = '*'
+		}
 	}
 	start -= first
 	before, after := line[max(0, start-reach):start], line[start:min(len(line), start+reach)]

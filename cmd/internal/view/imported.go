@@ -71,21 +71,18 @@ func (v *View) Imported(imported *declare.Imported) {
 	if tokens && !imported.Keyring {
 		v.variables(imported)
 	}
-	if flag := ""; len(imported.Items) > 0 {
-		if imported.User {
-			flag = " --user"
-		}
-		v.line(plain, "No app's file has changed. Next, run loadout plan%s, then loadout apply%[1]s.", flag)
+	if len(imported.Items) > 0 {
+		v.line(plain, "No app's file has changed. %s", planThenApply(imported.User))
 	}
 }
 
 func (v *View) variables(imported *declare.Imported) {
 	v.end()
 	if names := strings.Join(imported.Unset, ", "); names != "" && imported.Copies {
-		v.line(bold, "Before you apply, set these to the tokens in the apps' files: %s.", names)
+		v.line(bold, "Before you apply, set these environment variables to the tokens in the apps' files: %s.", names)
 	} else if names != "" {
-		v.line(bold, "Set these to the tokens in the apps' files: %s.", names)
-		v.line(plain, "Until then, apply leaves each such entry as it is.")
+		v.line(bold, "Set these environment variables to the tokens in the apps' files: %s.", names)
+		v.line(plain, "Until then, apply leaves each such entry as it is, token included, so do not commit its file yet.")
 	}
 	v.line(plain, "Desktop apps do not see a shell's variables. For those, run loadout secret set NAME, and write secret(\"NAME\") in place of env(\"NAME\").")
 	v.end()

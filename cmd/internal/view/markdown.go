@@ -45,8 +45,8 @@ func (v *View) Markdown(p *plan.Plan) {
 		body.WriteString(markFirst(line))
 	}
 	fence := "```"
-	for strings.Contains(body.String(), fence) {
-		fence += "`"
+	for run := range strings.FieldsFuncSeq(body.String(), func(c rune) bool { return c != '`' }) {
+		fence = max(fence, run+"`")
 	}
 	v.block(plain, "", fmt.Sprintf("\n%sdiff\n%s%[1]s\n", fence, body.String()))
 	if left > 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
 )
 
 // maxDiffLines bounds the text diff that is shown for one item.
@@ -134,7 +135,7 @@ func (v *View) group(g group) {
 }
 
 func commandLabel(command string) string {
-	if strings.HasPrefix(command, "http://") || strings.HasPrefix(command, "https://") {
+	if spec.HasAnyPrefix(command, "http://", "https://") {
 		return "url"
 	}
 	return "command"

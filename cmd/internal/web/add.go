@@ -84,7 +84,7 @@ func (b *board) add(r *http.Request) (notice, error) {
 	found := p.Found
 	if p.Details != nil {
 		server := found.Servers[0]
-		edited, err := detailsOf(r).Over(server.Name, server.Definition)
+		edited, err := editedServer(r, server.Name, server.Definition)
 		if err != nil {
 			return notice{}, err
 		}

@@ -58,8 +58,10 @@ func (b *board) apply(r *http.Request) (notice, error) {
 	}
 	b.pending.Settle()
 	text := cmp.Or(drawn(func(v *view.View) { v.Applied(result) }), "Nothing was applied.")
-	if err != nil {
+	if errors.Is(err, reconcile.ErrStopped) {
 		text += " The items that have a conflict or are blocked were skipped."
+	} else if err != nil {
+		return notice{Text: text + "\n" + sentence(err), Failed: true}, nil
 	}
 	return notice{Text: text}, nil
 }

@@ -51,7 +51,7 @@ func (b *board) login(r *http.Request) (notice, error) {
 		default:
 		}
 	}}
-	if token := r.PostFormValue("value"); token != "" {
+	if token := r.PostFormValue("value"); token != "" && r.PostFormValue("oauth") == "" {
 		options.Token = func() (string, error) { return token, nil }
 	}
 	go func() {

@@ -55,7 +55,7 @@ func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *re
 	}
 	d.Variables, d.Secrets = s.Unset, server.Names(spec.Secret)
 	d.Direct = server.Mode == spec.Direct && !slices.ContainsFunc(s.Places, func(p reconcile.Place) bool { return p.Relayed })
-	d.SignsIn = server.URL != "" && server.Headers["Authorization"] == ""
+	d.SignsIn = server.URL != "" && !server.SendsAuthorization()
 	if applied, err := b.applied(); err == nil {
 		lines, _ := applied.LogLines(s.Address.Name(), logLines) // One that is not applied has none.
 		d.Log = strings.Join(lines, "\n")

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -80,7 +79,7 @@ func (b *board) revise(r *http.Request, change func(spec.Server) (spec.Server, e
 	if err == nil {
 		err = b.drafting(func(draft *declare.Draft) error { return draft.Revise(s.Address, *s.Item.Server, after) })
 	}
-	return notice{Text: string(s.Address) + " is changed in the manifest."}, err
+	return changed(s.Address), err
 }
 
 func (b *board) program(r *http.Request) (notice, error) {
@@ -100,7 +99,7 @@ func (b *board) preload(r *http.Request) (notice, error) {
 	err := b.drafting(func(draft *declare.Draft) error {
 		return draft.Set(address(r), "preload", fmt.Sprint(r.PostFormValue("on") != ""))
 	})
-	return notice{Text: string(address(r)) + " is changed in the manifest."}, err
+	return changed(address(r)), err
 }
 
 // secret stores a token, and has the server take it from there in place of a variable.
@@ -113,77 +112,4 @@ func (b *board) secret(r *http.Request) (notice, error) {
 		return b.reconnect(r)
 	}
 	return b.revise(r, func(s spec.Server) (spec.Server, error) { return declare.WithSecret(s, name), nil })
-}
-
-type editData struct {
-	*spec.Declaration
-	Form *serverForm
-}
-
-// serverForm is the fields of one server's way in.
-type serverForm struct {
-	declare.Details
-	Remote  bool
-	Package string
-}
-
-func formOf(s spec.Server) *serverForm {
-	return &serverForm{declare.DetailsOf(s), s.URL != "", s.Package.Source()}
-}
-
-func detailsOf(r *http.Request) declare.Details {
-	return declare.Details{
-		Command: r.PostFormValue("command"), Args: r.PostFormValue("args"), Env: r.PostFormValue("env"),
-		URL: r.PostFormValue("url"), Headers: r.PostFormValue("headers"),
-	}
-}
-
-func (b *board) editPage(r *http.Request) (string, any, error) {
-	s, err := b.item(r)
-	if err != nil {
-		return "", nil, err
-	}
-	draft, err := declare.Open(b.r)
-	if err != nil {
-		return "", nil, err
-	}
-	data := editData{Declaration: draft.Manifest().Find(s.Address)}
-	if data.Declaration == nil {
-		return "", nil, fmt.Errorf("%s comes with %s, and is edited in that package's source", s.Address, s.Item.Outermost())
-	}
-	if s.Item.Server != nil {
-		data.Form = formOf(*s.Item.Server)
-	}
-	return "edit", data, nil
-}
-
-func (b *board) edit(r *http.Request) (notice, error) {
-	s, err := b.item(r)
-	if err != nil {
-		return notice{}, err
-	}
-	return notice{Text: string(s.Address) + " is changed in the manifest."}, b.drafting(func(draft *declare.Draft) (err error) {
-		d := cmp.Or(draft.Manifest().Find(s.Address), &spec.Declaration{})
-		if server := s.Item.Server; server != nil {
-			after, err := detailsOf(r).Over(s.Address.Name(), *server)
-			if err = cmp.Or(err, draft.Revise(s.Address, *server, after)); err != nil {
-				return err
-			}
-		}
-		for _, field := range [][2]string{
-			{"notes", d.Notes}, {"mode", string(d.Server.Mode)}, {"content", d.Content},
-			{"source", d.Source.Location}, {"path", d.Source.Path}, {"ref", d.Source.Ref}, {"version", d.Source.Version},
-		} {
-			typed, sent := r.PostForm["set-"+field[0]]
-			if !sent || string(spec.PlainText([]byte(typed[0]))) == field[1] {
-				continue
-			}
-			expression := ""
-			if typed[0] != "" {
-				expression = spec.Quote(string(spec.PlainText([]byte(typed[0]))))
-			}
-			err = cmp.Or(err, draft.Set(s.Address, field[0], expression))
-		}
-		return err
-	})
 }

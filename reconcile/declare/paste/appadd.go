@@ -64,7 +64,7 @@ func (c commandLine) server(command, label string, words []spec.Value) (Found, e
 	}
 	fields := map[string]any{}
 	kind := c.last(transport)
-	if first := texts[0].(string); hasAnyPrefix(first, "http://", "https://") || kind != "" && kind != "stdio" {
+	if first := texts[0].(string); spec.HasAnyPrefix(first, "http://", "https://") || kind != "" && kind != "stdio" {
 		headers, err := pairs(c.values[header], ":", "a header is not in the form Name: value; correct it")
 		if err != nil {
 			return Found{}, err

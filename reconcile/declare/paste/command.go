@@ -3,10 +3,10 @@ package paste
 import (
 	"errors"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -48,9 +48,9 @@ func unwrap(words []spec.Value, env map[string]spec.Value) []spec.Value {
 		switch {
 		case assigns && spec.IsVariableName(name):
 			env[name], words = spec.Value(value), words[1:]
-		case len(words) > 1 && program(words[0]) == "env" && !strings.HasPrefix(string(words[1]), "-"):
+		case len(words) > 1 && programName(words[0]) == "env" && !strings.HasPrefix(string(words[1]), "-"):
 			words = words[1:]
-		case len(words) > 2 && program(words[0]) == "cmd" && strings.EqualFold(string(words[1]), "/c"):
+		case len(words) > 2 && programName(words[0]) == "cmd" && strings.EqualFold(string(words[1]), "/c"):
 			words = words[2:]
 		default:
 			return words
@@ -59,15 +59,11 @@ func unwrap(words []spec.Value, env map[string]spec.Value) []spec.Value {
 	return nil
 }
 
-// program is a command's name, without its folder and Windows suffix.
-func program(word spec.Value) string {
-	name := strings.ToLower(path.Base(strings.ReplaceAll(string(word), `\`, "/")))
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
-}
+func programName(word spec.Value) string { return program.Name(string(word)) }
 
 // detectCommand reads one command. isAdd says that it adds a server to an app.
 func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, isAdd bool, err error) {
-	name := program(words[0])
+	name := programName(words[0])
 	follows := func(next ...spec.Value) bool {
 		return len(words) > len(next) && slices.Equal(words[1:1+len(next)], next)
 	}
@@ -95,7 +91,7 @@ func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, 
 	}
 	if text, literal := words[0].Text(); literal && (text == "" || strings.HasPrefix(text, "-")) {
 		return Found{}, false, errors.New("the command line starts with no program; paste the whole line")
-	} else if hasAnyPrefix(string(words[0]), "http://", "https://") {
+	} else if spec.HasAnyPrefix(string(words[0]), "http://", "https://") {
 		if len(words) > 1 {
 			return Found{}, false, errors.New("a URL takes no arguments; paste it alone, or for headers paste the server's JSON")
 		} else if !literal {
@@ -143,7 +139,7 @@ func gitClone(words []spec.Value) (Found, error) {
 // skillsAdd gives what follows npx skills add.
 func skillsAdd(words []spec.Value) (rest []spec.Value, ok bool) {
 	rest = words
-	for len(rest) > 0 && slices.Contains([]string{"npx", "bunx", "pnpx", "pnpm", "dlx", "-y", "--yes"}, program(rest[0])) {
+	for len(rest) > 0 && slices.Contains([]string{"npx", "bunx", "pnpx", "pnpm", "dlx", "-y", "--yes"}, programName(rest[0])) {
 		rest = rest[1:]
 	}
 	if len(rest) < 2 || rest[1] != "add" || rest[0] != "skills" && !strings.HasPrefix(string(rest[0]), "skills@") {

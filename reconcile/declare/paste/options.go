@@ -94,14 +94,13 @@ func continues(meaning option, word string, operands int) bool {
 // asConfigText writes a word as it would stand in an app's config, where the
 // app expands ${NAME} whether or not the shell did.
 func asConfigText(word spec.Value) string {
-	text, _ := word.Expand(func(part spec.Part) (string, error) {
+	return word.Map(func(part spec.Part) string {
 		switch part.Reference {
 		case spec.Env:
-			return "${" + part.Args[0] + "}", nil
+			return "${" + part.Args[0] + "}"
 		case spec.WorkspaceRoot:
-			return "${workspaceFolder}", nil
+			return "${workspaceFolder}"
 		}
-		return part.Text, nil
+		return part.Text
 	})
-	return text
 }

@@ -120,19 +120,10 @@ func firstCode(text string) string {
 		switch text = strings.TrimSpace(text); {
 		case strings.HasPrefix(text, "/*"):
 			_, text, _ = strings.Cut(text, "*/")
-		case hasAnyPrefix(text, "//", "#"):
+		case spec.HasAnyPrefix(text, "//", "#"):
 			_, text, _ = strings.Cut(text, "\n")
 		default:
 			return text
 		}
 	}
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
 }

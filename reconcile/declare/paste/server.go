@@ -112,7 +112,7 @@ func commandSubject(line []spec.Value) string {
 	}
 	for i, word := range line {
 		text := strings.ReplaceAll(textOf(word), `\`, "/")
-		if hasAnyPrefix(text, "http://", "https://") {
+		if spec.HasAnyPrefix(text, "http://", "https://") {
 			return hostSubject(word)
 		}
 		if at := strings.LastIndex(text, "@"); at > 0 {
@@ -142,8 +142,7 @@ func shorten(subject string) string {
 
 // textOf is a value without its references.
 func textOf(value spec.Value) string {
-	text, _ := value.Expand(func(part spec.Part) (string, error) { return part.Text, nil })
-	return text
+	return value.Map(func(part spec.Part) string { return part.Text })
 }
 
 // Program gives the server that an executable file is.

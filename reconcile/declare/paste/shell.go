@@ -66,7 +66,7 @@ func asShell(text string) string {
 	var b strings.Builder
 	continued := false
 	for line := range strings.Lines(text) {
-		if bare := strings.TrimLeft(line, " \t"); !continued && hasAnyPrefix(bare, "$ ", "% ", "> ") {
+		if bare := strings.TrimLeft(line, " \t"); !continued && spec.HasAnyPrefix(bare, "$ ", "% ", "> ") {
 			line = bare[2:]
 		}
 		bare := strings.TrimRight(line, " \t\n")

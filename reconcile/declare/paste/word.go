@@ -16,7 +16,7 @@ var errUnknown = errors.New("this is not a URL, a source, a path, a package or a
 
 // detectWord reads a snippet of one word.
 func detectWord(word string) (Found, error) {
-	if hasAnyPrefix(strings.ToLower(word), "https://", "http://") {
+	if spec.HasAnyPrefix(strings.ToLower(word), "https://", "http://") {
 		return detectURL(word)
 	}
 	if _, token := spec.MaskTokens([]byte(word)); token {
@@ -72,10 +72,7 @@ func AtPath(name string) Found {
 	return Found{Form: "a path", Place: &Place{Source: spec.Source{Location: name}}}
 }
 
-func isPath(word string) bool {
-	drive := len(word) > 2 && word[1] == ':' && (word[2] == '\\' || word[2] == '/')
-	return drive || word == "." || word == ".." || hasAnyPrefix(word, "./", "../", `.\`, `..\`, "/", "~/")
-}
+func isPath(word string) bool { return spec.Source{Location: word}.Scheme() == spec.Local }
 
 func isArchive(name string) bool { return spec.Source{Location: name}.IsArchive() }
 

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/loadout/loadout/spec"
 )
@@ -84,18 +87,13 @@ func Rewrite(s spec.Server, change func(spec.Value) spec.Value) spec.Server {
 
 // Rebind puts other values in place of the env references that to names.
 func Rebind(s spec.Server, to map[string]spec.Value) spec.Server {
-	return Rewrite(s, func(value spec.Value) (bound spec.Value) {
-		for _, part := range value.Parts() {
-			switch {
-			case part.Reference == spec.Text:
-				bound += spec.Literal(part.Text)
-			case part.Reference == spec.Env && to[part.Args[0]] != "":
-				bound += to[part.Args[0]]
-			default:
-				bound += spec.Ref(part.Reference, part.Args...)
+	return Rewrite(s, func(value spec.Value) spec.Value {
+		return value.Rewrite(func(part spec.Part) spec.Value {
+			if part.Reference == spec.Env && to[part.Args[0]] != "" {
+				return to[part.Args[0]]
 			}
-		}
-		return bound
+			return part.Value()
+		})
 	})
 }
 
@@ -139,15 +137,15 @@ func (m *mover) arguments(field string, args []spec.Value) []spec.Value {
 // lift replaces what find points at. A stretch that holds a reference is no literal, and stays.
 func (m *mover) lift(where string, value spec.Value, find func(string) []span) spec.Value {
 	var references []spec.Value
-	text, _ := value.Expand(func(part spec.Part) (string, error) {
+	text := value.Map(func(part spec.Part) string {
 		if part.Reference == spec.Text {
 			for range strings.Count(part.Text, hole) {
 				references = append(references, hole)
 			}
-			return part.Text, nil
+			return part.Text
 		}
-		references = append(references, spec.Ref(part.Reference, part.Args...))
-		return hole, nil
+		references = append(references, part.Value())
+		return hole
 	})
 	if text == "" {
 		return value
@@ -209,18 +207,19 @@ func Variable(server, what string) string {
 // Name gives a valid lower-case name for any text. Text with no Latin letter
 // or digit gets one made from its digest.
 func Name(text string) string {
-	const accented, bare = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿß", "aaaaaaceeeeiiiinoooooouuuuyys"
 	name := strings.Map(func(c rune) rune {
-		switch i := strings.IndexRune(accented, c); {
-		case i >= 0:
-			return rune(bare[i/2]) // Each takes two bytes.
-		case c >= 0x300 && c <= 0x36f:
+		switch {
+		case c == 'ø':
+			return 'o'
+		case c == 'ß':
+			return 's'
+		case unicode.Is(unicode.Mn, c): // An accent, which NFD has parted from its letter.
 			return -1
 		case isLower(c) || isDigit(c) || c == '_':
 			return c
 		}
 		return ' '
-	}, strings.ToLower(text))
+	}, norm.NFD.String(strings.ToLower(text)))
 	name = strings.TrimLeft(strings.Join(strings.Fields(name), "-"), "-_")
 	name = strings.TrimRight(name[:min(len(name), 64)], "-")
 	switch {

@@ -1,0 +1,37 @@
+package registry
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
+)
+
+// cacheFile is the path of one answer in the download cache. It is relative,
+// and then not used, on a host without a home folder. The file starts with a
+// digest of the rest, since a server's 304 would keep a damaged answer for good.
+type cacheFile[T any] string
+
+func cacheFor[T any](host spec.Host, folder, key string) cacheFile[T] {
+	return cacheFile[T](filepath.Join(host.CacheDir(), folder, string(spec.DigestOf([]byte(key)))+".json"))
+}
+
+// read gives the zero value for a file that is missing or damaged.
+func (f cacheFile[T]) read() (none T) {
+	var answer T
+	data, err := os.ReadFile(string(f))
+	digest, data, _ := bytes.Cut(data, []byte("\n"))
+	if err != nil || !filepath.IsAbs(string(f)) || spec.DigestOf(data) != spec.Digest(digest) || json.Unmarshal(data, &answer) != nil {
+		return none
+	}
+	return answer
+}
+
+func (f cacheFile[T]) write(answer T) {
+	if data, err := json.Marshal(answer); err == nil && filepath.IsAbs(string(f)) {
+		_ = disk.Replace(string(f), append([]byte(spec.DigestOf(data)+"\n"), data...), false) // The answer holds without a cache.
+	}
+}

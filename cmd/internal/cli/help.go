@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/loadout/loadout/spec"
+)
+
+// programHelp lists the groups in the order of use, where the parser's own sorts them by name.
+const programHelp = `NAME:
+   {{template "helpNameTemplate" .}}
+
+USAGE:
+   {{.Name}} COMMAND [options] [arguments]
+
+COMMANDS:{{$group := ""}}{{range .VisibleCommands}}{{if .Category}}{{if ne .Category $group}}{{$group = .Category}}
+   {{$group}}:{{end}}
+     {{printf "%-12s" .Name}}{{.Usage}}{{end}}{{end}}
+
+GLOBAL OPTIONS:{{template "visibleFlagTemplate" .}}
+
+Start with {{.Name}} init. For a command's own options, run {{.Name}} COMMAND --help.
+`
+
+const aboutAddresses = "An ADDRESS is KIND.NAME, such as skill.pdf or server.db. The name alone will do where only one item has it."
+
+// The parser keeps these settings in variables of its package.
+func init() {
+	const category = "{{if .Category}}\n\nCATEGORY:\n   {{.Category}}{{end}}"
+	cli.CommandHelpTemplate = strings.Replace(cli.CommandHelpTemplate, category, "", 1)
+	cli.SubcommandHelpTemplate = strings.Replace(cli.SubcommandHelpTemplate, category, "", 1)
+	usual := cli.FlagStringer
+	cli.FlagStringer = func(f cli.Flag) string {
+		names, usage, _ := strings.Cut(usual(f), "\t")
+		once, _, _ := strings.Cut(names, " [ ")
+		return once + "\t" + usage
+	}
+}
+
+// usageError puts the parser's complaint about a flag, which has no type, in loadout's words.
+func usageError(c *cli.Context, err error, _ bool) error {
+	typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	var names []string
+	for _, flag := range c.Command.VisibleFlags() {
+		name := flag.Names()[0]
+		if _, isTime := flag.(*cli.DurationFlag); isTime && strings.Contains(err.Error(), "for flag -"+name+":") {
+			return fmt.Errorf("%s takes a time with a unit, such as 30s, 5m or 1h", dashed(name))
+		}
+		names = append(names, dashed(name))
+	}
+	switch {
+	case !unknown:
+		return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
+	case typed == "dry-run" && c.Command.Name == "apply":
+		return fmt.Errorf("there is no --%s; loadout plan shows what apply would change", typed)
+	}
+	return fmt.Errorf("there is no flag %s; see %s --help.%s", dashed(typed), c.Command.HelpName, spec.Suggest(dashed(typed), names))
+}
+
+func dashed(flag string) string {
+	if len(flag) > 1 {
+		return "--" + flag
+	}
+	return "-" + flag
+}
+
+// unknownCommand also knows what other tools call loadout's commands.
+func unknownCommand(typed string, commands []*cli.Command) error {
+	names := make([]string, len(commands))
+	for i, command := range commands {
+		names[i] = command.Name
+	}
+	slices.Sort(names)
+	meant := map[string]string{
+		"list": "status", "ls": "status", "install": "add", "sync": "apply", "diff": "plan",
+		"uninstall": "remove", "rm": "remove", "delete": "remove", "upgrade": "update", "doctor": "status",
+	}[typed]
+	hint := spec.Suggest(typed, names)
+	if slices.Contains(names, meant) {
+		hint = spec.Suggest(meant, names)
+	} else if typed == "version" {
+		hint = ` Did you mean "--version"?`
+	}
+	return fmt.Errorf("there is no command %q.%s See loadout --help", typed, hint)
+}
+
+// operands checks how many arguments a command got.
+func operands(c *cli.Context, least, most int) error {
+	switch name := c.Command.HelpName; {
+	case c.NArg() < least:
+		return fmt.Errorf("an argument is missing; run %s %s", name, c.Command.ArgsUsage)
+	case c.NArg() <= most:
+		return nil
+	case most > 0:
+		return fmt.Errorf("too many arguments; the form is %s %s", name, c.Command.ArgsUsage)
+	case name == "loadout destroy":
+		return fmt.Errorf("%s removes everything, and takes no argument; for one item, run loadout remove ADDRESS, then loadout apply", name)
+	case name == "loadout status":
+		return fmt.Errorf("%s lists every item, and takes no argument; for one item, run loadout show ADDRESS", name)
+	default:
+		return fmt.Errorf("%s takes no argument; see %[1]s --help", name)
+	}
+}

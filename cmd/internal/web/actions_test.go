@@ -1,0 +1,196 @@
+package web_test
+
+import (
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/loadout/loadout/cmd/internal/web"
+	"github.com/loadout/loadout/drivers/mcp/oauth/oauthtest"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/spec"
+)
+
+// tab is a browser that has opened the dashboard of a project.
+type tab struct {
+	*testing.T
+	home, project, mine string
+	handler             http.Handler
+	cookie              string
+	// at is the path of the page that is shown, and page its text.
+	at, page string
+}
+
+func open(t *testing.T, project, user string) *tab {
+	b := &tab{T: t, home: t.TempDir()}
+	machine := spec.Host{OS: runtime.GOOS, Home: b.home}
+	b.project, b.mine = filepath.Join(t.TempDir(), spec.ManifestFile), filepath.Join(machine.ConfigDir(), spec.ManifestFile)
+	b.write(b.project, project)
+	b.write(b.mine, user)
+	r, err := reconcile.Find(machine, filepath.Dir(b.project))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var token string
+	b.handler, token = web.New(t.Context(), r, r.Dir, 4000)
+	b.cookie, _, _ = strings.Cut(b.send(http.MethodGet, "/?token="+token, nil).Header().Get("Set-Cookie"), ";")
+	return b
+}
+
+func (b *tab) write(path, text string) {
+	b.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		b.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b *tab) holds(path, text string, want bool) {
+	b.Helper()
+	if data, _ := os.ReadFile(path); strings.Contains(string(data), text) != want {
+		b.Fatalf("%s holding %q is not %t:\n%s", path, text, want, data)
+	}
+}
+
+func (b *tab) send(method, target string, form url.Values) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(method, "http://"+host+target, strings.NewReader(form.Encode()))
+	for name, value := range map[string]string{
+		"Cookie": b.cookie, "Origin": "http://" + host, "Referer": "http://" + host + b.at, "Content-Type": "application/x-www-form-urlencoded",
+	} {
+		request.Header.Set(name, value)
+	}
+	response := httptest.NewRecorder()
+	b.handler.ServeHTTP(response, request)
+	return response
+}
+
+// link resolves a reference as a browser does on the present page.
+func (b *tab) link(reference string) string {
+	b.Helper()
+	target, err := (&url.URL{Path: strings.Split(b.at, "?")[0]}).Parse(reference)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return target.RequestURI()
+}
+
+func (b *tab) visit(reference string) *tab {
+	b.at = b.link(reference)
+	b.page = html.UnescapeString(b.send(http.MethodGet, b.at, nil).Body.String())
+	return b
+}
+
+// submit posts pairs of names and values, with the page's own hidden fields, and follows the answer.
+func (b *tab) submit(action string, pairs ...string) *tab {
+	b.Helper()
+	form := url.Values{}
+	for _, field := range regexp.MustCompile(`type="hidden" name="(version|plan|id|item)" value="([^"]*)"`).FindAllStringSubmatch(b.page, -1) {
+		form.Set(field[1], field[2])
+	}
+	for i := 0; i < len(pairs); i += 2 {
+		form.Set(pairs[i], pairs[i+1])
+	}
+	response := b.send(http.MethodPost, b.link(action), form)
+	if response.Code != http.StatusSeeOther {
+		b.Fatalf("%s: got %d: %s", action, response.Code, response.Body)
+	}
+	return b.visit(response.Header().Get("Location"))
+}
+
+// shows gives the last group of a pattern that the page must match.
+func (b *tab) shows(pattern string) string {
+	b.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(b.page)
+	if match == nil {
+		b.Fatalf("%s does not show %s:\n%s", b.at, pattern, b.page)
+	}
+	return match[len(match)-1]
+}
+
+func TestTheUserManifestHasItsOwnPages(t *testing.T) {
+	const project = "apps = [\"cursor\"]\n\nserver \"s\" { command = \"team\" }\n"
+	b := open(t, project, "apps = [\"cursor\"]\n\nserver \"s\" { command = \"mine\" }\n")
+	installed := filepath.Join(b.home, ".cursor", "mcp.json")
+	b.write(installed, `{"mcpServers": {"old": {"url": "https://old.example.com/mcp"}}}`)
+	b.visit("/").visit(b.shows(`href="([^"]*)">Yours, in all workspaces`)).shows("Your manifest, for all workspaces")
+
+	b.submit("switch?on=false", "item", "server.s").shows("server.s is switched off")
+	b.holds(b.mine, "enabled = false", true)
+	b.submit("discard").shows("discarded")
+	b.holds(b.mine, "enabled", false)
+
+	b.visit("edit?item=server.s").submit("edit", "command", "mine", "args", "--fast", "next", "?item=server.s").shows("server.s is changed")
+	b.holds(b.mine, `["--fast"]`, true)
+	b.submit("scope", "scope", "off").shows("server.s is off here")
+	b.holds(b.mine, `off  = ["server.s"]`, true)
+	b.submit("remove", "next", "?").shows("server.s is removed")
+	b.holds(b.mine, "server.s", false)
+
+	b.submit("quick", "input", "https://mcp.docs.example/mcp").shows(`server.docs is added to ~/\S*extensions.hcl`)
+	b.visit("import").submit("import", "pick", "0", "next", "?").shows("Imported 1")
+	b.holds(b.mine, `server "old"`, true)
+	b.holds(installed, "docs", false)
+	b.visit("pending").submit("apply", "unsigned", "on", "next", "?").shows("Applied: ")
+	b.holds(installed, "https://mcp.docs.example/mcp", true)
+
+	b.shows("Your manifest, for all workspaces")
+	b.holds(b.project, project, true)
+	b.visit("/history").shows("Nothing has been applied yet")
+}
+
+func TestSignIn(t *testing.T) {
+	issuer := oauthtest.Start()
+	defer issuer.Close()
+	b := open(t, "apps = [\"cursor\"]\nmode = \"supervised\"\n\nserver \"docs\" { url = \""+issuer.Endpoint()+"\" }\n"+
+		"server \"fixed\" {\n  url = \""+issuer.Endpoint()+"\"\n  headers = { authorization = env(\"T\") }\n}\n", "")
+	b.visit("/?item=server.docs").submit("login", "oauth", "1", "file", "on").shows(`role="alert">.*apply`)
+	b.visit("pending").submit("apply", "unsigned", "on", "next", "?item=server.fixed")
+	if b.shows("<h2>Connection"); strings.Contains(b.page, ">Sign in<") {
+		t.Error("a server with its own Authorization header offers a sign-in")
+	}
+
+	b.visit("?item=server.docs").submit("probe").shows(`role="alert">.*login docs`)
+	b.shows(`(?s)action="login".*name="file".*>Sign in<`)
+	page := b.submit("login", "oauth", "1", "file", "on").shows(`href="([^"]*)"[^>]*>Open the sign-in page`)
+	waiting := b.shows(`data-pulse="(\w+)"`)
+	if err := oauthtest.Browse(page); err != nil {
+		t.Fatal(err)
+	}
+	// The page learns of the outcome by asking, as its script does.
+	for b.send(http.MethodGet, "/pulse", nil).Body.String() == waiting {
+		runtime.Gosched()
+	}
+	b.visit(b.at).shows("You are signed in to docs")
+	b.submit("probe").shows(`server.docs answered. Tools: [1-9]`)
+	issuer.With(func(s *oauthtest.State) {
+		for token := range s.Access {
+			if strings.Contains(b.page, token) {
+				t.Error("the page shows the token")
+			}
+		}
+	})
+}
+
+func TestTheEditFormLosesNothing(t *testing.T) {
+	token := "ghp_" + strings.Repeat("a1", 18)
+	b := open(t, "apps = [\"cursor\"]\n\nserver \"s\" {\n  command = \"s\"\n  args = [\"\"]\n  env = { KEY = \"old\" }\n  notes = \"Was "+token+"\"\n}\n", "")
+	edit := func(args, env, notes string) *tab {
+		return b.visit("/edit?item=server.s").submit("edit", "command", "t", "args", args, "env", env, "set-notes", notes)
+	}
+	masked := b.visit("/edit?item=server.s").shows(`Was \*+`)
+	edit("", "KEY=old", masked+" once").shows("The asterisks stand for a token")
+	edit("", "KEY=new", masked).shows("That looks like a token")
+	edit("--fast", "KEY=old", masked).shows("An argument is empty")
+	edit("", "KEY=old", masked).shows("server.s is changed")
+	b.holds(b.project, `command = "t"`, true)
+	b.holds(b.project, "Was "+token, true)
+}

@@ -1,0 +1,105 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/spec"
+)
+
+type editData struct {
+	*spec.Declaration
+	Form *serverForm
+}
+
+// serverForm is the fields of one server's way in.
+type serverForm struct {
+	declare.Details
+	Remote  bool
+	Package string
+}
+
+func formOf(s spec.Server) *serverForm {
+	return &serverForm{declare.DetailsOf(s), s.URL != "", s.Package.Source()}
+}
+
+var errMasked = errors.New("the asterisks stand for a token, which this page does not show; take them out, or edit the text in the manifest")
+
+// typed reads a field that was drawn with the text was. A page masks tokens, and a mask must not be saved in a token's place.
+func typed(r *http.Request, field, was string) (string, error) {
+	now := string(spec.PlainText([]byte(r.PostFormValue(field))))
+	switch masked, found := spec.MaskTokens([]byte(was)); {
+	case now == string(masked):
+		return was, nil
+	case found && strings.Contains(now, "********"):
+		return was, errMasked
+	}
+	return now, nil
+}
+
+// editedServer reads the form that formOf drew.
+func editedServer(r *http.Request, name string, s spec.Server) (spec.Server, error) {
+	return declare.Details{
+		Command: r.PostFormValue("command"), Args: r.PostFormValue("args"), Env: r.PostFormValue("env"),
+		URL: r.PostFormValue("url"), Headers: r.PostFormValue("headers"),
+	}.Over(name, s)
+}
+
+func (b *board) editPage(r *http.Request) (string, any, error) {
+	s, err := b.item(r)
+	if err != nil {
+		return "", nil, err
+	}
+	draft, err := declare.Open(b.r)
+	if err != nil {
+		return "", nil, err
+	}
+	data := editData{Declaration: draft.Manifest().Find(s.Address)}
+	if data.Declaration == nil {
+		return "", nil, fmt.Errorf("%s comes with %s, and is edited in that package's source", s.Address, s.Item.Outermost())
+	}
+	if s.Item.Server != nil {
+		data.Form = formOf(*s.Item.Server)
+	}
+	return "edit", data, nil
+}
+
+func (b *board) edit(r *http.Request) (notice, error) {
+	s, err := b.item(r)
+	if err != nil {
+		return notice{}, err
+	}
+	return changed(s.Address), b.drafting(func(draft *declare.Draft) error {
+		d := cmp.Or(draft.Manifest().Find(s.Address), &spec.Declaration{})
+		if server := s.Item.Server; server != nil {
+			after, err := editedServer(r, s.Address.Name(), *server)
+			if err = cmp.Or(err, draft.Revise(s.Address, *server, after)); err != nil {
+				return err
+			}
+		}
+		for _, field := range []struct{ name, was string }{
+			{"notes", d.Notes}, {"mode", string(d.Server.Mode)}, {"content", d.Content},
+			{"source", d.Source.Location}, {"path", d.Source.Path}, {"ref", d.Source.Ref}, {"version", d.Source.Version},
+		} {
+			text, err := typed(r, "set-"+field.name, field.was)
+			if err == nil && r.PostForm.Has("set-"+field.name) && text != field.was {
+				if text != "" {
+					text = spec.Quote(text)
+				}
+				err = draft.Set(s.Address, field.name, text)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func changed(address spec.Address) notice {
+	return notice{Text: string(address) + " is changed in the manifest."}
+}

@@ -1,0 +1,111 @@
+package declare
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/spec"
+)
+
+// Revise edits a server's block so that what resolved to before resolves to after.
+func (d *Draft) Revise(address spec.Address, before, after spec.Server) error {
+	declaration := d.manifest.Find(address)
+	if declaration == nil {
+		return undeclared(address)
+	}
+	was, now := expressions(before), expressions(after)
+	scheme := declaration.Source.Scheme()
+	inherits := scheme == spec.Catalog || scheme == spec.Registered
+	for _, name := range keysOfBoth(was, now) {
+		expression := now[name]
+		switch {
+		case was[name] == expression || inherits && (name == "source" || name == "version"):
+			continue
+		// What an entry gives has to be overridden, not just left out.
+		case inherits && name == "env":
+			expression = withNulls(before.Env, after.Env)
+		case inherits && name == "headers":
+			expression = withNulls(before.Headers, after.Headers)
+		case inherits && expression == "" && (name == "args" || name == "deny_tools"):
+			expression = "[]"
+		case inherits && expression == "" && name == "allow_tools":
+			expression = `["*"]`
+		}
+		if err := d.Set(address, name, expression); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func expressions(s spec.Server) map[string]string {
+	all := map[string]string{}
+	for _, attribute := range s.Body().Attributes {
+		all[attribute.Name] = attribute.Expression
+	}
+	return all
+}
+
+// keysOfBoth lists the keys of two maps, sorted.
+func keysOfBoth[A, B any](a map[string]A, b map[string]B) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func withNulls(before, after map[string]spec.Value) string {
+	var pairs []string
+	for name := range before {
+		if _, kept := after[name]; !kept {
+			pairs = append(pairs, spec.Quote(name)+" = null")
+		}
+	}
+	for name, value := range after {
+		pairs = append(pairs, spec.Quote(name)+" = "+value.HCL())
+	}
+	slices.Sort(pairs)
+	return "{ " + strings.Join(pairs, ", ") + " }"
+}
+
+// WithProgram gives a server that starts the program at path, in place of the one that it names.
+func WithProgram(s spec.Server, path string) spec.Server {
+	if line := s.CommandLine(); line != nil {
+		s.Package, s.Command, s.Args = spec.Package{}, spec.Literal(path), line[1:]
+	}
+	return s
+}
+
+// WithSecret gives a server that takes a variable's value from the secret of that name.
+func WithSecret(s spec.Server, variable string) spec.Server {
+	return tidy.Rebind(s, map[string]spec.Value{variable: spec.Ref(spec.Secret, variable)})
+}
+
+// WithTool gives a server whose allow or deny list has a tool, or no longer has it.
+func WithTool(s spec.Server, tool string, deny, listed bool) spec.Server {
+	list := &s.AllowTools
+	if deny {
+		list = &s.DenyTools
+	}
+	*list = slices.DeleteFunc(slices.Clone(*list), func(name string) bool { return name == tool || name == "*" && !deny })
+	if listed {
+		*list = append(*list, tool)
+	}
+	if len(*list) == 0 {
+		*list = nil
+	}
+	return s
+}
+
+// Confine switches an item on in one workspace alone, or for "" wherever the manifest reaches.
+func (d *Draft) Confine(address spec.Address, workspace string) error {
+	if workspace == "" {
+		return d.Set(address, "workspaces", "")
+	}
+	name, err := d.Workspace(workspace)
+	if err != nil {
+		return err
+	}
+	return d.Set(address, "workspaces", spec.QuoteList([]string{name}))
+}
