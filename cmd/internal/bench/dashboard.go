@@ -26,28 +26,14 @@ func dashboardSuite(s *session) {
 	s.coldRuns([]reconciler{loadout}, w, dir, remote, []string{remote.URL + "/skills.git"}, latest)
 	box := latest[loadout.program]
 
-	ctx, stop := context.WithCancel(context.Background())
-	ui := box.Command(ctx, "loadout", "ui")
-	out, err := ui.StdoutPipe()
-	s.check(err)
-	s.check(ui.Start())
-	defer func() { stop(); _ = ui.Wait() }()
-	link, err := bufio.NewReader(out).ReadString('\n')
-	s.check(err)
-	jar, err := cookiejar.New(nil)
-	s.check(err)
-	browser := &http.Client{Jar: jar}
+	list, stop := s.openDashboard(box)
+	defer stop()
 	page := func() sample {
-		started := time.Now()
-		response, err := browser.Get(strings.TrimSpace(link))
-		s.check(err)
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		s.check(err)
-		if rows, want := strings.Count(string(body), `role="switch"`), large.servers+large.skills+large.rules; rows != want {
+		result, rows := list()
+		if want := large.servers + large.skills + large.rules; rows != want {
 			s.Fatalf("the page has %d of %d rows", rows, want)
 		}
-		return sample{Seconds: time.Since(started).Seconds()}
+		return result
 	}
 	times := s.interleave([]func() sample{
 		page,
@@ -64,6 +50,33 @@ func dashboardSuite(s *session) {
 		{"list page: time / status", times[0].Seconds / times[1].Seconds, 2},
 		{"start-up spent on the dashboard's packages / --version", s.startUp(box, "/web", "html", "html/template") / times[2].Seconds, 0.01},
 	})
+}
+
+// openDashboard starts the dashboard. list times its list page, which must have some rows.
+func (s *session) openDashboard(box rig.Sandbox) (list func() (result sample, rows int), stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ui := box.Command(ctx, "loadout", "ui")
+	out, err := ui.StdoutPipe()
+	s.check(err)
+	s.check(ui.Start())
+	link, err := bufio.NewReader(out).ReadString('\n')
+	s.check(err)
+	jar, err := cookiejar.New(nil)
+	s.check(err)
+	browser := &http.Client{Jar: jar}
+	return func() (sample, int) {
+		started := time.Now()
+		response, err := browser.Get(strings.TrimSpace(link))
+		s.check(err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		s.check(err)
+		result, rows := sample{Seconds: time.Since(started).Seconds()}, strings.Count(string(body), `role="switch"`)
+		if rows == 0 {
+			s.Fatalf("the list page has no row:\n%s", body)
+		}
+		return result, rows
+	}, func() { cancel(); _ = ui.Wait() }
 }
 
 // startUp is the time in seconds that the Go runtime reports for initialising some packages.

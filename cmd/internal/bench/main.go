@@ -22,6 +22,7 @@ var suites = map[string]func(*session){
 	"declare":   declareSuite,
 	"reconcile": reconcileSuite,
 	"scopes":    scopesSuite,
+	"shapes":    shapesSuite,
 	"updates":   updatesSuite,
 	"watch":     watchSuite,
 	"relay":     relaySuite,
@@ -32,6 +33,7 @@ type options struct {
 	suites []string
 	runs   int
 	sizes  selection
+	shapes selection
 	peers  selection
 	keep   string
 }
@@ -64,6 +66,11 @@ func parseOptions(args []string) options {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&opts.runs, "runs", 3, "runs of each measurement")
 	opts.sizes.define(flags, "sizes", "workloads", "small", "large", "huge")
+	var shapeNames []string
+	for _, z := range shapes {
+		shapeNames = append(shapeNames, z.name)
+	}
+	opts.shapes.define(flags, "shapes", "shapes", shapeNames...)
 	opts.peers.define(flags, "peers", "peers", dotagents.String(), rulesync.String(), mcporter.name, npx.name, "none")
 	flags.StringVar(&opts.keep, "keep", "", "generate the workloads in this `folder` and leave them there, for profiling")
 	flags.Usage = func() {

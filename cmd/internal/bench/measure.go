@@ -29,7 +29,7 @@ func stopwatch(command []string) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); cmd.ProcessState == nil {
 		log.Fatal(err)
 	}
 	elapsed, state := time.Since(start), cmd.ProcessState
@@ -37,19 +37,29 @@ func stopwatch(command []string) {
 	if err := json.NewEncoder(os.Stdout).Encode(result); err != nil {
 		log.Fatal(err)
 	}
+	os.Exit(state.ExitCode())
+}
+
+// measureAny runs a command that may fail. All that it prints is in Stderr.
+func (s *session) measureAny(box rig.Sandbox, command []string) (one sample, out rig.Output) {
+	self, err := os.Executable()
+	s.check(err)
+	flushDisk()
+	out, err = box.Run(self, append([]string{stopwatchArg}, command...)...)
+	if json.Unmarshal([]byte(out.Stdout), &one) != nil {
+		s.Fatalf("%v did not run: %v", command, err)
+	}
+	return one, out
 }
 
 // measure runs commands that must succeed, one after another, and returns their joint cost.
 func (s *session) measure(box rig.Sandbox, commands ...[]string) sample {
-	self, err := os.Executable()
-	s.check(err)
-	flushDisk()
 	var total sample
 	for _, command := range commands {
-		out, err := box.Run(self, append([]string{stopwatchArg}, command...)...)
-		s.check(err)
-		var one sample
-		s.check(json.Unmarshal([]byte(out.Stdout), &one))
+		one, out := s.measureAny(box, command)
+		if out.Code != 0 {
+			s.Fatalf("%v exits %d:\n%s", command, out.Code, out)
+		}
 		total = total.then(one)
 	}
 	return total
@@ -72,13 +82,17 @@ func rounds[T any](count int, trials []func() T) [][]T {
 func (s *session) interleave(trials []func() sample) []sample {
 	var medians []sample
 	for _, all := range rounds(s.runs, trials) {
-		medians = append(medians, sample{
-			medianOf(all, func(one sample) float64 { return one.Seconds }),
-			medianOf(all, func(one sample) float64 { return one.CPU }),
-			medianOf(all, func(one sample) float64 { return one.PeakMB }),
-		})
+		medians = append(medians, medianSample(all))
 	}
 	return medians
+}
+
+func medianSample(all []sample) sample {
+	return sample{
+		medianOf(all, func(one sample) float64 { return one.Seconds }),
+		medianOf(all, func(one sample) float64 { return one.CPU }),
+		medianOf(all, func(one sample) float64 { return one.PeakMB }),
+	}
 }
 
 func medianOf[T any](results []T, figure func(T) float64) float64 {

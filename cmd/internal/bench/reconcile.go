@@ -109,13 +109,21 @@ func (s *session) coldRuns(tools []reconciler, w workload, dir string, remote *g
 	return s.interleave(trials)
 }
 
-func (s *session) publishSkills(skills []skill, dir, name string) {
+func skillFiles(skills []skill) gittest.Files {
 	files := gittest.Files{}
 	for _, skill := range skills {
 		for name, data := range skill.files {
 			files["skills/"+skill.name+"/"+name] = gittest.File{Data: data, Exec: strings.HasPrefix(data, "#!")}
 		}
 	}
+	return files
+}
+
+func (s *session) publishSkills(skills []skill, dir, name string) {
+	s.publish(skillFiles(skills), dir, name)
+}
+
+func (s *session) publish(files gittest.Files, dir, name string) {
 	repo := gittest.Init(s, filepath.Join(dir, name))
 	repo.Commit(files)
 	// A hosted repository is packed, so the server spends little on a clone.
@@ -131,8 +139,8 @@ func (s *session) keepForProfiling(w workload, dir string, applied rig.Sandbox) 
 	log.Printf("  cold: copy %s and apply there with an empty HOME", fresh)
 }
 
-// reconcileTargets leaves out a target whose figures were not all measured.
-func reconcileTargets(results map[cell]sample) []target {
+// peerTargets compares loadout with dotagents, wherever both were measured.
+func peerTargets(results map[cell]sample) []target {
 	var targets []target
 	for _, step := range []string{cold, unchanged, planCheck} {
 		peerStep, limit := unchanged, 0.05
@@ -140,11 +148,19 @@ func reconcileTargets(results map[cell]sample) []target {
 			peerStep, limit = cold, 0.5
 		}
 		for _, z := range sizes {
-			if theirs, ok := results[cell{z.name, dotagents.program, peerStep}]; ok {
-				ours := results[cell{z.name, loadout.program, step}]
+			ours, theirs := results[cell{z.name, loadout.program, step}], results[cell{z.name, dotagents.program, peerStep}]
+			if ours.Seconds > 0 && theirs.Seconds > 0 {
 				targets = append(targets, target{fmt.Sprintf("%s, %s: time / dotagents", z, step), ours.Seconds / theirs.Seconds, limit})
 			}
 		}
+	}
+	return targets
+}
+
+// reconcileTargets leaves out a target whose figures were not all measured.
+func reconcileTargets(results map[cell]sample) []target {
+	targets := peerTargets(results)
+	for _, step := range []string{cold, unchanged, planCheck} {
 		large, ok := results[cell{"large", loadout.program, step}]
 		if !ok {
 			continue

@@ -25,12 +25,7 @@ func updatesSuite(s *session) {
 	w, dir := generate(size{skills: spreadSkills}), s.workDir("updates")
 	remote := gittest.Serve(s, dir, gittest.Options{TLS: true})
 	defer remote.Close()
-	var urls []string
-	for skills := range slices.Chunk(w.skills, spreadSkills/spreadRepositories) {
-		name := fmt.Sprintf("skills-%02d.git", len(urls))
-		s.publishSkills(skills, dir, name)
-		urls = append(urls, remote.URL+"/"+name)
-	}
+	urls := s.spreadSkills(w.skills, spreadSkills/spreadRepositories, dir, remote.URL)
 
 	log.Printf("updates: %s", cold)
 	latest := map[string]rig.Sandbox{}
