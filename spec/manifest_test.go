@@ -64,6 +64,7 @@ func TestEveryFaultIsReportedAtOnce(t *testing.T) {
 func TestFaultsOfAWholeFile(t *testing.T) {
 	for text, want := range map[string]string{
 		`rule "a" { content = "x" }`:           "No apps chosen",
+		"\nx = <<EOT \na b\nEOT\n":             ":2: Space after a heredoc's marker",
 		"\xff\xfea\x00":                        "Save it as UTF-8",
 		"apps = []\nrule \"a\" {":              spec.ManifestFile + ":2",
 		"apps = " + strings.Repeat("[", 10000): "Nested too deeply",

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"regexp"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -38,6 +39,13 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 	// A heredoc on the last line needs a newline after its marker.
 	file, diagnostics := hclsyntax.ParseConfig(append(data[:len(data):len(data)], '\n'), name, hcl.InitialPos)
 	if diagnostics.HasErrors() {
+		// The parser takes the text that follows for code, and complains of that.
+		if at := regexp.MustCompile(`(?m)=[ \t]*<<-?[\w-]+([ \t]+)$`).FindSubmatchIndex(data); at != nil {
+			top.Start = hcl.Pos{Line: 1 + bytes.Count(data[:at[2]], []byte("\n")), Byte: at[2]}
+			top.End = top.Start
+			p.Add(top, "Space after a heredoc's marker", "The line must end right after the marker. Delete the spaces.")
+			return nil
+		}
 		p.Diagnostics = append(p.Diagnostics, diagnostics...)
 		return nil
 	}

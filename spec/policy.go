@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -51,6 +52,10 @@ func (h Host) SystemPolicyFiles() []string {
 func DecodePolicyFile(document Document) ([]Policy, error) {
 	problems := &Problems{}
 	var policies []Policy
+	// A copy that failed leaves such a file, and must not lift the policy.
+	if len(document.Data) == 0 {
+		return nil, fmt.Errorf("%s is empty, and a policy is never skipped; restore it, or write policy {} in it to allow everything", document.Name)
+	}
 	if body := problems.parse(document.Name, document.Data); body != nil {
 		r := &reader{Problems: problems, body: body, where: "in a policy file, outside a policy block"}
 		policies = readPolicies(r)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -313,8 +314,11 @@ func (p *parser) timeouts() {
 func (p *parser) timeout(field string, unit time.Duration) time.Duration {
 	const longest = 365 * 24 * time.Hour
 	number, _ := p.unread[field].(json.Number)
+	if text, ok := p.unread[field].(string); ok && p.guessing {
+		number = json.Number(text)
+	}
 	count, err := number.Float64()
-	if count *= float64(unit); err != nil || count < float64(time.Second) || count > float64(longest) {
+	if count *= float64(unit); err != nil || math.IsNaN(count) || count < float64(time.Second) || count > float64(longest) {
 		return 0
 	}
 	p.take(field)

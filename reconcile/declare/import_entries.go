@@ -187,7 +187,7 @@ func (s *surveyor) clean(e *appEntry) error {
 	server := e.Server
 	// Some apps split a command at its spaces.
 	if command, _ := server.Command.Text(); !strings.ContainsAny(command, `"'`) {
-		if words := strings.Fields(command); len(words) > 1 && !strings.ContainsAny(words[0], `/\`) {
+		if words := strings.Fields(command); len(words) > 0 && !strings.ContainsAny(words[0], `/\`) {
 			server.Command, server.Args = spec.Literal(words[0]), append(spec.Literals(words[1:]...), server.Args...)
 		}
 	}

@@ -73,7 +73,17 @@ func Detect(text string) (Found, error) {
 	if strings.Contains(text, "\x00") {
 		return Found{}, errors.New("the input is not UTF-8 text; save it as UTF-8, or name a folder or an archive")
 	}
-	text, err := unfence(string(spec.PlainText([]byte(text))))
+	// Web pages put these in place of spaces, and no parser takes one for a space.
+	spaced := strings.ReplaceAll(text, "\u00a0", " ")
+	found, err := detectText(string(spec.PlainText([]byte(spaced))))
+	if err == nil && spaced != text {
+		found.Notes = append(found.Notes, "The input has no-break spaces, which are taken as spaces.")
+	}
+	return found, err
+}
+
+func detectText(text string) (Found, error) {
+	text, err := unfence(text)
 	if err != nil {
 		return Found{}, err
 	}

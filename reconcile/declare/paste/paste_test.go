@@ -126,3 +126,17 @@ func FuzzDetect(f *testing.F) {
 		}
 	})
 }
+
+func TestSnippetsAsWebPagesGiveThem(t *testing.T) {
+	for text, plain := range map[string]string{
+		"node\u00a0db.js":                       "node db.js",
+		"{\u00a0\"command\": \"db\"}":           `{"command": "db"}`,
+		`{"command": "db", "timeout": "60000"}`: `{"command": "db", "timeout": 60000}`,
+	} {
+		got, err := paste.Detect(text)
+		want, _ := paste.Detect(plain)
+		if err != nil || got.Servers[0].Definition.Digest() != want.Servers[0].Definition.Digest() {
+			t.Errorf("%q: got %+v, %v, want %+v", text, got, err, want)
+		}
+	}
+}
