@@ -61,6 +61,27 @@ func TestFewestPlaces(t *testing.T) {
 	}
 }
 
+// Only the choices that docs/apps.md lists show Copilot a rule more than once.
+func TestCopilotGetsARuleOnce(t *testing.T) {
+	others := strings.Fields("claude-code codex gemini opencode cursor vscode windsurf zed cline kiro agent-v")
+	for set := range 1 << len(others) {
+		apps := []string{"copilot"}
+		for i, name := range others {
+			if set>>i&1 == 1 {
+				apps = append(apps, name)
+			}
+		}
+		has := func(name string) bool { return slices.Contains(apps, name) }
+		agentsMD := has("codex") || has("opencode") || has("zed")
+		unavoidable := has("claude-code") && agentsMD || has("gemini") && (has("claude-code") || agentsMD || has("vscode"))
+		outputs := render(strings.Join(apps, " "), spec.Item{Address: "rule.a"}).Outputs
+		seen := slices.DeleteFunc(outputs, func(o app.Output) bool { return !slices.Contains(o.Apps, "copilot") })
+		if len(seen) > 1 != unavoidable {
+			t.Fatalf("with %v, Copilot reads %d copies", apps, len(seen))
+		}
+	}
+}
+
 func TestRuleFormats(t *testing.T) {
 	for name, want := range map[string][2]string{
 		"claude-code": {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
