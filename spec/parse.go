@@ -76,9 +76,15 @@ func tooDeep(data []byte) bool {
 	if deepest <= maxNesting && marks < harmless {
 		return false
 	}
-	// Only tokens tell a bracket from one in a string or a comment.
+	// Tokens take some hundred times the memory of their text, so the start is tried first.
+	const start = 128 << 10
+	return len(data) > start && tokensTooDeep(data[:start]) || tokensTooDeep(data)
+}
+
+// tokensTooDeep tells a bracket from one in a string or a comment.
+func tokensTooDeep(data []byte) bool {
 	list, _ := hclsyntax.LexConfig(data, "", hcl.InitialPos) // The parser reports the same faults.
-	depth, marks = 0, 0
+	depth, marks := 0, 0
 	for _, token := range list {
 		switch token.Type {
 		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp:
