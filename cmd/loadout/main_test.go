@@ -1,6 +1,8 @@
 package main
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"sync"
@@ -12,36 +14,48 @@ import (
 	"github.com/loadout/loadout/drivers/mcp/mcptest"
 )
 
+// programs are on every test's PATH. A file for one OS may add its own.
+var programs = map[string]func(){"loadout": main, "mcptest": mcptest.Main, "browser": browser}
+
 func TestMain(m *testing.M) {
 	mcptest.Init()
-	testscript.Main(m, map[string]func(){"loadout": main, "mcptest": mcptest.Main, "browser": browser})
+	testscript.Main(m, programs)
 }
 
-// TestScripts runs each script in a project folder, $WORK, whose home and git
-// remotes lie outside it.
 func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireUniqueNames: true, Cmds: commands, Setup: setUpScript})
+}
+
+// setUpScript runs a script in a project folder, $WORK, whose home and git
+// remotes lie outside it.
+func setUpScript(env *testscript.Env) error {
+	t := env.T().(testing.TB)
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                "testdata",
-		RequireUniqueNames: true,
-		Cmds:               commands,
-		Setup: func(env *testscript.Env) error {
-			outside, err := filepath.EvalSymlinks(t.TempDir())
-			if err != nil {
-				return err
-			}
-			home := filepath.Join(outside, "home")
-			env.Vars = append(env.Vars,
-				"HOME="+home, "USERPROFILE="+home, "OUTSIDE="+outside, "EXAMPLES="+examples, "GORACE=atexit_sleep_ms=0",
-				"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
-				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
-			env.Values[snapshotsKey{}] = map[string]snapshot{}
-			env.Values[registryKey{}] = sync.OnceValue(func() *registrytest.Server { return registrytest.Serve(t) })
-			env.Values[issuerKey{}] = new(issuerState)
-			return os.Mkdir(home, 0o700)
-		},
-	})
+	outside, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		return err
+	}
+	home := filepath.Join(outside, "home")
+	env.Vars = append(env.Vars,
+		"HOME="+home, "USERPROFILE="+home, "OUTSIDE="+outside, "EXAMPLES="+examples, "GORACE=atexit_sleep_ms=0",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
+	env.Vars = append(env.Vars, loopbackOnly(t)...)
+	env.Values[snapshotsKey{}] = map[string]snapshot{}
+	env.Values[registryKey{}] = sync.OnceValue(func() *registrytest.Server { return registrytest.Serve(t) })
+	env.Values[issuerKey{}] = new(issuerState)
+	return os.Mkdir(home, 0o700)
+}
+
+// loopbackOnly gives variables under which a request for another host fails the test.
+func loopbackOnly(t testing.TB) []string {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("a request for %s would have left the machine; serve it on loopback", r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	t.Cleanup(proxy.Close)
+	return []string{"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=127.0.0.1,localhost,::1"}
 }
