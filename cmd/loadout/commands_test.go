@@ -179,8 +179,14 @@ type (
 )
 
 func take(ts *testscript.TestScript, dir string) snapshot {
-	files, root := snapshot{}, os.DirFS(ts.MkAbs(dir))
-	ts.Check(fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+	files, err := snapshotOf(ts.MkAbs(dir))
+	ts.Check(err)
+	return files
+}
+
+func snapshotOf(dir string) (snapshot, error) {
+	files, root := snapshot{}, os.DirFS(dir)
+	return files, fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -201,8 +207,7 @@ func take(ts *testscript.TestScript, dir string) snapshot {
 		}
 		files[path] = file
 		return err
-	}))
-	return files
+	})
 }
 
 // scriptT lets a script use packages that are made for tests.
