@@ -9,7 +9,7 @@ import (
 
 const (
 	updatesFile = "updates.json"
-	trialsFile = "trials.json"
+	trialsFile  = "trials.json"
 )
 
 // Updates is what the scheduled checks have found. It is zero before the first.

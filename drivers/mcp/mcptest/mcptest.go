@@ -8,6 +8,7 @@
 //	-sdk                     build the server on the official SDK; HTTP always is
 //	-name NAME               serverInfo.name (default mcptest)
 //	-tools N                 add N tools, tool0 and on, that echo
+//	-properties N            give each of those N properties
 //	-page N                  list N items a page
 //	-describe TEXT           the description of echo
 //	-json                    HTTP: answer with JSON instead of event streams
@@ -69,7 +70,7 @@ const marker = "mcptest-server"
 type config struct {
 	era, name, describe, starts, discover, print, grandchild string
 	sdk, json, banner, stubborn, loop, idle                  bool
-	tools, page, exit                                        int
+	tools, properties, page, exit                            int
 	delay                                                    time.Duration
 }
 
@@ -90,6 +91,7 @@ func parse(args []string) config {
 	flags.BoolVar(&c.loop, "loop", false, "")
 	flags.BoolVar(&c.idle, "idle", false, "")
 	flags.IntVar(&c.tools, "tools", 0, "")
+	flags.IntVar(&c.properties, "properties", 0, "")
 	flags.IntVar(&c.page, "page", 0, "")
 	flags.IntVar(&c.exit, "exit", -1, "")
 	flags.DurationVar(&c.delay, "delay", 0, "")

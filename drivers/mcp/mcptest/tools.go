@@ -44,8 +44,16 @@ func (c config) toolList() []tool {
 	region := newTool("region")
 	region.InputSchema = json.RawMessage(`{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`)
 	tools = append(tools, region)
+	properties := map[string]json.RawMessage{}
+	for i := range c.properties {
+		properties["property"+strconv.Itoa(i)] = json.RawMessage(`{"type":"string","description":"One of the many settings of this tool."}`)
+	}
 	for i := range c.tools {
-		tools = append(tools, newTool("tool"+strconv.Itoa(i)))
+		added := newTool("tool" + strconv.Itoa(i))
+		if c.properties > 0 {
+			added.InputSchema = fmt.Appendf(nil, `{"type":"object","properties":%s}`, encode(properties))
+		}
+		tools = append(tools, added)
 	}
 	return tools
 }
