@@ -292,3 +292,26 @@ func TestRunLogsCalls(t *testing.T) {
 	p.contains(log, `"echo" on server.up: ok after`)
 	p.lacks(log, "private words")
 }
+
+func TestAnApplyOfManyServersIsAnnouncedOnce(t *testing.T) {
+	p := newRunProject(t)
+	servers := func(count int) (all []string) {
+		for i := range count {
+			all = append(all, p.scripted(fmt.Sprint("s", i), "exec mcptest", ""))
+		}
+		return all
+	}
+	p.applyServers(servers(1)...)
+	a := p.startCommand("serve")
+	a.initialize()
+	a.request("ping", "{}")
+	p.applyServers(servers(50)...)
+	a.next("notifications/resources/list_changed")
+	a.quit()
+	for m := range a.inbox {
+		a.backlog = append(a.backlog, m)
+	}
+	if len(a.backlog) != 2 {
+		t.Errorf("got %d more messages, want one for tools and one for prompts", len(a.backlog))
+	}
+}

@@ -44,7 +44,7 @@ func (id CallID) raw() json.RawMessage { return strconv.AppendInt(nil, int64(id)
 
 func parseCallID(raw json.RawMessage) CallID {
 	if at(raw, 0, '"') {
-		raw = unquote(raw)
+		raw = Unquote(raw)
 	}
 	id, _ := strconv.ParseInt(string(raw), 10, 64)
 	return CallID(id)
@@ -54,8 +54,9 @@ type call struct {
 	id    CallID
 	reply func(Message, error)
 
-	lineEnd atomic.Int64       // stdio: the offset in the child's input after this call
-	release context.CancelFunc // HTTP: ends the exchange; guarded by Client.mu
+	lineEnd  atomic.Int64       // stdio: the offset in the child's input after this call
+	listener *listener          // set for subscriptions/listen; guarded by Client.mu
+	release  context.CancelFunc // HTTP: ends the exchange; guarded by Client.mu
 }
 
 // Era is the era that the connection speaks.

@@ -34,9 +34,9 @@ func (h *HeaderCheck) Check(given http.Header, request Message) error {
 	tool, _ := StringMember(request.Params, "name")
 	h.mirrors.mu.Lock()
 	defer h.mirrors.mu.Unlock()
-	for _, mark := range h.mirrors.tools[tool] {
-		if wanted[mark.header] == nil && given.Get(mark.header) != "" {
-			return fmt.Errorf("the %s header repeats an argument that the body does not have", mark.header)
+	for header := range h.mirrors.tools[tool] {
+		if wanted[header] == nil && given.Get(header) != "" {
+			return fmt.Errorf("the %s header repeats an argument that the body does not have", header)
 		}
 	}
 	return nil

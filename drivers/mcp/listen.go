@@ -109,7 +109,7 @@ func (c *Client) open(topic string, l *listener) {
 	})
 	c.mu.Lock()
 	wanted := c.listens[topic] == l
-	l.id = open.id
+	l.id, open.listener = open.id, l
 	c.mu.Unlock()
 	if !wanted {
 		c.take(open.id)
@@ -135,7 +135,7 @@ func (c *Client) screen(m *Message) bool {
 		return false
 	}
 	// Both are objects, since the id was found in them.
-	if meta, _ = DeleteMember(meta, MetaSubscriptionID); string(meta) == "{}" {
+	if meta, _ = SetMember(meta, MetaSubscriptionID, nil); string(meta) == "{}" {
 		meta = nil
 	}
 	m.Params, _ = SetMember(m.Params, "_meta", meta)
@@ -146,10 +146,8 @@ func (c *Client) screen(m *Message) bool {
 func (c *Client) listener(id CallID) *listener {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, l := range c.listens {
-		if id != 0 && l.id == id {
-			return l
-		}
+	if open := c.calls[id]; open != nil {
+		return open.listener
 	}
 	return nil
 }

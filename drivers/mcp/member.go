@@ -37,7 +37,7 @@ func StringMember(object json.RawMessage, name string) (string, bool) {
 	if !at(value, 0, '"') {
 		return "", false
 	}
-	return string(unquote(value)), true
+	return string(Unquote(value)), true
 }
 
 // Lookup follows names through nested objects. It gives nil where Member gives
@@ -51,7 +51,7 @@ func Lookup(object json.RawMessage, path ...string) json.RawMessage {
 
 // EachMember visits every member in order, duplicates included.
 func EachMember(object json.RawMessage, visit func(name string, value json.RawMessage)) error {
-	return walkObject(object, func(key, value []byte) { visit(string(unquote(key)), value) })
+	return walkObject(object, func(key, value []byte) { visit(string(Unquote(key)), value) })
 }
 
 // SetMember gives a copy in which name has this value, and no other spelling of
@@ -81,11 +81,6 @@ func SetMember(object json.RawMessage, name string, value json.RawMessage) (json
 	return append(out, '}'), nil
 }
 
-// DeleteMember gives a copy without name, in any spelling.
-func DeleteMember(object json.RawMessage, name string) (json.RawMessage, error) {
-	return SetMember(object, name, nil)
-}
-
 // Elements splits a raw JSON array.
 func Elements(array json.RawMessage) ([]json.RawMessage, error) {
 	if absent(array) {
@@ -108,6 +103,18 @@ func Array(elements []json.RawMessage) json.RawMessage {
 		out = append(out, element...)
 	}
 	return append(out, ']')
+}
+
+// Canonical gives a value in a form that does not depend on spacing, escapes or
+// the order of keys. What is not JSON stays as it is.
+func Canonical(value json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	var decoded any
+	if decoder.Decode(&decoded) == nil {
+		value, _ = json.Marshal(decoded) // What was decoded encodes.
+	}
+	return value
 }
 
 // Quote gives text as a JSON string.

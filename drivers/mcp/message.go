@@ -52,6 +52,15 @@ func Failure(id json.RawMessage, code int64, text string) Message {
 	return Message{ID: id, Error: failure}
 }
 
+// Unreadable makes the response to what ParseMessage refused with err.
+func Unreadable(id json.RawMessage, err error) Message {
+	code := int64(CodeInvalidRequest)
+	if errors.Is(err, ErrMalformed) {
+		code = CodeParse
+	}
+	return Failure(id, code, "loadout cannot read this message: "+err.Error())
+}
+
 // ParseMessage reads the envelope of one message, whose fields are then parts
 // of data. Beside an error it gives the fields that came before the fault.
 func ParseMessage(data []byte) (Message, error) {
@@ -61,7 +70,7 @@ func ParseMessage(data []byte) (Message, error) {
 	fields := [...]*json.RawMessage{&version, &m.ID, &method, &m.Params, &m.Result, &m.Error}
 	ambiguous := false
 	err := walk(data, '{', func(key, value []byte) {
-		text := unquote(key)
+		text := Unquote(key)
 		for i, name := range names {
 			if strings.EqualFold(string(text), name) {
 				ambiguous = ambiguous || *fields[i] != nil || string(text) != name
@@ -72,7 +81,7 @@ func ParseMessage(data []byte) (Message, error) {
 		m.Extra = append(append(append(append(m.Extra, ','), key...), ':'), value...)
 	})
 	if at(method, 0, '"') {
-		m.Method = string(unquote(method))
+		m.Method = string(Unquote(method))
 	}
 	// Some encoders write every field, with null for those that do not apply.
 	if absent(m.Error) {
@@ -91,7 +100,7 @@ func ParseMessage(data []byte) (Message, error) {
 		return m, err
 	case ambiguous:
 		return m, ErrAmbiguous
-	case !at(version, 0, '"') || string(unquote(version)) != "2.0",
+	case !at(version, 0, '"') || string(Unquote(version)) != "2.0",
 		m.ID != nil && strings.IndexByte("{[tf", m.ID[0]) >= 0,
 		m.Method == "" && m.Error == nil && (m.Result == nil || m.ID == nil):
 		return m, ErrNotMessage

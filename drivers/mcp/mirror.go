@@ -16,15 +16,12 @@ import (
 // repeated in headers. It learns that from the lists that pass by.
 type mirrors struct {
 	mu      sync.Mutex
-	tools   map[string][]mirror
+	tools   map[string]mirrored
 	current bool
 }
 
-// mirror is a property marked x-mcp-header.
-type mirror struct {
-	header string
-	path   []string
-}
+// mirrored holds the path of each property marked x-mcp-header, by its header.
+type mirrored map[string][]string
 
 func (m *mirrors) expire() {
 	m.mu.Lock()
@@ -49,15 +46,15 @@ func (m *mirrors) learn(result json.RawMessage) json.RawMessage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.tools == nil {
-		m.tools = map[string][]mirror{}
+		m.tools = map[string]mirrored{}
 	}
 	m.current = absent(Lookup(result, "nextCursor"))
 	listed := len(tools)
 	tools = slices.DeleteFunc(tools, func(tool json.RawMessage) bool {
 		name, _ := StringMember(tool, "name")
-		var marks []mirror
-		valid := findMirrors(Lookup(tool, "inputSchema"), nil, &marks)
-		if delete(m.tools, name); valid && marks != nil {
+		marks := mirrored{}
+		valid := marks.find(Lookup(tool, "inputSchema"), nil)
+		if delete(m.tools, name); valid && len(marks) > 0 {
 			m.tools[name] = marks
 		}
 		return !valid
@@ -71,19 +68,18 @@ func (m *mirrors) learn(result json.RawMessage) json.RawMessage {
 // maxMirrorDepth keeps a deeply nested schema from costing quadratic time.
 const maxMirrorDepth = 32
 
-func findMirrors(schema json.RawMessage, path []string, marks *[]mirror) (valid bool) {
+func (marks mirrored) find(schema json.RawMessage, path []string) (valid bool) {
 	valid = true
 	if len(path) > 0 && Lookup(schema, "x-mcp-header") != nil {
 		name, _ := StringMember(schema, "x-mcp-header")
 		kind, _ := StringMember(schema, "type")
 		header := http.CanonicalHeaderKey("Mcp-Param-" + name)
-		valid = isToken(name) && (kind == "string" || kind == "integer" || kind == "boolean") &&
-			!slices.ContainsFunc(*marks, func(other mirror) bool { return other.header == header })
-		*marks = append(*marks, mirror{header, path})
+		valid = isToken(name) && (kind == "string" || kind == "integer" || kind == "boolean") && marks[header] == nil
+		marks[header] = path
 	}
 	if len(path) < maxMirrorDepth {
 		_ = EachMember(Lookup(schema, "properties"), func(name string, property json.RawMessage) {
-			valid = valid && findMirrors(property, append(slices.Clip(path), name), marks)
+			valid = valid && marks.find(property, append(slices.Clip(path), name))
 		})
 	}
 	return valid
@@ -116,9 +112,9 @@ func (m *mirrors) headers(request Message) http.Header {
 	m.mu.Lock()
 	marks := m.tools[name]
 	m.mu.Unlock()
-	for _, mark := range marks {
-		if text, ok := headerValue(Lookup(Lookup(request.Params, "arguments"), mark.path...)); ok {
-			header.Set(mark.header, text)
+	for name, path := range marks {
+		if text, ok := headerValue(Lookup(Lookup(request.Params, "arguments"), path...)); ok {
+			header.Set(name, text)
 		}
 	}
 	return header
@@ -126,7 +122,7 @@ func (m *mirrors) headers(request Message) http.Header {
 
 func headerValue(value json.RawMessage) (string, bool) {
 	if at(value, 0, '"') {
-		return headerText(string(unquote(value))), true
+		return headerText(string(Unquote(value))), true
 	}
 	if n, err := strconv.ParseFloat(string(value), 64); err == nil {
 		return strconv.FormatFloat(n, 'f', -1, 64), math.Abs(n) < 1<<53

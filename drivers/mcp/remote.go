@@ -64,15 +64,16 @@ func newRemote(c *Client, target Target) (*remote, error) {
 		abandon(c.Err())
 		wire.CloseIdleConnections()
 	})
-	return &remote{client: c, target: target, origin: originOf(address), wire: wire, calls: calls}, nil
+	return &remote{client: c, target: target, origin: Origin(address), wire: wire, calls: calls}, nil
 }
 
-func originOf(u *url.URL) string {
-	port := "80"
+// Origin is the scheme, host and port of a URL, in one spelling.
+func Origin(u *url.URL) string {
+	port := ":80"
 	if u.Scheme == "https" {
-		port = "443"
+		port = ":443"
 	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), port)
 }
 
 // exchange is one message's trip, or one stream, with what the SDK does not
@@ -193,7 +194,7 @@ func (r *remote) authorized(request *http.Request) (*http.Response, error) {
 func (r *remote) follow(original *http.Request, authorization string) (*http.Response, error) {
 	address := original.URL
 	for range maxRedirects {
-		if origin := originOf(address); origin != r.origin {
+		if origin := Origin(address); origin != r.origin {
 			return nil, fmt.Errorf("the server points to another origin, %s; if you trust that, make it the server's url", origin)
 		}
 		request := original.Clone(original.Context())
@@ -214,7 +215,7 @@ func (r *remote) follow(original *http.Request, authorization string) (*http.Res
 		}
 		// After any other redirect a POST may have been acted on.
 		repeatable := code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect || request.Method == http.MethodGet
-		if !repeatable && originOf(address) == r.origin {
+		if !repeatable && Origin(address) == r.origin {
 			return response, nil
 		}
 	}

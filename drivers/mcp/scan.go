@@ -109,7 +109,7 @@ func skipString(b []byte, i int) int {
 		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
 			i += 2
 		case 'u':
-			if i+6 > len(b) || len(bytes.TrimLeft(b[i+2:i+6], "0123456789abcdefABCDEF")) > 0 {
+			if i+6 > len(b) || !isHex(b[i+2]) || !isHex(b[i+3]) || !isHex(b[i+4]) || !isHex(b[i+5]) {
 				return invalid
 			}
 			i += 6
@@ -118,6 +118,8 @@ func skipString(b []byte, i int) int {
 		}
 	}
 }
+
+func isHex(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 6 }
 
 // plain reports that eight bytes hold no quote, backslash or control character.
 func plain(word uint64) bool {
@@ -177,8 +179,33 @@ func walk(b []byte, opener byte, visit func(key, value []byte)) error {
 	return ErrMalformed
 }
 
-// unquote decodes a valid JSON string, in place where decoding changes nothing.
-func unquote(quoted []byte) []byte {
+// EachToken visits the brackets, strings, numbers and words of a JSON value in
+// order, until visit returns false. Unlike descending with EachMember, it takes
+// time in proportion to the value's size, however deep it is.
+func EachToken(value json.RawMessage, visit func(token []byte) bool) error {
+	if end := skipValue(value, skipSpace(value, 0), 0); end == invalid || skipSpace(value, end) != len(value) {
+		return ErrMalformed
+	}
+	for i := 0; i < len(value); {
+		end := i + 1
+		switch value[i] {
+		case ' ', '\n', '\r', '\t', ',', ':':
+			i++
+			continue
+		case '{', '[', '}', ']':
+		default:
+			end = skipValue(value, i, 0)
+		}
+		if !visit(value[i:end:end]) {
+			break
+		}
+		i = end
+	}
+	return nil
+}
+
+// Unquote decodes a valid JSON string, in place where decoding changes nothing.
+func Unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
 		return quoted[1 : len(quoted)-1]
 	}
@@ -190,6 +217,6 @@ func unquote(quoted []byte) []byte {
 // spells compares a key with a name as a strict decoder does, and as one that
 // ignores letter case does.
 func spells(key []byte, name string) (exactly, loosely bool) {
-	text := unquote(key)
+	text := Unquote(key)
 	return string(text) == name, strings.EqualFold(string(text), name)
 }

@@ -104,7 +104,8 @@ func (r *Resolver) run(ctx context.Context, line []string) (string, error) {
 	cmd.Dir, cmd.Env, cmd.Stdout = r.Dir, append([]string{}, r.Host.Env...), &out
 	// A password manager may leave an agent behind that holds the pipe.
 	cmd.WaitDelay = time.Second
-	killGroupOnCancel(cmd)
+	// The terminal belongs to the app, where a prompt would never be answered.
+	program.Detach(cmd)
 	err = cmd.Run()
 	text := strings.TrimRight(strings.TrimPrefix(string(out.data), "\ufeff"), "\r\n")
 	var cause string

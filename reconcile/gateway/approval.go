@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/loadout/loadout/drivers/mcp"
@@ -11,29 +10,30 @@ import (
 // approved runs proceed if the user allows this call of a tool, now or after a
 // question, and else answers the app. The request is in the server's own terms.
 // Nothing in the definition approves a tool, since the server wrote it.
-func (c *call) approved(u *upstream, tool string, definition json.RawMessage, proceed func()) {
-	switch p := u.policy.Load(); {
+func (c *call) approved(u *upstream, e *entry, proceed func()) {
+	switch p, tool := u.policy.Load(), e.own; {
 	case p == nil:
 		c.fail(u.unavailable(errOff))
-	case spec.MatchesAny(p.AlwaysAllow, tool), c.g.book.Allows(u.name, p.Server, definition):
+	case spec.MatchesAny(p.AlwaysAllow, tool), c.g.book.Allows(u.name, p.Server, e.identity()):
 		proceed()
 	case c.refused(p):
 	case !c.showsForms():
 		c.g.applied.Log(u.name, "refused a call of %.80q: the app cannot ask for approval", tool)
 		c.fail(fmt.Sprintf(
 			"The tool %.80[1]q of server.%[2]s needs the user's approval, and this app cannot ask for it. "+
-				"The user can add the tool to always_allow of server.%[2]s in the manifest and apply, or run: loadout trust --allow %[2]s %[3]s",
-			tool, u.name, shellWord(tool)))
+				"The user can add the tool to always_allow of server.%[2]s in the manifest and apply, or run: loadout trust --allow %[2]s %[3]s%[4]s",
+			tool, u.name, shellWord(tool), c.g.applied.Flag()))
 	default:
-		c.askApproval(u, p, tool, definition, proceed)
+		c.askApproval(u, p, e, proceed)
 	}
 }
 
-func (c *call) askApproval(u *upstream, asked *policy, tool string, definition json.RawMessage, proceed func()) {
+func (c *call) askApproval(u *upstream, asked *policy, e *entry, proceed func()) {
+	tool := e.own
 	arguments, err := mcp.Member(c.request.Params, "arguments")
 	if err != nil {
 		// The server might read other arguments than the user is shown.
-		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, `a tool call has at most one "arguments", spelled just so`))
+		c.invalid(`a tool call has at most one "arguments", spelled just so`)
 		return
 	}
 	message := fmt.Sprintf("Allow the tool %.200q of the server %q? Its arguments:\n%s", tool, u.name, summary(arguments))
@@ -50,7 +50,7 @@ func (c *call) askApproval(u *upstream, asked *policy, tool string, definition j
 			c.fail(fmt.Sprintf("server.%s changed while the user was asked, so the tool was not called; call it again.", u.name))
 		default:
 			if d == alwaysAllow {
-				if err := c.g.book.Allow(u.name, p.Server, definition); err != nil {
+				if err := c.g.book.Allow(u.name, p.Server, e.identity()); err != nil {
 					go c.g.report(fmt.Errorf("the tool %.80q of server.%s is allowed only this once: %w", tool, u.name, err))
 				}
 			}

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"cmp"
+	linked "container/list"
 	"encoding/json"
 	"maps"
 	"time"
@@ -12,29 +14,76 @@ import (
 // it never confirms.
 const windDown = 10 * time.Second
 
-// attribution is what a shared connection remembers in order to tell whose a
-// message of the server is. It is guarded by Gateway.mu.
+// maxGuesses is how many of the latest calls a message that names none is tried
+// against, so that its cost does not grow with the number of open calls.
+const maxGuesses = 256
+
+// attribution is what a connection remembers in order to tell whose a message of
+// the server is. It is guarded by Gateway.mu, which its methods' callers hold.
 type attribution struct {
+	calls     linked.List            // of the open calls, newest first
+	working   map[*Session]int       // counts those that are not for a list
 	cancelled map[*Session]time.Time // when each app last cancelled a call
 	links     map[string]*Session    // by elicitationId
 }
 
-// caller finds the call that a shared server's message belongs to. Only
-// streamable HTTP says which. Elsewhere all that the server works on must be one
-// app's, and the message is doubtful if not. The caller holds Gateway.mu.
-func (conn *connection) caller(m mcp.Message) (found *call, doubtful bool) {
-	for c := range conn.calls {
-		switch {
-		case m.During != 0 && c.id == m.During:
-			return c, false
-		case m.During != 0 && c.id != 0, listKey(c.request.Method) != "":
-		case found == nil:
-			found = c
-		case c.session != found.session:
-			doubtful = true
-		case c.canPose() && (!found.canPose() || c.sent.After(found.sent)):
-			found = c
+func (conn *connection) newestFirst(yield func(*call) bool) {
+	for place := conn.calls.Front(); place != nil && yield(place.Value.(*call)); {
+		place = place.Next()
+	}
+}
+
+// count adds a call to those of its app, or takes it away.
+func (conn *connection) count(c *call, change int) {
+	if c.lists() {
+		return
+	}
+	if conn.working == nil {
+		conn.working = map[*Session]int{}
+	}
+	if conn.working[c.session] += change; conn.working[c.session] == 0 {
+		delete(conn.working, c.session)
+	}
+}
+
+// behind finds the call that a message of the server belongs to. Only streamable
+// HTTP says which; elsewhere it is taken to be the latest that fits.
+func (conn *connection) behind(m mcp.Message, fits func(*call) bool) (found *call) {
+	tried := 0
+	for c := range conn.newestFirst {
+		if fits(c) {
+			if m.During == 0 || c.id == m.During {
+				return c
+			}
+			found = cmp.Or(found, c)
 		}
+		if tried++; tried == maxGuesses && m.During == 0 {
+			break
+		}
+	}
+	return found
+}
+
+// caller is behind for a shared server. Where the server does not say, all that
+// it works on must be one app's, and the message is doubtful if not.
+func (conn *connection) caller(m mcp.Message) (found *call, doubtful bool) {
+	// A call has no id until it has been sent, and an answer may come sooner.
+	possible := func(c *call) bool { return !c.lists() && (m.During == 0 || c.id == 0) }
+	if m.During == 0 {
+		doubtful = len(conn.working) > 1
+	} else {
+		for c := range conn.newestFirst {
+			if c.id == m.During {
+				return c, false
+			}
+			if possible(c) {
+				found = cmp.Or(found, c)
+				doubtful = doubtful || c.session != found.session
+			}
+		}
+	}
+	if found = conn.behind(m, func(c *call) bool { return possible(c) && c.canPose() }); found == nil {
+		found = conn.behind(m, possible)
 	}
 	for s, at := range conn.cancelled {
 		doubtful = doubtful || m.During == 0 && found != nil && s != found.session && time.Since(at) < windDown
@@ -48,7 +97,7 @@ func (conn *connection) caller(m mcp.Message) (found *call, doubtful bool) {
 // noteCancelled records that the server may still work for an app that has no
 // call open. The caller holds Gateway.mu.
 func (conn *connection) noteCancelled(c *call) {
-	if listKey(c.request.Method) != "" {
+	if c.lists() {
 		return
 	}
 	if conn.cancelled == nil {

@@ -64,5 +64,5 @@ func (cat *catalog) save(k kind, l *list, mask func(string) string) {
 
 // holdsSecret looks at decoded strings, as JSON can spell a secret in many ways.
 func holdsSecret(items json.RawMessage, mask func(string) string) bool {
-	return anyString(items, func(text string) bool { return mask(text) != text })
+	return anyString(items, func(text []byte) bool { return mask(string(text)) != string(text) })
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	linked "container/list"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,7 +53,8 @@ type call struct {
 	over    bool
 	bound   bool // it keeps its server from being idle
 
-	conn            *connection // set while the server has the call
+	conn            *connection     // set while the server has the call
+	place           *linked.Element // among its calls
 	id              mcp.CallID
 	legs            int // how often it was sent
 	resends, rounds int
@@ -79,6 +81,8 @@ func newCall(s *Session, m mcp.Message) *call {
 	return c
 }
 
+func (c *call) lists() bool { return listKey(c.request.Method) != "" }
+
 // forward sends the request to the server, if the restrictions let it through.
 func (c *call) forward() { c.relay(c.request.Params) }
 
@@ -87,7 +91,7 @@ func (c *call) relay(params json.RawMessage) {
 	if checked != c.checked && c.refused(checked) {
 		return
 	}
-	c.u.with(listKey(c.request.Method) == "", func(conn *connection, err error) {
+	c.u.with(!c.lists(), func(conn *connection, err error) {
 		p := c.u.policy.Load()
 		switch {
 		case err != nil:
@@ -223,6 +227,12 @@ func (c *call) onFailure(conn *connection, params json.RawMessage, err error, re
 // waitsForApp reports whether the user, and not the server, is what takes time.
 func (c *call) waitsForApp() bool { return c.state != "" || c.conn != nil && c.conn.asks(c.session) }
 
+// silence is how long the server has had the call with no sign of progress. The
+// time that the user took over a question is not the server's.
+func (c *call) silence() time.Duration {
+	return min(time.Since(c.extended), time.Since(c.conn.answered))
+}
+
 func (c *call) expire(leg int, timeout time.Duration) {
 	c.g.mu.Lock()
 	conn := c.conn
@@ -233,7 +243,7 @@ func (c *call) expire(leg int, timeout time.Duration) {
 	if c.waitsForApp() {
 		c.extended = time.Now()
 	}
-	if left := timeout - time.Since(c.extended); left > 0 && (c.waitsForApp() || time.Since(c.sent)/maxExtension < timeout) {
+	if left := timeout - c.silence(); left > 0 && (c.waitsForApp() || time.Since(c.sent)/maxExtension < timeout) {
 		c.timer.Reset(left)
 		c.g.mu.Unlock()
 		return

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/reconcile/launch"
 )
 
 // listWait is how long a list waits for a server that has never given one.
@@ -181,9 +182,10 @@ func (cat *catalog) store(conn *connection, k kind, items []json.RawMessage, fai
 // review is for a list that nobody else has yet.
 func (cat *catalog) review(p *policy, l *list) {
 	g := cat.u.g
-	mask := func(text string) string { return text }
+	// A cached list holds no secret of the server's own.
+	mask := new(launch.Launch).MaskJSON
 	if l.from != nil {
-		mask = l.from.launch.Mask
+		mask = l.from.launch.MaskJSON
 	}
 	var err error
 	if l.withheld, err = g.book.Review(cat.u.name, p.Server, l.definitions(), mask); err != nil {
@@ -293,5 +295,12 @@ func (cat *catalog) seek(k kind) (wait func()) {
 func (g *Gateway) announce(k kind) {
 	for _, s := range g.everyone() {
 		go s.publish(nil, k.changed())
+	}
+}
+
+// announceAll tells apps to fetch every list again.
+func (g *Gateway) announceAll() {
+	for _, s := range g.everyone() {
+		go s.listsChanged()
 	}
 }

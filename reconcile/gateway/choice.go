@@ -65,9 +65,8 @@ func summary(members json.RawMessage) string {
 }
 
 func shownValue(value json.RawMessage) string {
-	var decoded string
-	if bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &decoded) == nil {
-		return shortened(decoded, maxShownValue, strconv.Quote)
+	if bytes.HasPrefix(value, []byte(`"`)) {
+		return shortened(string(mcp.Unquote(value)), maxShownValue, strconv.Quote)
 	}
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, value) // It is part of a message that was parsed.

@@ -30,8 +30,8 @@ type connection struct {
 
 	// The rest is guarded by gateway.mu.
 	heard     time.Time
-	cause     error // why loadout ended the connection
-	calls     map[*call]bool
+	cause     error                // why loadout ended the connection
+	answered  time.Time            // when the user last answered a question
 	tokens    map[string]*call     // by the progress token that the server has
 	questions map[string]*question // by the server's id
 	held      []*question          // those that no app can be asked yet
@@ -42,7 +42,7 @@ type connection struct {
 }
 
 func newConnection(u *upstream, l *launch.Launch) *connection {
-	return &connection{u: u, launch: l, calls: map[*call]bool{}, tokens: map[string]*call{}, questions: map[string]*question{}}
+	return &connection{u: u, launch: l, tokens: map[string]*call{}, questions: map[string]*question{}}
 }
 
 // Served reports whether the server has answered more than lists. Each restart
@@ -53,8 +53,8 @@ func (conn *connection) Served() bool { return conn.served.Load() }
 func (conn *connection) Active(since time.Time) bool {
 	conn.u.g.mu.Lock()
 	defer conn.u.g.mu.Unlock()
-	for c := range conn.calls {
-		if c.sent.Before(since) && (c.timer != nil || c.waitsForApp() || time.Since(c.extended) < busyLimit) {
+	for c := range conn.newestFirst {
+		if c.sent.Before(since) && (c.timer != nil || c.waitsForApp() || c.silence() < busyLimit) {
 			return true
 		}
 	}
@@ -78,25 +78,7 @@ func (conn *connection) explain(err error) error {
 		err = cmp.Or(conn.cause, err)
 		conn.u.g.mu.Unlock()
 	}
-	return explain(conn.launch, err)
-}
-
-// explained is an error with its secrets masked and the server's last words added.
-type explained struct {
-	cause error
-	text  string
-}
-
-func (e *explained) Error() string { return e.text }
-
-func (e *explained) Unwrap() error { return e.cause }
-
-func explain(l *launch.Launch, err error) error {
-	text := l.Mask(err.Error())
-	if tail := l.Tail(); tail != "" {
-		text += "\nIts last output:\n" + tail
-	}
-	return &explained{err, text}
+	return conn.launch.Explain(err)
 }
 
 func firstLine(text string) string {
@@ -120,7 +102,8 @@ func (conn *connection) hear() (done func()) {
 // to send with it. An app that has the server to itself keeps its own token.
 func (conn *connection) track(c *call) (token json.RawMessage) {
 	g := conn.u.g
-	conn.calls[c] = true
+	c.place = conn.calls.PushFront(c)
+	conn.count(c, +1)
 	if token = c.token; token == nil {
 		return nil
 	}
@@ -134,25 +117,11 @@ func (conn *connection) track(c *call) (token json.RawMessage) {
 }
 
 func (conn *connection) untrack(c *call) {
-	delete(conn.calls, c)
+	conn.calls.Remove(c.place)
+	conn.count(c, -1)
 	if conn.tokens[c.sentToken] == c {
 		delete(conn.tokens, c.sentToken)
 	}
-}
-
-// behind finds the call that a message of the server belongs to. Only streamable
-// HTTP says which; elsewhere it is taken to be the latest that fits.
-func (conn *connection) behind(m mcp.Message, fits func(*call) bool) (found *call) {
-	for c := range conn.calls {
-		switch {
-		case !fits(c):
-		case m.During != 0 && c.id == m.During:
-			return c
-		case found == nil || c.sent.After(found.sent):
-			found = c
-		}
-	}
-	return found
 }
 
 func (conn *connection) onNotification(_ *mcp.Client, m mcp.Message) {
@@ -170,31 +139,6 @@ func (conn *connection) onNotification(_ *mcp.Client, m mcp.Message) {
 	default:
 		for _, s := range g.everyone() {
 			s.publish(conn.u, m)
-		}
-	}
-}
-
-// onLog keeps what a shared server says during one app's call from the other apps.
-func (conn *connection) onLog(m mcp.Message) {
-	g, level := conn.u.g, text(m.Params, "level")
-	g.mu.Lock()
-	owner, doubtful := conn.caller(m)
-	// What belongs to no call is for an app that shares the gateway with nobody.
-	recipient := g.private
-	if owner != nil {
-		recipient = owner.session
-	} else if doubtful {
-		recipient = nil
-	}
-	g.mu.Unlock()
-	for _, s := range g.everyone() {
-		g.mu.Lock()
-		c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
-		// A modern app gets the log only of requests that ask for it.
-		wanted := (c != nil || !s.modern) && (!g.serving || s == recipient && (s.level == "" || admits(s.level, level)))
-		g.mu.Unlock()
-		if wanted {
-			s.notify(m, c)
 		}
 	}
 }

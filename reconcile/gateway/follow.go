@@ -94,8 +94,12 @@ func (g *Gateway) refresh() {
 		maps.DeleteFunc(servers, func(_ string, server *spec.Server) bool { return server.Mode != spec.Gateway })
 		g.enlist(servers)
 	}
+	changed := false
 	for _, u := range g.all() {
-		u.define(servers[u.name])
+		changed = u.define(servers[u.name]) || changed
+	}
+	if changed {
+		g.announceAll()
 	}
 }
 

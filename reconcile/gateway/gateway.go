@@ -115,7 +115,7 @@ func (g *Gateway) start(ctx context.Context) {
 		g.report(errors.Join(errors.New("loadout status and reconnect cannot reach this server"), err))
 		unlisten = func() {}
 	} else {
-		go supervise.Sweep(ctx, g.applied.Store)
+		go supervise.Query(ctx, g.applied.Store) // Asking sweeps up after killed processes.
 	}
 	g.shutDown = sync.OnceFunc(func() {
 		unlisten()

@@ -3,9 +3,11 @@ package gateway
 import (
 	"encoding/json"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/loadout/loadout/drivers/mcp"
+	"github.com/loadout/loadout/reconcile/approve"
 )
 
 // kind is one of the lists that a server has.
@@ -37,6 +39,8 @@ type entry struct {
 	// own is the server's name or URI for it, and shown the app's.
 	own, shown string
 	definition json.RawMessage
+	// identity is a tool as approvals know it, worked out on first use.
+	identity func() approve.Tool
 }
 
 // list is what a server listed at one moment. It never changes.
@@ -60,7 +64,7 @@ func newList(k kind, prefix string, items []json.RawMessage) (l *list, dropped [
 			continue
 		}
 		seen[name], names = true, append(names, name)
-		l.entries = append(l.entries, entry{own: name, definition: item})
+		l.entries = append(l.entries, entry{own: name, definition: item, identity: sync.OnceValue(func() approve.Tool { return approve.Identify(item) })})
 	}
 	if prefix != "" && k <= promptKind {
 		names = fullNames(prefix, names)

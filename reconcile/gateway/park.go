@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
-	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -127,10 +126,14 @@ func (c *call) resume() bool {
 	c.g.mu.Lock()
 	if !repeats || c.over || c.g.parked[state] != parked {
 		c.g.mu.Unlock()
-		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "this requestState has expired, was used already or belongs to another request; make the request again without it"))
+		c.invalid("this requestState has expired, was used already or belongs to another request; make the request again without it")
 		return true
 	}
 	was := parked.unpark()
+	if parked.conn != nil {
+		parked.conn.count(parked, -1)
+		parked.conn.count(c, +1)
+	}
 	parked.session, parked.appID, parked.key, parked.token = c.session, c.appID, c.key, c.token
 	c.session.calls[c.key] = parked
 	// What these answers give rise to waits for all of them, and goes out as one result.
@@ -175,13 +178,5 @@ func (c *call) repeats(earlier *call) bool {
 
 // sameValue allows for an app that encodes its arguments afresh.
 func sameValue(a, b json.RawMessage) bool {
-	decode := func(data json.RawMessage) (value any) {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.UseNumber()
-		if len(data) > 0 && decoder.Decode(&value) != nil {
-			return data
-		}
-		return value
-	}
-	return bytes.Equal(a, b) || reflect.DeepEqual(decode(a), decode(b))
+	return bytes.Equal(a, b) || bytes.Equal(mcp.Canonical(a), mcp.Canonical(b))
 }

@@ -1,12 +1,9 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -80,7 +77,7 @@ func (p *policy) refusal(server, tool string, arguments json.RawMessage) (text s
 		return fmt.Sprintf("the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s", tool, server), false
 	}
 	for i, guard := range p.Guards {
-		if spec.MatchesAny(guard.Tools, tool) && (p.patterns[i] == nil || anyString(arguments, p.patterns[i].MatchString)) {
+		if spec.MatchesAny(guard.Tools, tool) && (p.patterns[i] == nil || anyString(arguments, p.patterns[i].Match)) {
 			return fmt.Sprintf("A guard of server.%s refused this call of %s: %s", server, tool, cmp.Or(guard.Reason, "its arguments match "+guard.Pattern)), true
 		}
 	}
@@ -91,36 +88,34 @@ func (p *policy) refusal(server, tool string, arguments json.RawMessage) (text s
 // words of any array joined by spaces, as a command line would have them. Keys
 // count below the top, where they are data and not the names of parameters.
 // What cannot be read counts as a match.
-func anyString(arguments json.RawMessage, matches func(string) bool) bool {
+func anyString(arguments json.RawMessage, matches func([]byte) bool) (found bool) {
 	type container struct {
 		array bool
-		count int
-		words []string
+		// count is of its keys and values, and words of those that line holds.
+		count, words int
+		line         []byte
 	}
-	open := []*container{{}}
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.UseNumber()
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return !errors.Is(err, io.EOF)
-		}
-		in := open[len(open)-1]
+	open := []container{{}}
+	err := mcp.EachToken(arguments, func(token []byte) bool {
+		in := &open[len(open)-1]
 		isParameter := len(open) == 2 && !in.array && in.count%2 == 0
 		in.count++
-		switch token := token.(type) {
-		case json.Delim:
-			if token == '[' || token == '{' {
-				open = append(open, &container{array: token == '['})
-			} else if open = open[:len(open)-1]; in.array && len(in.words) > 1 && matches(strings.Join(in.words, " ")) {
-				return true
-			}
-		case json.Number:
-			in.words = append(in.words, token.String())
-		case string:
-			if in.words = append(in.words, token); !isParameter && matches(token) {
-				return true
+		switch token[0] {
+		case '[', '{':
+			open = append(open, container{array: token[0] == '['})
+		case ']', '}':
+			open, found = open[:len(open)-1], in.words > 1 && matches(in.line[1:])
+		case 't', 'f', 'n':
+		case '"':
+			token = mcp.Unquote(token)
+			found = !isParameter && matches(token)
+			fallthrough
+		default:
+			if in.array {
+				in.words, in.line = in.words+1, append(append(in.line, ' '), token...)
 			}
 		}
-	}
+		return !found
+	})
+	return found || err != nil && len(arguments) > 0
 }

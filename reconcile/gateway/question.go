@@ -140,10 +140,7 @@ func (q *question) answer(response mcp.Message) {
 	open := conn.questions[id] == q
 	if open {
 		delete(conn.questions, id)
-		// The time that the user took is not the server's.
-		for c := range conn.calls {
-			c.extended = time.Now()
-		}
+		conn.answered = time.Now()
 	}
 	conn.u.g.mu.Unlock()
 	if open {

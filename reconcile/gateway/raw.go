@@ -30,9 +30,8 @@ func text(object json.RawMessage, name string) string {
 
 // key makes an id or token comparable, however a peer escapes it.
 func key(id json.RawMessage) string {
-	var decoded string
-	if len(id) > 0 && id[0] == '"' && json.Unmarshal(id, &decoded) == nil {
-		return `"` + decoded
+	if len(id) > 0 && id[0] == '"' {
+		return `"` + string(mcp.Unquote(id))
 	}
 	return string(id)
 }

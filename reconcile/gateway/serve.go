@@ -156,7 +156,7 @@ func (c *call) decide(l *list, shown string) {
 		if c.checked = p; c.g.merges() && !c.wrapped {
 			c.load(true, shown)
 		}
-		c.approved(u, e.own, e.definition, c.forward)
+		c.approved(u, e, c.forward)
 	}
 }
 
@@ -223,13 +223,8 @@ func (g *Gateway) noTool(name string) string {
 }
 
 func (u *upstream) withholding(tool string) string {
-	command := "loadout trust"
-	if from := u.g.applied.From; from != "" {
-		command += " --from " + from
-	} else if u.g.applied.User {
-		command += " --user"
-	}
-	return fmt.Sprintf("The tool %.80q of server.%s is withheld: its definition has changed since it was accepted. The user can see and accept the difference with %s.", tool, u.name, command)
+	return fmt.Sprintf("The tool %.80q of server.%s is withheld: its definition has changed since it was accepted. The user can see and accept the difference with loadout trust%s.",
+		tool, u.name, u.g.applied.Flag())
 }
 
 // toPrompt routes by the name in holder, and gives use the holder as the server wants it.

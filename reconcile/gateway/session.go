@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -127,14 +126,10 @@ func (s *Session) Receive(m mcp.Message) {
 // refuse answers a line that is no message, so that the app does not wait for ever.
 func (s *Session) refuse(line []byte) {
 	m, err := mcp.ParseMessage(line)
-	code := int64(mcp.CodeInvalidRequest)
-	if errors.Is(err, mcp.ErrMalformed) {
-		code = mcp.CodeParse
-	}
 	if m.Method == "" {
 		m.ID = nil
 	}
-	s.send(mcp.Failure(m.ID, code, "loadout cannot read this message: "+err.Error()), nil)
+	s.send(mcp.Unreadable(m.ID, err), nil)
 }
 
 func (s *Session) onRequest(m mcp.Message) {

@@ -16,9 +16,6 @@ import (
 // subscribeWait bounds the wait for a server to confirm a subscription.
 const subscribeWait = 5 * time.Second
 
-// levels go from the most talkative to the least.
-var levels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-
 // listen is a modern app's open subscriptions/listen request.
 type listen struct {
 	id        json.RawMessage
@@ -74,53 +71,6 @@ func (conn *connection) subscribeAll(ctx context.Context, uris map[string]bool) 
 	subscribing.Wait()
 }
 
-// admits reports whether a request for the log at least includes a message at level.
-func admits(least, level string) bool {
-	return least != "" && slices.Index(levels, least) <= slices.Index(levels, level)
-}
-
-// raiseLevel has a legacy server log at least as much as level asks for.
-func (conn *connection) raiseLevel(level string) {
-	if level == "" || conn.Era() != mcp.Legacy || mcp.Lookup(conn.Capabilities(), "logging") == nil {
-		return
-	}
-	conn.u.g.mu.Lock()
-	raise := !admits(conn.level, level)
-	if raise {
-		conn.level = level
-	}
-	conn.u.g.mu.Unlock()
-	if raise {
-		conn.Send(mcp.Message{Method: "logging/setLevel", Params: object{"level": mcp.Quote(level)}.raw()}, func(mcp.Message, error) {})
-	}
-}
-
-func (c *call) setLevel() {
-	level := text(c.request.Params, "level")
-	if !slices.Contains(levels, level) {
-		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "the level is one of "+strings.Join(levels, ", ")))
-		return
-	}
-	c.g.mu.Lock()
-	c.session.level = level
-	guessed := c.session.guessed
-	c.g.mu.Unlock()
-	// A shared server is told with each call.
-	if c.g.serving {
-		c.finish(mcp.Message{})
-		return
-	}
-	c.accepted = func() {}
-	c.u.with(false, func(conn *connection, err error) {
-		// A modern server is told with each request, and an absent one when it comes.
-		if err != nil || conn.Era() == mcp.Modern || guessed && mcp.Lookup(conn.Capabilities(), "logging") == nil {
-			c.finish(mcp.Message{})
-			return
-		}
-		c.transmit(conn, c.request.Params)
-	})
-}
-
 // subscribe starts or ends a legacy app's subscription.
 func (c *call) subscribe(params json.RawMessage, start bool) {
 	s, r := c.session, resource{c.u, text(params, "uri"), c.uriPrefix}
@@ -169,7 +119,7 @@ func (c *call) listen() {
 	l := &listen{id: c.appID}
 	wanted, agreed := mcp.Lookup(c.request.Params, "notifications"), object{}
 	if wanted == nil {
-		c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, "subscriptions/listen needs notifications"))
+		c.invalid("subscriptions/listen needs notifications")
 		return
 	}
 	for _, kind := range listKinds {
@@ -251,8 +201,12 @@ func (s *Session) stopListening(id string) {
 
 // unsubscribe ends the subscriptions that no app has any more. The caller holds Gateway.mu.
 func unsubscribe(resources []resource) {
+	wanted := map[*upstream]map[string]bool{}
 	for _, r := range resources {
-		if conn, ok := r.u.supervisor.Current(); ok && !r.u.subscribed()[r.uri] {
+		if wanted[r.u] == nil {
+			wanted[r.u] = r.u.subscribed()
+		}
+		if conn, ok := r.u.supervisor.Current(); ok && !wanted[r.u][r.uri] {
 			go func() {
 				ctx, cancel := context.WithTimeout(context.Background(), subscribeWait)
 				defer cancel()
@@ -268,10 +222,11 @@ func (s *Session) publish(u *upstream, m mcp.Message) {
 	kind, isList := strings.CutSuffix(strings.TrimPrefix(m.Method, "notifications/"), "/list_changed")
 	isList = isList && slices.Contains(listKinds, kind)
 	isUpdate := m.Method == "notifications/resources/updated"
+	uri := text(m.Params, "uri")
 	// An update may be about a part of the resource that was subscribed to.
 	update := func(resources iter.Seq[resource]) (mcp.Message, bool) {
 		for r := range resources {
-			if isUpdate && r.u == u && strings.HasPrefix(text(m.Params, "uri"), r.uri) {
+			if isUpdate && r.u == u && strings.HasPrefix(uri, r.uri) {
 				qualified := m
 				qualified.Params = qualify(m.Params, r.prefix)
 				return qualified, true

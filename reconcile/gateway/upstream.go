@@ -50,17 +50,18 @@ func newUpstream(g *Gateway, name string) *upstream {
 	return u
 }
 
-// define takes up a definition, which is nil for a server that is off.
-func (u *upstream) define(server *spec.Server) {
+// define takes up a definition, which is nil for a server that is off. It
+// reports whether that was a change.
+func (u *upstream) define(server *spec.Server) (changed bool) {
 	old := u.policy.Load()
 	switch {
 	case server == nil && old == nil:
-		return
-	case server != nil && old != nil && server.Digest() == old.Digest():
+		return false
+	case server != nil && old != nil && (server == old.Server || server.Digest() == old.Digest()):
 		if u.g.serving {
 			old.catalog.reconsider(old)
 		}
-		return
+		return false
 	case server == nil:
 		u.policy.Store(nil)
 		u.supervisor.Stop()
@@ -85,7 +86,7 @@ func (u *upstream) define(server *spec.Server) {
 			u.start()
 		}
 	}
-	u.announce()
+	return true
 }
 
 // start starts an idle server, and does not wait for it.
@@ -128,7 +129,7 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 	if conn.Client, err = mcp.Connect(ctx, l.Target, options); err != nil {
 		conn.withdrawAll()
 		l.Close()
-		return nil, explain(l, err)
+		return nil, l.Explain(err)
 	}
 	u.g.mu.Lock()
 	if ctx.Err() == nil {
@@ -150,7 +151,7 @@ func (u *upstream) changed(live supervise.Live) {
 		u.g.applied.Log(u.name, "connected")
 		// A catalog announces what has really changed.
 		if u.outdated.Swap(true) && !u.g.merges() {
-			u.announce()
+			u.g.announceAll()
 		}
 		return
 	}
@@ -165,13 +166,6 @@ func (u *upstream) changed(live supervise.Live) {
 	// The app's own log gets a lasting failure once.
 	if last := u.reported.Swap(&live.Reason); last == nil || firstLine(*last) != firstLine(live.Reason) {
 		go u.g.report(fmt.Errorf("server.%s failed (%s): %s", u.name, next, live.Reason))
-	}
-}
-
-// announce tells apps to fetch their lists again.
-func (u *upstream) announce() {
-	for _, s := range u.g.everyone() {
-		go s.listsChanged()
 	}
 }
 
@@ -229,11 +223,12 @@ func (u *upstream) await(p *policy, urgent bool) (conn *connection, err error) {
 
 // unavailable is what an app is told in place of an answer.
 func (u *upstream) unavailable(err error) string {
-	if errors.Is(err, errOff) {
-		return fmt.Sprintf("server.%s is not available: %v.", u.name, err)
+	text, named := fmt.Sprintf("server.%s is not available: %v", u.name, err), u.name+u.g.applied.Flag()
+	switch {
+	case errors.Is(err, errOff):
+		return text + "."
+	case errors.Is(err, mcp.ErrSignIn):
+		return fmt.Sprintf("%s\nRun loadout login %s, or check its token if the manifest gives one.", text, named)
 	}
-	if errors.Is(err, mcp.ErrSignIn) {
-		return fmt.Sprintf("server.%s is not available: %v\nRun loadout login %[1]s, or check its token if the manifest gives one.", u.name, err)
-	}
-	return fmt.Sprintf("server.%s is not available: %v\nSee loadout logs %[1]s. Once the cause is mended, try again or run loadout reconnect %[1]s.", u.name, err)
+	return fmt.Sprintf("%s\nSee loadout logs %s. Once the cause is mended, try again or run loadout reconnect %[2]s.", text, named)
 }

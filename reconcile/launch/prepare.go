@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +34,23 @@ type Launch struct {
 // Mask hides the secrets that were resolved for this launch.
 func (l *Launch) Mask(text string) string { return l.masker.Mask(text) }
 
-// Tail is the last lines of the server's stderr, masked.
-func (l *Launch) Tail() string { return l.tail.String() }
+// MaskJSON falls back to one JSON string where a secret was not inside a string.
+func (l *Launch) MaskJSON(raw json.RawMessage) json.RawMessage {
+	text := l.Mask(string(raw))
+	if !json.Valid([]byte(text)) {
+		return mcp.Quote(text)
+	}
+	return json.RawMessage(text)
+}
+
+// Explain gives a failure with its secrets masked, and the end of the server's stderr added.
+func (l *Launch) Explain(err error) error {
+	text := l.Mask(err.Error())
+	if tail := l.tail.String(); tail != "" {
+		text += "\nIts last output: " + tail
+	}
+	return &masked{err, text}
+}
 
 // Close writes out the rest of the log.
 func (l *Launch) Close() { _ = l.stderr.Close() }
@@ -142,12 +158,11 @@ func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v
 func (a *Applied) remote(l *Launch, server *spec.Server, v *values) error {
 	signIn := v.oauth(server)
 	l.Target.URL, l.Target.Headers = signIn.URL, map[string]string{}
-	l.Target.Auth = oauth.Authorizer(a.secrets, &l.masker, signIn)
+	if !server.SendsAuthorization() {
+		l.Target.Auth = oauth.Authorizer(a.secrets, &l.masker, signIn)
+	}
 	for name, value := range server.Headers {
 		l.Target.Headers[name] = v.of(value)
-		if strings.EqualFold(name, "Authorization") {
-			l.Target.Auth = nil
-		}
 	}
 	return v.err
 }

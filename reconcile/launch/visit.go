@@ -16,7 +16,8 @@ import (
 // Visit is one short connection to an applied server, for a command that a
 // person runs. All that it returns has the server's secrets masked.
 type Visit struct {
-	name   string
+	// named is the server as a command line names it.
+	named  string
 	server *spec.Server
 	launch *Launch
 	client *mcp.Client
@@ -28,7 +29,7 @@ func (a *Applied) Visit(ctx context.Context, name string) (*Visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Visit{name: name, server: server}
+	v := &Visit{named: name + a.Flag(), server: server}
 	if v.launch, err = a.Prepare(ctx, name, server); err != nil {
 		return nil, err
 	}
@@ -46,16 +47,15 @@ func (v *Visit) Close() {
 }
 
 func (v *Visit) explain(err error) error {
-	text := err.Error()
 	switch {
 	case errors.Is(err, mcp.ErrSignIn) && v.launch.Target.Auth == nil:
-		text += "; check the token in its Authorization header"
-	case errors.Is(err, mcp.ErrSignIn) && !strings.Contains(text, "loadout login"):
-		text += "; run loadout login " + v.name
+		err = fmt.Errorf("%w; check the token in its Authorization header", err)
+	case errors.Is(err, mcp.ErrSignIn) && !strings.Contains(err.Error(), "loadout login"):
+		err = fmt.Errorf("%w; run loadout login %s", err, v.named)
 	case errors.Is(err, context.DeadlineExceeded):
-		text = "the server did not answer in time; raise its call_timeout if it needs longer"
+		err = &masked{err, "the server did not answer in time; raise its call_timeout if it needs longer"}
 	}
-	return &masked{err, strings.TrimSpace(v.launch.Mask(text) + "\n" + v.launch.Tail())}
+	return v.launch.Explain(err)
 }
 
 // Tool is one tool's definition.
@@ -98,7 +98,7 @@ func (v *Visit) list(ctx context.Context, keep func(name string) bool) ([]Tool, 
 	for _, definition := range definitions {
 		if name, ok := mcp.StringMember(definition, "name"); ok && keep(name) {
 			description, _ := mcp.StringMember(definition, "description")
-			tools = append(tools, Tool{v.launch.Mask(name), v.launch.Mask(description), v.maskJSON(definition)})
+			tools = append(tools, Tool{v.launch.Mask(name), v.launch.Mask(description), v.launch.MaskJSON(definition)})
 		}
 	}
 	return tools, nil
@@ -115,14 +115,5 @@ func (v *Visit) Call(ctx context.Context, tool string, arguments json.RawMessage
 	if kind, _ := mcp.StringMember(result, "resultType"); kind == "input_required" {
 		return nil, false, fmt.Errorf("%s asks a question, which only an agent app can put to you; call it from one", tool)
 	}
-	return v.maskJSON(result), string(mcp.Lookup(result, "isError")) == "true", nil
-}
-
-// maskJSON falls back to one JSON string where a secret was not inside a string.
-func (v *Visit) maskJSON(raw json.RawMessage) json.RawMessage {
-	text := v.launch.Mask(string(raw))
-	if !json.Valid([]byte(text)) {
-		return mcp.Quote(text)
-	}
-	return json.RawMessage(text)
+	return v.launch.MaskJSON(result), string(mcp.Lookup(result, "isError")) == "true", nil
 }

@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/mcp/oauth"
 	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/reconcile/supervise"
 	"github.com/loadout/loadout/spec"
 )
@@ -76,13 +77,11 @@ func Login(ctx context.Context, applied *launch.Applied, name string, options Op
 }
 
 func (a *account) login(ctx context.Context, options Options) error {
-	for header := range a.definition.Headers {
-		if strings.EqualFold(header, "Authorization") {
-			return errors.New("its Authorization header would be sent in place of a sign-in; remove that from the manifest and run `loadout apply` first")
-		}
+	if a.definition.SendsAuthorization() {
+		return errors.New("its Authorization header would be sent in place of a sign-in; remove that from the manifest and run `loadout apply` first")
 	}
 	nowhere := fmt.Errorf("%w, and no running app has this server open to hold a sign-in in memory; "+
-		"run `loadout login %s --file` to keep it in a file that only you can read", secret.ErrNoKeyring, a.name)
+		"run `loadout login %s%s --file` to keep it in a file that only you can read", secret.ErrNoKeyring, a.name, a.applied.Flag())
 	_, err := a.slot.Target(options.File)
 	inMemory := errors.Is(err, secret.ErrNoKeyring)
 	switch {
@@ -161,14 +160,18 @@ func (a *account) reconnect(ctx context.Context, held string) {
 
 func (a *account) warn(text string) { a.result.Warnings = append(a.result.Warnings, text) }
 
-// Wake reconnects the servers of the user manifest, and of the project at dir, that use a secret and are
-// waiting for the user, and counts them. Those that run keep their old value.
+// Wake reconnects the servers that use a secret and are waiting for the user, and
+// counts them: those of the project at dir, the user manifest and followed
+// repositories. Those that run keep their old value.
 func Wake(ctx context.Context, host spec.Host, dir, secretName string) (woken int) {
-	return wake(ctx, host, dir, secretName, false) + wake(ctx, host, dir, secretName, true)
+	for _, followed := range state.AllFollowed(host, new(disk.Tracker)) {
+		woken += wake(ctx, host, dir, secretName, true, followed.URL)
+	}
+	return woken + wake(ctx, host, dir, secretName, false, "") + wake(ctx, host, dir, secretName, true, "")
 }
 
-func wake(ctx context.Context, host spec.Host, dir, secretName string, forUser bool) (woken int) {
-	applied, err := launch.Locate(host, dir, forUser)
+func wake(ctx context.Context, host spec.Host, dir, secretName string, forUser bool, from string) (woken int) {
+	applied, err := launch.LocateFrom(host, dir, forUser, from)
 	if err != nil {
 		return 0 // A secret may be set anywhere, and before any apply.
 	}

@@ -28,7 +28,8 @@ const (
 var errGone = errors.New("the process has ended")
 
 // Query describes the servers that running processes supervise for a manifest,
-// by name and process. A process that does not answer promptly is left out.
+// by name and process. A process that does not answer promptly is left out,
+// and what a killed one has left behind is removed.
 func Query(ctx context.Context, store state.Store) []Live {
 	live, _ := tellAll(ctx, store, order{}, queryTimeout)
 	return live
@@ -42,9 +43,6 @@ func Reconnect(ctx context.Context, store state.Store, name string, credential [
 	live, err := tellAll(ctx, store, order{Reconnect: true, Server: name, Credential: credential}, orderTimeout)
 	return len(live), err
 }
-
-// Sweep removes what killed processes have left behind.
-func Sweep(ctx context.Context, store state.Store) { Query(ctx, store) }
 
 func tellAll(ctx context.Context, store state.Store, o order, timeout time.Duration) ([]Live, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/loadout/loadout/drivers/mcp"
 )
 
 // challenge is what a refusal says about signing in.
@@ -52,7 +54,7 @@ func probe(ctx context.Context, web *http.Client, server *url.URL) (c challenge,
 		request.Header.Set("Accept", "application/json, text/event-stream")
 		response, err := web.Do(request)
 		if err != nil {
-			return c, fmt.Errorf("cannot reach %s: %w; check the url and your network", origin(server), brief(err))
+			return c, fmt.Errorf("cannot reach %s: %w; check the url and your network", mcp.Origin(server), brief(err))
 		}
 		response.Body.Close()
 		if c = challengeOf(response); response.StatusCode != http.StatusNotFound && response.StatusCode != http.StatusMethodNotAllowed {
@@ -79,7 +81,7 @@ func discover(ctx context.Context, web *http.Client, server *url.URL) (discovery
 		return discovery{}, err
 	}
 	// Under the 2025-03-26 protocol a server is its own issuer.
-	d, issuer := discovery{resource: origin(server) + server.EscapedPath(), scopes: c.scopes}, origin(server)
+	d, issuer := discovery{resource: mcp.Origin(server) + server.EscapedPath(), scopes: c.scopes}, mcp.Origin(server)
 	if metadata != nil {
 		if d.resource, issuer = metadata.Resource, metadata.AuthorizationServers[0]; len(d.scopes) == 0 {
 			d.scopes = metadata.ScopesSupported
@@ -112,7 +114,7 @@ func issuerMetadata(ctx context.Context, web *http.Client, issuer string) (*oaut
 // resourceMetadata gives nil where the server publishes none. The SDK's reader
 // wants the resource spelled exactly as the URL, which few servers do.
 func resourceMetadata(ctx context.Context, web *http.Client, server *url.URL, named string) (*oauthex.ProtectedResourceMetadata, error) {
-	root := origin(server) + "/.well-known/oauth-protected-resource"
+	root := mcp.Origin(server) + "/.well-known/oauth-protected-resource"
 	for _, address := range union([]string{named, root + strings.TrimSuffix(server.EscapedPath(), "/"), root}) {
 		if address == "" {
 			continue
@@ -147,5 +149,5 @@ func getJSON(ctx context.Context, web *http.Client, address string, into *oauthe
 // covers reports whether a token for resource is meant for server.
 func covers(resource string, server *url.URL) bool {
 	u, err := url.Parse(resource)
-	return err == nil && origin(u) == origin(server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
+	return err == nil && mcp.Origin(u) == mcp.Origin(server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
 }

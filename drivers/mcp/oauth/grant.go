@@ -192,11 +192,9 @@ func Revoke(ctx context.Context, store *secret.Store, server Server) error {
 }
 
 func union(lists ...[]string) []string {
-	var all []string
-	for _, item := range slices.Concat(lists...) {
-		if !slices.Contains(all, item) {
-			all = append(all, item)
-		}
-	}
-	return all
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(lists...), func(item string) (repeated bool) {
+		repeated, seen[item] = seen[item], true
+		return repeated
+	})
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"github.com/loadout/loadout/drivers/mcp"
 )
 
 const requestWait = 20 * time.Second
@@ -17,15 +19,6 @@ const requestWait = 20 * time.Second
 func loopback(u *url.URL) bool {
 	ip, err := netip.ParseAddr(u.Hostname())
 	return err == nil && ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
-}
-
-// origin is the scheme, host and port, in one spelling.
-func origin(u *url.URL) string {
-	port := ":80"
-	if u.Scheme == "https" {
-		port = ":443"
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), port)
 }
 
 // parseServer refuses a server that a token would reach unencrypted.
@@ -42,11 +35,11 @@ func parseServer(address string) (*url.URL, error) {
 func checkEndpoint(server, endpoint *url.URL) error {
 	switch {
 	case loopback(endpoint) && !loopback(server):
-		return fmt.Errorf("a remote server may not send a sign-in to %s on this machine; tell the server's owner", origin(endpoint))
+		return fmt.Errorf("a remote server may not send a sign-in to %s on this machine; tell the server's owner", mcp.Origin(endpoint))
 	case endpoint.Scheme == "https", endpoint.Scheme == "http" && loopback(endpoint):
 		return nil
 	}
-	return fmt.Errorf("%s is not encrypted, so no sign-in goes there; it needs an https URL", origin(endpoint))
+	return fmt.Errorf("%s is not encrypted, so no sign-in goes there; it needs an https URL", mcp.Origin(endpoint))
 }
 
 // guarded checks each request. TLS already keeps an outside server from posing
@@ -74,8 +67,8 @@ func newClient(server Server) *http.Client {
 		if len(via) >= 10 {
 			return errors.New("too many redirects")
 		}
-		if from := via[0]; from.Method != http.MethodGet && origin(from.URL) != origin(next.URL) {
-			return fmt.Errorf("%s redirects to %s, and credentials stay with one origin", origin(from.URL), origin(next.URL))
+		if from := via[0]; from.Method != http.MethodGet && mcp.Origin(from.URL) != mcp.Origin(next.URL) {
+			return fmt.Errorf("%s redirects to %s, and credentials stay with one origin", mcp.Origin(from.URL), mcp.Origin(next.URL))
 		}
 		return nil
 	}}

@@ -119,11 +119,7 @@ func (s *server) post(w http.ResponseWriter, r *http.Request) {
 		messages, err = parse(body, batch)
 	}
 	if err != nil {
-		code := int64(mcp.CodeInvalidRequest)
-		if errors.Is(err, mcp.ErrMalformed) {
-			code = mcp.CodeParse
-		}
-		refuse(w, http.StatusBadRequest, nil, code, "loadout cannot read this message: "+err.Error())
+		writeJSON(w, http.StatusBadRequest, mcp.Unreadable(nil, err).Encode())
 		return
 	}
 	m, version := messages[0], r.Header.Get(versionHeader)

@@ -1,10 +1,8 @@
 package listen
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/loadout/loadout/drivers/mcp"
@@ -27,12 +25,16 @@ type outbox struct {
 	mu      sync.Mutex
 	waiting []outgoing
 	size    int
-	// owed holds the ids of the requests that have no response yet.
-	owed []json.RawMessage
+	// owed counts the requests that have no response yet, by id.
+	owed map[string]int
 }
 
 func newOutbox(owed ...json.RawMessage) *outbox {
-	return &outbox{wake: make(chan struct{}, 1), owed: owed}
+	o := &outbox{wake: make(chan struct{}, 1), owed: map[string]int{}}
+	for _, id := range owed {
+		o.owed[string(id)]++
+	}
+	return o
 }
 
 // respond queues a response. There is one for each request, so none is dropped.
@@ -44,8 +46,10 @@ func (o *outbox) respond(m mcp.Message, status int) {
 func (o *outbox) settle(id json.RawMessage, response ...outgoing) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if i := slices.IndexFunc(o.owed, func(owed json.RawMessage) bool { return bytes.Equal(owed, id) }); i >= 0 {
-		o.owed = slices.Delete(o.owed, i, i+1)
+	if o.owed[string(id)] > 0 {
+		if o.owed[string(id)]--; o.owed[string(id)] == 0 {
+			delete(o.owed, string(id))
+		}
 		o.add(response...)
 	}
 }
@@ -54,10 +58,10 @@ func (o *outbox) settle(id json.RawMessage, response ...outgoing) {
 func (o *outbox) abort(reason string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, id := range o.owed {
-		o.add(outgoing{mcp.Failure(id, mcp.CodeInternal, reason).Encode(), http.StatusOK})
+	for id := range o.owed {
+		o.add(outgoing{mcp.Failure(json.RawMessage(id), mcp.CodeInternal, reason).Encode(), http.StatusOK})
 	}
-	o.owed = nil
+	clear(o.owed)
 }
 
 // put queues a notification or a question. A client that has fallen behind
