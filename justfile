@@ -88,3 +88,7 @@ test-service *flags:
 test-ui *flags:
     hash chromium || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends chromium fonts-inter'
     go test -tags ui -count=1 -v ./cmd/internal/uitest "$@"
+
+# Run each fuzz target in turn for TIME; a finding is saved under the package's testdata/fuzz
+fuzz time="60s":
+    git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=: read -r file target; do go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzztime "$1" -fuzzminimizetime 2s || exit; done

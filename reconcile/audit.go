@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/source"
+
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/audit"
 	"github.com/loadout/loadout/reconcile/plan"
@@ -111,7 +113,7 @@ func (a *auditor) resolved() {
 		switch v := a.guard.refused[item.Address]; {
 		case v != nil:
 			a.report.Add(audit.PolicyViolation, at, fmt.Sprintf("%s breaks %s: %s", name, v.Rule, v.What), v.Next)
-		case strings.Contains(item.Failure, "hidden character"):
+		case strings.Contains(item.Failure, source.HiddenCause):
 			a.report.Add(audit.HiddenUnicode, at, name+": "+item.Failure, "find out how it got there")
 		case item.Failure != "":
 			a.report.Add(audit.Unchecked, at, name+": "+item.Failure, "fix that, then run audit again")
@@ -170,6 +172,9 @@ func (a *auditor) findOwned() {
 	}
 	for _, res := range a.resources {
 		a.owned[a.placeKey(a.Dir, res.Slot)] = true
+	}
+	for _, imported := range a.imports {
+		a.owned[a.placeKey(a.Dir, imported.Slot)] = true
 	}
 	for _, locked := range a.lock.pins {
 		for _, written := range locked.Outputs {

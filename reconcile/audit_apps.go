@@ -89,8 +89,9 @@ func (a *auditor) entries(file *sharedFile, name string, table spec.ServerFile, 
 			continue
 		}
 		read[place] = true
-		at, label := audit.Place{File: file.name, Line: keyLine(file, key)}, "the server "+strconv.Quote(server)
+		at, label := audit.Place{File: file.name, Line: file.document.Line(key...)}, "the server "+strconv.Quote(server)
 		a.report.Secrets(label, parsed.Server, at, file.data)
+		// An imported entry has its block, and the plan says what it waits for.
 		if a.owned[place] || parsed.Relay || parsed.Disabled {
 			continue
 		}
@@ -104,17 +105,6 @@ func (a *auditor) entries(file *sharedFile, name string, table spec.ServerFile, 
 			a.report.Add(audit.PolicyViolation, at, fmt.Sprintf("%s breaks %s", label, v.Rule), "delete it, or ask whoever keeps that policy")
 		}
 	}
-}
-
-// keyLine finds the line of an entry by following its keys through the text, or gives 0.
-func keyLine(file *sharedFile, key []string) (line int) {
-	if file.format == edit.TOML {
-		return audit.LineOf(file.data, strings.Join(key, "."), 0)
-	}
-	for _, name := range key {
-		line = audit.LineOf(file.data, strconv.Quote(name), line)
-	}
-	return line
 }
 
 // content searches an app's skills, rules, commands and agents.
@@ -164,7 +154,7 @@ func (a *auditor) search(name string) {
 			a.unreadable(a.display(name), err)
 		}
 		for _, entry := range entries {
-			if !among(entry.Name(), ".git", "node_modules", ".venv") {
+			if !slices.Contains([]string{".git", "node_modules", ".venv"}, entry.Name()) {
 				a.search(filepath.Join(name, entry.Name()))
 			}
 		}
@@ -177,8 +167,6 @@ func (a *auditor) search(name string) {
 	}
 }
 
-func among(name string, names ...string) bool { return slices.Contains(names, name) }
-
 // nestedProse searches the rule files that apps load from any folder of a project.
 func (a *auditor) nestedProse() {
 	// A folder that cannot be listed is closed to the apps too.
@@ -187,7 +175,7 @@ func (a *auditor) nestedProse() {
 		case err != nil:
 		case entry.IsDir() && name != a.Dir && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
 			return fs.SkipDir
-		case among(entry.Name(), "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"):
+		case slices.Contains([]string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}, entry.Name()):
 			a.search(name)
 		}
 		return nil

@@ -18,7 +18,7 @@ const maxDiffText = 256 << 10
 
 // diff fills the plan with a change for every slot and definition that needs one.
 func (u *run) diff() {
-	options := plan.Options{Force: u.Force, Modes: u.Host.OS != "windows"}
+	options := plan.Options{Force: u.Force, Command: u.command(), Modes: u.Host.OS != "windows"}
 	each(u.resources, func(res *resource) {
 		if applied := u.applied[res.Address]; applied != nil && len(res.Records) > 0 {
 			res.Written = applied.Files
@@ -36,14 +36,25 @@ func (u *run) diff() {
 			u.add(plan.DiffDefinition(address, applied, nil, nil))
 		}
 	}
+	waiting := map[spec.Address]bool{}
+	for _, imported := range u.next.waiting {
+		waiting[imported.Address] = true
+	}
 	for address, item := range u.items {
 		if item.Failure != "" {
 			u.add(plan.Change{Address: address, Action: plan.Blocked, Apps: item.Apps, Reason: item.Failure})
 		} else if address.Kind() == spec.KindServer {
-			u.add(plan.DiffDefinition(address, u.definitions.Servers[address.Name()], item.Server, u.lockedDefinitions(address)))
+			c := plan.DiffDefinition(address, u.definitions.Servers[address.Name()], item.Server, u.lockedDefinitions(address))
+			if waiting[address] && c.Reason == "" {
+				c.Reason = "its imported entries stay as they are for now; see the warning"
+			}
+			u.add(c)
 		}
 	}
 	u.diffScopes()
+	if u.Destroy {
+		u.warnOfLosses()
+	}
 	slices.SortStableFunc(u.plan.Changes, func(a, b plan.Change) int { return cmp.Compare(a.Address, b.Address) })
 	slices.Sort(u.plan.Unsigned)
 	u.plan.Unsigned = slices.Compact(u.plan.Unsigned)
@@ -163,7 +174,7 @@ func (u *run) add(c plan.Change) {
 		if item.Server != nil {
 			c.Command = item.Server.Summary()
 		}
-		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && item.SignedBy == "" && !catalog.Vouches(item) {
+		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && u.Rollback == 0 && item.SignedBy == "" && !catalog.Vouches(item) {
 			u.plan.Unsigned = append(u.plan.Unsigned, cmp.Or(item.Source.Location, string(item.Address)))
 		}
 	}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/app"
@@ -32,13 +33,15 @@ func (r *rendering) gateways(renderer *app.Renderer, items []*spec.Item) {
 		sites = []app.Site{app.UserLevel}
 	}
 	address := spec.GatewayAddress(r.arguments())
-	for i, site := range sites {
-		if slices.Contains(sites[:i], site) {
+	kinds, served, done := distinctNeeds(servers), r.servedByTeam(), map[app.Site]bool{}
+	for _, site := range sites {
+		if done[site] {
 			continue
 		}
-		need := servers
+		done[site] = true
+		need := kinds
 		if renderer == r.mine {
-			need, site = r.unserved(servers, site), personal(site)
+			need, site = unserved(kinds, served[site]), personal(site)
 		}
 		if len(need) > 0 {
 			r.noticeUnreached(renderer, address, site, renderer.Gateway(site, need))
@@ -46,15 +49,30 @@ func (r *rendering) gateways(renderer *app.Renderer, items []*spec.Item) {
 	}
 }
 
-// unserved narrows servers to the apps that the team's entry at a site does not reach.
-func (r *rendering) unserved(servers []*spec.Item, site app.Site) []*spec.Item {
-	var served []string
+// distinctNeeds keeps one of each set of servers that ask the same of the gateway's entry.
+func distinctNeeds(servers []*spec.Item) []*spec.Item {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(servers, func(item *spec.Item) bool {
+		key := fmt.Sprint(item.Apps, slices.Collect(item.Server.References()), item.Server.URL != "", item.Server.CallTimeout)
+		defer func() { seen[key] = true }()
+		return seen[key]
+	})
+}
+
+// servedByTeam names, for each site, the apps that the team's entry reaches.
+func (r *rendering) servedByTeam() map[app.Site][]string {
+	served, address := map[app.Site][]string{}, spec.GatewayAddress(nil)
 	for _, output := range r.team.Outputs {
-		if output.Address == spec.GatewayAddress(nil) && output.Site == site {
+		if output.Address == address {
 			readers, _ := r.mine.Apps.Readers(output.Address, output.Slot)
-			served = append(served, readers...)
+			served[output.Site] = append(served[output.Site], readers...)
 		}
 	}
+	return served
+}
+
+// unserved narrows servers to the apps that are not served yet.
+func unserved(servers []*spec.Item, served []string) []*spec.Item {
 	var need []*spec.Item
 	for _, item := range servers {
 		rest := *item

@@ -129,6 +129,17 @@ func (t *transaction) addGeneration() error {
 	return err
 }
 
+// command is how the user asks for this run.
+func (u *run) command() string {
+	switch {
+	case u.Destroy:
+		return "destroy" + u.Flag()
+	case u.Rollback != 0:
+		return fmt.Sprint("rollback ", u.Rollback, u.Flag())
+	}
+	return "apply" + u.Flag()
+}
+
 func (u *run) cause() string {
 	switch {
 	case u.Destroy:

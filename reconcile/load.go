@@ -35,10 +35,10 @@ func (r *Reconciler) document(files *disk.Tracker, name string, limit int64) (sp
 	return spec.Document{Name: name, Data: data}, nil
 }
 
-// Documents reads the manifest's files, the main one first.
-func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
+// manifestNames lists the shared files that the manifest in dir may have, the main one first.
+func manifestNames(files *disk.Tracker, dir string) ([]string, error) {
 	names := []string{spec.ManifestFile}
-	entries, err := files.ReadDir(filepath.Join(r.Dir, spec.ManifestDir))
+	entries, err := files.ReadDir(filepath.Join(dir, spec.ManifestDir))
 	if err != nil && !disk.IsMissing(err) {
 		return nil, err
 	}
@@ -46,6 +46,15 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 		if name := entry.Name(); spec.IsFragment(name) {
 			names = append(names, spec.ManifestDir+"/"+name)
 		}
+	}
+	return names, nil
+}
+
+// Documents reads the manifest's files, the main one first.
+func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
+	names, err := manifestNames(files, r.Dir)
+	if err != nil {
+		return nil, err
 	}
 	if !r.User {
 		names = append(names, spec.LocalFile)

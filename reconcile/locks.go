@@ -95,8 +95,9 @@ func (u *run) concludeLocks(r *rendering) {
 
 func (l *lockFile) conclude(next spec.Lock, u *run) {
 	for address, locked := range l.pins {
-		if u.Destroy {
-			next[address] = spec.Locked{Pin: locked.Pin, Packages: locked.Packages}
+		// The manifest may still declare what goes, and the next apply must not move its pin.
+		if kept := next[address]; (u.Destroy || u.Rollback != 0 && locked.Pin.Location != "") && kept.Pin.Location == "" {
+			next[address] = spec.Locked{Pin: locked.Pin, Packages: locked.Packages, Outputs: kept.Outputs}
 		}
 	}
 	for address := range u.next.stopped {

@@ -1,7 +1,9 @@
 package reconcile
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/state"
@@ -9,12 +11,18 @@ import (
 )
 
 // neighbourhood is what other manifests on this machine have applied, as far
-// as it bears on this one: for a project the user manifest, and for the user
-// manifest every project.
+// as it bears on this one: for a project those at user level, and for one at
+// user level every project.
 type neighbourhood struct {
 	offs  map[spec.Address][]foreignOff
-	all   []*state.Definitions
+	all   []neighbour
 	items map[spec.Address]*spec.Item
+}
+
+type neighbour struct {
+	*state.Definitions
+	// flag is what a command line needs to reach a manifest at user level.
+	flag string
 }
 
 type foreignOff struct {
@@ -28,17 +36,14 @@ func (u *run) neighbours() *neighbourhood {
 		return u.around
 	}
 	u.around = &neighbourhood{offs: map[spec.Address][]foreignOff{}}
-	stores := []state.Store{u.userStore()}
-	if u.User {
-		stores = slices.DeleteFunc(state.All(u.Host, u.files), func(s state.Store) bool { return s.ID == u.Store().ID })
-	}
-	for _, store := range stores {
+	for _, store := range u.otherStores() {
 		// Damaged state is reported to whoever works on that manifest.
 		definitions, err := store.Definitions(u.files)
 		if err != nil || definitions.Dir == "" || !u.exists(definitions.Dir) {
 			continue
 		}
-		u.around.all = append(u.around.all, definitions)
+		following, _ := store.Following(u.files)
+		u.around.all = append(u.around.all, neighbour{definitions, (&Reconciler{User: true, From: following.URL}).Flag()})
 		for _, o := range definitions.Off {
 			if u.User || disk.Inside(u.Dir, o.Dir) || disk.Inside(o.Dir, u.Dir) {
 				u.around.offs[o.Target] = append(u.around.offs[o.Target], foreignOff{o, definitions.Dir})
@@ -48,14 +53,22 @@ func (u *run) neighbours() *neighbourhood {
 	return u.around
 }
 
-func (u *run) userStore() state.Store { return state.For(u.Host, state.UserDir(u.Host)) }
+func (u *run) otherStores() []state.Store {
+	if u.User {
+		return slices.DeleteFunc(state.All(u.Host, u.files), func(s state.Store) bool { return s.ID == u.Store().ID })
+	}
+	return slices.SortedFunc(maps.Keys(u.userLevel()), func(a, b state.Store) int { return strings.Compare(a.ID, b.ID) })
+}
 
-// userItems is what the user manifest has applied, as a project sees it.
+// userItems is what the manifests at user level have applied, as a project sees it.
 func (u *run) userItems() map[spec.Address]*spec.Item {
 	around := u.neighbours()
 	if around.items == nil && !u.User {
-		inventory, _ := u.userStore().Inventory(u.files) // Damaged state is reported with its own manifest.
-		around.items = byAddress(inventory.Items)
+		around.items = map[spec.Address]*spec.Item{}
+		for _, store := range u.otherStores() {
+			inventory, _ := store.Inventory(u.files) // Damaged state is reported with its own manifest.
+			maps.Copy(around.items, byAddress(inventory.Items))
+		}
 	}
 	return around.items
 }

@@ -6,95 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/loadout/loadout/drivers/app"
-	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
-
-// maxAppFile is the largest config file that is read, in bytes.
-const maxAppFile = 256 << 20
-
-// sharedFile is a file in which loadout owns some slots, read and parsed once.
-type sharedFile struct {
-	name   string
-	format edit.Format
-	// data is nil where the file is missing.
-	data     []byte
-	document *edit.Document
-	err      error
-}
-
-func readShared(files *disk.Tracker, path, name string, format edit.Format) *sharedFile {
-	file := &sharedFile{name: name, format: format}
-	if file.data, file.err = files.ReadFile(path, maxAppFile); file.err == nil || errors.Is(file.err, fs.ErrNotExist) {
-		file.document, file.err = edit.Parse(format, file.data)
-	}
-	return file
-}
-
-func (f *sharedFile) find(slot spec.Slot) (found plan.Found) {
-	err := f.err
-	if err == nil {
-		found.Value, found.Exists, err = f.document.Get(slot.Key...)
-	}
-	var syntax *edit.SyntaxError
-	var markers *edit.MarkerError
-	switch {
-	case errors.As(err, &markers):
-		found.Damage = fmt.Sprintf("%s:%d: %s; repair or delete loadout's markers, then run apply again", f.name, markers.Line, markers.Cause)
-	case errors.As(err, &syntax):
-		found.Failure = fmt.Sprintf("%s:%d: %s; fix or delete it, then run apply again", f.name, syntax.Line, syntax.Cause)
-	case err != nil:
-		found.Failure = unreadable(f.name, err)
-	case slot.Form == spec.Member && found.Exists:
-		list, ok := found.Value.([]any)
-		if !ok {
-			found.Failure = fmt.Sprintf("%s: %s is not a list; fix it, then run apply again", f.name, strings.Join(slot.Key, "."))
-		}
-		i := slices.IndexFunc(list, func(member any) bool { return app.IsMember(slot, member) })
-		if found.Exists = i >= 0; found.Exists {
-			found.Value = list[i]
-		}
-	}
-	return found
-}
-
-func unreadable(name string, err error) string {
-	return fmt.Sprintf("%s: %s; fix that, then run apply again", name, cause(err))
-}
-
-// cause is an error without the path that the message around it already names.
-func cause(err error) string {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err.Error()
-	}
-	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		return linkErr.Err.Error()
-	}
-	return err.Error()
-}
-
-// each calls do for every element, on all processors.
-func each[T any](list []T, do func(T)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(list)) {
-		group.Go(func() {
-			for i := next.Add(1); i <= int64(len(list)); i = next.Add(1) {
-				do(list[i-1])
-			}
-		})
-	}
-	group.Wait()
-}
 
 // observe finds what each slot holds now.
 func (u *run) observe() {
@@ -105,8 +24,12 @@ func (u *run) observe() {
 			u.shared[res.path], firsts = &sharedFile{}, append(firsts, res)
 		}
 	}
+	var mu sync.Mutex
 	each(firsts, func(res *resource) {
-		*u.shared[res.path] = *readShared(u.files, res.path, res.Slot.Path, res.Format)
+		file := readShared(u.files, res.path, res.Slot.Path, res.Format)
+		mu.Lock()
+		defer mu.Unlock()
+		u.shared[res.path] = file
 	})
 	for _, res := range firsts {
 		if file := u.shared[res.path]; file.err == nil && app.NeedsStrictJSON(file.name) && !file.document.Strict() {

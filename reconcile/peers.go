@@ -9,16 +9,21 @@ import (
 	"github.com/loadout/loadout/reconcile/state"
 )
 
-// peers names the other manifests that write at user level: the user's own,
-// and the followed ones.
+// userLevel names the manifests that write at user level: the user's own, and the followed ones.
+func (u *run) userLevel() map[state.Store]string {
+	all := map[state.Store]string{state.For(u.Host, state.UserDir(u.Host)): "your user manifest"}
+	for _, following := range state.AllFollowed(u.Host, u.files) {
+		all[state.Followed(u.Host, following.URL)] = following.URL
+	}
+	return all
+}
+
+// peers is those of them, other than this one, that may write the same slots.
 func (u *run) peers() map[state.Store]string {
 	if !u.User {
 		return nil
 	}
-	peers := map[state.Store]string{u.userStore(): "your user manifest"}
-	for _, following := range state.AllFollowed(u.Host, u.files) {
-		peers[state.Followed(u.Host, following.URL)] = following.URL
-	}
+	peers := u.userLevel()
 	delete(peers, u.Store())
 	return peers
 }

@@ -2,13 +2,15 @@ package reconcile
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/loadout/loadout/catalog/registry"
+
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/audit"
+	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
@@ -18,6 +20,9 @@ type guard struct {
 	policies audit.Policies
 	// followed is the verdict on the repository that is followed, which all its items share.
 	followed *audit.Violation
+	// host and registries tell where a registry: source is looked up.
+	host       spec.Host
+	registries spec.Registries
 
 	mu      sync.Mutex
 	refused map[spec.Address]*audit.Violation
@@ -37,7 +42,8 @@ func (g *guard) verdict(item *spec.Item, v *audit.Violation) error {
 }
 
 func (g *guard) Source(item *spec.Item, s spec.Source) error {
-	return g.verdict(item, cmp.Or(g.followed, g.policies.Source(item, s)))
+	return g.verdict(item, cmp.Or(g.followed, g.policies.Source(item, s),
+		g.policies.Registry(registry.Address(g.host, g.registries.For(item.Personal), s))))
 }
 
 func (g *guard) Server(item *spec.Item, server spec.Server) error {
@@ -63,81 +69,54 @@ func (u *run) loadPolicy() error {
 	if u.Rollback != 0 && (!u.User || u.From != "") {
 		own, err = u.policiesIn(u.Dir, spec.LocalFile)
 	}
-	u.guard.policies = slices.Concat(policies, own)
+	u.guard.policies, u.guard.host, u.guard.registries = slices.Concat(policies, own), u.Host, u.manifest.Registries
+	u.variables["LOADOUT_REGISTRY_URL"] = true
 	return err
 }
 
-// MayFetch holds a place that no manifest names yet, such as a team repository or a pasted link, to the policies in force.
-func (r *Reconciler) MayFetch(location string) error {
+// Policies gives the policies in force, whether or not the manifest is valid.
+func (r *Reconciler) Policies() (audit.Policies, error) {
 	u := r.emptyRun(Options{}, new(disk.Tracker))
 	defer u.close()
 	u.manifest = &spec.Manifest{}
 	policies, err := u.machinePolicies()
-	if err == nil && !r.User {
-		var own []spec.Policy
-		own, err = u.policiesIn(r.Dir, spec.LocalFile)
-		policies = append(policies, own...)
+	if err != nil || r.User {
+		return policies, err
 	}
-	if err != nil {
-		return err
-	}
-	if v := policies.Location(location); v != nil {
+	own, err := u.policiesIn(r.Dir, spec.LocalFile)
+	return append(policies, own...), err
+}
+
+// MayFetch holds a place that no manifest names yet, such as a team repository or a pasted link, to the policies in force.
+func (r *Reconciler) MayFetch(location string) error {
+	policies, err := r.Policies()
+	if v := policies.Location(location); err == nil && v != nil {
 		return v
 	}
-	return nil
+	return err
 }
 
 // machinePolicies reads the system's files, and the user manifest unless the run has decoded it.
 func (u *run) machinePolicies() (policies audit.Policies, err error) {
 	u.variables[spec.PolicyVariable], u.variables["ProgramData"], u.variables["XDG_CONFIG_HOME"] = true, true, true
-	// A link that leads nowhere is there, and so fails below.
-	files := slices.DeleteFunc(u.Host.SystemPolicyFiles(), func(path string) bool {
-		dir, _ := u.files.Real(filepath.Dir(path))
-		_, err := u.files.Kind(filepath.Join(cmp.Or(dir, filepath.Dir(path)), filepath.Base(path)))
-		return disk.IsMissing(err)
-	})
-	if named := u.Host.Getenv(spec.PolicyVariable); named != "" {
-		u.unsettled = u.unsettled || !filepath.IsAbs(named)
-		if named, err = filepath.Abs(named); err != nil {
-			return nil, err
-		}
-		files = append(files, named)
+	if named := u.Host.Getenv(spec.PolicyVariable); named != "" && !filepath.IsAbs(named) {
+		u.unsettled = true
 	}
-	for _, path := range files {
-		data, err := u.files.ReadFile(path, spec.MaxManifest)
-		if err != nil {
-			return nil, u.unreadablePolicy(path, err)
-		}
-		found, err := spec.DecodePolicyFile(spec.Document{Name: u.Host.Short(path), Data: data})
-		if err != nil {
-			return nil, err
-		}
-		policies = append(policies, found...)
-	}
-	if u.User && u.From == "" && len(u.manifest.Files) > 0 {
-		return policies, nil
+	policies, err = launch.MachinePolicies(u.Host, u.files)
+	if err != nil || u.User && u.From == "" && len(u.manifest.Files) > 0 {
+		return policies, err
 	}
 	mine, err := u.policiesIn(state.UserDir(u.Host))
 	return append(policies, mine...), err
 }
 
-func (u *run) unreadablePolicy(path string, err error) error {
-	return fmt.Errorf("%s: %s; a policy that cannot be read is never skipped, so make it readable", u.Host.Short(path), cause(err))
-}
-
 // policiesIn reads the policy blocks of the manifest in dir, whatever else is wrong with it.
 func (u *run) policiesIn(dir string, more ...string) (policies []spec.Policy, err error) {
-	names := append([]string{spec.ManifestFile}, more...)
-	entries, err := u.files.ReadDir(filepath.Join(dir, spec.ManifestDir))
-	if err != nil && !disk.IsMissing(err) {
-		return nil, u.unreadablePolicy(filepath.Join(dir, spec.ManifestDir), err)
+	names, err := manifestNames(u.files, dir)
+	if err != nil {
+		return nil, launch.UnreadablePolicy(u.Host, filepath.Join(dir, spec.ManifestDir), err)
 	}
-	for _, entry := range entries {
-		if spec.IsFragment(entry.Name()) {
-			names = append(names, spec.ManifestDir+"/"+entry.Name())
-		}
-	}
-	for _, name := range names {
+	for _, name := range append(names, more...) {
 		path := filepath.Join(dir, name)
 		document := spec.Document{Name: u.Host.Short(path)}
 		if dir == u.Dir {
@@ -145,7 +124,7 @@ func (u *run) policiesIn(dir string, more ...string) (policies []spec.Policy, er
 				return nil, err
 			}
 		} else if document.Data, err = u.files.ReadFile(path, spec.MaxManifest); err != nil && !disk.IsMissing(err) {
-			return nil, u.unreadablePolicy(path, err)
+			return nil, launch.UnreadablePolicy(u.Host, path, err)
 		}
 		found, err := spec.PoliciesIn(document)
 		if err != nil {
@@ -179,12 +158,5 @@ func (g *guard) recalled(item *spec.Item) error {
 	if !item.Enabled {
 		return nil
 	}
-	err := cmp.Or(g.Source(item, item.Source), g.Source(item, item.Pin.From))
-	if err == nil && item.Server != nil {
-		err = g.Server(item, *item.Server)
-	}
-	if err == nil {
-		err = cmp.Or(g.Content(item), g.verdict(item, g.policies.Signer(item)))
-	}
-	return err
+	return g.verdict(item, cmp.Or(g.followed, launch.Violation(g.policies, item)))
 }

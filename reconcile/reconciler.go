@@ -55,6 +55,16 @@ func Find(host spec.Host, dir string) (*Reconciler, error) {
 	return &Reconciler{Host: host, Dir: root, User: root == user.Dir}, nil
 }
 
+// FindInstalled locates, from dir upward, a project that has been applied, though its manifest may be gone.
+func FindInstalled(host spec.Host, dir string) (r *Reconciler, ok bool) {
+	start, err := disk.RealDir(dir)
+	if err != nil {
+		return nil, false
+	}
+	root := disk.Upward(start, func(dir string) bool { return isThere(state.For(host, dir).InventoryPath()) })
+	return &Reconciler{Host: host, Dir: root}, root != "" && root != state.UserDir(host)
+}
+
 // ForUser gives the user manifest, which may not exist yet.
 func ForUser(host spec.Host) (*Reconciler, error) {
 	if host.Home == "" {

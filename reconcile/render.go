@@ -23,6 +23,9 @@ type rendering struct {
 	switched map[switchKey][]string
 	// relaying is what `loadout run` has to know of the scopes.
 	relaying state.Scopes
+	// These remember the user-level files that have been read, and the spelling hints.
+	userFiles map[string]*sharedFile
+	suggested map[spec.Address]string
 }
 
 type switchKey struct {
@@ -34,6 +37,7 @@ type switchKey struct {
 func (u *run) render() *rendering {
 	r := &rendering{
 		run: u, scopes: u.newScopes(), privacy: u.newPrivacy(), withheld: map[int]bool{}, switched: map[switchKey][]string{},
+		userFiles: map[string]*sharedFile{}, suggested: map[spec.Address]string{},
 		relaying: state.Scopes{Only: map[string][]string{}, Direct: map[string][]string{}, Apps: map[string][]string{}},
 	}
 	around := &surroundings{u, r.privacy}
@@ -71,6 +75,7 @@ func (u *run) render() *rendering {
 	r.switchOffOthers(r.mine)
 	r.mine.Outputs = append(r.mine.Outputs, r.exclusions(r.mine.Outputs)...)
 	r.recordOffs()
+	u.warnOfIgnoredSources(items, r.mine)
 	u.warnOfNotices(slices.Concat(r.team.Notices, r.mine.Notices))
 	u.warnOfShadows(r.mine.Apps, r.team.Outputs, r.mine.Outputs)
 	u.warnOfClashes()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
@@ -37,10 +38,22 @@ func (s *Saved) Write(path string) error {
 		}
 	}
 	data, _ := json.MarshalIndent(s, "", "  ") // Plain data always encodes.
-	if err := os.WriteFile(path, append(data, '\n'), 0o666); err != nil {
+	if err := writeOut(path, append(data, '\n')); err != nil {
 		return fmt.Errorf("%s: %s; give --out a file that can be written", path, cause(err))
 	}
 	return nil
+}
+
+// writeOut keeps an earlier file until the new one is whole. A pipe or a device is written to as it is.
+func writeOut(path string, data []byte) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666)
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	return disk.Rewrite(path, data)
 }
 
 // ReadSaved reads a file that Write made.

@@ -1,16 +1,15 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/catalog"
-	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/reconcile/approve"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
@@ -75,6 +74,8 @@ type Place struct {
 	// Relayed says that the app starts loadout there, and Reason why, if the manifest did not ask for it.
 	Relayed bool   `json:"relayed,omitempty"`
 	Reason  string `json:"reason,omitempty"`
+	// Team says that the place has the team's version, and not this person's override.
+	Team bool `json:"team,omitempty"`
 }
 
 func (s *ItemStatus) needs(reason string) {
@@ -115,7 +116,22 @@ func (r *Reconciler) Show(ctx context.Context, typed string) (*ItemStatus, error
 			return mine, nil
 		}
 	}
+	if err != nil && r.From == "" {
+		err = cmp.Or(r.inFollowed(typed), err)
+	}
 	return item, err
+}
+
+// inFollowed says which team repository an item comes from, if any.
+func (r *Reconciler) inFollowed(typed string) error {
+	files := new(disk.Tracker)
+	for _, following := range state.AllFollowed(r.Host, files) {
+		inventory, _ := state.Followed(r.Host, following.URL).Inventory(files) // Damaged state is reported with its own manifest.
+		if address, err := spec.FindAddress(typed, slices.Collect(maps.Keys(byAddress(inventory.Items)))); err == nil {
+			return fmt.Errorf("%s comes from a repository that you follow; run loadout show %[1]s --from %s", address, following.URL)
+		}
+	}
+	return nil
 }
 
 // Status looks at every item. It starts no server.
@@ -168,7 +184,11 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	for _, res := range u.resources {
 		if res.Want != nil && u.items[res.Address] != nil && len(res.Apps) > 0 {
 			s := of(res.Address)
-			s.Places = append(s.Places, Place{res.Slot.Path, res.Apps, res.change.Action, res.Want.Relayed, res.Want.Reason})
+			place := Place{Path: res.Slot.Path, Apps: res.Apps, Action: res.change.Action, Relayed: res.Want.Relayed, Reason: res.Want.Reason}
+			if place.Team = s.Item.Team != nil && !res.Personal && !place.Relayed && !res.Want.Switch && !sameSubstance(s.Item, s.Item.Team); place.Team {
+				place.Reason = "it holds the team's version"
+			}
+			s.Places = append(s.Places, place)
 		}
 		for _, name := range res.Apps {
 			serving[name] = serving[name] || res.Want != nil && !res.Want.Switch && res.Address.Kind() == spec.KindServer && !u.User
@@ -176,6 +196,9 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	}
 	for _, s := range status.Items {
 		s.keepReached()
+		if apps := s.withoutOverride(); apps != nil && s.State == OK {
+			s.Reason = fmt.Sprintf("%s; the team's version in %s", strings.Join(s.Apps, ", "), strings.Join(apps, ", "))
+		}
 	}
 	for _, change := range u.plan.Changes {
 		if change.Address != plan.LockAddress {
@@ -225,6 +248,19 @@ func (s *ItemStatus) keepReached() {
 	})
 }
 
+// withoutOverride names the apps that get the team's version only.
+func (s *ItemStatus) withoutOverride() (apps []string) {
+	for _, name := range s.Apps {
+		has := func(team bool) bool {
+			return slices.ContainsFunc(s.Places, func(p Place) bool { return p.Team == team && slices.Contains(p.Apps, name) })
+		}
+		if has(true) && !has(false) {
+			apps = append(apps, name)
+		}
+	}
+	return apps
+}
+
 func (s *ItemStatus) note(c plan.Change) {
 	switch {
 	case c.Action.Stops() || c.Drift:
@@ -242,56 +278,4 @@ func (s *ItemStatus) note(c plan.Change) {
 			s.Reason = c.Reason + "; " + s.Reason
 		}
 	}
-}
-
-// checkServer finds what this machine lacks for a server. programs remembers
-// each look for a program.
-func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
-	server := s.Item.Server
-	need := func(dir, name string) bool {
-		err, looked := programs[dir+" "+name]
-		if !looked {
-			_, err = program.Find(u.Host, u.absolute(dir), name)
-			programs[dir+" "+name] = err
-		}
-		if err != nil {
-			s.needs(err.Error())
-		}
-		return err != nil
-	}
-	if line := server.CommandLine(); line != nil {
-		dir, _ := server.Cwd.Text()
-		if name, literal := line[0].Text(); literal && need(dir, name) {
-			s.Missing = name
-		}
-	}
-	for part := range server.References() {
-		if part.Reference == spec.CommandOutput {
-			need("", part.Args[0])
-		}
-	}
-	if !u.User && (throughGateway(s.Item) || slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed })) {
-		need("", "loadout")
-	}
-	for _, name := range server.Names(spec.Env) {
-		if u.Host.Getenv(name) != "" {
-			continue
-		}
-		s.Unset = append(s.Unset, name)
-		reason := name + " is not set; export it where you start your apps"
-		if s.Item.Source.Scheme() == spec.Catalog {
-			if entry, err := catalog.Find(spec.KindServer, s.Item.Source.Name()); err == nil && entry.Listing.Hint != "" {
-				reason += ". " + entry.Listing.Hint
-			}
-		}
-		s.needs(reason)
-	}
-}
-
-func (u *run) trusted(trust spec.Trust) bool {
-	if trust.File == "" || trust.Variable != "" && u.Host.Getenv(trust.Variable) == "true" {
-		return true
-	}
-	record := readShared(u.files, u.Host.Path(trust.File), trust.File, app.FormatOf(trust.File, ""))
-	return record.err == nil && app.Trusts(trust, record.document, u.Dir)
 }

@@ -106,8 +106,10 @@ func (r *rendering) switchOffOthers(renderer *app.Renderer) {
 func (r *rendering) startsCommand(a *spec.App, address spec.Address) bool {
 	return address.Kind() == spec.KindServer && slices.ContainsFunc(a.User.Servers, func(file spec.ServerFile) bool {
 		r.consults(file.Path)
-		config := readShared(r.files, r.Host.Path(file.Path), file.Path, app.FormatOf(file.Path, file.Format))
-		return config.find(spec.Slot{Form: spec.Entry, Key: slices.Concat(file.Key, []string{address.Name(), file.Dialect.Command})}).Exists
+		if r.userFiles[file.Path] == nil {
+			r.userFiles[file.Path] = readShared(r.files, r.Host.Path(file.Path), file.Path, app.FormatOf(file.Path, file.Format))
+		}
+		return r.userFiles[file.Path].find(spec.Slot{Form: spec.Entry, Key: slices.Concat(file.Key, []string{address.Name(), file.Dialect.Command})}).Exists
 	})
 }
 
@@ -124,16 +126,27 @@ func (r *rendering) checkTarget(o off) {
 	if r.User || o.Target.Kind() == spec.KindEditorExtension {
 		return
 	}
-	known := slices.AppendSeq(slices.Collect(maps.Keys(r.items)), maps.Keys(r.userItems()))
-	if slices.Sort(known); !slices.Contains(known, o.Target) {
-		r.warn("%s: off names %s, which neither this manifest nor your user manifest has.%s", spec.Line(o.At), o.Target, spec.Suggest(string(o.Target), known))
+	if r.items[o.Target] == nil && r.userItems()[o.Target] == nil {
+		r.warn("%s: off names %s, which neither this manifest nor your user manifest has.%s", spec.Line(o.At), o.Target, r.suggest(o.Target))
 	}
 	for _, user := range r.neighbours().all {
 		left := slices.DeleteFunc(r.apps().Only(user.Direct[o.Target.Name()]), func(a *spec.App) bool {
 			return a.Global || slices.Contains(r.switched[switchKey{o.Target, o.site.Dir}], a.Name)
 		})
 		if len(left) > 0 && o.Target.Kind() == spec.KindServer {
-			r.warn("%s stays on here in %s until you also run loadout apply --user, which then serves it through loadout run", o.Target, spec.Join(left.Names(), ", "))
+			r.warn("%s stays on here in %s until you also run loadout apply%s, which then serves it through loadout run", o.Target, spec.Join(left.Names(), ", "), user.flag)
 		}
 	}
+}
+
+// maxSuggestions bounds the work, since each compares a name with every known one.
+const maxSuggestions = 20
+
+func (r *rendering) suggest(unknown spec.Address) string {
+	if _, ok := r.suggested[unknown]; !ok && len(r.suggested) < maxSuggestions {
+		known := slices.AppendSeq(slices.Collect(maps.Keys(r.items)), maps.Keys(r.userItems()))
+		slices.Sort(known)
+		r.suggested[unknown] = spec.Suggest(string(unknown), known)
+	}
+	return r.suggested[unknown]
 }

@@ -2,9 +2,11 @@ package reconcile
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -42,5 +44,44 @@ func (u *run) warnOfShadows(apps app.Set, outputs ...[]app.Output) {
 				}
 			}
 		}
+	}
+}
+
+// warnOfIgnoredSources finds the team's local sources that no clone will have.
+func (u *run) warnOfIgnoredSources(items []*spec.Item, renderer *app.Renderer) {
+	for _, item := range items {
+		if item = item.Shared(); u.User || !live(item) || item.LocalPath == "" || item.Source.Scheme() != spec.Local {
+			continue
+		}
+		kind, _ := u.files.Kind(item.LocalPath)
+		if tree := u.tree(item.LocalPath); tree != nil && tree.Ignores(item.LocalPath, kind.IsDir()) && !tree.Tracks(item.LocalPath) &&
+			!tree.Ignores(filepath.Join(u.Dir, spec.ManifestFile), false) {
+			renderer.Notice(item.Address, "git ignores its source, so it is blocked in every other clone; move the source, or declare it in %s", spec.LocalFile)
+		}
+	}
+}
+
+// warnOfLosses says where destroy takes more than a user may expect.
+func (u *run) warnOfLosses() {
+	var earlier []spec.Address
+	tracked := false
+	for _, res := range u.resources {
+		if res.change.Action != plan.Remove {
+			continue
+		}
+		if res.Earlier() {
+			earlier = append(earlier, res.Address)
+		}
+		if !tracked && !u.User && !res.Personal {
+			tree := u.tree(res.path)
+			tracked = tree != nil && tree.Tracks(res.path)
+		}
+	}
+	if earlier != nil {
+		u.warn("%s: you had it before loadout, and it goes too; to keep what is installed and only stop using loadout, delete the manifest instead",
+			spec.Join(slices.Compact(earlier), ", "))
+	}
+	if tracked {
+		u.warn("git tracks files that this changes, so a commit removes their content for the whole team; to remove only your own entries, delete %s and run apply", spec.LocalFile)
 	}
 }

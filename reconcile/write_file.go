@@ -38,7 +38,7 @@ func (w *fileWrite) stage() error {
 		}
 	}
 	if w.data == nil {
-		return nil
+		return disk.Writable(filepath.Dir(w.path))
 	}
 	if err := os.MkdirAll(filepath.Dir(w.path), 0o777); err != nil {
 		return err

@@ -51,6 +51,12 @@ func (w *folderWrite) stage() (err error) {
 			return err
 		}
 	}
+	// A folder that moves to another parent is itself written to.
+	for _, dir := range []string{filepath.Dir(w.path), w.path} {
+		if err := disk.Writable(dir); err != nil && !disk.IsMissing(err) {
+			return err
+		}
+	}
 	if w.res.Want == nil {
 		return nil
 	}
@@ -61,30 +67,15 @@ func (w *folderWrite) stage() (err error) {
 }
 
 func (w *folderWrite) commit(context.Context) error {
-	if w.res.Found.Exists || isThere(w.path) {
-		present := map[string]bool{w.path: true}
-		for _, file := range w.res.Found.Files {
-			for inner := file.Path; inner != "."; inner = path.Dir(inner) {
-				present[filepath.Join(w.path, inner)] = true
-			}
-		}
-		for inner := range present {
-			if !w.files.Still(inner) {
-				return errJustChanged
-			}
-			w.files.Forget(inner)
-		}
-		if err := os.Rename(w.path, w.old); err != nil {
-			return err
-		}
-		w.step()
+	occupied := w.res.Found.Exists || isThere(w.path)
+	if occupied && !w.stillAsFound() {
+		return errJustChanged
 	}
 	if w.res.Want == nil {
-		w.files.Wrote(w.path, "")
-		return nil
+		defer w.files.Wrote(w.path, "")
+		return os.Rename(w.path, w.old)
 	}
-	if err := os.Rename(w.fresh, w.path); err != nil {
-		_ = os.Rename(w.old, w.path) // The old content, if any, is better than none.
+	if err := w.moveIn(occupied); err != nil {
 		return err
 	}
 	for _, dir := range w.dirs {
@@ -94,4 +85,39 @@ func (w *folderWrite) commit(context.Context) error {
 		w.files.Wrote(filepath.Join(w.path, file.Path), file.Digest)
 	}
 	return nil
+}
+
+// stillAsFound also has the tracker forget the present content, which is about to go.
+func (w *folderWrite) stillAsFound() bool {
+	present := map[string]bool{w.path: true}
+	for _, file := range w.res.Found.Files {
+		for inner := file.Path; inner != "."; inner = path.Dir(inner) {
+			present[filepath.Join(w.path, inner)] = true
+		}
+	}
+	for inner := range present {
+		if !w.files.Still(inner) {
+			return false
+		}
+		w.files.Forget(inner)
+	}
+	return true
+}
+
+// moveIn leaves no moment without the folder, where the file system allows that.
+func (w *folderWrite) moveIn(occupied bool) error {
+	if occupied {
+		if disk.Exchange(w.fresh, w.path) == nil {
+			return nil
+		}
+		if err := os.Rename(w.path, w.old); err != nil {
+			return err
+		}
+		w.step()
+	}
+	err := os.Rename(w.fresh, w.path)
+	if err != nil {
+		_ = os.Rename(w.old, w.path) // The old content, if any, is better than none.
+	}
+	return err
 }

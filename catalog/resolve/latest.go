@@ -147,7 +147,7 @@ func (r *Resolver) latest(ctx context.Context, f *Finding, bounds Bounds) error 
 		return errors.New("the lock has no pin for this source yet; run loadout update " + string(f.Address))
 	}
 	if r.Guard != nil {
-		item := &spec.Item{Address: f.Address, Source: f.pin.Source}
+		item := &spec.Item{Address: f.Address, Source: f.pin.Source, Personal: f.Personal}
 		if err := cmp.Or(r.Guard.Source(item, f.pin.Source), r.Guard.Source(item, f.pin.From)); err != nil {
 			return err
 		}

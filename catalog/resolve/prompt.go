@@ -38,5 +38,5 @@ func (r *Resolver) prompt(ctx context.Context, t *task) error {
 	for _, setting := range item.Prompt.Settings {
 		decoded = append(append(decoded, setting.Key, setting.Text), setting.List...)
 	}
-	return refuseHidden(t.textName()+", once decoded", []byte(strings.Join(decoded, "\n")))
+	return source.RefuseHidden(t.textName()+", once decoded", []byte(strings.Join(decoded, "\n")))
 }

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -233,11 +235,7 @@ func (r *Resolver) fault(add func(*spec.Problems)) {
 	add(&r.problems)
 }
 
-func capitalise(sentence string) string { return string(sentence[0]-'a'+'A') + sentence[1:] }
-
-func refuseHidden(where string, text []byte) error {
-	if found, ok := source.Hidden(text); ok {
-		return fmt.Errorf("%s:%d: hidden character %U in \"%s\"; remove it from the source", where, found.Line, found.Rune, found.Excerpt)
-	}
-	return nil
+func capitalise(sentence string) string {
+	first, size := utf8.DecodeRuneInString(sentence)
+	return string(unicode.ToUpper(first)) + sentence[size:]
 }

@@ -36,7 +36,7 @@ func (r *Resolver) text(ctx context.Context, t *task) (data []byte, file string,
 	if !utf8.Valid(data) || !spec.IsText(data) {
 		return nil, "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", t.textName())
 	}
-	return spec.PlainText(data), file, refuseHidden(t.textName(), data)
+	return spec.PlainText(data), file, source.RefuseHidden(t.textName(), data)
 }
 
 // textName is what an error calls the item's text.
@@ -71,7 +71,7 @@ func (r *Resolver) rule(ctx context.Context, t *task) error {
 	if t.loadsOnDemand() {
 		asSkill(item)
 	}
-	return refuseHidden("globs and description", []byte(item.Description+strings.Join(item.Globs, " ")))
+	return source.RefuseHidden("globs and description", []byte(item.Description+strings.Join(item.Globs, " ")))
 }
 
 // globsOf reads the globs of a rule file that was written for one of the apps.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/source"
+
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/spec"
@@ -54,7 +56,7 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 		return errors.New(`it holds a literal token, which would be copied into every app's file; write env("NAME") or secret("NAME") in its place`)
 	}
 	item.Server = &server
-	return refuseHidden(string(d.Address), text)
+	return source.RefuseHidden(string(d.Address), text)
 }
 
 // pinPackage makes a package's version exact. An image keeps the tag it was given.

@@ -7,10 +7,12 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Format is the syntax of a file.
@@ -42,11 +44,14 @@ type Document struct {
 	loose       bool        // JSON: has comments or trailing commas
 	ends        map[int]int // JSON: where each large object or list ends, by its start
 	firstHeader *node       // TOML
+
+	counted  sync.Once
+	newlines []int
 }
 
 // Parse checks data and keeps a reference to it. Nil data is a file that does
 // not exist; like one of only whitespace or comments, it is an empty document.
-// A bad file gives a *SyntaxError or a *MarkerError.
+// A bad file gives a *SyntaxError, a *MarkerError or a *MergeError.
 func Parse(format Format, data []byte) (*Document, error) {
 	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(utf8BOM))}
 	if len(data) > maxSize {
@@ -67,7 +72,7 @@ func Parse(format Format, data []byte) (*Document, error) {
 		err = fmt.Errorf("unknown format %q", format)
 	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(mergeError(d.src), err)
 	}
 	return d, nil
 }
@@ -92,6 +97,21 @@ func (d *Document) Get(key ...string) (value any, found bool, err error) {
 		return nil, false, err
 	}
 	return d.plain(n), true, nil
+}
+
+// Line gives the line of a key, from 1, or 0 where it is absent.
+func (d *Document) Line(key ...string) int {
+	n, _ := d.find(key)
+	if n == nil {
+		return 0
+	}
+	d.counted.Do(func() {
+		for at := nextLine(d.src, 0); at < len(d.src); at = nextLine(d.src, at) {
+			d.newlines = append(d.newlines, at-1)
+		}
+	})
+	before, _ := slices.BinarySearch(d.newlines, n.from)
+	return before + 1
 }
 
 // Apply returns the file with ops applied, or nil if no file is to exist. The

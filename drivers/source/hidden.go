@@ -57,6 +57,17 @@ func Hidden(data []byte) (found HiddenRune, ok bool) {
 	return HiddenRune{}, false
 }
 
+// HiddenCause is in the text of every refusal of hidden characters.
+const HiddenCause = "hidden character"
+
+// RefuseHidden is Hidden as an error about the text at some place.
+func RefuseHidden(where string, text []byte) error {
+	if found, ok := Hidden(text); ok {
+		return fmt.Errorf(`%s:%d: %s %U in "%s"; remove it from the source`, where, found.Line, HiddenCause, found.Rune, found.Excerpt)
+	}
+	return nil
+}
+
 func skipASCII(data []byte, i int) int {
 	for i+8 <= len(data) && binary.LittleEndian.Uint64(data[i:])&0x8080808080808080 == 0 {
 		i += 8

@@ -84,16 +84,12 @@ func missingSkillFile(tree spec.Tree) error {
 
 func refuseHidden(file spec.File, data []byte) error {
 	if found, ok := Hidden([]byte(file.Path)); ok {
-		return fmt.Errorf("%s: hidden Unicode character %U in the file's name; rename it in the source", shown(file.Path), found.Rune)
+		return fmt.Errorf("%s: %s %U in the file's name; rename it in the source", shown(file.Path), HiddenCause, found.Rune)
 	}
 	if !isText(file.Path, data) {
 		return nil
 	}
-	if found, ok := Hidden(data); ok {
-		return fmt.Errorf(`%s:%d: hidden Unicode character %U in "%s"; remove it from the source`,
-			shown(file.Path), found.Line, found.Rune, found.Excerpt)
-	}
-	return nil
+	return RefuseHidden(shown(file.Path), data)
 }
 
 // isText goes by the name first, so that a stray byte cannot pass instructions

@@ -3,16 +3,14 @@
 package worktree
 
 import (
-	"bytes"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -26,21 +24,19 @@ type Tree struct {
 	files    *disk.Tracker
 	host     spec.Host
 	gitDir   string
-	index    []byte
-	plain    bool
-	tracked  map[string]bool
 	patterns map[string][]gitignore.Pattern
+
+	// index is read on first use, and is nil unless it spells out every path.
+	index []byte
+	// asked counts the calls of Tracks, and tracked is git's own sorted list.
+	asked   int
+	tracked func() ([]string, error)
 }
 
 // Open reads the work tree whose top folder is root.
 func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
-	t := &Tree{Root: root, files: files, host: host, tracked: map[string]bool{}, patterns: map[string][]gitignore.Pattern{}}
-	t.gitDir = gitDir(files, root)
-	t.Exclude = filepath.Join(commonDir(files, t.gitDir), "info", "exclude")
-	var err error
-	t.index, err = files.ReadFile(filepath.Join(t.gitDir, "index"), maxFile)
-	split, _ := filepath.Glob(filepath.Join(t.gitDir, "sharedindex.*"))
-	t.plain = disk.IsMissing(err) || len(t.index) > 8 && t.index[7] < 4 && split == nil && !bytes.Contains(t.index, []byte("sdir"))
+	t := &Tree{Root: root, files: files, host: host, gitDir: gitDir(files, root), patterns: map[string][]gitignore.Pattern{}}
+	t.Exclude, t.tracked = filepath.Join(commonDir(files, t.gitDir), "info", "exclude"), sync.OnceValues(t.list)
 	return t
 }
 
@@ -73,28 +69,6 @@ func follow(files *disk.Tracker, dir, name, prefix, otherwise string) string {
 func (t *Tree) Relative(real string) string {
 	relative, _ := filepath.Rel(t.Root, real)
 	return filepath.ToSlash(relative)
-}
-
-// Tracks reports whether git tracks the file at a real path, or any file below
-// it. Where that cannot be told, the answer is yes.
-func (t *Tree) Tracks(real string) bool {
-	name := t.Relative(real)
-	// A plain index spells out every path, which spares most questions a process.
-	if t.plain && !bytes.Contains(t.index, []byte(name)) {
-		return false
-	}
-	tracked, known := t.tracked[name]
-	if !known {
-		tracked = true
-		if git, err := program.Find(t.host, t.Root, "git"); err == nil {
-			list := exec.Command(git, "--git-dir", t.gitDir, "--work-tree", t.Root, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", name)
-			list.Dir, list.Env = t.Root, t.host.Without("GIT_INDEX_FILE").Env
-			out, err := list.Output()
-			tracked = err != nil || len(out) > 0
-		}
-		t.tracked[name] = tracked
-	}
-	return tracked
 }
 
 // Ignores reports whether the tree's own .gitignore files cover a real path.

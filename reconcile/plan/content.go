@@ -107,7 +107,7 @@ func MaskedDiff(name, ours, theirs string) string {
 	added := 0
 	flush := func() {
 		if added > 0 {
-			fmt.Fprintf(&b, "+(edited lines, not shown: %d)\n", added)
+			fmt.Fprintf(&b, "+(edited lines, hidden in case they hold a secret: %d)\n", added)
 			added = 0
 		}
 	}

@@ -22,6 +22,8 @@ type Record struct {
 	// Adopted marks content that was there before loadout, and so is backed up
 	// before it goes.
 	Adopted bool `json:"adopted,omitempty"`
+	// Earlier marks what was adopted or imported, and has been rewritten since.
+	Earlier bool `json:"earlier,omitempty"`
 	// Imported marks an entry that loadout may replace but did not write, so
 	// whose values it never shows.
 	Imported bool `json:"imported,omitempty"`
@@ -94,6 +96,8 @@ type Resource struct {
 type Options struct {
 	// Force overwrites conflicts.
 	Force bool
+	// Command is the one that takes --force, for advice.
+	Command string
 	// Modes says that the file system has an executable bit.
 	Modes bool
 }
@@ -102,10 +106,16 @@ type Options struct {
 func (r *Resource) Record(action Action) Record {
 	record := Record{Slot: r.Slot, Address: r.Address, Apps: r.Apps, Holder: r.Holder, Digest: DigestOf(r.Want), Claims: r.Want.Claims}
 	record.Adopted = action == Adopt || action == None && slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
+	record.Earlier = !record.Adopted && (r.Earlier() || r.Predecessor != nil && r.Predecessor.Earlier())
 	if r.Slot.Form == spec.Entry {
 		record.Value = edit.Plain(r.Want.Value)
 	}
 	return record
+}
+
+// Earlier reports whether the slot was adopted or imported, however often it has been written since.
+func (r *Resource) Earlier() bool {
+	return slices.ContainsFunc(r.Records, func(record Record) bool { return record.Earlier || record.Adopted })
 }
 
 func (r *Resource) imported() bool {
@@ -157,6 +167,7 @@ func (r *Resource) judge(c *Change, options Options) {
 	default:
 		found = r.compareText()
 	}
+	force := options.Command + " --force, which keeps a backup"
 	known := (len(r.Records) > 0 || len(r.Locked) > 0) && !r.imported()
 	switch {
 	case found.asWanted && !known:
@@ -168,10 +179,10 @@ func (r *Resource) judge(c *Change, options Options) {
 		c.Backup = !found.restorable
 	case !options.Force && known:
 		c.Action, c.Drift = Conflict, true
-		c.Reason = "it was edited after loadout wrote it; carry the edit into the manifest or its source, or overwrite it with --force"
+		c.Reason = "it was edited after loadout wrote it; carry the edit into the manifest or its source, or overwrite it with " + force
 	case !options.Force:
 		c.Action = Conflict
-		c.Reason = "something else has this name; take it into the manifest with loadout import, or overwrite it with --force"
+		c.Reason = "something else has this name; take it into the manifest with loadout import, or overwrite it with " + force
 	default:
 		c.Drift, c.Backup, c.Reason = known, true, "overwritten by --force"
 	}

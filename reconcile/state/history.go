@@ -84,7 +84,7 @@ func (s Store) History() ([]Generation, error) {
 	return history, nil
 }
 
-func (s Store) readGeneration(number int, value interface{ format() int }) error {
+func (s Store) readGeneration(number int, value stored) error {
 	data, err := s.read(new(disk.Tracker), generationFile(number), value)
 	if data == nil && err == nil {
 		return fmt.Errorf("there is no generation %d; loadout history lists them", number)

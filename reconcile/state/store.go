@@ -69,8 +69,17 @@ type versioned struct {
 
 func (v versioned) format() int { return v.Format }
 
+func (versioned) sound() bool { return true }
+
+// stored is the content of a file in the store.
+type stored interface {
+	format() int
+	// sound reports whether all is there that readers count on, since damage may leave valid JSON.
+	sound() bool
+}
+
 // read decodes a stored file into value. It returns nil data for a missing one.
-func (s Store) read(files *disk.Tracker, name string, value interface{ format() int }) ([]byte, error) {
+func (s Store) read(files *disk.Tracker, name string, value stored) ([]byte, error) {
 	path := filepath.Join(s.Dir, name)
 	data, err := files.ReadFile(path, maxFile)
 	if disk.IsMissing(err) {
@@ -82,8 +91,8 @@ func (s Store) read(files *disk.Tracker, name string, value interface{ format() 
 	switch {
 	case value.format() > Format:
 		return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout", path, value.format(), Format)
-	case err != nil || value.format() < 1:
-		return nil, fmt.Errorf("%s is damaged; delete it and run apply, which takes over the files that match the manifest or the lock", path)
+	case err != nil || value.format() < 1 || !value.sound():
+		return nil, fmt.Errorf("%s is damaged; %s", path, remedy(name))
 	}
 	return data, nil
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/loadout/loadout/drivers/program"
 )
 
 func hasGit() bool {
@@ -26,7 +28,7 @@ func gitCommand(ctx context.Context, env []string, gitDir string, args ...string
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir=" + gitDir}, args...)...)
 	// A credential cache or an ssh master may outlive git and keep its pipes open.
 	cmd.Env, cmd.WaitDelay = env, time.Second
-	detach(cmd)
+	program.Detach(cmd)
 	return cmd
 }
 
@@ -102,8 +104,10 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) summary(address string) string {
 	var lines []string
 	for i, line := range strings.Split(string(t.data), "\n") {
+		// A fault follows on the same line as the progress that it ends.
 		line = strings.TrimSpace(line)
-		isNoise := line == "" || strings.Contains(line, "\r") || strings.HasSuffix(line, ", done.") || strings.HasPrefix(line, "hint:") ||
+		line = line[strings.LastIndexByte(line, '\r')+1:]
+		isNoise := line == "" || strings.Contains(line, "% (") || strings.HasSuffix(line, ", done.") || strings.HasPrefix(line, "hint:") ||
 			strings.HasPrefix(line, "Please make sure") || strings.HasPrefix(line, "and the repository exists")
 		if !isNoise && (i > 0 || !t.cut) {
 			lines = append(lines, Redact(strings.TrimSuffix(strings.TrimPrefix(line, "fatal: "), ".")))

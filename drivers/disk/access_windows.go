@@ -1,0 +1,4 @@
+package disk
+
+// Writable has no answer on Windows, where only a write tells.
+func Writable(string) error { return nil }

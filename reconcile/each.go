@@ -1,0 +1,21 @@
+package reconcile
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// each calls do for every element, on all processors.
+func each[T any](list []T, do func(T)) {
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(list)) {
+		group.Go(func() {
+			for i := next.Add(1); i <= int64(len(list)); i = next.Add(1) {
+				do(list[i-1])
+			}
+		})
+	}
+	group.Wait()
+}
