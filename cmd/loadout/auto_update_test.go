@@ -6,17 +6,22 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/loadout/loadout/catalog/registry/registrytest"
 	"github.com/loadout/loadout/drivers/source/gittest"
+	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
 )
 
 // updating is a project with two packages of one server each, applied at v1.0.0.
@@ -171,6 +176,39 @@ func TestAnUpdateIsProbedAfterAKill(t *testing.T) {
 	p.contains(found.RolledBack[0].Reason, "server.a failed its probe")
 	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0", "b-v1.0.1")
 	p.loadout("plan", "--check")
+}
+
+// A copy of the disk before each write stands for a kill there, in the update or in its undoing.
+func TestABrokenUpdateOutlivesNoKill(t *testing.T) {
+	p := newUpdating(t, func(*updating) {})
+	p.release("a", "v1.0.1", "-exit", "3")
+	p.save("extensions.local.hcl", "updates { auto = \"patch\" }\n")
+	r, err := reconcile.Find(spec.Host{OS: runtime.GOOS, Home: p.home, Env: p.env}, p.dir)
+	p.must(err)
+	places := map[string]string{"project": p.dir, "state": p.file(".local/state")}
+	var copying sync.Mutex
+	var copies []string
+	r.BeforeWrite = func() {
+		copying.Lock()
+		defer copying.Unlock()
+		copies = append(copies, t.TempDir())
+		for name, dir := range places {
+			p.must(os.CopyFS(filepath.Join(copies[len(copies)-1], name), os.DirFS(dir)))
+		}
+	}
+	p.must(r.CheckUpdates(t.Context(), &state.Updates{}, false))
+	if len(copies) < 8 {
+		t.Fatalf("only %d writes were seen", len(copies))
+	}
+	for _, saved := range copies {
+		for name, dir := range places {
+			p.must(errors.Join(os.RemoveAll(dir), os.Rename(filepath.Join(saved, name), dir)))
+		}
+		p.check()
+		p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0")
+		p.contains(p.loadout("tools", "a"), "echo")
+		p.loadout("plan", "--check")
+	}
 }
 
 func TestAnUpdateIsProbedAfterAKillWithNoSchedule(t *testing.T) {

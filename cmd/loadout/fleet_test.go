@@ -253,7 +253,11 @@ func TestFleetLeavesTheUsersOwnItems(t *testing.T) {
 	l.await("log", "also applied from your user manifest")
 	l.refuses("watch", "destroy", "--from", team.url, "--yes")
 	stop()
+	l.refuses("give --from "+team.url, "status", "--from", strings.TrimSuffix(team.url, ".git"))
+	l.refuses("give --from "+team.url, "logs", "db")
+	l.loadout("trust", "--yes", team.url)
 	l.loadout("destroy", "--from", team.url, "--yes")
+	l.contains(l.loadout("trust", "--list"), "No origin")
 	if after := l.text(installedRule); after != before {
 		t.Errorf("got %q, want %q", after, before)
 	}
@@ -304,4 +308,29 @@ func TestAnyNewCommitEndsARollback(t *testing.T) {
 	l.contains(l.text(installed), "First.")
 	team.push(skill, text+"Third.\n")
 	l.await(installed, "Third.")
+}
+
+func TestAMistypedRepositoryCanBeForgotten(t *testing.T) {
+	l := newFleetTeam(t).laptop()
+	l.url = strings.Replace(l.url, "team.git", "taem.git", 1)
+	stop := l.watch()
+	l.await("log", "loadout destroy --from "+l.url)
+	stop()
+	l.loadout("destroy", "--from", l.url, "--yes")
+	l.refuses("is not followed", "status", "--from", l.url)
+}
+
+func TestASecretWakesAFollowedServer(t *testing.T) {
+	team := newFleetTeam(t)
+	l := team.laptop()
+	team.push("extensions.hcl", "apps = [\"cursor\"]\nserver \"up\" {\nenv = { A = secret(\"A\") }\n"+l.child()+"}\n")
+	l.watch("--yes")
+	l.await(".cursor/mcp.json", "--from")
+	l.await("log", "up to date")
+	a := l.startCommand("run", "up", "--from", team.url)
+	l.contains(a.initialize(), "loadout logs up --from "+team.url)
+	set := l.command("secret", "set", "A", "--file")
+	set.Stdin = strings.NewReader("a value")
+	l.must(set.Run())
+	l.eventually("a start with no request", func() bool { return len(l.lines("starts")) == 1 })
 }

@@ -103,6 +103,7 @@ func (s *Service) Install(ctx context.Context, job Job) error {
 	if _, err := s.findTool(); err != nil {
 		return err
 	}
+	existing := disk.Upward(s.Path, func(dir string) bool { _, err := os.Lstat(dir); return err == nil })
 	if s.logFile != "" {
 		if err := os.MkdirAll(filepath.Dir(s.logFile), 0o700); err != nil {
 			return err
@@ -116,7 +117,10 @@ func (s *Service) Install(ctx context.Context, job Job) error {
 	}
 	if err = s.runAll(ctx, s.start); err != nil && old == nil {
 		_ = s.runAll(ctx, s.stop) // The manager may have got part of the way.
-		return errors.Join(fmt.Errorf("%w\nNothing was installed; run loadout watch by other means, or try again from a login session", err), os.Remove(s.Path))
+		err = errors.Join(fmt.Errorf("%w\nNothing was installed; run loadout watch by other means, or try again from a login session", err), os.Remove(s.Path))
+		for dir := filepath.Dir(s.Path); dir != existing && os.Remove(dir) == nil; {
+			dir = filepath.Dir(dir)
+		}
 	}
 	return err
 }

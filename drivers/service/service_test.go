@@ -98,6 +98,9 @@ func TestLifeOfAService(t *testing.T) {
 			if state := must(s.State(ctx))(t); state != Absent {
 				t.Fatalf("a failed install left it %s", state)
 			}
+			if _, err := os.Stat(filepath.Dir(s.Path)); err == nil {
+				t.Fatal("a failed install left its folder")
+			}
 
 			write(filepath.Join(home, s.tool), "#!/bin/sh\necho \"$*\" >>\"$HOME/calls\"; echo 'state = running'\n")
 			for range 2 {

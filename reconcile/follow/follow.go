@@ -5,6 +5,7 @@ package follow
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -103,6 +104,9 @@ func (r Repository) record() (state.Following, error) {
 }
 
 func (r Repository) notFollowed() error {
+	if hint := state.FollowedFlags(r.Host); hint != "" {
+		return fmt.Errorf("%s is not followed; give %s, or follow this one too with loadout watch --from %[1]s", r.URL, hint)
+	}
 	return fmt.Errorf("%s is not followed; run loadout watch --from %[1]s", r.URL)
 }
 
@@ -137,11 +141,12 @@ func (r Repository) Manifest(bare bool) (*reconcile.Reconciler, string, error) {
 	return manifest, Short(record.Commit), err
 }
 
-// Forget stops following, and deletes the repository's files.
+// Forget stops following and trusting the repository, and deletes its files.
 func (r Repository) Forget() error {
 	folder, err := r.folder()
 	if err != nil {
 		return err
 	}
-	return errors.Join(r.store().SaveFollowing(state.Following{}), os.RemoveAll(folder))
+	_, err = state.SetTrust(context.Background(), r.Host, reconcile.FollowedOrigin(r.URL), false)
+	return errors.Join(err, r.store().SaveFollowing(state.Following{}), os.RemoveAll(folder))
 }

@@ -91,7 +91,9 @@ func (f *Follower) advance(ctx context.Context, record state.Following) (state.F
 	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress}
 	defer sources.Close()
 	tip, err := sources.Latest(ctx, source.GitRequest{URL: f.URL, Ref: record.Ref})
-	if err != nil {
+	if err != nil && record.Commit == "" {
+		return record, fmt.Errorf("%w\nIf the URL is wrong, stop watch and run loadout destroy --from %s", err, f.URL)
+	} else if err != nil {
 		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
 	}
 	manifest, err := f.at(tip.Commit, record.Terms)

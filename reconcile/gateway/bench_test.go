@@ -24,6 +24,7 @@ import (
 	"github.com/loadout/loadout/drivers/mcp/mcptest"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/gateway"
+	"github.com/loadout/loadout/reconcile/gateway/listen"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
@@ -112,6 +113,26 @@ func (r *rig) open(command string) (stop func()) {
 			end.Close()
 		}
 		r.must(<-ended)
+	}
+}
+
+// dial serves over HTTP on loopback, and connects to that.
+func (r *rig) dial() (_ *mcp.Client, stop func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	g, urls := gateway.New(ctx, r.applied(), gateway.Options{}), make(chan string)
+	go func() {
+		defer close(urls)
+		if err := listen.Serve(ctx, g, "0", "token", func(url string) { urls <- url }); err != nil {
+			r.Error(err)
+		}
+	}()
+	client, err := mcp.Connect(ctx, mcp.Target{URL: <-urls, Headers: map[string]string{"Authorization": "Bearer token"}}, mcp.Options{})
+	r.must(err)
+	return client, func() {
+		client.Close()
+		cancel()
+		<-urls
+		g.Close()
 	}
 }
 
@@ -252,6 +273,7 @@ func BenchmarkLargeCall(b *testing.B) {
 		{"run to HTTP", "run", "echo", fmt.Sprintf("server \"s0\" { url = %q }\n", remote.URL)},
 		{"run with a guard", "run", "echo", children(1, "guard {\ntools = [\"*\"]\npattern = \"rm -rf\"\n}")},
 		{"serve", "serve", "s0__echo", children(1, "", "-era", "modern")},
+		{"serve --listen", "listen", "s0__echo", children(1, "")},
 		{"call", "", "echo", children(1, "")},
 	} {
 		for _, shape := range shapes {
@@ -262,6 +284,15 @@ func BenchmarkLargeCall(b *testing.B) {
 					if way.command == "" {
 						r.measure(b, func() {
 							_, _, err := gateway.CallOnce(b.Context(), r.applied(), "s0", way.tool, []byte(arguments))
+							r.must(err)
+						})
+						return
+					}
+					if way.command == "listen" {
+						client, stop := r.dial()
+						defer stop()
+						r.measure(b, func() {
+							_, err := client.Call(b.Context(), "tools/call", call)
 							r.must(err)
 						})
 						return

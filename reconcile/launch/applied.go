@@ -101,11 +101,11 @@ func (a *Applied) Server(name string) (*spec.Server, error) {
 		return nil, fmt.Errorf("no server %q has been applied from %s.%s See loadout status --from %[2]s",
 			name, a.From, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
 	case a.User:
-		return nil, fmt.Errorf("no server %q has been applied from the user manifest.%s Declare it, then run loadout apply --user",
-			name, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
+		return nil, fmt.Errorf("no server %q has been applied from the user manifest.%s Declare it, then run loadout apply --user%s",
+			name, spec.Suggest(name, slices.Sorted(maps.Keys(servers))), orFollowed(a.Host))
 	}
-	return nil, fmt.Errorf("no server %q has been applied in %s.%s Declare it, then run loadout apply; or add --user for one of your own",
-		name, a.Dir, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
+	return nil, fmt.Errorf("no server %q has been applied in %s.%s Declare it, then run loadout apply; or add --user for one of your own%s",
+		name, a.Dir, spec.Suggest(name, slices.Sorted(maps.Keys(servers))), orFollowed(a.Host))
 }
 
 // workspace is the folder that a server runs in: its own, if it has been given any.

@@ -58,14 +58,14 @@ func LocateFrom(host spec.Host, dir string, forUser bool, from string) (*Applied
 	found, other := project, mine
 	switch {
 	case from != "" && !exists(mine.Store.Dir):
-		return nil, fmt.Errorf("nothing has been applied from %s; run loadout watch --from %[1]s", from)
+		return nil, fmt.Errorf("nothing has been applied from %s; run loadout watch --from %[1]s%s", from, orFollowed(userHost))
 	case forUser && !exists(mine.Store.Dir):
-		return nil, errors.New("the user manifest has not been applied; run loadout apply --user")
+		return nil, fmt.Errorf("the user manifest has not been applied; run loadout apply --user%s", orFollowed(userHost))
 	case forUser:
 		found, other = mine, project
 		mine.Dir = cmp.Or(project.Dir, new(disk.Tracker).Repository(here), here)
 	case project.Dir == "":
-		return nil, fmt.Errorf("%w, so nothing has been applied in %s; run loadout apply in a project, or add --user", ErrNoProject, here)
+		return nil, fmt.Errorf("%w, so nothing has been applied in %s; run loadout apply in a project, or add --user%s", ErrNoProject, here, orFollowed(userHost))
 	case !exists(project.Store.Dir):
 		return nil, fmt.Errorf("nothing has been applied in %s; run loadout apply there", project.Dir)
 	}
@@ -74,6 +74,14 @@ func LocateFrom(host spec.Host, dir string, forUser bool, from string) (*Applied
 	}
 	found.here, found.secrets = here, secret.Open(found.Host)
 	return found, nil
+}
+
+// orFollowed ends an error for someone who may have meant a followed repository.
+func orFollowed(host spec.Host) string {
+	if flags := state.FollowedFlags(host); flags != "" {
+		return ". For a repository that you follow, give " + flags
+	}
+	return ""
 }
 
 func exists(path string) bool {

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"strings"
+
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
 )
@@ -53,4 +55,14 @@ func AllFollowed(host spec.Host, files *disk.Tracker) (all []Following) {
 		}
 	}
 	return all
+}
+
+// FollowedFlags gives the flags that reach the followed repositories, for a
+// message, or "" where there are none.
+func FollowedFlags(host spec.Host) string {
+	var flags []string
+	for _, following := range AllFollowed(host, new(disk.Tracker)) {
+		flags = append(flags, "--from "+following.URL)
+	}
+	return strings.Join(flags, " or ")
 }
