@@ -17,6 +17,7 @@ import (
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/audit"
 	"github.com/loadout/loadout/reconcile/declare/paste"
 	"github.com/loadout/loadout/spec"
 )
@@ -29,7 +30,8 @@ type Offer struct {
 	r     *reconcile.Reconciler
 	store *source.Store
 	found paste.Found
-
+	// policies keep a denied source from being fetched or looked up.
+	policies audit.Policies
 	// content holds the candidates' files, where they come from a place.
 	content *source.Snapshot
 }
@@ -61,7 +63,8 @@ func Propose(ctx context.Context, r *reconcile.Reconciler, found paste.Found) (*
 		store: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
 	}
 	var err error
-	switch {
+	switch o.policies, err = r.Policies(); {
+	case err != nil:
 	case found.Place != nil:
 		err = o.readPlace(ctx, *found.Place)
 	case found.Entry != "":
@@ -95,7 +98,9 @@ func (o *Offer) readEntry(address spec.Address) error {
 		return err
 	}
 	from := spec.Source{Location: "catalog:" + address.Name()}
-
+	if v := o.policies.Listed(from); v != nil {
+		return v
+	}
 	o.Candidates = []Candidate{{Address: address, Summary: entry.Listing.Summary, Source: from}}
 	if entry.Listing.Hint != "" {
 		o.note("%s", entry.Listing.Hint)
@@ -112,7 +117,9 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 		if p.Version == "latest" {
 			p.Version = ""
 		}
-
+		if v := o.policies.Listed(spec.Source{Location: p.Source(), Version: p.Version}); !p.IsZero() && v != nil {
+			return v
+		}
 		if !p.IsZero() && p.Registry != spec.OCI {
 			release, err := registry.Release{}, registry.Check(p)
 			if err == nil && !o.r.Offline && !down[p.Registry] {

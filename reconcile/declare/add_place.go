@@ -54,8 +54,8 @@ func (o *Offer) readPlace(ctx context.Context, place paste.Place) error {
 // open sets the offer's content, and gives the source with the path to look at in it.
 func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, err error) {
 	if from = place.Source; from.Remote() {
-		if err := o.r.MayFetch(from.Location); err != nil {
-			return from, err
+		if v := o.policies.Location(from.Location); v != nil {
+			return from, v
 		}
 	}
 	switch from.Scheme() {

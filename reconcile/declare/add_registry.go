@@ -1,10 +1,10 @@
 package declare
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/spec"
@@ -16,12 +16,14 @@ func (o *Offer) readListed(ctx context.Context, from spec.Source) error {
 	if err != nil {
 		return err
 	}
+	if v := cmp.Or(o.policies.Listed(from), o.policies.Registry(registry.Address(o.r.Host, registries, from))); v != nil {
+		return v
+	}
 	entry, err := registry.NewFinder(o.r.Host, o.r.Offline, o.r.Progress).Find(ctx, registries, "", from)
 	if err != nil {
 		return err
 	}
-	first, _, _ := strings.Cut(from.Name(), "/")
-	index, _ := registries.Index(first)
+	index, _ := registries.IndexOf(from)
 	o.Candidates = []Candidate{{Address: entry.Kind.Address(entry.Label), Summary: entry.Listing.Summary, Source: from, listed: entry.Server, personal: index.Personal}}
 	switch {
 	case entry.Server == nil:

@@ -18,6 +18,18 @@ import (
 // and those of the user manifest. A manifest with faults is one more failure.
 func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (search.Results, error) {
 	var failures []search.Failure
+	policies, unread := r.Policies()
+	// mayAsk names a registry that is left out.
+	mayAsk := func(name, address string) bool {
+		err := unread
+		if v := policies.Registry(address); v != nil {
+			err = v
+		}
+		if err != nil {
+			failures = append(failures, search.Failure{From: name, Error: err.Error()})
+		}
+		return err == nil
+	}
 	declared := func(in *reconcile.Reconciler) spec.Registries {
 		registries, err := registriesOf(in)
 		if err != nil {
@@ -30,7 +42,7 @@ func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (searc
 			} else if index.Personal {
 				listed.Flag = "--local"
 			}
-			if !slices.ContainsFunc(q.Indexes, func(other search.Index) bool { return other.URL == index.URL }) {
+			if !slices.ContainsFunc(q.Indexes, func(other search.Index) bool { return other.URL == index.URL }) && mayAsk(index.Name, index.URL) {
 				q.Indexes = append(q.Indexes, listed)
 			}
 		}
@@ -43,6 +55,7 @@ func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (searc
 	if q.OfficialURL == "" {
 		q.OfficialURL = usual
 	}
+	q.Official = q.Official && mayAsk(search.FromOfficial, q.OfficialURL)
 	found, err := search.Run(ctx, registry.NewFinder(r.Host, r.Offline, r.Progress), q)
 	if found.Failures = append(failures, found.Failures...); q.OfficialURL != usual {
 		found.Notes = append(found.Notes, fmt.Sprintf("To add from this MCP Registry, first set registry_url = %q in the manifest.", fetch.Redact(q.OfficialURL)))
