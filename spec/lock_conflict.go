@@ -23,10 +23,28 @@ func decodeConflictedLock(document Document) (Lock, error) {
 		}
 	}
 	if slices.Sort(disputed); len(disputed) > 0 {
-		return nil, fmt.Errorf("%s: the two sides of a merge pin %s differently; keep one side of those lines, then run apply again",
-			document.Name, Join(disputed, ", "))
+		return nil, fmt.Errorf("%s:%d: the two sides of a merge pin %s differently; keep one side of those lines, then run loadout apply, or first loadout update %s for the newest",
+			document.Name, markerLine(document.Data, disputed[0]), Join(disputed, ", "), Join(disputed, " "))
 	}
 	return lock, nil
+}
+
+// markerLine is the line of the conflict that holds an item's first line, or else of the next one.
+func markerLine(data []byte, address Address) int {
+	header := []byte(string(address.Kind()) + " " + Quote(address.Name()))
+	number, opened, reached := 0, 0, false
+	for line := range bytes.Lines(data) {
+		switch number++; {
+		case bytes.HasPrefix(line, []byte("<<<<<<<")):
+			opened = number
+		case bytes.HasPrefix(line, []byte(">>>>>>>")):
+			opened = 0
+		}
+		if reached = reached || bytes.HasPrefix(line, header); reached && opened > 0 {
+			return opened
+		}
+	}
+	return 1
 }
 
 // sides splits a file with merge markers into the two versions it stands for.

@@ -70,3 +70,13 @@ func TestSameLockIgnoresOnlyLayout(t *testing.T) {
 		t.Error("another commit counts as the same")
 	}
 }
+
+func TestDisputedPinIsNamedWithItsLine(t *testing.T) {
+	conflict := func(commit string) string {
+		return "<<<<<<< HEAD\ncommit = \"a\"\n=======\ncommit = \"" + commit + "\"\n>>>>>>> topic\n}\n"
+	}
+	_, err := decodeLock("skill \"agreed\" {\n" + conflict("a") + "skill \"pdf\" {\n" + conflict("b"))
+	if err == nil || !strings.Contains(err.Error(), ":9: the two sides of a merge pin skill.pdf differently") {
+		t.Errorf("got %v", err)
+	}
+}

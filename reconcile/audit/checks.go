@@ -23,6 +23,17 @@ func LineOf(data []byte, text string, from int) int {
 	return from
 }
 
+// fromLine gives a file's text from a line on. The servers of one file come in a row, so its lines are found once.
+func (r *Report) fromLine(at Place, data []byte) []byte {
+	if r.indexed != at.File || r.starts == nil {
+		r.indexed, r.starts = at.File, []int{0}
+		for line := range bytes.Lines(data) {
+			r.starts = append(r.starts, r.starts[len(r.starts)-1]+len(line))
+		}
+	}
+	return data[min(r.starts[min(max(at.Line-1, 0), len(r.starts)-1)], len(data)):]
+}
+
 // Tokens looks through a whole file for credentials of a well-known shape.
 // It passes over a line where Secrets has found one.
 func (r *Report) Tokens(file string, data []byte) {
@@ -49,7 +60,11 @@ func (r *Report) Secrets(name string, server spec.Server, at Place, data []byte)
 	_, moved := tidy.Secrets(name, server)
 	for _, m := range moved {
 		if !m.Placeholder {
-			r.Add(LiteralSecret, Place{at.File, LineOf(data, m.Value(), at.Line)}, fmt.Sprintf("%s has a secret written out in %s", name, m.Where), revoke)
+			found := at
+			if line := LineOf(r.fromLine(at, data), m.Value(), 0); line > 0 {
+				found.Line = max(at.Line, 1) + line - 1
+			}
+			r.Add(LiteralSecret, found, fmt.Sprintf("%s has a secret written out in %s", name, m.Where), revoke)
 		}
 	}
 }

@@ -77,6 +77,10 @@ type Finding struct {
 type Report struct {
 	Format   int       `json:"format"`
 	Findings []Finding `json:"findings"`
+
+	// starts holds where each line of the file indexed starts.
+	indexed string
+	starts  []int
 }
 
 // NewReport gives a report with no findings.

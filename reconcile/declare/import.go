@@ -121,6 +121,8 @@ type surveyor struct {
 	taken map[string]bool
 	tries map[string]int
 	names *variableNames
+	// sound holds the blocks that are known to decode, since several apps often have one server.
+	sound map[string]bool
 	// inUse says that the scope has a server, or content that loadout did not install.
 	inUse bool
 }
@@ -134,7 +136,7 @@ func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*su
 		Survey: &Survey{Manifest: r.Host.Short(filepath.Join(r.Dir, spec.ManifestFile)), User: r.User, Items: []Importable{}, draft: d, only: only},
 		r:      r, files: new(disk.Tracker), apps: app.Builtin.With(d.manifest.Described), rank: map[string]int{},
 		owned: map[string]bool{}, pending: map[string]state.Import{}, taken: map[string]bool{}, tries: map[string]int{},
-		names: newVariableNames(r.Host),
+		names: newVariableNames(r.Host), sound: map[string]bool{},
 	}
 	if err := s.apps.Check(only); only != "" && err != nil {
 		return nil, err

@@ -201,8 +201,12 @@ func (s *surveyor) clean(e *appEntry) error {
 		server = tidy.Rewrite(server, s.portable)
 	}
 	e.Server = server
-	block := spec.Block{Type: string(spec.KindServer), Label: "entry", Body: server.Body()}
-	_, err := spec.Decode(spec.Listed, []spec.Document{{Name: spec.ManifestFile, Data: []byte(block.String())}}, nil)
+	block := spec.Block{Type: string(spec.KindServer), Label: "entry", Body: server.Body()}.String()
+	if s.sound[block] {
+		return nil
+	}
+	_, err := spec.Decode(spec.Listed, []spec.Document{{Name: spec.ManifestFile, Data: []byte(block)}}, nil)
+	s.sound[block] = err == nil
 	if problems, ok := errors.AsType[*spec.Problems](err); ok {
 		return fmt.Errorf("cannot be declared as it is (%s)", strings.ToLower(problems.Diagnostics[0].Summary))
 	}

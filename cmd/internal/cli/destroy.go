@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/reconcile"
@@ -19,4 +21,15 @@ func (s *session) destroyCommand() *cli.Command {
 			return s.apply(c, r, request)
 		}),
 	}
+}
+
+// toDestroy is what destroy works on where no manifest is found. It never falls back to the user's.
+func (s *session) toDestroy(user *reconcile.Reconciler, notFound error) (*reconcile.Reconciler, error) {
+	if installed, ok := reconcile.FindInstalled(s.Host, s.dir); ok {
+		return installed, nil
+	}
+	if user.Exists() {
+		return nil, errors.New("no project is here; to remove what your user manifest installed, run loadout destroy --user")
+	}
+	return nil, notFound
 }

@@ -26,8 +26,7 @@ func (s *session) rollbackCommand() *cli.Command {
 				err = s.apply(c, r, reconcile.Request{Options: options})
 			}
 			if err == nil {
-				s.err.Note("This is generation %d again. Its pins stay until you update, but the manifest is unchanged: "+
-					"the next apply redoes what that says, and watch waits until it changes.", options.Rollback)
+				s.err.Note("This is generation %d again, lock included. The manifest is unchanged, so the next apply redoes what it says.", options.Rollback)
 			}
 			return err
 		}),

@@ -75,10 +75,15 @@ func (s *session) manifest(c *cli.Context) (*reconcile.Reconciler, error) {
 	r, err := reconcile.ForUser(s.Host)
 	if err == nil && !s.user {
 		project, findErr := reconcile.Find(s.Host, s.dir)
-		if errors.Is(findErr, reconcile.ErrNoManifest) && r.Exists() && c.Command.Name != "destroy" {
-			s.err.Note("No project is here, so this is about your user manifest.")
-		} else {
+		switch {
+		case !errors.Is(findErr, reconcile.ErrNoManifest):
 			r, err = project, findErr
+		case c.Command.Name == "destroy":
+			r, err = s.toDestroy(r, findErr)
+		case r.Exists():
+			s.err.Note("No project is here, so this is about your user manifest.")
+		default:
+			err = findErr
 		}
 	}
 	if err != nil {

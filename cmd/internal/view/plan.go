@@ -72,6 +72,7 @@ func (v *View) Plan(p *plan.Plan) {
 		_, found := slices.BinarySearch(stopped, c.Address)
 		return !found
 	}
+	ignores := slices.IndexFunc(p.Changes, func(c plan.Change) bool { return c.Exclusion && !c.Drift && proceeds(c) })
 	sections := []struct {
 		title string
 		keep  func(plan.Change) bool
@@ -81,22 +82,57 @@ func (v *View) Plan(p *plan.Plan) {
 		{"Changes:", func(c plan.Change) bool { return !c.Drift && proceeds(c) }},
 	}
 	for _, section := range sections {
-		for i, g := range grouped(p.Changes, section.keep) {
-			if i == 0 {
-				v.line(bold, "%s", section.title)
-				v.end()
-			}
+		changes := slices.DeleteFunc(slices.Clone(p.Changes), func(c plan.Change) bool { return !section.keep(c) })
+		if len(changes) > 0 {
+			v.line(bold, "%s", section.title)
+			v.end()
+		}
+		// Each personal item has its own lines in git's list, which a reader need not hear of twice.
+		for _, g := range grouped(v.blockedFiles(changes), func(c plan.Change) bool { return !c.Exclusion || c.Drift || c.Action.Stops() }) {
 			v.group(g)
 			v.end()
 		}
 	}
+	if ignores >= 0 {
+		v.line(plain, "  ~ %s lists your own files, to keep them out of git", p.Changes[ignores].Path)
+		v.end()
+	}
 	v.warnings(p.Warnings)
 	if len(p.Unsigned) > 0 {
-		v.line(yellow, "Used here for the first time, unsigned, and not from the built-in catalog:")
+		v.line(yellow, "New here, unsigned, and not from the built-in catalog:")
 		v.block(plain, "  ", strings.Join(p.Unsigned, "\n"))
 		v.end()
 	}
 	v.summary(p)
+}
+
+// blockedFiles draws once each fault of a file that blocks many items, and gives the other changes.
+func (v *View) blockedFiles(changes []plan.Change) []plan.Change {
+	const many = 3
+	type fault struct{ path, reason string }
+	blocks := map[fault][]spec.Address{}
+	for _, c := range changes {
+		if key := (fault{c.Path, c.Reason}); c.Action == plan.Blocked && c.Path != "" {
+			blocks[key] = append(blocks[key], c.Address)
+		}
+	}
+	drawn := map[fault]bool{}
+	return slices.DeleteFunc(changes, func(c plan.Change) bool {
+		key := fault{c.Path, c.Reason}
+		if c.Action != plan.Blocked || len(blocks[key]) < many {
+			return false
+		}
+		if !drawn[key] {
+			drawn[key] = true
+			v.put(red, "  ! ")
+			v.put(bold, c.Path)
+			v.line(plain, " (blocked)")
+			v.block(plain, "      ", c.Reason)
+			v.fact("blocks", spec.Join(blocks[key], ", "))
+			v.end()
+		}
+		return true
+	})
 }
 
 func (v *View) group(g group) {
@@ -151,7 +187,7 @@ func (v *View) fact(label, text string) {
 // definition shows what the command line does not already say.
 func (v *View) definition(c plan.Change, g group) {
 	if c.Action == plan.Update || len(g) == 1 && c.Action == plan.Remove {
-		c.Path = "applied definition"
+		c.Path = "loadout's record of the server"
 		v.slot(c)
 		v.details(c)
 		return
