@@ -15,18 +15,40 @@ var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // FindTokens gives the start and end of whatever in text has the shape of a
 // well-known credential.
-func FindTokens(text []byte) [][]int {
-	// Every such token has a long run without a space or a quote.
+func FindTokens(text []byte) (tokens [][]int) {
+	// The pattern is slow, so it sees only a word that is long enough and has a
+	// mark that every token has. Plain base64, such as an image, has none.
 	const shortest = 20
-	run := 0
-	for _, c := range text {
-		if run++; !isAlphanumeric(rune(c)) && c != '_' && c != '-' {
-			run = 0
-		} else if run == shortest {
-			return tokenPattern().FindAllIndex(text, -1)
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end = start; end < len(text) && inToken(text[end]); {
+			end++
+		}
+		word := text[start:end]
+		if !hasRun(word, shortest) || !bytes.ContainsAny(word, "_-.") && !bytes.Contains(word, []byte("AKIA")) && !bytes.Contains(word, []byte("AIza")) {
+			continue
+		}
+		for _, at := range tokenPattern().FindAllIndex(word, -1) {
+			tokens = append(tokens, []int{start + at[0], start + at[1]})
 		}
 	}
-	return nil
+	return tokens
+}
+
+// hasRun tells a token from a path or a host's name, which come in short pieces.
+func hasRun(word []byte, length int) bool {
+	run := 0
+	for _, c := range word {
+		if run++; !isAlphanumeric(rune(c)) && c != '_' && c != '-' {
+			run = 0
+		} else if run == length {
+			return true
+		}
+	}
+	return false
+}
+
+func inToken(c byte) bool {
+	return isAlphanumeric(rune(c)) || c == '_' || c == '-' || c == '.' || c == '+' || c == '/' || c == '='
 }
 
 // MaskTokens hides what FindTokens finds, and keeps its length.

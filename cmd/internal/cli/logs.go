@@ -17,6 +17,9 @@ func (s *session) logsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if len(lines) == 0 {
+				s.err.Note("server.%s has no log yet. It gets one when loadout starts it; an app keeps its own for a direct server.", serverName(c))
+			}
 			return s.answer(map[string]any{"format": 1, "lines": lines}, func() { s.out.Lines(lines) })
 		}),
 	}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loadout/loadout/reconcile"
@@ -38,6 +39,9 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	v.field("places", strings.Join(lines, "\n"))
 	if item.Server != nil {
 		v.field(commandLabel(item.Server.Summary()), item.Server.Summary())
+		if item.Server.Mode == spec.Direct && slices.ContainsFunc(status.Places, func(p reconcile.Place) bool { return p.Relayed }) {
+			v.field("mode", "declared direct, but supervised in each place above that says through loadout run")
+		}
 		v.field("resolved", spec.Block{Type: string(spec.KindServer), Label: item.Address.Name(), Body: item.Server.Body()}.String())
 	}
 	lines = nil

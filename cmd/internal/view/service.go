@@ -22,7 +22,7 @@ func (v *View) Service(s Service, flag string) {
 	case s.Removed:
 		v.line(plain, "Stopped and removed %s. What it applied stays in place.", s.Name)
 	case s.State == service.Absent:
-		v.line(plain, "No service is installed for this manifest; loadout service install%s adds one.", flag)
+		v.line(plain, "No service is installed for this manifest. If you want one, run loadout service install%s.", flag)
 	default:
 		v.line(bold, "%s is %s.", s.Name, s.State)
 		v.line(plain, "  file  %s", s.Path)

@@ -14,7 +14,7 @@ func (v *View) Status(status *reconcile.Status) {
 	for _, item := range status.Items {
 		width = max(width, len(item.Address))
 	}
-	if width == 0 {
+	if width == 0 && len(status.Followed) == 0 {
 		v.line(plain, "Nothing is declared yet.")
 	}
 	sections := []struct {
