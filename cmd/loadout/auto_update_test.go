@@ -214,7 +214,7 @@ func TestABrokenUpdateOutlivesNoKill(t *testing.T) {
 func TestAnUpdateIsProbedAfterAKillWithNoSchedule(t *testing.T) {
 	p := killedBeforeVerdict(t)
 	p.must(os.Remove(filepath.Join(p.dir, "extensions.local.hcl")))
-	p.check()
+	p.watch().logs("update rolled back", "package.a")
 	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.0", "b-v1.0.1")
 }
 

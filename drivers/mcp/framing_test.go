@@ -32,6 +32,15 @@ func TestMemberMeansOneThing(t *testing.T) {
 	}
 }
 
+func TestOnlyHexDigitsFollowAnEscapedU(t *testing.T) {
+	for c := range 256 {
+		list := append(append([]byte(`["\u00a`), byte(c)), `"]`...)
+		if _, err := Elements(list); (err == nil) != json.Valid(list) {
+			t.Errorf("%q: %v", list, err)
+		}
+	}
+}
+
 func TestSetMemberLeavesOneSpelling(t *testing.T) {
 	for _, test := range []struct{ object, value, want string }{
 		{``, `1`, `{"args":1}`},

@@ -151,14 +151,13 @@ func (r *rig) next(method string) mcp.Message {
 	}
 }
 
-func (r *rig) ask(method string, params []byte) json.RawMessage {
+func (r *rig) ask(method string, params []byte) {
 	r.Helper()
 	r.send(method, params)
 	m := r.next("")
 	if m.Error != nil || bytes.HasSuffix(m.Result, []byte(`"isError":true}`)) {
 		r.Fatalf("%s: %.300s%.300s", method, m.Error, m.Result)
 	}
-	return m.Result
 }
 
 func toolCall(name, arguments string) []byte {

@@ -64,7 +64,7 @@ func (s Schedule) Run(ctx context.Context, r *reconcile.Reconciler) (next time.T
 	if err := r.Store().SaveSchedule(stored); err != nil {
 		return found.Next, err
 	}
-	s.report(found, refused)
+	s.report(found, refused, due)
 	return found.Next, nil
 }
 
@@ -83,7 +83,7 @@ func planNext(found *state.Updates, every time.Duration) {
 	found.Next = found.Checked.Add(wait).Truncate(time.Second)
 }
 
-func (s Schedule) report(found *state.Updates, refusedBefore []state.Update) {
+func (s Schedule) report(found *state.Updates, refusedBefore []state.Update, checked bool) {
 	for _, u := range found.Updated {
 		s.Log.Info("updated", "address", u.Address, "from", u.From, "to", u.To)
 	}
@@ -97,7 +97,7 @@ func (s Schedule) report(found *state.Updates, refusedBefore []state.Update) {
 	}
 	if found.Error != "" {
 		s.Log.Warn("update check failed", "error", found.Error, "next", found.Next)
-	} else {
+	} else if checked {
 		s.Log.Info("checked for updates", "newer", len(found.Newer), "next", found.Next)
 	}
 }
