@@ -7,10 +7,13 @@ import (
 )
 
 // each calls do for every element, on all processors.
-func each[T any](list []T, do func(T)) {
+func each[T any](list []T, do func(T)) { eachAtOnce(runtime.GOMAXPROCS(0), list, do) }
+
+// eachAtOnce calls do for every element, so many at a time.
+func eachAtOnce[T any](workers int, list []T, do func(T)) {
 	var next atomic.Int64
 	var group sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(list)) {
+	for range min(workers, len(list)) {
 		group.Go(func() {
 			for i := next.Add(1); i <= int64(len(list)); i = next.Add(1) {
 				do(list[i-1])

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
@@ -88,6 +89,9 @@ func (u *run) walk(res *resource, dir, prefix string) error {
 		info, err := u.files.Lstat(path)
 		if err != nil {
 			return err
+		}
+		if info.Size() > maxAppFile && !u.ships(res, file.Path) {
+			return fmt.Errorf("%s in it is %w of %d MB for a file that loadout did not write", file.Path, disk.ErrTooLarge, maxAppFile>>20)
 		}
 		if info.Mode().IsRegular() {
 			file.Exec, file.Read = info.Mode()&0o100 != 0, func() ([]byte, error) { return os.ReadFile(path) }

@@ -50,7 +50,11 @@ func Find(host spec.Host, dir string) (*Reconciler, error) {
 		return file == nil || fragments != nil && fragments.IsDir()
 	})
 	if root == "" {
-		return nil, fmt.Errorf("%w in %s or above it; run loadout init to start one", ErrNoManifest, start)
+		next := "run loadout init to start one"
+		if flags := state.FollowedFlags(host); flags != "" {
+			next += ", or give " + flags + " for what you follow"
+		}
+		return nil, fmt.Errorf("%w in %s or above it; %s", ErrNoManifest, start, next)
 	}
 	return &Reconciler{Host: host, Dir: root, User: root == user.Dir}, nil
 }

@@ -146,7 +146,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	u, err := r.newRun(ctx, options, disk.Recall(r.memoryPath()))
 	// Someone who only follows a team has no manifest of their own.
 	if errors.Is(err, ErrNoManifest) && r.From == "" && len(r.followed()) > 0 {
-		return &Status{Format: 1, Items: []*ItemStatus{}, Warnings: []string{err.Error()}, Followed: r.followed()}, nil
+		return &Status{Format: 1, Items: []*ItemStatus{}, Warnings: []string{"you have no manifest of your own; for what you follow, give " + state.FollowedFlags(r.Host)}, Followed: r.followed()}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -205,10 +205,10 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 			of(change.Address).note(change)
 		}
 	}
-	missing := map[string]error{}
+	machine := u.newMachine()
 	for address, item := range u.items {
 		if live(item) && item.Server != nil {
-			u.checkServer(of(address), missing)
+			machine.checkServer(of(address))
 		}
 	}
 	changed, err := approve.Open(u.Store()).Changes(u.definitions.Servers)

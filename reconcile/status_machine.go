@@ -2,6 +2,9 @@ package reconcile
 
 import (
 	"slices"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/secret"
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/drivers/app"
@@ -9,15 +12,27 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// checkServer finds what this machine lacks for a server. programs remembers
-// each look for a program.
-func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
+// machine knows what this machine has of what servers need.
+type machine struct {
+	*run
+	// found remembers each look for a program.
+	found map[string]error
+	// secrets gives the names that are set, without opening the keyring.
+	secrets func() ([]secret.Entry, error)
+}
+
+func (u *run) newMachine() *machine {
+	return &machine{u, map[string]error{}, sync.OnceValues(secret.Open(u.Host).List)}
+}
+
+// checkServer finds what is lacking for a server.
+func (m *machine) checkServer(s *ItemStatus) {
 	server := s.Item.Server
 	need := func(dir, name string) bool {
-		err, looked := programs[dir+" "+name]
+		err, looked := m.found[dir+" "+name]
 		if !looked {
-			_, err = program.Find(u.Host, u.absolute(dir), name)
-			programs[dir+" "+name] = err
+			_, err = program.Find(m.Host, m.absolute(dir), name)
+			m.found[dir+" "+name] = err
 		}
 		if err != nil {
 			s.needs(err.Error())
@@ -35,15 +50,22 @@ func (u *run) checkServer(s *ItemStatus, programs map[string]error) {
 			need("", part.Args[0])
 		}
 	}
-	if !u.User && (throughGateway(s.Item) || slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed })) {
+	if !m.User && (throughGateway(s.Item) || slices.ContainsFunc(s.Places, func(p Place) bool { return p.Relayed })) {
 		need("", "loadout")
+	}
+	for _, name := range server.Names(spec.Secret) {
+		if set, err := m.secrets(); err != nil {
+			s.needs(err.Error())
+		} else if !slices.ContainsFunc(set, func(entry secret.Entry) bool { return entry.Name == name }) {
+			s.needs("secret " + name + " is not set; run loadout secret set " + name)
+		}
 	}
 	variables := server.Names(spec.Env)
 	if s.withoutOverride() != nil && s.Item.Team.Server != nil {
 		variables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(variables, s.Item.Team.Server.Names(spec.Env)))))
 	}
 	for _, name := range variables {
-		if u.Host.Getenv(name) != "" {
+		if m.Host.Getenv(name) != "" {
 			continue
 		}
 		s.Unset = append(s.Unset, name)

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -149,7 +147,7 @@ func (t *transaction) prepare() error {
 			t.writes = append(t.writes, w)
 		default:
 			if edited[res.path] == nil {
-				edited[res.path] = &sharedWrite{fileWrite: fileWrite{transaction: t, place: at, durable: true}}
+				edited[res.path] = &sharedWrite{fileWrite: fileWrite{transaction: t, place: at, durable: true}, memo: t.next.inventory.Memos[res.path]}
 				// Apps keep their user-level files private, since people put tokens there.
 				edited[res.path].private = res.Personal && res.Within == ""
 				t.writes = append(t.writes, edited[res.path])
@@ -157,10 +155,18 @@ func (t *transaction) prepare() error {
 			edited[res.path].resources = append(edited[res.path].resources, res)
 		}
 	}
+	var editing errgroup.Group
+	editing.SetLimit(runtime.GOMAXPROCS(0))
 	for path, w := range edited {
-		if err := w.edit(t.shared[path]); err != nil {
-			return fmt.Errorf("%s: %w; nothing was written", w.name, err)
-		}
+		editing.Go(func() error {
+			if err := w.edit(t.shared[path]); err != nil {
+				return fmt.Errorf("%s: %w; nothing was written", w.name, err)
+			}
+			return nil
+		})
+	}
+	if err := editing.Wait(); err != nil {
+		return err
 	}
 	// The lock is last: it must not vouch for output that is not there yet.
 	for _, lock := range t.staleLocks() {
@@ -208,8 +214,11 @@ func (t *transaction) mayHaveMade(dir string) bool {
 	return t.journal != nil && slices.ContainsFunc(t.records(), func(record plan.Record) bool { return disk.Inside(dir, t.realPath(record.Slot.Path)) })
 }
 
+// syncsAtOnce is how many files wait for the disk together, which can then flush them in one go.
+const syncsAtOnce = 32
+
 func (t *transaction) stage(ctx context.Context) (first error) {
-	each(t.writes, func(w write) {
+	stage := func(w write) {
 		t.step()
 		err := ctx.Err()
 		if err == nil {
@@ -220,7 +229,12 @@ func (t *transaction) stage(ctx context.Context) (first error) {
 		if err != nil && first == nil {
 			first = fmt.Errorf("%s: %s", w.target().name, cause(err))
 		}
-	})
+	}
+	isFolder := func(w write) bool { _, is := w.(*folderWrite); return is }
+	var files sync.WaitGroup
+	files.Go(func() { eachAtOnce(syncsAtOnce, slices.DeleteFunc(slices.Clone(t.writes), isFolder), stage) })
+	each(slices.DeleteFunc(slices.Clone(t.writes), func(w write) bool { return !isFolder(w) }), stage)
+	files.Wait()
 	return first
 }
 
@@ -232,45 +246,4 @@ func (t *transaction) save(name string, data []byte) error {
 		return fmt.Errorf("its backup in %s: %s", t.backup.Dir, cause(err))
 	}
 	return nil
-}
-
-// sweep deletes what was staged, and the folders that are left empty.
-func (t *transaction) sweep(journal *state.Journal) {
-	// Each folder is pruned up to, and not including, the one that it maps to.
-	parents := map[string]string{}
-	for _, staged := range journal.Staged {
-		if strings.HasSuffix(staged, disk.TempSuffix) {
-			_ = os.RemoveAll(staged) // What cannot be deleted is hidden from the apps all the same.
-			parents[filepath.Dir(staged)] = t.Dir
-		}
-	}
-	home := t.realPath("~")
-	for _, res := range t.resources {
-		if res.Want == nil || res.change.Action != "" {
-			parents[filepath.Dir(res.path)] = cmp.Or(t.confines(res), home)
-		}
-	}
-	for parent, top := range parents {
-		disk.Upward(parent, func(dir string) bool {
-			if dir == top || !disk.Inside(top, dir) || slices.Contains(journal.EmptyDirs, dir) {
-				return true
-			}
-			return isThere(dir) && (!isEmptyDir(dir) || os.Remove(dir) != nil)
-		})
-	}
-}
-
-func isThere(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isEmptyDir(path string) bool {
-	dir, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer dir.Close()
-	_, err = dir.Readdirnames(1)
-	return errors.Is(err, io.EOF)
 }

@@ -77,16 +77,15 @@ type sharedWrite struct {
 }
 
 func (w *sharedWrite) edit(file *sharedFile) error {
-	memos := w.next.inventory.Memos
-	if w.from == nil {
-		w.memo = memos[w.path]
-	}
 	var ops []edit.Op
 	for _, res := range w.resources {
 		ops = append(ops, res.change.Edits...)
 		w.backUp = w.backUp || res.change.Backup
 	}
 	data, memo, err := file.document.Apply(ops, w.memo)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	memos := w.next.inventory.Memos
 	w.from, w.data, memos[w.path] = file, data, memo
 	if len(memo) == 0 {
 		delete(memos, w.path)

@@ -116,19 +116,7 @@ func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*
 	r := &Resolver{
 		Manifest: &manifest, Lock: from.Lock, LocalLock: from.LocalLock, Dir: from.Dir, Boundary: from.Boundary,
 		LocalBoundary: from.LocalBoundary, Files: from.Files, Store: from.Store, Registry: from.Registry, entries: from.finder(),
-		Guard: from.Guard, Signers: from.Signers,
-	}
-	lock := spec.Lock{}
-	if root.Address.Kind() == spec.KindPackage || pins == nil {
-		maps.Copy(lock, from.lockOf(root.Personal))
-	}
-	for address, pin := range pins {
-		lock[address] = spec.Locked{Pin: pin, Packages: lock[address].Packages}
-	}
-	if root.Personal {
-		r.LocalLock = lock
-	} else {
-		r.Lock = lock
+		Guard: from.Guard, Signers: from.Signers, trying: pins,
 	}
 	items, err := r.Resolve(ctx)
 	if err != nil {

@@ -242,34 +242,3 @@ func (r *Resolver) openMember(t *task) (content, error) {
 	c.path, c.onDisk = t.from.Path, ""
 	return c, naming(t.from, err)
 }
-
-// formerMembers stands in for the members of a package that is not opened, so
-// that they keep their pins and, if it failed, stay as they are installed.
-func (r *Resolver) formerMembers(pkg *spec.Item) []*spec.Item {
-	lock := r.Lock
-	if pkg.Personal {
-		lock = r.LocalLock
-	}
-	chains := map[spec.Address][]spec.Address{}
-	for address, locked := range lock {
-		chains[address] = locked.Packages
-	}
-	for address, applied := range r.Applied {
-		chains[address] = applied.Packages
-	}
-	var members []*spec.Item
-	for _, address := range slices.Sorted(maps.Keys(chains)) {
-		if !slices.Contains(chains[address], pkg.Address) || r.Manifest.Find(address) != nil {
-			continue
-		}
-		member := &spec.Item{
-			Address: address, Declared: pkg.Declared, Enabled: pkg.Enabled, Apps: pkg.Apps, Personal: pkg.Personal,
-			Source: pkg.Source, Pin: lock[address].Pin, Packages: chains[address], Former: true,
-		}
-		if pkg.Failure != "" {
-			member.Failure = "it comes from " + string(pkg.Address) + ", which is blocked"
-		}
-		members = append(members, member)
-	}
-	return members
-}

@@ -26,7 +26,7 @@ func (r *Resolver) fromRegistry(ctx context.Context, t *task) ([]*spec.Item, err
 	var warning string
 	if isServer && pin.Definition == nil || !isServer && pin.From.Location == "" {
 		if r.Frozen {
-			return nil, errNoPin(t.Source)
+			return nil, r.errNoPin(t.Source)
 		}
 		entry, err := r.finder().Find(ctx, r.Manifest.Registries.For(t.item.Personal), t.Address.Kind(), t.Source)
 		if err != nil {

@@ -54,6 +54,10 @@ type Resolver struct {
 	// expanded counts the packages that have been opened.
 	expanded int
 	entries  *registry.Finder
+	// trying holds pins that stand in for those of the locks.
+	trying map[spec.Address]spec.Pin
+	// members holds what each package had, by the team's lock and by the local one.
+	members map[bool]*membership
 }
 
 // task is one declaration on its way to being an item.
@@ -124,6 +128,9 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	if pin, ok := r.LocalLock[d.Address]; item.Personal && ok {
 		old = pin.Pin
 	}
+	if pin, ok := r.trying[d.Address]; ok {
+		old = pin
+	}
 	var team []*spec.Item
 	if d.Team != nil {
 		if team = r.one(ctx, d.Team, nil); team[0].Source == d.Source && team[0].Pin.Source == d.Source {
@@ -165,9 +172,17 @@ func (r *Resolver) newItem(d *spec.Declaration, in *parent) *spec.Item {
 // override pairs one person's items with the team's of the same address. What
 // only the team has is off for this person.
 func override(mine, team []*spec.Item) []*spec.Item {
+	if team == nil {
+		return mine
+	}
+	index := make(map[spec.Address]int, len(mine))
+	for i, item := range slices.Backward(mine) {
+		index[item.Address] = i
+	}
 	for _, shared := range team {
-		i := slices.IndexFunc(mine, func(item *spec.Item) bool { return item.Address == shared.Address })
-		if i < 0 {
+		i, has := index[shared.Address]
+		if !has {
+			index[shared.Address] = len(mine)
 			i, mine = len(mine), append(mine, &spec.Item{
 				Address: shared.Address, Declared: mine[0].Declared, Personal: true, Source: shared.Source, Pin: shared.Pin, Packages: shared.Packages,
 			})
@@ -197,7 +212,7 @@ func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err
 		}
 		exact := scheme == spec.Catalog || scheme == spec.Packaged && t.Address.Kind() == spec.KindServer
 		if r.Frozen && (!r.Followed || !exact) {
-			return nil, errNoPin(t.Source)
+			return nil, r.errNoPin(t.Source)
 		}
 		pin.Source, pin.Digest = t.Source, ""
 	}
@@ -225,7 +240,10 @@ func (r *Resolver) read(ctx context.Context, t *task) (members []*spec.Item, err
 	}
 }
 
-func errNoPin(s spec.Source) error {
+func (r *Resolver) errNoPin(s spec.Source) error {
+	if r.Followed {
+		return fmt.Errorf("the repository's %s has no pin for %s; in a clone of it, run loadout update and push the lock", spec.LockFile, s)
+	}
 	return fmt.Errorf("%s has no pin for %s, and --frozen makes none; run apply without --frozen and commit the lock", spec.LockFile, s)
 }
 

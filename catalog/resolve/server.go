@@ -71,7 +71,7 @@ func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, t *task) err
 	case registry.Exact(*p):
 		item.Pin.Release = p.Version
 	case item.Pin.Release == "" && r.Frozen:
-		return errNoPin(item.Source)
+		return r.errNoPin(item.Source)
 	case item.Pin.Release == "":
 		release, err := r.Registry.Resolve(ctx, *p)
 		if err != nil {

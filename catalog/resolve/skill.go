@@ -45,11 +45,17 @@ func (r *Resolver) readSkill(ctx context.Context, t *task) error {
 	if err != nil {
 		return naming(t.from, err)
 	}
+	item := t.item
+	sameFile := func(a, b spec.File) bool { return a.Path == b.Path && a.Digest == b.Digest && a.Exec == b.Exec }
+	// A local file's digest comes from the stat cache, so an unchanged skill is not read at all.
+	if applied := r.Applied[item.Address]; opened.onDisk != "" && applied != nil && applied.Source == item.Source && len(files) > 0 && slices.EqualFunc(applied.Files, files, sameFile) {
+		item.Files, item.Description, item.Runs, item.Warnings = files, applied.Description, applied.Runs, applied.Warnings
+		return nil
+	}
 	skill, err := source.InspectSkill(t.Address.Name(), files)
 	if err != nil {
 		return naming(t.from, err)
 	}
-	item := t.item
 	item.Files, item.Description, item.Runs, item.Warnings = files, skill.Description, skill.Runs, skill.Warnings
 	return pinContent(item, files.Digest())
 }

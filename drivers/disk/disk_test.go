@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/loadout/loadout/drivers/disk"
@@ -75,4 +76,19 @@ func TestMemoryNoticesAChange(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDiscardFollowsNoLink(t *testing.T) {
+	outside, dir := t.TempDir(), filepath.Join(t.TempDir(), "staged")
+	must(t, os.WriteFile(filepath.Join(outside, "kept"), nil, 0o600))
+	for i := range 200 {
+		inner := filepath.Join(dir, strconv.Itoa(i), "deep")
+		must(t, os.MkdirAll(inner, 0o700), os.WriteFile(filepath.Join(inner, "file"), nil, 0o600), os.Symlink(outside, filepath.Join(inner, "link")))
+	}
+	disk.Discard(dir, filepath.Join(dir, "missing"))
+	if _, err := os.Lstat(dir); !disk.IsMissing(err) {
+		t.Errorf("the folder is still there: %v", err)
+	}
+	_, err := os.Stat(filepath.Join(outside, "kept"))
+	must(t, err)
 }

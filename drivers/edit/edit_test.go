@@ -201,3 +201,31 @@ func TestMemoIsEmptyInCommonCases(t *testing.T) {
 		}
 	}
 }
+
+func TestLineOfAKey(t *testing.T) {
+	for format, text := range map[Format]string{
+		JSON: "\xef\xbb\xbf{\"b\": 1,\r\n\"s\": {\"a\": \"b\",\r\n\"b\": {}}}",
+		TOML: "b = 1\n[s.a]\n[s . \"b\"]\n",
+	} {
+		d, err := Parse(format, []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := [...]int{d.Line("b"), d.Line("s", "a"), d.Line("s", "b"), d.Line("s", "c")}; got != [...]int{1, 2, 3, 0} {
+			t.Errorf("%s: lines %v", format, got)
+		}
+	}
+}
+
+func TestMergeMarkersAreNamed(t *testing.T) {
+	for format, text := range map[Format]string{
+		JSON:     "{\n<<<<<<< HEAD\n\"a\": 1\n=======\n>>>>>>> other\n}",
+		TOML:     "a = 1\r\n<<<<<<< HEAD\r\n=======\r\n>>>>>>> other\r\n",
+		Markdown: "Text\n<<<<<<< HEAD\n<!-- loadout:begin a -->\n=======\n<!-- loadout:begin b -->\n>>>>>>> other\n<!-- loadout:end b -->\n",
+	} {
+		_, err := Parse(format, []byte(text))
+		if merge, ok := errors.AsType[*MergeError](err); !ok || merge.Line != 2 {
+			t.Errorf("%s: %v", format, err)
+		}
+	}
+}

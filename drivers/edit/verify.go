@@ -45,6 +45,9 @@ func (v comparison) same(a, b *node) bool {
 	if a.form == inline && b.form == inline && bytes.Equal(v.before.src[a.start:a.end], v.after.src[b.start:b.end]) {
 		return true
 	}
+	if a.form != inline && a.kind == b.kind && a.form == b.form && slices.EqualFunc(a.kids, b.kids, v.same) {
+		return true
+	}
 	return v.before.identity(a) == v.after.identity(b)
 }
 

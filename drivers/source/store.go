@@ -101,6 +101,7 @@ func (s *Store) transfer(ctx context.Context, what string, work func() error) er
 func (s *Store) Close() error {
 	s.start()
 	s.client.Close()
+	s.memory.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var errs []error

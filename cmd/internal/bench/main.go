@@ -12,7 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/loadout/loadout/drivers/disk"
 
 	"github.com/loadout/loadout/cmd/internal/rig"
 )
@@ -170,29 +171,7 @@ func (s *session) workDir(name string) string {
 		s.Fatalf("%v; give -keep a new folder", err)
 	}
 	if s.keep == "" {
-		s.Cleanup(func() { removeTree(dir, make(chan struct{}, 64)) })
+		s.Cleanup(func() { disk.Discard(dir) })
 	}
 	return dir
-}
-
-// removeTree deletes with as many goroutines as slots has room for, since each deletion mostly waits for the disk.
-// What it fails to delete goes with the rig's scratch folder.
-func removeTree(dir string, slots chan struct{}) {
-	var removals sync.WaitGroup
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if !entry.IsDir() {
-			_ = os.Remove(path)
-			continue
-		}
-		select {
-		case slots <- struct{}{}:
-			removals.Go(func() { removeTree(path, slots); <-slots })
-		default:
-			removeTree(path, slots)
-		}
-	}
-	removals.Wait()
-	_ = os.Remove(dir)
 }

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -76,7 +77,7 @@ func (p *Pack) readIndex() error {
 	if _, err := p.file.ReadAt(index, end-int64(len(index))); err != nil {
 		return err
 	}
-	p.objects = make([]object, count)
+	p.objects, p.checked = make([]object, count), make([]atomic.Bool, count)
 	for i := range p.objects {
 		record := index[i*recordSize:]
 		o := object{

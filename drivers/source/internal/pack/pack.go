@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
 )
 
 // ErrCorrupt reports a pack that is malformed or lacks an object.
@@ -43,34 +42,16 @@ type Pack struct {
 	byID    map[plumbing.Hash]int32
 	// hashed says that this process computed the ids, and did not read them.
 	hashed bool
-	memory *Memory
+	// checked marks each object that has been held to its id.
+	checked []atomic.Bool
+	memory  *Memory
 	// firstKey sets this pack's keys in memory apart from those of others.
 	firstKey int64
 }
 
-// Memory holds small objects that were inflated lately, for any number of packs.
-type Memory struct {
-	recent *cache.BufferLRU
-	packs  atomic.Int64
-}
-
-// maxInMemory is the largest object to keep, or to hold as the base of a delta.
-const maxInMemory = 512 << 10
-
-// NewMemory returns a Memory that holds a few hundred skills whole.
-func NewMemory() *Memory { return &Memory{recent: cache.NewBufferLRU(12 * cache.MiByte)} }
-
 func newPack(file *os.File, path string, memory *Memory) *Pack {
 	return &Pack{file: file, path: path, memory: memory, firstKey: memory.packs.Add(1) << 32}
 }
-
-func (p *Pack) keep(i int32, data []byte) {
-	if len(data) <= maxInMemory {
-		p.memory.recent.Put(p.firstKey+int64(i), data)
-	}
-}
-
-func (p *Pack) kept(i int32) ([]byte, bool) { return p.memory.recent.Get(p.firstKey + int64(i)) }
 
 // Close releases the file.
 func (p *Pack) Close() error { return p.file.Close() }
@@ -107,21 +88,31 @@ func (p *Pack) Read(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	data, err := p.load(i)
-	if err != nil {
-		return nil, err
+	if data, ok := p.takeBack(i); ok {
+		return data, nil
 	}
-	if !p.hashed && plumbing.ComputeHash(kind, data) != id {
-		return nil, fmt.Errorf("%w: %s %s has other content", ErrCorrupt, kind, id)
+	data, ok := p.kept(i)
+	if !ok {
+		if data, err = p.collect(i, func(w io.Writer) error { return p.expand(w, i) }); err != nil {
+			return nil, err
+		}
+	}
+	if !p.hashed && !p.checked[i].Load() {
+		if plumbing.ComputeHash(kind, data) != id {
+			return nil, fmt.Errorf("%w: %s %s has other content", ErrCorrupt, kind, id)
+		}
+		p.checked[i].Store(true)
+	}
+	if kind == plumbing.BlobObject && p.compressed(i) {
+		p.setAside(i, data)
 	}
 	return data, nil
 }
 
-func (p *Pack) load(i int32) ([]byte, error) {
-	if data, ok := p.kept(i); ok {
-		return data, nil
-	}
-	return p.collect(i, func(w io.Writer) error { return p.expand(w, i) })
+// compressed is false for a picture or the like, which the pack holds as it is.
+func (p *Pack) compressed(i int32) bool {
+	o := p.objects[i]
+	return o.base != noBase || int(i)+1 == len(p.objects) || p.objects[i+1].offset-o.offset < o.size
 }
 
 // collect returns what write produces as the content of object i.

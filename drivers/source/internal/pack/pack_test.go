@@ -3,8 +3,10 @@ package pack
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,5 +78,37 @@ func TestAStoredIndexIsNotBelieved(t *testing.T) {
 	p.byID[id(text)] = p.byID[id(text+"!")]
 	if data, err := readText(p); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("got %q, %v", data, err)
+	}
+}
+
+func TestContentPastTheMemoryIsInflatedOnlyOnceMore(t *testing.T) {
+	repo, files := gittest.Init(t, t.TempDir()), map[string]string{}
+	for i := range 2 * capacity / (256 << 10) {
+		files[strconv.Itoa(i)] = strings.Repeat(fmt.Sprintf("%7d\n", i), 32<<10)
+	}
+	repo.Commit(gittest.Text(files))
+	name := repo.Pipe([]byte("main\n"), "pack-objects", "--revs", "--window=0", "--no-reuse-delta", "out")
+	stream, err := os.Open(filepath.Join(repo.Dir, "out-"+name+".pack"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stream.Close()
+	dir, memory := t.TempDir(), NewMemory()
+	p, err := Receive(t.Context(), stream, filepath.Join(dir, "x.pack"), memory)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		for name, want := range files {
+			if data, err := p.Read(plumbing.ComputeHash(plumbing.BlobObject, []byte(want)), plumbing.BlobObject); string(data) != want {
+				t.Fatalf("file %s has other content: %v", name, err)
+			}
+		}
+		// The second round can only come from what was set aside.
+		_ = p.Close()
+	}
+	memory.Close()
+	if left, _ := os.ReadDir(dir); len(left) != 1 {
+		t.Errorf("left %v", left)
 	}
 }
