@@ -87,3 +87,17 @@ func TestDamagedStatCacheHidesNoChange(t *testing.T) {
 		p.installed(map[string]string{"SKILL.md": skillHead + how})
 	}
 }
+
+// A registry answers "not modified" to a cached list, so damage in one would last for good.
+func TestDamagedListOfReleasesIsFetchedAgain(t *testing.T) {
+	p := newTrial(t)
+	p.declareSkill(remoteKinds["npm"](p, bulkySkill(), direct))
+	p.succeeds("plan")
+	p.must(os.RemoveAll(p.file(".cache/loadout/archives")))
+	path := p.only(".cache/loadout/registry/*")
+	data := p.text(path)
+	p.contains(data, "sha512-")
+	p.must(os.WriteFile(path, []byte(flipped(data, strings.Index(data, "sha512-")+10)), 0o600))
+	p.succeeds("apply", "--yes")
+	p.installed(bulkySkill())
+}

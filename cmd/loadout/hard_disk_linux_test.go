@@ -77,6 +77,14 @@ func TestFullDiskDuringOtherWrites(t *testing.T) {
 	p.contains(p.succeeds("-file=0", "plan"), "rule.new")
 }
 
+func TestFullDiskKeepsAnEarlierPlan(t *testing.T) {
+	p := revised(t)
+	p.succeeds("plan", "--out", "kept.plan")
+	before := p.tree(p.dir)
+	p.contains(p.fails("-file=8", "plan", "--out", "kept.plan"), "kept.plan", "file too large")
+	p.holds(p.dir, before, "on a full disk")
+}
+
 func TestFullDiskDuringAFetch(t *testing.T) {
 	forEachRemoteKind(t, func(p trial, serve func(map[string]string, front)) {
 		skill := bulkySkill()
@@ -130,4 +138,36 @@ func TestReadOnlyCache(t *testing.T) {
 		p.sealed(cache, func() { p.succeeds("apply", "--yes", "--offline") })
 		p.installed(skill)
 	})
+}
+
+func TestReadOnlyFolder(t *testing.T) {
+	t.Parallel()
+	for _, folder := range []string{".", ".claude/rules", ".claude/skills", ".claude/skills/tidy", ".codex", "~/.local/state", "~/.local/share"} {
+		t.Run(folder, func(t *testing.T) {
+			p := revised(t)
+			dir := filepath.Join(p.dir, folder)
+			if rest, ok := strings.CutPrefix(folder, "~/"); ok {
+				dir = p.file(rest)
+			}
+			before := p.tree(p.dir)
+			p.sealed(dir, func() {
+				p.contains(p.succeeds("plan"), "rule.new")
+				_, out, _ := strings.Cut(p.fails("apply", "--yes"), "Error:")
+				p.contains(out, strings.TrimPrefix(folder, "~"), "permission denied")
+			})
+			p.holds(p.dir, before, "with a read-only folder")
+			p.succeeds("apply", "--yes")
+			p.succeeds("plan", "--check")
+		})
+	}
+}
+
+// A removal stages nothing, so only the folder's own mode can tell that it will fail.
+func TestReadOnlyFolderStopsARemovalBeforeAnyWrite(t *testing.T) {
+	p := revised(t)
+	before := p.tree(p.dir)
+	for _, folder := range []string{".claude/rules", ".claude/skills"} {
+		p.sealed(filepath.Join(p.dir, folder), func() { p.contains(p.fails("destroy", "--yes"), folder, "permission denied") })
+		p.holds(p.dir, before, "with "+folder+" read-only")
+	}
 }

@@ -139,3 +139,23 @@ func TestDamagedOrNewerStateIsNamed(t *testing.T) {
 		})
 	}
 }
+
+// A flipped bit may leave valid JSON that lacks what every reader counts on.
+func TestDamagedStateThatStillParses(t *testing.T) {
+	p := newTrial(t)
+	p.apply(p.child())
+	p.apply(p.child("-name", "second"))
+	before := p.tree(p.dir)
+	for _, c := range []struct{ file, old, damaged, line string }{
+		{"history/1.json", `"server":`, `"servdr":`, "rollback 1 --yes"},
+		{"history/1.json", `"items":[`, `"items":[null,`, "rollback 1 --yes"},
+		{"inventory.json", `"items":[`, `"items":[null,`, "status"},
+	} {
+		path := p.only(manifestState + c.file)
+		good := p.text(path)
+		p.must(os.WriteFile(path, []byte(strings.Replace(good, c.old, c.damaged, 1)), 0o600))
+		p.contains(p.fails(strings.Fields(c.line)...), c.file, "is damaged")
+		p.holds(p.dir, before, "after "+c.line)
+		p.must(os.WriteFile(path, []byte(good), 0o600))
+	}
+}

@@ -186,3 +186,15 @@ func TestMessageLimit(t *testing.T) {
 		p.contains(p.relayed(0, "flood"), "limit of 64 MB")
 	})
 }
+
+// The parser recurses, so a manifest well within the size limit can still be too deep for it.
+func TestManifestTooDeepToParse(t *testing.T) {
+	t.Parallel()
+	for unit, start := range map[string]string{"[": "", "!": "", "-": "", "1?1:": "", `["]",`: "", `"${`: "", "%{if true}": `"`} {
+		t.Run(unit, func(t *testing.T) {
+			p := newTrial(t)
+			p.save("extensions.hcl", forClaude+"mode = "+start+strings.Repeat(unit, 200_000))
+			p.contains(p.fails("-memory=400", "-cpu=5", "validate"), "extensions.hcl", "too deep")
+		})
+	}
+}
