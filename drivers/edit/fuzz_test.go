@@ -2,8 +2,12 @@ package edit
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 // roundTrip adds a new top-level key to any readable file and removes it again.
@@ -12,15 +16,41 @@ func roundTrip(t *testing.T, d *Document, o Op) {
 		return
 	}
 	out, memo := apply(t, d.format, d.data, nil, o)
+	means(t, d, o, out)
+	again, _ := apply(t, d.format, out, memo, o)
+	wantBytes(t, again, out)
 	out, _ = apply(t, d.format, out, memo, inverse(o))
 	wantBytes(t, out, d.data)
 }
 
-// removeEach checks that whatever is there can be taken out.
+// means has another parser confirm that an edit did its op, and nothing else.
+func means(t *testing.T, d *Document, o Op, out []byte) {
+	if _, err := oracle(d.format, d.data); err != nil && d.format != Markdown {
+		return
+	}
+	want, got := meaning(t, d.format, d.data), meaning(t, d.format, out)
+	if model(want, o); d.format == Markdown && o.Action == Set {
+		// A region's line ends are those of the file.
+		want[o.Key[0]], got[o.Key[0]] = strings.Fields(o.Value.(string)), strings.Fields(got[o.Key[0]].(string))
+	}
+	if diff := cmp.Diff(withoutEmpties(want), withoutEmpties(got), cmpopts.EquateNaNs()); diff != "" {
+		t.Fatalf("%v gave %q:\n%s", o, out, diff)
+	}
+}
+
+// removeEach checks that whatever is there can be taken out, or replaced.
 func removeEach(t *testing.T, d *Document, n *node) {
 	for _, kid := range d.kids(n) {
 		if key := kid.pathFrom(nil); n.kind == object && named(n, kid.name).twice == 0 && len(key) < 5 {
-			apply(t, d.format, d.data, nil, Op{Action: Delete, Key: key})
+			o := Op{Action: Delete, Key: key}
+			if _, err := regionOp(o); err != nil && d.format == Markdown {
+				continue // A name that loadout cannot write is never its own.
+			}
+			out, _ := apply(t, d.format, d.data, nil, o)
+			means(t, d, o, out)
+			o = Op{Action: Set, Key: key, Value: "other"}
+			out, _ = apply(t, d.format, d.data, nil, o)
+			means(t, d, o, out)
 			removeEach(t, d, kid)
 		}
 	}
@@ -71,6 +101,7 @@ func FuzzMarkdown(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, body string) {
 		if d, err := Parse(Markdown, data); err == nil && utf8.ValidString(body) {
 			roundTrip(t, d, set("ours", body))
+			removeEach(t, d, d.root)
 		}
 	})
 }

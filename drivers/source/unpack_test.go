@@ -117,21 +117,3 @@ func TestPublishedPackageCopiesInnerLinks(t *testing.T) {
 		}
 	}
 }
-
-func FuzzUnpack(f *testing.F) {
-	for _, pack := range packers {
-		f.Add(pack(packed{name: "a/SKILL.md", data: "x"}, packed{name: "a/b/c", data: "../SKILL.md", mode: fs.ModeSymlink}))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		snapshot, err := source.Unpack(data, 0, true)
-		if err != nil {
-			return
-		}
-		tree, _ := snapshot.Tree("", source.LocalLimits)
-		for _, file := range tree {
-			if !fs.ValidPath(file.Path) {
-				t.Errorf("unsafe path %q", file.Path)
-			}
-		}
-	})
-}

@@ -3,6 +3,7 @@ package paste_test
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -102,13 +103,19 @@ func FuzzDetect(f *testing.F) {
 	for _, s := range snippets(f) {
 		f.Add(s.text)
 	}
+	f.Add("registry:com.example/notes@^1")
+	// Joined to other letters, it is no longer a token.
+	standsAlone := regexp.MustCompile(`[ ="]` + token + `([ \n"]|$)`)
 	f.Fuzz(func(t *testing.T, text string) {
 		found, err := paste.Detect(text)
+		if result, _ := json.Marshal(found); strings.Contains(fmt.Sprint(string(result), err), token) && strings.Count(text, "ghp_") == 1 && standsAlone.MatchString(text) {
+			t.Fatalf("the token is in %s, %v", result, err)
+		}
 		if err != nil {
 			return
 		}
 		kinds := 0
-		for _, has := range []bool{found.Servers != nil, found.Entry != "", found.Place != nil} {
+		for _, has := range []bool{found.Servers != nil, found.Entry != "", found.Place != nil, found.Listed.Location != ""} {
 			if has {
 				kinds++
 			}

@@ -18,7 +18,7 @@ import (
 var text = strings.Repeat("some line\n", 30) + "and a different end"
 
 // sample returns a pack in which one blob is a delta that names its base by id.
-func sample(t *testing.T) []byte {
+func sample(t testing.TB) []byte {
 	repo := gittest.Init(t, t.TempDir())
 	repo.Commit(gittest.Text(map[string]string{"a": text, "b": text + "!"}))
 	name := repo.Pipe([]byte("main\n"), "pack-objects", "--revs", "--no-reuse-delta", "out")
