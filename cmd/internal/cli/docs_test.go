@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,11 +15,15 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// inDocs calls check with the first group of each match in the manual, and fails if there is none.
 func inDocs(t *testing.T, pattern string, check func(page, text string)) {
 	pages, _ := filepath.Glob("../../../docs/*.md")
+	inFiles(t, append(pages, "../../../README.md"), pattern, check)
+}
+
+// inFiles calls check with the first group of each match, and fails if there is none.
+func inFiles(t *testing.T, pages []string, pattern string, check func(page, text string)) {
 	found := false
-	for _, page := range append(pages, "../../../README.md") {
+	for _, page := range pages {
 		data, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
@@ -33,6 +38,7 @@ func inDocs(t *testing.T, pattern string, check func(page, text string)) {
 	}
 }
 
+// TestManual, in cmd/loadout, also runs the lines that are in blocks.
 func TestDocumentedCommandLinesParse(t *testing.T) {
 	check := func(page, line string) {
 		program, ran := new(session).app(), false
@@ -59,6 +65,8 @@ func TestDocumentedCommandLinesParse(t *testing.T) {
 			check(page, line)
 		}
 	})
+	examples, _ := filepath.Glob("../../../examples/*/*.[hy][cm]l")
+	inFiles(t, examples, `(?m)(?:^ +|- |: )(loadout [^>\n]+)`, check)
 }
 
 func TestDocumentedManifestsDecode(t *testing.T) {
@@ -77,10 +85,29 @@ func TestDocumentedManifestsDecode(t *testing.T) {
 	})
 }
 
-func TestDocumentedLinksLeadToFiles(t *testing.T) {
-	inDocs(t, `\]\(([^):#]+)[)#]`, func(page, link string) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(page), link)); err != nil {
+func TestDocumentedLinksLeadSomewhere(t *testing.T) {
+	inDocs(t, `\]\(([^):]+)\)`, func(page, link string) {
+		target, anchor, _ := strings.Cut(link, "#")
+		path := page
+		if target != "" {
+			path = filepath.Join(filepath.Dir(page), target)
+		}
+		if _, err := os.Stat(path); err != nil {
 			t.Errorf("%s: %v", page, err)
+		} else if anchor != "" && !slices.Contains(anchors(t, path), anchor) {
+			t.Errorf("%s: %s leads to no heading; there are %q", page, link, anchors(t, path))
 		}
 	})
+}
+
+// anchors names a page's headings as GitHub does.
+func anchors(t *testing.T, page string) (names []string) {
+	dropped := regexp.MustCompile(`[^\pL\pN _-]`)
+	// The first choice passes over code, whose comments look like headings.
+	inFiles(t, []string{page}, "(?m)^```(?s:.*?)^```|^#+ (.+)", func(_, heading string) {
+		if heading != "" {
+			names = append(names, strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
+		}
+	})
+	return names
 }
