@@ -85,6 +85,13 @@ func oversized(name string, size int64) func(trial) {
 	}
 }
 
+func padded(size int) func(trial) {
+	return func(p trial) {
+		const start = forClaude + "rule \"tidy\" { content = \"Tidy up.\" }\n#"
+		p.save("extensions.hcl", start+strings.Repeat("x", size-len(start)))
+	}
+}
+
 func nested(depth int) func(trial) {
 	return func(p trial) {
 		dir, text := "", forClaude
@@ -132,6 +139,7 @@ func TestLimits(t *testing.T) {
 		"npm with 2,000 files":      {served("npm", 1999, 0), accepted, 60},
 		"npm with 2,001 files":      {served("npm", 2000, 0), "limit of 2000 files", 60},
 		"npm too large":             {served("npm", 2, 100*mb), "limit of 100 MB", 200},
+		"manifest at the limit":     {padded(10 * mb), accepted, 150},
 		"manifest a byte too large": {oversized("extensions.hcl", 10*mb+1), "limit of 10 MB", 60},
 		"vast manifest":             {oversized("extensions.hcl", vast), "limit of 10 MB", 60},
 		"vast lock":                 {oversized("extensions.lock.hcl", vast), "extensions.lock.hcl: larger than the limit", 60},
