@@ -120,12 +120,12 @@ func TestSkillWarnings(t *testing.T) {
 
 func TestSkillRefusals(t *testing.T) {
 	for want, files := range map[string]gittest.Files{
-		"skill.md has the wrong letter case":  {"skill.md": {}},
-		"such as skills/a":                    {"skills/a/SKILL.md": {}},
-		"UTF-16":                              {"SKILL.md": {Data: "\xff\xfe-\x00"}},
-		"SKILL.md:5: hidden character":          {"SKILL.md": {Data: header + "---\n\x00\U000E0041"}},
-		`notes:1: hidden character U`: {"SKILL.md": {}, "notes": {Data: "caf\xe9 \u202e"}},
-		"a<U+202E>: hidden":                   {"SKILL.md": {}, "a\u202e": {}},
+		"skill.md has the wrong letter case": {"skill.md": {}},
+		"such as skills/a":                   {"skills/a/SKILL.md": {}},
+		"UTF-16":                             {"SKILL.md": {Data: "\xff\xfe-\x00"}},
+		"SKILL.md:5: hidden character":       {"SKILL.md": {Data: header + "---\n\x00\U000E0041"}},
+		`notes:1: hidden character U`:        {"SKILL.md": {}, "notes": {Data: "caf\xe9 \u202e"}},
+		"a<U+202E>: hidden":                  {"SKILL.md": {}, "a\u202e": {}},
 	} {
 		_, err := inspect(t, files)
 		wantError(t, err, want)

@@ -20,7 +20,11 @@ type step struct {
 	prints  string
 }
 
-const listPage = "dashboard list"
+const (
+	listPage = "dashboard list"
+	// echoProgram is this program, on the sandboxes' PATH.
+	echoProgram = "echo-server"
+)
 
 // life takes a project from its first apply to its last. The steps depend on each other.
 var life = []step{
@@ -34,13 +38,17 @@ var life = []step{
 	{"fmt", "fmt", ""},
 	{"audit", "audit --json", "findings"},
 	{"outdated", "outdated --json", "current"},
-	{"disable", "disable server.server-0000", "server.server-0000"},
-	{"apply one change", "apply --yes", "server.server-0000"},
-	{"history", "history", "apply"},
-	{"rollback", "rollback --yes", "server.server-0000"},
-	{"enable", "enable server.server-0000", "server.server-0000"},
-	{"add", "add https://mcp.example.com/added --name added", "server.added"},
+	{"search", "search memory --offline", "memory"},
+	{"pack", "pack .claude/skills --max-mb 1000 --out ../skills.zip", "skills.zip"},
+	{"add", `add {"mcpServers":{"added":{"command":"` + echoProgram + `","args":["` + echoArg + `"]}}}`, "server.added"},
+	{"apply one change", "apply --yes", "server.added"},
+	{"tools", "tools added", "echo"},
+	{"call", `call added echo {"text":"heard"}`, "heard"},
+	{"disable", "disable server.added", "server.added"},
+	{"enable", "enable server.added", "server.added"},
 	{"remove", "remove server.added", "server.added"},
+	{"history", "history", "apply"},
+	{"rollback", "rollback --yes", "server.added"},
 	{"update", "update", "skill.skill-0000"},
 	{"apply the update", "apply --yes", "skill.skill-0000"},
 	{"destroy", "destroy --yes", "skill.skill-0000"},
@@ -53,6 +61,9 @@ func shapesSuite(s *session) {
 	for _, peer := range peers {
 		s.check(s.rig.Require(peer.program))
 	}
+	self, err := os.Executable()
+	s.check(err)
+	s.check(os.Symlink(self, filepath.Join(s.rig.Scratch, "bin", echoProgram)))
 	for _, z := range choose(s.shapes, shapes) {
 		results := map[cell]sample{}
 		for _, size := range choose(s.sizes, sizes) {
