@@ -81,11 +81,11 @@ func (u *unpacker) zip(data []byte) error {
 				return nil, damaged(err)
 			}
 			defer content.Close()
-			data, err := io.ReadAll(content)
-			if err != nil {
+			data := bytes.NewBuffer(make([]byte, 0, file.UncompressedSize64+bytes.MinRead))
+			if _, err := data.ReadFrom(content); err != nil {
 				return nil, damaged(err)
 			}
-			return data, nil
+			return data.Bytes(), nil
 		}
 	}
 	return nil
@@ -171,7 +171,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64) (*packedNode,
 
 // isArchiveLitter reports whether packing a folder picks such an entry up unasked.
 func isArchiveLitter(name string) bool {
-	return name == "__MACOSX" || name == ".git" || name == ".DS_Store" || name == "Thumbs.db" || strings.HasPrefix(name, "._")
+	return isClutter(name) || name == "__MACOSX" || strings.HasPrefix(name, "._")
 }
 
 type packedNode struct {

@@ -31,6 +31,7 @@ type reader struct {
 	// seen holds the paths already read, and copies the digests of the skills of each name.
 	seen   map[string]bool
 	copies map[string][]spec.Digest
+	noted  map[string]bool
 	// rooted lists the members whose text names the plugin's folder.
 	rooted []spec.Address
 	// visited counts the folders that searches have opened.
@@ -40,7 +41,7 @@ type reader struct {
 func newReader(snapshot *source.Snapshot, dir, label string) *reader {
 	return &reader{
 		Contents: Contents{Root: dir}, snapshot: snapshot, label: label,
-		taken: map[string]bool{}, seen: map[string]bool{}, copies: map[string][]spec.Digest{},
+		taken: map[string]bool{}, seen: map[string]bool{}, noted: map[string]bool{}, copies: map[string][]spec.Digest{},
 	}
 }
 
@@ -64,8 +65,8 @@ func (r *reader) finish(err error) (Contents, error) {
 }
 
 func (r *reader) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
-		r.Notes = append(r.Notes, note)
+	if note := fmt.Sprintf(format, args...); !r.noted[note] {
+		r.Notes, r.noted[note] = append(r.Notes, note), true
 	}
 }
 
