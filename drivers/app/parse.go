@@ -197,7 +197,7 @@ func (p *parser) transport() spec.Transport {
 			return transport
 		}
 	}
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
+	switch strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "-", ""), "_", "") {
 	case "":
 	case "stdio", "local":
 		return spec.Stdio
