@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -265,4 +266,23 @@ func TestAnSSESessionOutlivesItsContextAndEndsWithItsStream(t *testing.T) {
 	call(t, c, "echo", `{}`)
 	server.CloseClientConnections()
 	await(t, c.Done())
+}
+
+// An encoder on the way would drop the spaces.
+func TestArgumentsArePostedAsTheyAre(t *testing.T) {
+	const arguments = `{ "a": [ 1 ] }`
+	for _, era := range []string{"legacy", "modern"} {
+		c, server, original := connectSwappable(t, "-era", era)
+		server.set(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if bytes.Contains(body, []byte("tools/call")) && !bytes.Contains(body, []byte(arguments)) {
+				t.Errorf("%s: posted %s", era, body)
+			}
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			original(w, r)
+		})
+		if _, err := c.Call(t.Context(), "tools/call", []byte(`{"name":"echo","arguments":`+arguments+`}`)); err != nil {
+			t.Errorf("%s: %v", era, err)
+		}
+	}
 }

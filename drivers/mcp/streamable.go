@@ -82,6 +82,12 @@ func (s *streamable) post(x *exchange, m Message) (sdk.Connection, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The SDK decodes parameters to find its headers, in time that grows with the
+	// square of their depth. After the handshake we set those, so it is shown none.
+	if s.client.Version() != "" && m.Params != nil {
+		m.Extra = nil
+		x.body, m.Params = m.Encode(), nil
+	}
 	if connection.Write(x.ctx, toSDK(m)) != nil {
 		connection.Close()
 		return nil, x.cause(errors.New("the server's answer is neither JSON nor an event stream; check its url"))
