@@ -213,6 +213,9 @@ func TestFleetRefusesRewrittenHistory(t *testing.T) {
 	l.await(installedRule, "First.")
 	team.push(teamRule, "Rewritten.\n", "--amend")
 	l.await("log", "--accept-rewrite")
+	if status := l.loadout("status", "--from", team.url); strings.Count(status, "--accept-rewrite") != 1 {
+		t.Errorf("want the refusal once in:\n%s", status)
+	}
 	l.contains(l.text(installedRule), "First.")
 	stop()
 

@@ -5,7 +5,8 @@ import (
 	"github.com/loadout/loadout/reconcile/state"
 )
 
-func (v *View) followed(all []state.Following) {
+// followed leaves out a problem that is shown as the last error of watch.
+func (v *View) followed(all []state.Following, watch *state.Watch) {
 	for _, f := range all {
 		text := f.URL
 		if f.Commit != "" {
@@ -15,7 +16,9 @@ func (v *View) followed(all []state.Following) {
 			text += ", signed by " + f.SignedBy
 		}
 		v.line(plain, "Following %s", text)
-		v.block(red, "  ", f.Problem)
+		if watch == nil || watch.Error != f.Problem {
+			v.block(red, "  ", f.Problem)
+		}
 	}
 	if len(all) > 0 {
 		v.end()

@@ -29,7 +29,7 @@ func (v *View) Status(status *reconcile.Status) {
 		{reconcile.Off, "Off", "-", dim},
 	}
 	v.warnings(status.Warnings)
-	v.followed(status.Followed)
+	v.followed(status.Followed, status.Watch)
 	v.Watch(status.Watch)
 	drawn := reconcile.State("")
 	for _, section := range sections {
