@@ -3,11 +3,14 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -313,5 +316,33 @@ func TestAnApplyOfManyServersIsAnnouncedOnce(t *testing.T) {
 	}
 	if len(a.backlog) != 2 {
 		t.Errorf("got %d more messages, want one for tools and one for prompts", len(a.backlog))
+	}
+}
+
+func TestServeHealsADamagedCache(t *testing.T) {
+	p := newRunProject(t)
+	p.applyServers(p.scripted("one", "exec mcptest -describe Repeats", "preload = true"))
+	list := func() {
+		a := p.served(mcp.LatestLegacy)
+		a.lists("Repeats")
+		p.must(a.Close())
+	}
+	list()
+	paths, _ := filepath.Glob(p.file(".cache/loadout/lists/*.json"))
+	if len(paths) != 1 {
+		t.Fatalf("the cache is %q", paths)
+	}
+	for _, damage := range []func([]byte) []byte{
+		func([]byte) []byte { return nil },
+		func(data []byte) []byte { return data[:len(data)/2] },
+		func(data []byte) []byte { return bytes.Replace(data, []byte("Repeats"), []byte("Repeatr"), 1) },
+	} {
+		data, err := os.ReadFile(paths[0])
+		p.must(errors.Join(err, os.WriteFile(paths[0], damage(data), 0o600)))
+		list()
+		starts := len(p.lines("starts"))
+		if list(); len(p.lines("starts")) != starts {
+			t.Error("the cache was not written anew")
+		}
 	}
 }

@@ -53,7 +53,7 @@ func readRecord(path string) (record, error) {
 		return r, nil
 	case err != nil:
 		return r, &Missing{Cause: err.Error(), Next: "make it readable"}
-	case json.Unmarshal(data, &r) != nil || r.Format < 1:
+	case json.Unmarshal(data, &r) != nil, r.Format < 1, r.Format == recordFormat && r.Place != Keyring && r.Place != File:
 		return record{}, &Missing{Cause: path + " is damaged", Next: "delete it, then set the secret or sign in again"}
 	case r.Format > recordFormat:
 		return record{}, &Missing{Cause: path + " was written by a newer loadout", Next: "upgrade loadout"}

@@ -166,3 +166,21 @@ func TestHungKeyringNeedsTheUser(t *testing.T) {
 		}
 	})
 }
+
+func TestADamagedFileIsNamedAndNotShown(t *testing.T) {
+	s, _ := withRing(t)
+	set(t, s, "KEY", "hunter2", true, File)
+	path := s.secret("KEY").path(".json")
+	whole, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, damaged := range []string{"", string(whole[:len(whole)-2]), strings.Replace(string(whole), `"file"`, `"fild"`, 1)} {
+		if err := os.WriteFile(path, []byte(damaged), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.Get("KEY"); err == nil || !strings.Contains(err.Error(), path+" is damaged; delete it") || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", damaged, err)
+		}
+	}
+}

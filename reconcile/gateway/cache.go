@@ -12,12 +12,13 @@ import (
 )
 
 // cacheFormat is part of each file's name, so no version reads another's.
-const cacheFormat = 1
+const cacheFormat = 2
 
 // cache is a catalog on disk. It spares starts, and never decides a call.
 type cache struct {
 	path string
-	// saved is the file: the instructions, and each list under its member's name.
+	// saved is the instructions, and each list under its member's name. The file
+	// has its digest on a line before it, since a damaged tool would look changed.
 	saved json.RawMessage
 }
 
@@ -27,8 +28,9 @@ func (u *upstream) openCatalog(p *policy) {
 	digest := spec.DigestOf(fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(p.Server)))
 	cat := &catalog{u: u, cache: cache{path: filepath.Join(a.Host.CacheDir(), "lists", string(digest)+".json")}}
 	p.catalog = cat
-	data, err := new(disk.Tracker).ReadFile(cat.cache.path, mcp.MaxMessage)
-	if err != nil || !json.Valid(data) || data[0] != '{' {
+	file, err := new(disk.Tracker).ReadFile(cat.cache.path, mcp.MaxMessage)
+	sum, data, _ := bytes.Cut(file, []byte("\n"))
+	if err != nil || spec.Digest(sum) != spec.DigestOf(data) {
 		return
 	}
 	cat.cache.saved, cat.instructions = data, text(data, "instructions")
@@ -58,7 +60,7 @@ func (cat *catalog) save(k kind, l *list, mask func(string) string) {
 	data := set(set(cat.cache.saved, "instructions", mcp.Quote(instructions)), listKey(kindWords[k].method), items)
 	if !bytes.Equal(data, cat.cache.saved) {
 		cat.cache.saved = data
-		_ = disk.Replace(cat.cache.path, data, false) // Without it, the next listing starts the server.
+		_ = disk.Replace(cat.cache.path, fmt.Appendf(nil, "%s\n%s", spec.DigestOf(data), data), false) // Without it, the next listing starts the server.
 	}
 }
 

@@ -33,7 +33,7 @@ func TestToken(t *testing.T) {
 	}
 	expect(host.With(TokenVariable, "given"), "given", "")
 	expect(host.With(TokenVariable, "two words"), "", TokenVariable+": a token is one word")
-	for content, want := range map[string]string{"\ufeffedited\r\n": "edited", "\n": ""} {
+	for content, want := range map[string]string{"\ufeffedited\r\n": "edited", "\n": "", "": "", "flipped\xc1bit": ""} {
 		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
