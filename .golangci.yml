@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [apps, ui, bench, conformance, keyring, npm]
+  build-tags: [apps, ui, conformance, keyring, npm, ssh, systemd]
 linters:
   enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:

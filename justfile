@@ -92,3 +92,13 @@ test-ui *flags:
 # Run each fuzz target in turn for TIME; a finding is saved under the package's testdata/fuzz
 fuzz time="60s":
     git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=: read -r file target; do go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzztime "$1" -fuzzminimizetime 2s || exit; done
+
+# Fetch git sources from a real OpenSSH server of the test's own (Linux); arguments go to go test
+test-ssh *flags:
+    test -x /usr/sbin/sshd -a -d /run/sshd || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends openssh-server && mkdir -p /run/sshd'
+    go test -tags ssh -count=1 -v ./cmd/internal/sshtest "$@"
+
+# Look for known vulnerabilities in a release build; arguments go to govulncheck
+vuln *flags:
+    GOTOOLCHAIN="$(cat .ci/toolchain)" CGO_ENABLED=0 go build -o bin/release/ ./cmd/loadout
+    go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 -mode binary "$@" bin/release/loadout
