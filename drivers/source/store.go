@@ -58,7 +58,7 @@ func (s *Store) start() {
 	s.once.Do(func() {
 		s.dir = filepath.Join(s.Host.CacheDir(), "git")
 		s.client = &remote.Client{Host: s.Host, Scratch: filepath.Join(s.dir, pack.ScratchPrefix), Stall: cmp.Or(s.Stall, defaultStall)}
-		s.memory = pack.NewMemory()
+		s.memory = pack.NewMemory(s.dir)
 		s.slots = make(chan struct{}, maxTransfers)
 		s.prepare = sync.OnceValue(func() error {
 			sweep(s.dir)

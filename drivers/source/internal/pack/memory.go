@@ -2,87 +2,107 @@ package pack
 
 import (
 	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/go-git/go-git/v5/plumbing/cache"
 )
 
 const (
 	// capacity holds a few hundred skills whole.
 	capacity = 12 << 20
-	// maxInMemory is the largest object to keep, or to hold as the base of a delta.
+	// maxInMemory is the largest object to keep there, or to hold as the base of a delta.
 	maxInMemory = 512 << 10
+	// maxScratch bounds the scratch file, and maxUnasked does while a pack arrives,
+	// when nobody knows yet what will be read.
+	maxScratch = 1 << 30
+	maxUnasked = 128 << 20
+	// writeSize is how much goes to the scratch file at a time.
+	writeSize = 256 << 10
 )
 
-// Memory spares any number of packs from inflating an object again. It holds the
-// latest small ones. Once those no longer fit, each object that is read also goes
-// to a scratch file, from which it comes back at a tenth of the cost.
+// Memory spares any number of packs from inflating an object again. What does
+// not fit its capacity goes to a scratch file, from which it comes back at a
+// tenth of the cost. Any failure of that file only costs inflating.
 type Memory struct {
-	recent   *cache.BufferLRU
-	packs    atomic.Int64
-	inflated atomic.Int64
+	dir   string
+	packs atomic.Int64
 
-	mu      sync.Mutex
-	spill   *os.File
-	end     int64
-	spilled map[int64]int64
+	mu     sync.Mutex
+	inRAM  map[int64][]byte
+	size   int
+	onDisk map[int64]int64
+	file   *os.File
+	// pending is what follows the written bytes of the file.
+	pending []byte
+	written int64
+	broken  bool
 }
 
-// NewMemory returns an empty Memory. The caller closes it.
-func NewMemory() *Memory {
-	return &Memory{recent: cache.NewBufferLRU(capacity), spilled: map[int64]int64{}}
+// NewMemory returns an empty Memory whose scratch file would be in dir. The caller closes it.
+func NewMemory(dir string) *Memory {
+	return &Memory{dir: dir, inRAM: map[int64][]byte{}, onDisk: map[int64]int64{}}
 }
 
 // Close drops the scratch file.
 func (m *Memory) Close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	held{scratch: m.spill}.release()
-	m.spill, m.end, m.spilled = nil, 0, map[int64]int64{}
+	m.abandonFile()
 }
 
-func (p *Pack) keep(i int32, data []byte) {
-	if p.memory.inflated.Add(int64(len(data))); len(data) <= maxInMemory {
-		p.memory.recent.Put(p.firstKey+int64(i), data)
-	}
+func (m *Memory) abandonFile() {
+	held{scratch: m.file}.release()
+	m.file, m.pending, m.onDisk, m.broken = nil, nil, nil, true
 }
 
-func (p *Pack) kept(i int32) ([]byte, bool) { return p.memory.recent.Get(p.firstKey + int64(i)) }
-
-// setAside may fail, which only costs inflating the object again.
-func (p *Pack) setAside(i int32, data []byte) {
-	m := p.memory
-	if m.inflated.Load() <= capacity {
-		return
-	}
+// put keeps content. Past the capacity it does so only while the file stays within room bytes.
+func (m *Memory) put(key int64, data []byte, room int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.spill == nil {
-		var err error
-		if m.spill, err = os.CreateTemp(filepath.Dir(p.path), ScratchPrefix); err != nil {
-			return
-		}
-		// Where an open file can be deleted, not even a killed process leaves it behind.
-		_ = os.Remove(m.spill.Name())
+	if len(data) <= maxInMemory && m.size+len(data) <= capacity {
+		m.inRAM[key], m.size = data, m.size+len(data)
+		return
 	}
-	if _, err := m.spill.WriteAt(data, m.end); err == nil {
-		m.spilled[p.firstKey+int64(i)] = m.end
-		m.end += int64(len(data))
+	at := m.written + int64(len(m.pending))
+	if m.broken || at+int64(len(data)) > room {
+		return
+	}
+	if m.onDisk[key] = at; len(m.pending)+len(data) <= writeSize {
+		m.pending = append(m.pending, data...)
+	} else if m.flush(data) != nil {
+		m.abandonFile()
 	}
 }
 
-func (p *Pack) takeBack(i int32) ([]byte, bool) {
-	m := p.memory
-	m.mu.Lock()
-	at, ok := m.spilled[p.firstKey+int64(i)]
-	spill := m.spill
-	m.mu.Unlock()
-	if !ok {
-		return nil, false
+// flush writes what is pending, and then more.
+func (m *Memory) flush(more []byte) (err error) {
+	if m.file == nil {
+		if m.file, err = os.CreateTemp(m.dir, ScratchPrefix); err != nil {
+			return err
+		}
+		// Where an open file can be deleted, not even a killed process leaves it behind.
+		_ = os.Remove(m.file.Name())
 	}
-	data := make([]byte, p.objects[i].size)
-	_, err := spill.ReadAt(data, at)
+	if _, err = m.file.Write(m.pending); err == nil {
+		_, err = m.file.Write(more)
+	}
+	m.written, m.pending = m.written+int64(len(m.pending)+len(more)), m.pending[:0]
+	return err
+}
+
+func (m *Memory) get(key, size int64) ([]byte, bool) {
+	m.mu.Lock()
+	data, ok := m.inRAM[key]
+	at, stored := m.onDisk[key]
+	if !ok && stored && at >= m.written {
+		data, ok = slices.Clone(m.pending[at-m.written:][:size]), true
+	}
+	file := m.file
+	m.mu.Unlock()
+	if ok || !stored {
+		return data, ok
+	}
+	data = make([]byte, size)
+	_, err := file.ReadAt(data, at)
 	return data, err == nil
 }

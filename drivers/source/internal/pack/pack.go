@@ -47,10 +47,12 @@ type Pack struct {
 	memory  *Memory
 	// firstKey sets this pack's keys in memory apart from those of others.
 	firstKey int64
+	// room is how far this pack may fill the scratch file.
+	room int64
 }
 
 func newPack(file *os.File, path string, memory *Memory) *Pack {
-	return &Pack{file: file, path: path, memory: memory, firstKey: memory.packs.Add(1) << 32}
+	return &Pack{file: file, path: path, memory: memory, room: maxScratch, firstKey: memory.packs.Add(1) << 32}
 }
 
 // Close releases the file.
@@ -88,14 +90,9 @@ func (p *Pack) Read(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	if data, ok := p.takeBack(i); ok {
-		return data, nil
-	}
-	data, ok := p.kept(i)
-	if !ok {
-		if data, err = p.collect(i, func(w io.Writer) error { return p.expand(w, i) }); err != nil {
-			return nil, err
-		}
+	data, err := p.load(i)
+	if err != nil {
+		return nil, err
 	}
 	if !p.hashed && !p.checked[i].Load() {
 		if plumbing.ComputeHash(kind, data) != id {
@@ -103,26 +100,42 @@ func (p *Pack) Read(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) 
 		}
 		p.checked[i].Store(true)
 	}
-	if kind == plumbing.BlobObject && p.compressed(i) {
-		p.setAside(i, data)
-	}
 	return data, nil
 }
 
-// compressed is false for a picture or the like, which the pack holds as it is.
-func (p *Pack) compressed(i int32) bool {
-	o := p.objects[i]
-	return o.base != noBase || int(i)+1 == len(p.objects) || p.objects[i+1].offset-o.offset < o.size
+func (p *Pack) load(i int32) ([]byte, error) {
+	if data, ok := p.memory.get(p.firstKey+int64(i), p.objects[i].size); ok {
+		return data, nil
+	}
+	data, err := p.collect(i, func(w io.Writer) error { return p.expand(w, i) })
+	if err == nil {
+		p.keep(i, data, p.endOf(i))
+	}
+	return data, err
+}
+
+// endOf is about where an object's compressed bytes end.
+func (p *Pack) endOf(i int32) int64 {
+	if int(i)+1 < len(p.objects) {
+		return p.objects[i+1].offset
+	}
+	return p.objects[i].offset
+}
+
+// keep takes no room on disk for a picture or the like, which the pack holds as it is.
+func (p *Pack) keep(i int32, data []byte, end int64) {
+	room := p.room
+	if o := p.objects[i]; o.base == noBase && end-o.offset >= o.size {
+		room = -1
+	}
+	p.memory.put(p.firstKey+int64(i), data, room)
 }
 
 // collect returns what write produces as the content of object i.
 func (p *Pack) collect(i int32, write func(io.Writer) error) ([]byte, error) {
 	out := bytes.NewBuffer(make([]byte, 0, p.objects[i].size))
-	if err := write(out); err != nil {
-		return nil, err
-	}
-	p.keep(i, out.Bytes())
-	return out.Bytes(), nil
+	err := write(out)
+	return out.Bytes(), err
 }
 
 // expand writes an object's content.
@@ -159,18 +172,14 @@ func (h held) release() {
 }
 
 func (p *Pack) hold(i int32) (held, error) {
-	if data, ok := p.kept(i); ok {
-		return held{ReaderAt: bytes.NewReader(data)}, nil
+	if p.objects[i].size > maxInMemory {
+		return p.holdInFile(func(w io.Writer) error { return p.expand(w, i) })
 	}
-	return p.holdOutput(i, func(w io.Writer) error { return p.expand(w, i) })
+	data, err := p.load(i)
+	return held{ReaderAt: bytes.NewReader(data)}, err
 }
 
-// holdOutput holds what write produces as the content of object i.
-func (p *Pack) holdOutput(i int32, write func(io.Writer) error) (held, error) {
-	if p.objects[i].size <= maxInMemory {
-		data, err := p.collect(i, write)
-		return held{ReaderAt: bytes.NewReader(data)}, err
-	}
+func (p *Pack) holdInFile(write func(io.Writer) error) (held, error) {
 	scratch, err := os.CreateTemp(filepath.Dir(p.path), ScratchPrefix)
 	if err != nil {
 		return held{}, err

@@ -37,7 +37,7 @@ func TestDamageNeverGivesOtherContent(t *testing.T) {
 	good, dir := sample(t), t.TempDir()
 	path := filepath.Join(dir, "x.pack")
 	for i := range good {
-		if _, err := Receive(t.Context(), bytes.NewReader(good[:i]), path, NewMemory()); !errors.Is(err, ErrCorrupt) {
+		if _, err := Receive(t.Context(), bytes.NewReader(good[:i]), path, NewMemory(t.TempDir())); !errors.Is(err, ErrCorrupt) {
 			t.Fatalf("cut at %d: %v", i, err)
 		}
 	}
@@ -48,7 +48,7 @@ func TestDamageNeverGivesOtherContent(t *testing.T) {
 		damaged := bytes.Clone(good)
 		damaged[i] ^= 1 << (i % 8)
 		var data []byte
-		p, err := Receive(t.Context(), bytes.NewReader(damaged), path, NewMemory())
+		p, err := Receive(t.Context(), bytes.NewReader(damaged), path, NewMemory(t.TempDir()))
 		if err == nil {
 			data, err = readText(p)
 			_ = p.Close()
@@ -61,12 +61,12 @@ func TestDamageNeverGivesOtherContent(t *testing.T) {
 
 func TestAStoredIndexIsNotBelieved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "x.pack")
-	received, err := Receive(t.Context(), bytes.NewReader(sample(t)), path, NewMemory())
+	received, err := Receive(t.Context(), bytes.NewReader(sample(t)), path, NewMemory(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer received.Close()
-	p, err := Open(path, NewMemory())
+	p, err := Open(path, NewMemory(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,10 +81,10 @@ func TestAStoredIndexIsNotBelieved(t *testing.T) {
 	}
 }
 
-func TestContentPastTheMemoryIsInflatedOnlyOnceMore(t *testing.T) {
+func TestContentPastTheMemoryIsInflatedOnce(t *testing.T) {
 	repo, files := gittest.Init(t, t.TempDir()), map[string]string{}
-	for i := range 2 * capacity / (256 << 10) {
-		files[strconv.Itoa(i)] = strings.Repeat(fmt.Sprintf("%7d\n", i), 32<<10)
+	for i := range 2 * capacity / 100_000 {
+		files[strconv.Itoa(i)] = strings.Repeat(fmt.Sprintf("%9d\n", i), 10_000)
 	}
 	repo.Commit(gittest.Text(files))
 	name := repo.Pipe([]byte("main\n"), "pack-objects", "--revs", "--window=0", "--no-reuse-delta", "out")
@@ -93,19 +93,18 @@ func TestContentPastTheMemoryIsInflatedOnlyOnceMore(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer stream.Close()
-	dir, memory := t.TempDir(), NewMemory()
+	dir := t.TempDir()
+	memory := NewMemory(dir)
 	p, err := Receive(t.Context(), stream, filepath.Join(dir, "x.pack"), memory)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range 2 {
-		for name, want := range files {
-			if data, err := p.Read(plumbing.ComputeHash(plumbing.BlobObject, []byte(want)), plumbing.BlobObject); string(data) != want {
-				t.Fatalf("file %s has other content: %v", name, err)
-			}
+	// The content can then only come from what was kept.
+	_ = p.Close()
+	for name, want := range files {
+		if data, err := p.Read(plumbing.ComputeHash(plumbing.BlobObject, []byte(want)), plumbing.BlobObject); string(data) != want {
+			t.Fatalf("file %s has other content: %v", name, err)
 		}
-		// The second round can only come from what was set aside.
-		_ = p.Close()
 	}
 	memory.Close()
 	if left, _ := os.ReadDir(dir); len(left) != 1 {

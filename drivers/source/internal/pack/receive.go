@@ -2,6 +2,7 @@ package pack
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -40,6 +41,7 @@ func Receive(ctx context.Context, stream io.Reader, path string, memory *Memory)
 		onOffset: map[int64][]int32{},
 		onID:     map[plumbing.Hash][]int32{},
 	}
+	r.room = maxUnasked
 	if err := errors.Join(r.fill(ctx, stream), file.Close()); err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func Receive(ctx context.Context, stream io.Reader, path string, memory *Memory)
 	if err := os.Rename(file.Name(), path); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.hashed = true
+	r.hashed, r.room = true, maxScratch
 	return r.Pack, nil
 }
 
@@ -149,7 +151,7 @@ func (r *receiver) scan(counted *countingReader) error {
 		if err := errors.Join(r.spend(o.size), z.start(in)); err != nil {
 			return err
 		}
-		if err := r.scanContent(z, i); err != nil {
+		if err := r.scanContent(z, i, position); err != nil {
 			return err
 		}
 	}
@@ -190,7 +192,7 @@ func (r *receiver) readHeader(in *bufio.Reader, i int32) (object, error) {
 	return o, err
 }
 
-func (r *receiver) scanContent(z *inflater, i int32) error {
+func (r *receiver) scanContent(z *inflater, i int32, position func() int64) error {
 	o := &r.objects[i]
 	if o.base != noBase {
 		return z.copyAll(io.Discard, o.size)
@@ -199,7 +201,10 @@ func (r *receiver) scanContent(z *inflater, i int32) error {
 	if o.size > maxInMemory {
 		return write(io.Discard)
 	}
-	_, err := r.collect(i, write)
+	data, err := r.collect(i, write)
+	if err == nil {
+		r.keep(i, data, position())
+	}
 	return err
 }
 
@@ -267,7 +272,15 @@ func (r *receiver) resolve(delta, on int32, base held) (result held, err error) 
 		if err := r.spend(o.size); err != nil {
 			return err
 		}
-		result, err = r.holdOutput(delta, r.hashing(delta, func(w io.Writer) error { return z.patch(w, base, o.size) }))
+		write := r.hashing(delta, func(w io.Writer) error { return z.patch(w, base, o.size) })
+		if o.size > maxInMemory {
+			result, err = r.holdInFile(write)
+			return err
+		}
+		data, err := r.collect(delta, write)
+		if result.ReaderAt = bytes.NewReader(data); err == nil {
+			r.keep(delta, data, r.endOf(delta))
+		}
 		return err
 	})
 	return result, err
