@@ -76,6 +76,10 @@ func tooDeep(data []byte) bool {
 	if deepest <= maxNesting && marks < harmless {
 		return false
 	}
+	// No honest text opens this many brackets, even inside a string.
+	if deepest > 100*maxNesting {
+		return true
+	}
 	// Tokens take some hundred times the memory of their text, so the start is tried first.
 	const start = 128 << 10
 	return len(data) > start && tokensTooDeep(data[:start]) || tokensTooDeep(data)

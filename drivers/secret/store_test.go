@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -182,5 +183,16 @@ func TestADamagedFileIsNamedAndNotShown(t *testing.T) {
 		if _, err := s.Get("KEY"); err == nil || !strings.Contains(err.Error(), path+" is damaged; delete it") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", damaged, err)
 		}
+	}
+}
+
+func TestAStoredSecretOpens(t *testing.T) {
+	host := spec.Host{Home: t.TempDir()}
+	path := filepath.Join(host.StateDir(), "secrets", "0d9060b4ecd8376ade85e3cbcd69596f.json")
+	if err := disk.Replace(path, []byte(`{"format":1,"key":"secret/DSN","place":"file","value":"canary"}`), false); err != nil {
+		t.Fatal(err)
+	}
+	if value, err := Open(host).Get("DSN"); value != "canary" {
+		t.Errorf("got %q, %v", value, err)
 	}
 }

@@ -43,7 +43,7 @@ func soundRecords(records []plan.Record) bool {
 	return !slices.ContainsFunc(records, func(record plan.Record) bool { return !soundSlot(record.Slot) })
 }
 
-func noNil[V any](values map[string]*V) bool {
+func noNil[K comparable, V any](values map[K]*V) bool {
 	for _, value := range values {
 		if value == nil {
 			return false
@@ -68,3 +68,5 @@ func (t *Tools) sound() bool {
 	}
 	return t.Servers != nil
 }
+
+func (t *storedTrials) sound() bool { return noNil(t.Blocks) }
