@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/loadout/loadout/drivers/disk"
@@ -15,7 +16,7 @@ var (
 	// ErrStale is returned where what was approved is no longer what apply would do.
 	ErrStale = errors.New("the plan is stale: the manifest, the lock or an app's file has changed since it was made; nothing was written, so plan again")
 	// ErrRolledBack is returned for an automatic apply that would undo a rollback.
-	ErrRolledBack = errors.New("rolled back; watch holds off until the manifest changes or you run apply")
+	ErrRolledBack = errors.New("rolled back")
 )
 
 // Plan shows what Apply would do. It writes only to the cache.
@@ -86,7 +87,7 @@ func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error)
 	}
 	defer u.close()
 	if request.Automatic && u.heldByRollback() {
-		return Result{}, ErrRolledBack
+		return Result{}, fmt.Errorf("%w; %s", ErrRolledBack, r.untilWhen())
 	}
 	if request.Fingerprint != "" && request.Fingerprint != u.fingerprint() {
 		return Result{}, ErrStale

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/edit"
+
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
@@ -25,6 +27,9 @@ func (u *run) diff() {
 		}
 		if res.change = plan.Diff(&res.Resource, options); res.Slot.Form == spec.Folder && res.Want != nil {
 			res.readContent()
+		}
+		if res.change.Action == plan.Conflict && res.unmerged() {
+			res.change.Reason = "git has left merge markers in it; keep either side, then run apply again"
 		}
 	})
 	for _, res := range u.resources {
@@ -137,6 +142,15 @@ func (res *resource) readContent() {
 			c.Diff += plan.MaskedDiff(file.Path, want, found)
 		}
 	}
+}
+
+// unmerged reports whether what looks like a hand edit is a conflict of git's.
+func (res *resource) unmerged() bool {
+	text, _ := res.Found.Value.(string)
+	return edit.Unmerged([]byte(text)) || slices.ContainsFunc(res.change.Files, func(file plan.FileChange) bool {
+		text, _ := smallText(res.Found.Files, file.Path)
+		return edit.Unmerged([]byte(text))
+	})
 }
 
 func smallText(tree spec.Tree, path string) (string, bool) {

@@ -26,8 +26,7 @@ type resource struct {
 func (u *run) gather(r *rendering) {
 	byPlace := make(map[string]*resource, len(r.team.Outputs)+len(r.mine.Outputs))
 	find := func(record plan.Record) *resource {
-		place := record.Slot
-		place.Path = u.realPath(place.Path)
+		place := u.realSlot(record.Slot)
 		key := place.String()
 		found := byPlace[key]
 		if found == nil {
@@ -62,6 +61,9 @@ func (u *run) gather(r *rendering) {
 	for address, locked := range u.lock.pins {
 		for _, written := range locked.Outputs {
 			if readers, format := apps.Readers(address, written.Slot); readers != nil && !u.User && address.Kind().CheckName(address.Name()) == nil {
+				if applied := u.applied[address]; applied != nil {
+					readers = slices.DeleteFunc(readers, func(name string) bool { return !slices.Contains(applied.Apps, name) })
+				}
 				found := find(plan.Record{Slot: written.Slot, Address: address, Apps: readers, Holder: plan.Holder{Format: format}})
 				found.Locked = append(found.Locked, written.Digest)
 			}
@@ -76,16 +78,29 @@ func (u *run) gather(r *rendering) {
 		held[string(imported.Address)+u.realPath(imported.Slot.Path)] = true
 	}
 	u.next.waiting, u.next.taken = waiting, taken
+	// The lock names an imported entry's slot before loadout has written it. Once its block is gone, it is the user's again.
+	theirs := map[*resource]bool{}
+	for _, imported := range u.imports {
+		if res := byPlace[u.realSlot(imported.Slot).String()]; res != nil && res.Want == nil && len(res.Records) == 0 {
+			theirs[res] = true
+		}
+	}
 	sources := u.localSources()
 	u.resources = slices.DeleteFunc(u.resources, func(res *resource) bool {
 		// What is installed of an item whose source failed stays as it is.
 		item := u.items[res.Address]
-		return item != nil && item.Failure != "" || len(held) > 0 && held[string(res.Address)+res.path] || !u.admit(res, sources)
+		return item != nil && item.Failure != "" || theirs[res] || len(held) > 0 && held[string(res.Address)+res.path] || !u.admit(res, sources)
 	})
 	slices.SortFunc(u.resources, func(a, b *resource) int {
 		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Slot.Path, b.Slot.Path), slices.Compare(a.Slot.Key, b.Slot.Key),
 			cmp.Compare(a.Slot.Member, b.Slot.Member))
 	})
+}
+
+// realSlot is a slot with the links in its path followed.
+func (u *run) realSlot(slot spec.Slot) spec.Slot {
+	slot.Path = u.realPath(slot.Path)
+	return slot
 }
 
 // records is what state has, then what an interrupted apply meant to write.

@@ -109,7 +109,7 @@ func (t *transaction) addGeneration() error {
 		Cause: t.cause(), Revision: t.Revision, Changed: map[plan.Action][]spec.Address{},
 	}}
 	for address, action := range t.plan.Actions() {
-		if !action.Stops() {
+		if !action.Stops() && address != plan.LocalAddress {
 			snapshot.Changed[action] = append(snapshot.Changed[action], address)
 		}
 	}

@@ -75,7 +75,10 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 	}
 	// An absent manifest is not an empty one, which would remove everything.
 	if documents == nil || documents[0].Name == spec.LocalFile {
-		return nil, fmt.Errorf("%w in %s; restore it, or run loadout init%s", ErrNoManifest, r.Dir, r.Flag())
+		if isThere(r.Store().InventoryPath()) {
+			return nil, fmt.Errorf("%w in %s; restore it, or run loadout destroy%s to remove what it installed", ErrNoManifest, r.Dir, r.Flag())
+		}
+		return nil, fmt.Errorf("%w in %s; run loadout init%s to start one", ErrNoManifest, r.Dir, r.Flag())
 	}
 	if last := documents[len(documents)-1]; last.Name == spec.LocalFile {
 		// It may write outside the project, so it must not come from other people.

@@ -35,9 +35,7 @@ func (u *run) yieldToPeers(byPlace map[string]*resource) {
 	for store, name := range u.peers() {
 		inventory, _ := store.Inventory(u.files) // Damaged state is reported with its own manifest.
 		for _, record := range inventory.Records {
-			place := record.Slot
-			place.Path = u.realPath(place.Path)
-			switch res := byPlace[place.String()]; {
+			switch res := byPlace[u.realSlot(record.Slot).String()]; {
 			case res == nil:
 			case res.Want == nil:
 				theirs[res] = true

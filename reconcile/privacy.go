@@ -6,15 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/reconcile/plan"
+
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
-
-// localAddress stands for the local manifest itself, which git is told to ignore.
-const localAddress spec.Address = "local"
 
 // privacy keeps personal entries out of what git shares.
 type privacy struct {
@@ -116,8 +115,8 @@ func (p *privacy) exclusions(outputs []app.Output) []app.Output {
 		lines[key]["/"+worktree.EscapeGlob(tree.Relative(path))] = true
 	}
 	if p.u.hasLocal() {
-		hide(localAddress, spec.Slot{Path: spec.LocalFile})
-		hide(localAddress, spec.Slot{Path: spec.LocalLockFile})
+		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalFile})
+		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalLockFile})
 	}
 	for _, output := range outputs {
 		if output.Site.Holds(output.Slot.Path) {

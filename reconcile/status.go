@@ -155,7 +155,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 	status := &Status{Format: 1, Items: []*ItemStatus{}, Warnings: u.plan.Warnings, Plan: u.plan, Watch: watch, Followed: r.followed()}
 	if back := u.inventory.RolledBack; u.heldByRollback() {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
-			"rolled back to generation %d; watch holds off until the manifest changes or you run apply", back.To))
+			"rolled back to generation %d; %s", back.To, u.untilWhen()))
 	}
 	if status.Updates, err = u.updateStatus(); err != nil {
 		status.Warnings = append(status.Warnings, err.Error())
@@ -201,7 +201,7 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 		}
 	}
 	for _, change := range u.plan.Changes {
-		if change.Address != plan.LockAddress {
+		if change.Address != plan.LockAddress && (change.Address != plan.LocalAddress || change.Action.Stops()) {
 			of(change.Address).note(change)
 		}
 	}

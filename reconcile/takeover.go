@@ -24,7 +24,11 @@ func (u *run) takeovers() (now, waiting []state.Import) {
 		}
 		if lacking := u.lacking(item, imported); lacking != "" {
 			waiting, held[[2]string{string(item.Address), imported.Slot.Path}] = append(waiting, imported), true
-			u.warn("%s: its entry in %s stays as it is until %s", item.Address, imported.Slot.Path, lacking)
+			holds := ""
+			if slices.ContainsFunc(imported.Needs, func(need state.Need) bool { return need.Check != "" }) {
+				holds = ", token included,"
+			}
+			u.warn("%s: its entry in %s stays as it is%s until %s", item.Address, imported.Slot.Path, holds, lacking)
 		} else {
 			replaced = append(replaced, imported)
 		}

@@ -72,6 +72,14 @@ func (u *run) heldByRollback() bool {
 	return back.To != 0 && back.Declared == u.Declared(u.files) && u.inventory.Dir == u.Dir
 }
 
+// untilWhen says what ends the hold of a rollback.
+func (r *Reconciler) untilWhen() string {
+	if r.From != "" {
+		return "watch holds off until there is a new commit or you run apply" + r.Flag()
+	}
+	return "watch holds off until the manifest changes or you run apply" + r.Flag()
+}
+
 // onlyStopped reports whether there is nothing to write once the stopped items are skipped.
 func (u *run) onlyStopped() bool {
 	return !u.plan.NeedsConsent() && len(u.staleLocks()) == 0 && u.stateHolds()

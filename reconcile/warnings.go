@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/reconcile/plan"
@@ -61,6 +62,20 @@ func (u *run) warnOfIgnoredSources(items []*spec.Item, renderer *app.Renderer) {
 	}
 }
 
+// warnOfDoubles finds the rules that an app reads at their source, and once more in a file that is written for another app.
+func (u *run) warnOfDoubles(renderer *app.Renderer) {
+	for _, output := range renderer.Outputs {
+		item := u.items[output.Address]
+		if item == nil || item.LocalPath == "" || output.Slot.Form != spec.Region || output.Switch {
+			continue
+		}
+		source := spec.Slot{Form: spec.WholeFile, Path: u.display(item.LocalPath)}
+		if readers, _ := renderer.Apps.Only(output.Apps).Readers(item.Address, source); readers != nil && item.Globs == nil {
+			renderer.Notice(item.Address, "%s reads its source as well as %s, and so gets it twice; move the source to a folder such as rules/", strings.Join(readers, ", "), output.Slot.Path)
+		}
+	}
+}
+
 // warnOfLosses says where destroy takes more than a user may expect.
 func (u *run) warnOfLosses() {
 	var earlier []spec.Address
@@ -82,6 +97,10 @@ func (u *run) warnOfLosses() {
 			spec.Join(slices.Compact(earlier), ", "))
 	}
 	if tracked {
-		u.warn("git tracks files that this changes, so a commit removes their content for the whole team; to remove only your own entries, delete %s and run apply", spec.LocalFile)
+		instead := ""
+		if u.exists(spec.LocalFile) {
+			instead = "; to remove only your own entries, delete " + spec.LocalFile + " and run apply"
+		}
+		u.warn("git tracks files that this changes, so a commit removes their content for the whole team%s", instead)
 	}
 }

@@ -71,7 +71,9 @@ func Parse(format Format, data []byte) (*Document, error) {
 	default:
 		err = fmt.Errorf("unknown format %q", format)
 	}
-	if err != nil {
+	if _, merge := errors.AsType[*MergeError](err); merge {
+		return nil, err
+	} else if err != nil {
 		return nil, cmp.Or(mergeError(d.src), err)
 	}
 	return d, nil

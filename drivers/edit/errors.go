@@ -22,23 +22,6 @@ type MarkerError struct {
 
 func (e *MarkerError) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Cause) }
 
-// MergeError reports a file that cannot be read, and in which git has left a conflict.
-type MergeError struct{ Line int }
-
-func (e *MergeError) Error() string {
-	return fmt.Sprintf("%d: git has left merge markers in it", e.Line)
-}
-
-func mergeError(src []byte) error {
-	number := 0
-	for line := range bytes.Lines(src) {
-		if number++; bytes.HasPrefix(line, []byte("<<<<<<< ")) {
-			return &MergeError{number}
-		}
-	}
-	return nil
-}
-
 func errorAt(src []byte, offset int, format string, args ...any) error {
 	return &SyntaxError{Line: lineOf(src, offset), Cause: fmt.Sprintf(format, args...)}
 }

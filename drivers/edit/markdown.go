@@ -133,7 +133,7 @@ func (d *Document) parseMarkdown() error {
 		body := mapLines(string(d.src[m.end:marks[i].start]), unescapeMarker)
 		d.root.adopt(&node{name: m.name, value: body, from: m.start, start: m.end, end: marks[i].start})
 	}
-	return nil
+	return d.unmergedRegions()
 }
 
 // mapLines applies f to each line, and returns them with LF between and none after.

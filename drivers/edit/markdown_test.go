@@ -2,6 +2,7 @@ package edit
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -49,6 +50,26 @@ func TestBrokenMarkers(t *testing.T) {
 		_, err := Parse(Markdown, []byte(data))
 		if bad, ok := errors.AsType[*MarkerError](err); !ok || bad.Error() != want {
 			t.Errorf("%q: got %v, want %s", data, err, want)
+		}
+	}
+}
+
+func TestOnlyAConflictAroundRegionsIsAFault(t *testing.T) {
+	const conflict = "<<<<<<< HEAD\n%s=======\n%s>>>>>>> other\n"
+	region := func(name, text string) string {
+		return "<!-- loadout:begin " + name + " -->\n" + text + "<!-- loadout:end " + name + " -->\n"
+	}
+	example := fmt.Sprintf(conflict, "ours\n", "theirs\n")
+	for text, fault := range map[string]bool{
+		example + "\n" + region("a", "A\n") + "\n" + example: false,
+		region("a", example): false,
+		region("a", "<<<<<<< HEAD\n") + "\n" + region("b", ">>>>>>> other\n"):    false,
+		"Text\n" + fmt.Sprintf(conflict, region("a", "A\n"), region("b", "B\n")): true,
+		"Text\n" + fmt.Sprintf(conflict, "mine\n", region("b", "B\n")):           true,
+	} {
+		_, err := Parse(Markdown, []byte(text))
+		if merge, is := errors.AsType[*MergeError](err); is != fault || !is && err != nil || is && merge.Line != 2 {
+			t.Errorf("%q: %v", text, err)
 		}
 	}
 }

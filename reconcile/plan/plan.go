@@ -44,6 +44,9 @@ type Plan struct {
 // LockAddress is the address of a change to the lock alone.
 const LockAddress spec.Address = "lock"
 
+// LocalAddress stands for the local manifest itself, which git is told to ignore. It is no item.
+const LocalAddress spec.Address = "local"
+
 // Change is what happens to one slot of one item.
 type Change struct {
 	Address spec.Address `json:"address"`

@@ -132,10 +132,14 @@ func (s *session) ask(ctx context.Context, question string) (string, error) {
 	if err := errors.Join(s.out.Flush(), s.err.Prompt(question)); err != nil {
 		return "", err
 	}
-	return interruptible(ctx, func() (string, error) {
+	reply, err := interruptible(ctx, func() (string, error) {
 		text, _ := bufio.NewReader(s.In).ReadString('\n') // The end of input is an empty answer.
 		return strings.TrimSpace(text), nil
 	})
+	if err != nil {
+		s.err.Lines([]string{""}) // The cursor is still behind the question.
+	}
+	return reply, err
 }
 
 // readInput takes standard input to its end, or up to limit bytes.

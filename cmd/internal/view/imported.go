@@ -1,6 +1,8 @@
 package view
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +56,11 @@ func (v *View) Imported(imported *declare.Imported) {
 		v.line(plain, "The apps have nothing to import into %s.", imported.Manifest)
 	} else {
 		v.end()
-		v.line(green, "Imported %s into %s.", count(len(imported.Items), "item"), imported.Manifest)
+		local := ""
+		if mine := len(slices.DeleteFunc(slices.Clone(imported.Items), func(item declare.Importable) bool { return !item.Local })); mine > 0 {
+			local = fmt.Sprintf(" Of these, %d went to %s.", mine, spec.LocalFile)
+		}
+		v.line(green, "Imported %s into %s.%s", count(len(imported.Items), "item"), imported.Manifest, local)
 	}
 	if imported.AddedApps != nil {
 		v.line(plain, "Added to its apps: %s.", strings.Join(imported.AddedApps, ", "))

@@ -253,8 +253,11 @@ func (v *View) diffLine(prefix, line string) {
 // tally counts a plan's items by verb, in words such as "2 to create".
 func tally(p *plan.Plan, words map[string]string) []string {
 	counts := map[string]int{}
-	for _, g := range grouped(p.Changes, func(plan.Change) bool { return true }) {
-		counts[g.verb()]++
+	groups := grouped(p.Changes, func(plan.Change) bool { return true })
+	for _, g := range groups {
+		if g[0].Address != plan.LocalAddress || len(groups) == 1 || plan.Sum(g).Stops() {
+			counts[g.verb()]++
+		}
 	}
 	var parts []string
 	for _, verb := range []string{"create", "update", "remove", "disable", "adopt", "approve", "conflict", "blocked"} {
