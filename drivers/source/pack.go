@@ -24,12 +24,14 @@ func Pack(dir string, omit []string, maxMB int) (data []byte, files int, err err
 		root, err := folder.root()
 		return packableNode{root, omit}, err
 	}}
-	tree, err := packable.Tree("", Limits{Files: maxEntries, Bytes: int64(max(PackedMB, maxMB)) << 20})
+	walked := &walk{snapshot: packable, limits: Limits{Files: maxEntries, Bytes: int64(max(PackedMB, maxMB)) << 20}}
+	tree, err := packable.tree(walked)
 	if err != nil {
 		return nil, 0, err
 	}
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
+	const perEntry = 512 // Its two headers, with a long name.
+	out := bytes.NewBuffer(make([]byte, 0, walked.bytes+perEntry*int64(len(tree))))
+	archive := zip.NewWriter(out)
 	for _, file := range tree {
 		if err := packFile(archive, file); err != nil {
 			return nil, 0, err

@@ -31,18 +31,18 @@ const (
 // Tree returns the files under dir, sorted. It reads no content until the whole
 // tree has passed the limits.
 func (s *Snapshot) Tree(dir string, limits Limits) (spec.Tree, error) {
-	return s.tree(walk{snapshot: s, limits: limits, top: dir})
+	return s.tree(&walk{snapshot: s, limits: limits, top: dir})
 }
 
 // Usable is Tree without the entries that Tree would refuse, such as submodules
 // and links that lead out. refused gives the reason for each, by its path under dir.
 func (s *Snapshot) Usable(dir string, limits Limits) (tree spec.Tree, refused map[string]error, err error) {
 	refused = map[string]error{}
-	tree, err = s.tree(walk{snapshot: s, limits: limits, top: dir, refused: refused})
+	tree, err = s.tree(&walk{snapshot: s, limits: limits, top: dir, refused: refused})
 	return tree, refused, err
 }
 
-func (s *Snapshot) tree(w walk) (spec.Tree, error) {
+func (s *Snapshot) tree(w *walk) (spec.Tree, error) {
 	at, err := s.findDir(w.top)
 	if err != nil {
 		return nil, err

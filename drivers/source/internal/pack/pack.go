@@ -109,27 +109,12 @@ func (p *Pack) load(i int32) ([]byte, error) {
 	}
 	data, err := p.collect(i, func(w io.Writer) error { return p.expand(w, i) })
 	if err == nil {
-		p.keep(i, data, p.endOf(i))
+		p.keep(i, data)
 	}
 	return data, err
 }
 
-// endOf is about where an object's compressed bytes end.
-func (p *Pack) endOf(i int32) int64 {
-	if int(i)+1 < len(p.objects) {
-		return p.objects[i+1].offset
-	}
-	return p.objects[i].offset
-}
-
-// keep takes no room on disk for a picture or the like, which the pack holds as it is.
-func (p *Pack) keep(i int32, data []byte, end int64) {
-	room := p.room
-	if o := p.objects[i]; o.base == noBase && end-o.offset >= o.size {
-		room = -1
-	}
-	p.memory.put(p.firstKey+int64(i), data, room)
-}
+func (p *Pack) keep(i int32, data []byte) { p.memory.put(p.firstKey+int64(i), data, p.room) }
 
 // collect returns what write produces as the content of object i.
 func (p *Pack) collect(i int32, write func(io.Writer) error) ([]byte, error) {

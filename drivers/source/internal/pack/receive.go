@@ -151,7 +151,7 @@ func (r *receiver) scan(counted *countingReader) error {
 		if err := errors.Join(r.spend(o.size), z.start(in)); err != nil {
 			return err
 		}
-		if err := r.scanContent(z, i, position); err != nil {
+		if err := r.scanContent(z, i); err != nil {
 			return err
 		}
 	}
@@ -192,7 +192,7 @@ func (r *receiver) readHeader(in *bufio.Reader, i int32) (object, error) {
 	return o, err
 }
 
-func (r *receiver) scanContent(z *inflater, i int32, position func() int64) error {
+func (r *receiver) scanContent(z *inflater, i int32) error {
 	o := &r.objects[i]
 	if o.base != noBase {
 		return z.copyAll(io.Discard, o.size)
@@ -203,7 +203,7 @@ func (r *receiver) scanContent(z *inflater, i int32, position func() int64) erro
 	}
 	data, err := r.collect(i, write)
 	if err == nil {
-		r.keep(i, data, position())
+		r.keep(i, data)
 	}
 	return err
 }
@@ -279,7 +279,7 @@ func (r *receiver) resolve(delta, on int32, base held) (result held, err error) 
 		}
 		data, err := r.collect(delta, write)
 		if result.ReaderAt = bytes.NewReader(data); err == nil {
-			r.keep(delta, data, r.endOf(delta))
+			r.keep(delta, data)
 		}
 		return err
 	})
