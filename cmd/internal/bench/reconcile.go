@@ -29,10 +29,11 @@ func reconcileSuite(s *session) {
 	results := map[cell]sample{}
 	t := table{{"Workload (servers, skills, rules)", "Tool", "Run", "Seconds", "CPU seconds", "Peak MB"}}
 	for _, z := range choose(s.sizes, sizes) {
-		tools := []reconciler{loadout}
-		if !z.alone {
-			tools = append(tools, peers...)
+		// The shapes suite has this workload at every size.
+		if z.alone {
+			continue
 		}
+		tools := append([]reconciler{loadout}, peers...)
 		s.reconcile(z, tools, results)
 		for _, tool := range tools {
 			for _, step := range []string{cold, unchanged, planCheck} {
@@ -161,15 +162,8 @@ func peerTargets(results map[cell]sample) []target {
 func reconcileTargets(results map[cell]sample) []target {
 	targets := peerTargets(results)
 	for _, step := range []string{cold, unchanged, planCheck} {
-		large, ok := results[cell{"large", loadout.program, step}]
-		if !ok {
-			continue
-		}
-		targets = append(targets, target{"large, " + step + ": peak MB", large.PeakMB, 100})
-		if huge, ok := results[cell{"huge", loadout.program, step}]; ok {
-			targets = append(targets,
-				target{"huge, " + step + ": time / large", huge.Seconds / large.Seconds, 12},
-				target{"huge, " + step + ": memory / large", huge.PeakMB / large.PeakMB, 12})
+		if large, ok := results[cell{"large", loadout.program, step}]; ok {
+			targets = append(targets, target{"large, " + step + ": peak MB", large.PeakMB, 100})
 		}
 	}
 	return targets

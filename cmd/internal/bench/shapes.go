@@ -30,6 +30,7 @@ const (
 var life = []step{
 	{cold, "apply --yes", "Applied"},
 	{unchanged, "apply --yes", "No changes"},
+	{planCheck, "plan --check", "No changes"},
 	{"plan --out", "plan --out ../saved.plan", "No changes"},
 	{"status", "status", "skill.skill-0000"},
 	{listPage, "", ""},
@@ -65,11 +66,8 @@ func shapesSuite(s *session) {
 	s.check(err)
 	s.check(os.Symlink(self, filepath.Join(s.rig.Scratch, "bin", echoProgram)))
 	for _, z := range choose(s.shapes, shapes) {
-		results := map[cell]sample{}
-		for _, size := range choose(s.sizes, sizes) {
-			log.Printf("shapes: %s, %s", z, size)
-			s.liveThrough(z, size, peers, results)
-		}
+		log.Printf("shapes: %s", z)
+		results := s.liveThrough(z, peers)
 		t := table{{"Command", "Small, s", "Large, s", "Huge, s", "Large, MB", "Huge / large: time", "CPU", "Memory"}}
 		var targets []target
 		for _, st := range life {
@@ -103,40 +101,47 @@ func worst(kept []target, next target) []target {
 	return []target{next}
 }
 
-// liveThrough adds the medians of one shape at one size to results.
-func (s *session) liveThrough(z shape, size size, peers []reconciler, results map[cell]sample) {
-	dir := s.workDir(z.name + "-" + size.name)
-	remote := gittest.Serve(s, dir, gittest.Options{TLS: true})
-	defer remote.Close()
-	in := z.build(s, dir, remote.URL, scales[size.name])
-	tools := []reconciler{loadout}
-	if in.declared == nil && !size.alone {
-		tools = append(tools, peers...)
-	}
+// liveThrough gives the medians of one shape. Its sizes take turns as the tools
+// do, so that a slow spell of the machine does not pass for growth.
+func (s *session) liveThrough(z shape, peers []reconciler) map[cell]sample {
+	var cells []cell
 	var trials []func() map[string]sample
-	for _, tool := range tools {
-		trials = append(trials, func() map[string]sample {
-			box := s.sandbox(dir, remote.Env()...)
-			for _, files := range in.project(tool) {
-				s.check(files.Write(box.Dir))
-			}
-			if tool.program == loadout.program {
-				return s.live(box, in, dir)
-			}
-			samples := map[string]sample{cold: s.measure(box, tool.install...), unchanged: s.measure(box, tool.install...)}
-			s.verifyInstalled(tool, in.installs, box.Dir)
-			return samples
-		})
+	for _, size := range choose(s.sizes, sizes) {
+		dir := s.workDir(z.name + "-" + size.name)
+		remote := gittest.Serve(s, dir, gittest.Options{TLS: true})
+		in := z.build(s, dir, remote.URL, scales[size.name])
+		tools := []reconciler{loadout}
+		if in.declared == nil && !size.alone {
+			tools = append(tools, peers...)
+		}
+		for _, tool := range tools {
+			cells = append(cells, cell{size: size.name, tool: tool.program})
+			trials = append(trials, func() map[string]sample { return s.trial(tool, s.sandbox(dir, remote.Env()...), in, dir) })
+		}
 	}
+	results := map[cell]sample{}
 	for i, runs := range rounds(s.runs, trials) {
 		for name := range runs[0] {
 			var all []sample
 			for _, run := range runs {
 				all = append(all, run[name])
 			}
-			results[cell{size.name, tools[i].program, name}] = medianSample(all)
+			results[cell{cells[i].size, cells[i].tool, name}] = medianSample(all)
 		}
 	}
+	return results
+}
+
+func (s *session) trial(tool reconciler, box rig.Sandbox, in input, dir string) map[string]sample {
+	for _, files := range in.project(tool) {
+		s.check(files.Write(box.Dir))
+	}
+	if tool.program == loadout.program {
+		return s.live(box, in, dir)
+	}
+	samples := map[string]sample{cold: s.measure(box, tool.install...), unchanged: s.measure(box, tool.install...)}
+	s.verifyInstalled(tool, in.installs, box.Dir)
+	return samples
 }
 
 func (s *session) live(box rig.Sandbox, in input, dir string) map[string]sample {

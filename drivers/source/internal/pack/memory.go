@@ -18,6 +18,8 @@ const (
 	maxUnasked = 128 << 20
 	// writeSize is how much goes to the scratch file at a time.
 	writeSize = 256 << 10
+	// maxRecent is the largest object to hold on to after it has come back from there.
+	maxRecent = 32 << 10
 )
 
 // Memory spares any number of packs from inflating an object again. What does
@@ -26,6 +28,8 @@ const (
 type Memory struct {
 	dir   string
 	packs atomic.Int64
+	// recent serves the steps that read a skill twice in a row. Neighbouring keys take neighbouring places.
+	recent [256]atomic.Pointer[keyed]
 
 	mu     sync.Mutex
 	inRAM  map[int64][]byte
@@ -36,6 +40,11 @@ type Memory struct {
 	pending []byte
 	written int64
 	broken  bool
+}
+
+type keyed struct {
+	key  int64
+	data []byte
 }
 
 // NewMemory returns an empty Memory whose scratch file would be in dir. The caller closes it.
@@ -91,6 +100,10 @@ func (m *Memory) flush(more []byte) (err error) {
 }
 
 func (m *Memory) get(key, size int64) ([]byte, bool) {
+	recent := &m.recent[uint8(key)]
+	if last := recent.Load(); last != nil && last.key == key {
+		return last.data, true
+	}
 	m.mu.Lock()
 	data, ok := m.inRAM[key]
 	at, stored := m.onDisk[key]
@@ -104,5 +117,8 @@ func (m *Memory) get(key, size int64) ([]byte, bool) {
 	}
 	data = make([]byte, size)
 	_, err := file.ReadAt(data, at)
+	if err == nil && size <= maxRecent {
+		recent.Store(&keyed{key, data})
+	}
 	return data, err == nil
 }
