@@ -94,6 +94,9 @@ func Edit(document Document) (*Editor, error) {
 
 func (e *Editor) parse(text string) (*hclsyntax.Body, error) {
 	data := []byte(text + "\n")
+	if body := parsePieces(e.name, data); body != nil {
+		return body, nil
+	}
 	if tooDeep(data) {
 		return nil, fmt.Errorf("%s: brackets may nest %d deep", e.name, maxNesting)
 	}

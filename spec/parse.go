@@ -28,7 +28,10 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		p.Add(top, "Unfinished merge", "The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
 		return nil
 	}
-	if tooDeep(data) {
+	// A heredoc on the last line needs a newline after its marker.
+	ended := append(data[:len(data):len(data)], '\n')
+	body := parsePieces(name, ended)
+	if body == nil && tooDeep(data) {
 		p.Add(top, "Nested too deeply", "Brackets and operators may nest %d deep.", maxNesting)
 		return nil
 	}
@@ -36,8 +39,10 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		p.Sources = map[string][]byte{}
 	}
 	p.Sources[name] = data
-	// A heredoc on the last line needs a newline after its marker.
-	file, diagnostics := hclsyntax.ParseConfig(append(data[:len(data):len(data)], '\n'), name, hcl.InitialPos)
+	if body != nil {
+		return body
+	}
+	file, diagnostics := hclsyntax.ParseConfig(ended, name, hcl.InitialPos)
 	if diagnostics.HasErrors() {
 		// The parser takes the text that follows for code, and complains of that.
 		if at := regexp.MustCompile(`(?m)=[ \t]*<<-?[\w-]+([ \t]+)$`).FindSubmatchIndex(data); at != nil {
