@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -29,7 +30,7 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		return nil
 	}
 	// A heredoc on the last line needs a newline after its marker.
-	ended := append(data[:len(data):len(data)], '\n')
+	ended := slices.Concat(data, []byte("\n"))
 	body := parsePieces(name, ended)
 	if body == nil && tooDeep(data) {
 		p.Add(top, "Nested too deeply", "Brackets and operators may nest %d deep.", maxNesting)
