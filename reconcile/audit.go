@@ -8,9 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/source"
-
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile/audit"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/edit"
-
 	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"

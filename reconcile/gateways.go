@@ -54,8 +54,9 @@ func distinctNeeds(servers []*spec.Item) []*spec.Item {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(servers, func(item *spec.Item) bool {
 		key := fmt.Sprint(item.Apps, slices.Collect(item.Server.References()), item.Server.URL != "", item.Server.CallTimeout)
-		defer func() { seen[key] = true }()
-		return seen[key]
+		again := seen[key]
+		seen[key] = true
+		return again
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/loadout/loadout/catalog/registry"
-
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/audit"
 	"github.com/loadout/loadout/reconcile/launch"

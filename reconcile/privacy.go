@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/reconcile/plan"
-
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/drivers/worktree"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )

@@ -4,11 +4,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/loadout/loadout/drivers/secret"
-
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/spec"
 )
 

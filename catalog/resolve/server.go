@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/source"
-
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
 )
 

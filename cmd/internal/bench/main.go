@@ -13,9 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/disk"
-
 	"github.com/loadout/loadout/cmd/internal/rig"
+	"github.com/loadout/loadout/drivers/disk"
 )
 
 var suites = map[string]func(*session){
