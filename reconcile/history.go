@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -117,7 +118,7 @@ func (t *transaction) addGeneration() error {
 		slices.Sort(addresses)
 	}
 	for _, name := range t.manifest.Files {
-		text, _ := spec.MaskTokens(t.manifest.Sources[name])
+		text, _ := detect.MaskTokens(t.manifest.Sources[name])
 		snapshot.Manifest = append(snapshot.Manifest, state.ManifestFile{Name: name, Text: string(text)})
 	}
 	dropped, err := store.SaveSnapshot(snapshot)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
 )
@@ -51,7 +52,7 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 		item.Warnings = append(item.Warnings, "always_allow has no effect outside the gateway, where each app does its own asking")
 	}
 	text, _ := json.Marshal(server) // Strings, lists and maps of them always encode.
-	if _, found := spec.MaskTokens(text); found {
+	if _, found := detect.MaskTokens(text); found {
 		return errors.New(`it holds a literal token, which would be copied into every app's file; write env("NAME") or secret("NAME") in its place`)
 	}
 	item.Server = &server

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -208,7 +209,7 @@ func expands(dialect spec.Dialect, text string) bool {
 // pair with a telling name, or a URL with a user, a query or a long random part.
 func mayHoldToken(text string) bool {
 	const telling = `(key|token|secret|pass|pwd|auth|bearer|credential)`
-	_, known := spec.MaskTokens([]byte(text))
+	_, known := detect.MaskTokens([]byte(text))
 	return known || pattern(`(?i)^-\S*`+telling+`|`+telling+`\w*"?[=: ]|://[^/\s]*@|://\S*(\?|/[\w-]{24})`).MatchString(text)
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/drivers/secret/detect"
 )
 
 const (
@@ -134,7 +134,7 @@ func (m *Masker) find(text []byte) []span {
 			add(span{from, from + len(form)})
 		}
 	}
-	if starred, found := spec.MaskTokens(text); found {
+	if starred, found := detect.MaskTokens(text); found {
 		for i := range text {
 			if starred[i] != text[i] {
 				add(span{i, i + 1})

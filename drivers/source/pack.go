@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -108,7 +109,7 @@ func refuseSecret(file string, data []byte) error {
 	if at := privateKey().FindIndex(data); at != nil {
 		return fmt.Errorf("%s:%d holds a private key; move it out of the folder", shown(file), line(at))
 	}
-	for _, at := range spec.FindTokens(data) {
+	for _, at := range detect.Tokens(data) {
 		// The keys in AWS's manuals end that way.
 		if !bytes.HasSuffix(data[:at[1]], []byte("EXAMPLE")) {
 			return fmt.Errorf("%s:%d holds what looks like an access token; replace it with a reference to a variable", shown(file), line(at))

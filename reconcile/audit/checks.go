@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/spec"
@@ -37,7 +38,7 @@ func (r *Report) fromLine(at Place, data []byte) []byte {
 // Tokens looks through a whole file for credentials of a well-known shape.
 // It passes over a line where Secrets has found one.
 func (r *Report) Tokens(file string, data []byte) {
-	tokens := spec.FindTokens(data)
+	tokens := detect.Tokens(data)
 	if tokens == nil {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/drivers/secret/detect"
 )
 
 // Severity is how much a finding matters. The words are SARIF's levels.
@@ -88,7 +88,7 @@ func NewReport() *Report { return &Report{Format: 1, Findings: []Finding{}} }
 
 // Add records a finding.
 func (r *Report) Add(rule Rule, at Place, message, next string) {
-	masked, _ := spec.MaskTokens([]byte(message))
+	masked, _ := detect.MaskTokens([]byte(message))
 	r.Findings = append(r.Findings, Finding{rule.ID, rule.Severity, at, string(masked), next})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/sign"
 	"github.com/loadout/loadout/spec"
 )
@@ -26,7 +27,7 @@ type Violation struct {
 }
 
 func (v *Violation) Error() string {
-	text, _ := spec.MaskTokens(fmt.Appendf(nil, "%s: %s; %s", v.Rule, v.What, v.Next))
+	text, _ := detect.MaskTokens(fmt.Appendf(nil, "%s: %s; %s", v.Rule, v.What, v.Next))
 	return string(text)
 }
 

@@ -59,7 +59,7 @@ func Open(r *reconcile.Reconciler) (*Draft, error) {
 		d.From = "."
 	}
 	if read == nil {
-		apps := detect(r.Host, r.Dir)
+		apps := appsInUse(r.Host, r.Dir)
 		if apps == nil {
 			apps = usualApps()
 		}

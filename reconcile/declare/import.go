@@ -141,7 +141,7 @@ func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*su
 	if err := s.apps.Check(only); only != "" && err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Concat([]string{only}, s.apps.Only(s.chosen()).Names(), detect(r.Host, r.Dir), s.apps.Names()) {
+	for _, name := range slices.Concat([]string{only}, s.apps.Only(s.chosen()).Names(), appsInUse(r.Host, r.Dir), s.apps.Names()) {
 		s.rank[name] = cmp.Or(s.rank[name], len(s.rank)+1)
 	}
 	for _, item := range d.manifest.Items {

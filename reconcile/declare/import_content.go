@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
@@ -108,7 +109,7 @@ const ownFeatures = "%s is left out, since it uses settings or syntax of its own
 func (c *appContent) identifyText(data []byte) (problem string) {
 	item := c.item
 	switch front, _ := source.SplitFrontMatter(spec.PlainText(data)); {
-	case spec.FindTokens(data) != nil:
+	case detect.Tokens(data) != nil:
 		return "%s is left out, since it holds a token, which would be copied to other apps; remove that, then run import again"
 	case c.kind == spec.KindRule && item.Globs == nil && !alwaysOn(c.rule, front):
 		return "%s is left out, since its app loads it only on demand, and as a declared rule it would always be on"

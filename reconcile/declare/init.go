@@ -57,7 +57,7 @@ func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
 		}
 	}
 	if apps == nil {
-		started.Apps = detect(host, dir)
+		started.Apps = appsInUse(host, dir)
 		if started.Detected = started.Apps != nil; !started.Detected {
 			started.Apps = usualApps()
 		}
@@ -75,8 +75,8 @@ func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
 	return started, err
 }
 
-// detect lists the apps that have left a sign in the project or on the machine.
-func detect(host spec.Host, dir string) []string {
+// appsInUse lists the apps that have left a sign in the project or on the machine.
+func appsInUse(host spec.Host, dir string) []string {
 	var names []string
 	for _, a := range app.Builtin {
 		if slices.ContainsFunc(a.Signs, func(sign string) bool {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
@@ -123,7 +124,7 @@ func (p *Pending) Diff() string {
 	delete(now, spec.LocalLockFile)
 	var diff string
 	for _, name := range keysOfBoth(now, applied) {
-		text, _ := spec.MaskTokens(spec.PlainText(now[name]))
+		text, _ := detect.MaskTokens(spec.PlainText(now[name]))
 		diff += plan.TextDiff(name, applied[name], string(text))
 	}
 	return diff

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/reconcile/supervise"
-	"github.com/loadout/loadout/spec"
 )
 
 // notice is a condition that lasts. It is logged when it begins, not on every pass.
@@ -23,7 +23,7 @@ func describe(err error) string {
 	if err == nil {
 		return ""
 	}
-	text, _ := spec.MaskTokens([]byte(err.Error()))
+	text, _ := detect.MaskTokens([]byte(err.Error()))
 	return string(text)
 }
 

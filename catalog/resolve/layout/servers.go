@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -121,7 +122,7 @@ func check(s *spec.Server) error {
 		fault = errors.New("its url is neither http nor https")
 	}
 	text, _ := json.Marshal(s) // Strings, lists and maps of them always encode.
-	if _, found := spec.MaskTokens(text); found {
+	if _, found := detect.MaskTokens(text); found {
 		fault = errors.New("it holds a literal token, which would be copied into every app's file")
 	}
 	return fault

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -51,7 +52,7 @@ func (v *View) excerpt(source []byte, at hcl.Range) {
 	start := min(at.Start.Byte, len(source))
 	first := bytes.LastIndexByte(source[:start], '\n') + 1
 	line, _, _ := bytes.Cut(source[first:], []byte("\n"))
-	line, _ = spec.MaskTokens(bytes.ReplaceAll(line, []byte("\t"), []byte(" ")))
+	line, _ = detect.MaskTokens(bytes.ReplaceAll(line, []byte("\t"), []byte(" ")))
 	for _, match := range credentials().FindAllSubmatchIndex(line, -1) {
 		for i := max(match[2], match[4]); i < max(match[3], match[5]); i++ {
 			line[i] = '*'

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/declare"
 	"github.com/loadout/loadout/spec"
 )
@@ -32,7 +33,7 @@ var errMasked = errors.New("the asterisks stand for a token, which this page doe
 // typed reads a field that was drawn with the text was. A page masks tokens, and a mask must not be saved in a token's place.
 func typed(r *http.Request, field, was string) (string, error) {
 	now := string(spec.PlainText([]byte(r.PostFormValue(field))))
-	switch masked, found := spec.MaskTokens([]byte(was)); {
+	switch masked, found := detect.MaskTokens([]byte(was)); {
 	case now == string(masked):
 		return was, nil
 	case found && strings.Contains(now, "********"):

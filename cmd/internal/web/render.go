@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
@@ -55,7 +56,7 @@ func (b *board) page(load func(*http.Request) (name string, data any, err error)
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
-		masked, _ := spec.MaskTokens(out.Bytes())
+		masked, _ := detect.MaskTokens(out.Bytes())
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = w.Write(masked) // The browser has gone.
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -84,7 +85,7 @@ func (f *Found) addEntry(e entry) error {
 		parsed.Notes = append(parsed.Notes, "left out, since the manifest has no such setting: "+strings.Join(parsed.Left, ", "))
 	}
 	for _, note := range parsed.Notes {
-		text, _ := spec.MaskTokens([]byte(note))
+		text, _ := detect.MaskTokens([]byte(note))
 		f.Notes = append(f.Notes, server.Name+": "+string(text)+".")
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/spec"
 )
@@ -41,7 +42,7 @@ func (s Server) Redefined(definition spec.Server) Server {
 // newServer tidies a definition. Without a label, it derives the name.
 func newServer(label string, pasted spec.Server) Server {
 	s := Server{pasted: pasted}
-	if _, token := spec.MaskTokens([]byte(label)); token {
+	if _, token := detect.MaskTokens([]byte(label)); token {
 		label = ""
 	}
 	if label == "" || strings.ContainsAny(label, "/@") {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -98,7 +99,7 @@ func remote(address spec.Value) spec.Server {
 // hasCredentials reports whether a source's URL grants access. A source takes
 // no references, so nothing can stand in for them.
 func hasCredentials(address string) bool {
-	if _, token := spec.MaskTokens([]byte(address)); token {
+	if _, token := detect.MaskTokens([]byte(address)); token {
 		return true
 	}
 	u, err := url.Parse(address)

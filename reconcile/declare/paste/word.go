@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
 )
@@ -19,7 +20,7 @@ func detectWord(word string) (Found, error) {
 	if spec.HasAnyPrefix(strings.ToLower(word), "https://", "http://") {
 		return detectURL(word)
 	}
-	if _, token := spec.MaskTokens([]byte(word)); token {
+	if _, token := detect.MaskTokens([]byte(word)); token {
 		return Found{}, errors.New("this looks like a token; paste the command line or JSON that uses it")
 	}
 	prefix, rest, hasPrefix := strings.Cut(word, ":")
@@ -180,6 +181,6 @@ func repository(address string) (Found, error) {
 
 // masked keeps a token out of an error that quotes the input.
 func masked(err error) error {
-	text, _ := spec.MaskTokens([]byte(err.Error()))
+	text, _ := detect.MaskTokens([]byte(err.Error()))
 	return errors.New(string(text))
 }

@@ -3,11 +3,19 @@ package tidy
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/loadout/loadout/spec"
 )
+
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
 var (
 	npmPackage  = pattern(`^((?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*)(?:@([\w.^~+-]+))?$`)

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -50,18 +51,20 @@ func Secrets(name string, s spec.Server) (spec.Server, []Moved) {
 		m.values[variable] = nil
 	}
 	// Variables go first, so that they keep their names.
-	s.Env = m.each("env", s.Env, inVariable)
-	s.Headers = m.each("headers", s.Headers, inHeader)
-	s.URL = m.lift("url", s.URL, inText)
-	s.Command = m.lift("command", s.Command, func(text string) []span {
+	s.Env = m.each("env", s.Env, detect.InVariable)
+	s.Headers = m.each("headers", s.Headers, detect.InHeader)
+	s.URL = m.lift("url", s.URL, detect.InText)
+	s.Command = m.lift("command", s.Command, func(text string) []detect.Span {
 		if !strings.Contains(text, " ") {
 			return nil
 		}
-		return inText(text)
+		return detect.InText(text)
 	})
 	s.Package.RunnerArgs = m.arguments("runner_args", s.Package.RunnerArgs)
 	s.Args = m.arguments("args", s.Args)
-	s.OAuth.ClientSecret = m.lift("oauth.client_secret", s.OAuth.ClientSecret, func(text string) []span { return whole(text, "client_secret") })
+	s.OAuth.ClientSecret = m.lift("oauth.client_secret", s.OAuth.ClientSecret, func(text string) []detect.Span {
+		return []detect.Span{{End: len(text), Label: "client_secret"}}
+	})
 	return s, m.moved
 }
 
@@ -97,17 +100,6 @@ func Rebind(s spec.Server, to map[string]spec.Value) spec.Server {
 	})
 }
 
-// hole stands for a reference in the text that is searched.
-const hole = "\x00"
-
-// span is a stretch of text that has to go.
-type span struct {
-	start, end int
-	// label says what it is, and named that the label is already a variable's name.
-	label string
-	named bool
-}
-
 // mover takes the secrets out of one server.
 type mover struct {
 	server string
@@ -116,10 +108,10 @@ type mover struct {
 	moved  []Moved
 }
 
-func (m *mover) each(field string, table map[string]spec.Value, find func(name, text string) []span) map[string]spec.Value {
+func (m *mover) each(field string, table map[string]spec.Value, find func(name, text string) []detect.Span) map[string]spec.Value {
 	table = maps.Clone(table)
 	for _, name := range slices.Sorted(maps.Keys(table)) {
-		table[name] = m.lift(field+"."+name, table[name], func(text string) []span { return find(name, text) })
+		table[name] = m.lift(field+"."+name, table[name], func(text string) []detect.Span { return find(name, text) })
 	}
 	return table
 }
@@ -128,31 +120,31 @@ func (m *mover) arguments(field string, args []spec.Value) []spec.Value {
 	args = slices.Clone(args)
 	before := ""
 	for i, arg := range args {
-		args[i] = m.lift(field, arg, func(text string) []span { return inArgument(before, text) })
+		args[i] = m.lift(field, arg, func(text string) []detect.Span { return detect.InArgument(before, text) })
 		before, _ = arg.Text()
 	}
 	return args
 }
 
 // lift replaces what find points at. A stretch that holds a reference is no literal, and stays.
-func (m *mover) lift(where string, value spec.Value, find func(string) []span) spec.Value {
+func (m *mover) lift(where string, value spec.Value, find func(string) []detect.Span) spec.Value {
 	var references []spec.Value
 	text := value.Map(func(part spec.Part) string {
 		if part.Reference == spec.Text {
-			for range strings.Count(part.Text, hole) {
-				references = append(references, hole)
+			for range strings.Count(part.Text, detect.Hole) {
+				references = append(references, detect.Hole)
 			}
 			return part.Text
 		}
 		references = append(references, part.Value())
-		return hole
+		return detect.Hole
 	})
 	if text == "" {
 		return value
 	}
 	var result strings.Builder
 	keep := func(text string) {
-		for i, piece := range strings.Split(text, hole) {
+		for i, piece := range strings.Split(text, detect.Hole) {
 			if i > 0 {
 				result.WriteString(string(references[0]))
 				references = references[1:]
@@ -160,26 +152,26 @@ func (m *mover) lift(where string, value spec.Value, find func(string) []span) s
 			result.WriteString(string(spec.Literal(piece)))
 		}
 	}
-	spans := append(find(text), shaped(text)...)
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	spans := append(find(text), detect.Shaped(text)...)
+	slices.SortStableFunc(spans, func(a, b detect.Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	done := 0
 	for _, found := range spans {
-		found.start = max(found.start, done)
-		if found.start >= found.end || strings.Contains(text[found.start:found.end], hole) {
+		found.Start = max(found.Start, done)
+		if found.Start >= found.End || strings.Contains(text[found.Start:found.End], detect.Hole) {
 			continue
 		}
-		keep(text[done:found.start])
-		result.WriteString(string(m.move(where, found, text[found.start:found.end])))
-		done = found.end
+		keep(text[done:found.Start])
+		result.WriteString(string(m.move(where, found, text[found.Start:found.End])))
+		done = found.End
 	}
 	keep(text[done:])
 	return spec.Value(result.String())
 }
 
-func (m *mover) move(where string, found span, text string) spec.Value {
-	base := found.label
-	if !found.named || !spec.IsVariableName(base) {
-		base = Variable(m.server, found.label)
+func (m *mover) move(where string, found detect.Span, text string) spec.Value {
+	base := found.Label
+	if !found.Named || !spec.IsVariableName(base) {
+		base = Variable(m.server, found.Label)
 	}
 	variable := base
 	for n := 2; ; n++ {
@@ -189,13 +181,13 @@ func (m *mover) move(where string, found span, text string) spec.Value {
 		variable = base + "_" + strconv.Itoa(n)
 	}
 	m.values[variable] = &text
-	m.moved = append(m.moved, Moved{Where: where, Variable: variable, Placeholder: hasPlaceholder(text), value: &text})
+	m.moved = append(m.moved, Moved{Where: where, Variable: variable, Placeholder: detect.HasPlaceholder(text), value: &text})
 	return spec.Ref(spec.Env, variable)
 }
 
 // Variable names the variable that holds something of a server's.
 func Variable(server, what string) string {
-	owner, rest := strings.ReplaceAll(Name(server), "-", "_"), strings.Join(words(what), "_")
+	owner, rest := strings.ReplaceAll(Name(server), "-", "_"), strings.Join(detect.Words(what), "_")
 	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "x_"), owner+"_")
 	name := strings.ToUpper(owner + "_" + cmp.Or(rest, "token"))
 	if !spec.IsVariableName(name) {
@@ -215,7 +207,7 @@ func Name(text string) string {
 			return 's'
 		case unicode.Is(unicode.Mn, c): // An accent, which NFD has parted from its letter.
 			return -1
-		case isLower(c) || isDigit(c) || c == '_':
+		case c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '_':
 			return c
 		}
 		return ' '

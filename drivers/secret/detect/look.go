@@ -1,4 +1,4 @@
-package tidy
+package detect
 
 import (
 	"slices"
@@ -18,7 +18,7 @@ var (
 )
 
 func isPlaceholder(text string) bool  { return wholePlaceholder().MatchString(text) }
-func hasPlaceholder(text string) bool { return isPlaceholder(text) || placeholder().MatchString(text) }
+func HasPlaceholder(text string) bool { return isPlaceholder(text) || placeholder().MatchString(text) }
 func isImage(text string) bool        { return image().MatchString(text) }
 
 // placeholderLabel is what a placeholder asks for.
@@ -26,7 +26,7 @@ func placeholderLabel(text string) string {
 	if !placeholder().MatchString(text) {
 		return "" // It may be a real token with its end cut off.
 	}
-	return strings.Join(slices.DeleteFunc(words(text), func(word string) bool { return among(word, "your here goes insert enter paste") }), "_")
+	return strings.Join(slices.DeleteFunc(Words(text), func(word string) bool { return among(word, "your here goes insert enter paste") }), "_")
 }
 
 func isLower(c rune) bool { return c >= 'a' && c <= 'z' }
@@ -37,8 +37,8 @@ func separates(c rune) bool { return !isLower(c) && !isUpper(c) && !isDigit(c) }
 
 func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
-// words splits a name in any style into lower-case words.
-func words(name string) []string {
+// Words splits a name in any style into lower-case words.
+func Words(name string) []string {
 	var b strings.Builder
 	var last rune
 	for _, c := range name {
@@ -53,14 +53,14 @@ func words(name string) []string {
 
 // settingName reports whether a name's last word makes it a setting, even one about a secret.
 func settingName(name string) bool {
-	all := words(name)
+	all := Words(name)
 	return len(all) > 0 && among(all[len(all)-1], "file path dir directory folder home root url uri endpoint host hostname domain port type mode method "+
 		"provider name user username email header enabled disabled required timeout ttl limit length size count env var scope scopes region version "+
 		"level model format prefix project bucket database db org team id ids sock")
 }
 
 func secretName(name string) bool {
-	all := words(name)
+	all := Words(name)
 	if len(all) == 0 || among(all[0], "no max disable skip use enable") || strings.HasSuffix(name, "PWD") && len(all) == 1 {
 		return false
 	}
@@ -79,7 +79,7 @@ func isSwitch(text string) bool {
 }
 
 func isPath(text string) bool {
-	return spec.Source{Location: text}.Scheme() == spec.Local || strings.HasPrefix(text, `\\`) || strings.HasPrefix(text, hole+"/")
+	return spec.Source{Location: text}.Scheme() == spec.Local || strings.HasPrefix(text, `\\`) || strings.HasPrefix(text, Hole+"/")
 }
 
 func hasEnding(text string) bool {

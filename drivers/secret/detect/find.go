@@ -1,17 +1,12 @@
-package tidy
+package detect
 
 import (
 	"encoding/json"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/spec"
 )
-
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 var (
 	jsonPair   = pattern(`"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
@@ -25,40 +20,40 @@ var (
 	opaqueRun  = pattern(`[\w+=-]{16,}`)
 )
 
-func whole(text, label string) []span { return []span{{end: len(text), label: label}} }
+func whole(text, label string) []Span { return []Span{{End: len(text), Label: label}} }
 
-func shift(spans []span, by int) []span {
+func shift(spans []Span, by int) []Span {
 	for i := range spans {
-		spans[i].start += by
-		spans[i].end += by
+		spans[i].Start += by
+		spans[i].End += by
 	}
 	return spans
 }
 
-// shaped finds the tokens of well-known issuers.
-func shaped(text string) (spans []span) {
-	for _, at := range spec.FindTokens([]byte(text)) {
-		spans = append(spans, span{start: at[0], end: at[1]})
+// Shaped finds the tokens of well-known issuers.
+func Shaped(text string) (spans []Span) {
+	for _, at := range Tokens([]byte(text)) {
+		spans = append(spans, Span{Start: at[0], End: at[1]})
 	}
 	return spans
 }
 
 func isJSON(text string) bool {
 	text = strings.TrimSpace(text)
-	return (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && json.Valid([]byte(strings.ReplaceAll(text, hole, "0")))
+	return (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && json.Valid([]byte(strings.ReplaceAll(text, Hole, "0")))
 }
 
-// inVariable takes a variable's value whole and under its own name, which is
+// InVariable takes a variable's value whole and under its own name, which is
 // the only way in which some apps pass one on. JSON keeps its structure.
-func inVariable(name, text string) []span {
-	spans := append(inSetting(name, text), shaped(text)...)
-	if len(spans) == 0 || strings.Contains(text, hole) || isJSON(text) && !secretName(name) {
+func InVariable(name, text string) []Span {
+	spans := append(inSetting(name, text), Shaped(text)...)
+	if len(spans) == 0 || strings.Contains(text, Hole) || isJSON(text) && !secretName(name) {
 		return spans
 	}
-	return []span{{end: len(text), label: name, named: true}}
+	return []Span{{End: len(text), Label: name, Named: true}}
 }
 
-func inHeader(name, text string) []span {
+func InHeader(name, text string) []Span {
 	if strings.EqualFold(name, "Authorization") {
 		name = "token"
 	}
@@ -72,46 +67,46 @@ func inHeader(name, text string) []span {
 }
 
 // inSetting judges a value that has a name.
-func inSetting(name, text string) []span {
+func inSetting(name, text string) []Span {
 	switch {
 	case text == "" || isSwitch(text):
 		return nil
-	case strings.Contains(text, hole):
-		return inText(text)
+	case strings.Contains(text, Hole):
+		return InText(text)
 	case secretName(name) && !namesFile(name, text), isPlaceholder(text), !settingName(name) && doubtful(text):
 		return whole(text, name)
 	}
-	spans := inText(text)
-	if len(spans) == 1 && spans[0].label == "" && spans[0].end-spans[0].start == len(text) {
-		spans[0].label = name
+	spans := InText(text)
+	if len(spans) == 1 && spans[0].Label == "" && spans[0].End-spans[0].Start == len(text) {
+		spans[0].Label = name
 	}
 	return spans
 }
 
-func inArgument(before, text string) []span {
+func InArgument(before, text string) []Span {
 	flag, isValue := strings.CutPrefix(before, "-")
 	flag = strings.TrimPrefix(flag, "-")
 	if name, _, joined := strings.Cut(text, "="); joined && strings.HasPrefix(name, "-") && !strings.Contains(name, " ") {
-		return shift(inArgument(name, text[len(name)+1:]), len(name)+1)
+		return shift(InArgument(name, text[len(name)+1:]), len(name)+1)
 	}
 	name, value, assigns := strings.Cut(text, "=")
 	switch isValue = isValue && flag != "" && !strings.Contains(flag, "=") && !strings.HasPrefix(text, "--"); {
 	case assigns && spec.IsVariableName(name) && strings.Trim(value, "=") != "" && (!isValue || !secretName(flag)) &&
 		(flag == "e" || flag == "env" || name == strings.ToUpper(name) && !strings.ContainsAny(value, " ;")):
-		return shift(inVariable(name, value), len(name)+1)
+		return shift(InVariable(name, value), len(name)+1)
 	case isValue && (flag == "e" || flag == "env") && spec.IsVariableName(text):
 		return nil
 	case isValue && secretName(flag) && (!strings.HasPrefix(text, "-") || len(text) > 2):
-		return inHeader(flag, text)
+		return InHeader(flag, text)
 	case isValue && len(flag) > 1 && isPlaceholder(text):
 		return whole(text, flag)
 	}
-	return inText(text)
+	return InText(text)
 }
 
-// inText finds secrets by what stands around them, and by their look.
-func inText(text string) (spans []span) {
-	pairs := func(p *regexp.Regexp, find func(name, value string) []span) {
+// InText finds secrets by what stands around them, and by their look.
+func InText(text string) (spans []Span) {
+	pairs := func(p *regexp.Regexp, find func(name, value string) []Span) {
 		for _, at := range p.FindAllStringSubmatchIndex(text, -1) {
 			start, end := at[4], at[5]
 			if c := text[start]; c == '"' || c == '\'' {
@@ -120,9 +115,9 @@ func inText(text string) (spans []span) {
 			spans = append(spans, shift(find(text[at[2]:at[3]], text[start:end]), start)...)
 		}
 	}
-	byName := func(name, value string) []span {
+	byName := func(name, value string) []Span {
 		if secretName(name) {
-			return inHeader(name, value)
+			return InHeader(name, value)
 		}
 		return nil
 	}
@@ -130,19 +125,19 @@ func inText(text string) (spans []span) {
 	case isPlaceholder(text):
 		return whole(text, placeholderLabel(text))
 	case isJSON(text):
-		pairs(jsonPair(), inHeader)
+		pairs(jsonPair(), InHeader)
 		return append(spans, inAddresses(text)...)
 	case isPath(text) && !strings.ContainsAny(text, "= "):
 		return nil
 	}
 	if strings.Contains(text, "=") {
-		pairs(assignment(), func(name, value string) []span {
+		pairs(assignment(), func(name, value string) []Span {
 			if isPlaceholder(value) {
 				return whole(value, name)
 			}
 			// A value may hold further pairs, as a URL does.
 			if _, rest, nested := strings.Cut(value, "?"); nested && !secretName(name) && !strings.Contains(rest, "?") {
-				return shift(inText(rest), len(value)-len(rest))
+				return shift(InText(rest), len(value)-len(rest))
 			}
 			return byName(name, value)
 		})
@@ -150,7 +145,7 @@ func inText(text string) (spans []span) {
 	if strings.Contains(text, " ") {
 		pairs(flagPair(), byName)
 		for _, at := range bearer().FindAllStringSubmatchIndex(text, -1) {
-			spans = append(spans, span{start: at[2], end: at[3]})
+			spans = append(spans, Span{Start: at[2], End: at[3]})
 		}
 	}
 	if strings.Contains(text, ":") {
@@ -160,11 +155,11 @@ func inText(text string) (spans []span) {
 		pairs(jsonPair(), byName)
 		spans = append(spans, inAddresses(text)...)
 		if at := bareDSN().FindStringSubmatchIndex(text); at != nil && !isImage(text) && !strings.HasPrefix(text, "npm:") {
-			spans = append(spans, span{start: at[2], end: at[3], label: "password"})
+			spans = append(spans, Span{Start: at[2], End: at[3], Label: "password"})
 		}
 	}
 	for _, at := range placeholder().FindAllStringIndex(text, -1) {
-		spans = append(spans, span{start: at[0], end: at[1], label: placeholderLabel(text[at[0]:at[1]])})
+		spans = append(spans, Span{Start: at[0], End: at[1], Label: placeholderLabel(text[at[0]:at[1]])})
 	}
 	if opaque(text) && !strings.ContainsAny(text, " :@") && !strings.Contains(strings.TrimRight(text, "="), "=") && !hasEnding(text) {
 		return append(spans, whole(text, "")...)
@@ -176,7 +171,7 @@ func inText(text string) (spans []span) {
 }
 
 // inAddresses finds credentials in the user info, path and query of each URL.
-func inAddresses(text string) (spans []span) {
+func inAddresses(text string) (spans []Span) {
 	for _, at := range address().FindAllStringIndex(text, -1) {
 		protocol, rest, _ := strings.Cut(text[at[0]:at[1]], "://")
 		start := at[1] - len(rest)
@@ -189,9 +184,9 @@ func inAddresses(text string) (spans []span) {
 			case strings.Contains(user, "/") || hasPath && strings.Trim(port, "0123456789") == "":
 				end = -1
 			case hasPassword && password != "" && !opaque(user):
-				spans = append(spans, span{start: start + len(user) + 1, end: start + end, label: "password"})
+				spans = append(spans, Span{Start: start + len(user) + 1, End: start + end, Label: "password"})
 			case strings.HasPrefix(protocol, "http") || opaque(user):
-				spans = append(spans, span{start: start, end: start + end})
+				spans = append(spans, Span{Start: start, End: start + end})
 			}
 			start, rest = start+end+1, rest[end+1:]
 		}
@@ -203,7 +198,7 @@ func inAddresses(text string) (spans []span) {
 	return spans
 }
 
-func opaqueRuns(text string) (spans []span) {
+func opaqueRuns(text string) (spans []Span) {
 	for _, at := range opaqueRun().FindAllStringIndex(text, -1) {
 		run := text[at[0]:at[1]]
 		name, value, assigns := strings.Cut(run, "=")
@@ -211,7 +206,7 @@ func opaqueRuns(text string) (spans []span) {
 			name, value = "", run
 		}
 		if opaque(value) && !strings.HasSuffix(text[:at[0]], "sha256:") {
-			spans = append(spans, span{start: at[1] - len(value), end: at[1], label: name})
+			spans = append(spans, Span{Start: at[1] - len(value), End: at[1], Label: name})
 		}
 	}
 	return spans

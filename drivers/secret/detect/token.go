@@ -1,21 +1,18 @@
-package spec
+package detect
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 )
 
 // tokenPattern matches the credentials whose issuers gave them a shape of their own.
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36}|xox[abprs]-[\w-]{20,}` +
-		`|sk-(ant|proj)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|[sr]k_live_\w{20,}|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|lin_api_\w{30,}` +
-		`|ntn_\w{30,}|sntry[su]_[\w+/=]{30,}|sbp_[a-f0-9]{40}|figd_[\w-]{30,}|tvly-[\w-]{25,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
-})
+var tokenPattern = pattern(`\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36}` +
+	`|xox[abprs]-[\w-]{20,}|sk-(ant|proj)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|[sr]k_live_\w{20,}|AKIA[0-9A-Z]{16}` +
+	`|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|lin_api_\w{30,}|ntn_\w{30,}|sntry[su]_[\w+/=]{30,}|sbp_[a-f0-9]{40}` +
+	`|figd_[\w-]{30,}|tvly-[\w-]{25,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
 
-// FindTokens gives the start and end of whatever in text has the shape of a
+// Tokens gives the start and end of whatever in text has the shape of a
 // well-known credential.
-func FindTokens(text []byte) (tokens [][]int) {
+func Tokens(text []byte) (tokens [][]int) {
 	// The pattern is slow, so it sees only a word that is long enough and has a
 	// mark that every token has. Plain base64, such as an image, has none.
 	const shortest = 20
@@ -38,7 +35,7 @@ func FindTokens(text []byte) (tokens [][]int) {
 func hasRun(word []byte, length int) bool {
 	run := 0
 	for _, c := range word {
-		if run++; !isAlphanumeric(rune(c)) && c != '_' && c != '-' {
+		if run++; separates(rune(c)) && c != '_' && c != '-' {
 			run = 0
 		} else if run == length {
 			return true
@@ -48,12 +45,12 @@ func hasRun(word []byte, length int) bool {
 }
 
 func inToken(c byte) bool {
-	return isAlphanumeric(rune(c)) || c == '_' || c == '-' || c == '.' || c == '+' || c == '/' || c == '='
+	return !separates(rune(c)) || c == '_' || c == '-' || c == '.' || c == '+' || c == '/' || c == '='
 }
 
-// MaskTokens hides what FindTokens finds, and keeps its length.
+// MaskTokens hides what Tokens finds, and keeps its length.
 func MaskTokens(text []byte) (masked []byte, found bool) {
-	tokens := FindTokens(text)
+	tokens := Tokens(text)
 	if tokens == nil {
 		return text, false
 	}

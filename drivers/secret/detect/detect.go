@@ -1,0 +1,25 @@
+// Package detect is the one answer to "is this a secret?". It judges text by its
+// shape, by the name that it stands under and by what stands around it. It is
+// pure: it reads no file, variable or keyring.
+package detect
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Hole stands for a reference in the text that is searched.
+const Hole = "\x00"
+
+// Span is a stretch of text that is a secret, or a README's stand-in for one.
+type Span struct {
+	Start, End int
+	// Label says what it is, and Named that the label is already a variable's name.
+	Label string
+	Named bool
+}
+
+// pattern compiles on first use, since most runs need none.
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
