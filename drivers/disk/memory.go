@@ -3,6 +3,7 @@ package disk
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,15 +14,16 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const memoryHeader = "loadout stat cache 1\n"
+const memoryHeader = "loadout stat cache 2\n"
 
 // Memory is what a Tracker saw in an earlier run. It is only ever a shortcut:
 // a missing or damaged file gives an empty Memory.
 type Memory struct {
 	// Note is what the earlier run wanted to say about itself.
-	Note   []byte
-	paths  []string
-	sights []sight
+	Note    []byte
+	paths   []string
+	sights  []sight
+	answers map[spec.Digest]string
 	// doubtful marks a file that changed in the tick in which it was saved, so
 	// that a second change could have left its stamp the same.
 	doubtful bool
@@ -47,6 +49,11 @@ func Recall(path string) (m Memory) {
 		return all[at-size : at]
 	}
 	m.Note = []byte(text())
+	m.answers = map[spec.Digest]string{}
+	for range number() {
+		question := spec.Digest(text())
+		m.answers[question] = text()
+	}
 	count, saved := number(), info.ModTime().UnixNano()
 	m.paths, m.sights = make([]string, count), make([]sight, count)
 	for i := range m.paths {
@@ -85,6 +92,7 @@ func (m Memory) Holds() bool {
 func (t *Tracker) Memory() (m Memory) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	m.answers = maps.Clone(t.answers)
 	for path, s := range t.seen {
 		m.paths, m.sights = append(m.paths, path), append(m.sights, t.afterWrites(path, s))
 	}
@@ -103,6 +111,7 @@ func (t *Tracker) afterWrites(path string, s sight) sight {
 // Tracker starts a new run that reuses the digests of unchanged files.
 func (m Memory) Tracker() *Tracker {
 	t := &Tracker{earlier: make(map[string]sight, len(m.paths)), seen: make(map[string]sight, len(m.paths))}
+	t.earlierAnswers = m.answers
 	for i, path := range m.paths {
 		if m.sights[i].digest != "" {
 			t.earlier[path] = m.sights[i]
@@ -153,6 +162,11 @@ func (t *Tracker) Save(path string, note []byte) error {
 		data = append(data, s...)
 	}
 	text(string(note))
+	number(uint64(len(t.answers)))
+	for question, answer := range t.answers {
+		text(string(question))
+		text(answer)
+	}
 	number(uint64(len(t.seen)))
 	var newest int64
 	for seen, s := range t.seen {

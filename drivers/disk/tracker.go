@@ -30,6 +30,8 @@ type Tracker struct {
 	real    map[string]string
 	// touched holds the folders above what the caller wrote.
 	touched map[string]bool
+	// answers and earlierAnswers hold what Answer gave in this run and in the last, by the question's digest.
+	answers, earlierAnswers map[spec.Digest]string
 }
 
 // sight is how one path looked.

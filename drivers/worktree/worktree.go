@@ -1,42 +1,46 @@
-// Package worktree tells which files of a git work tree are tracked or ignored,
-// so that personal entries stay out of what a team shares. It writes nothing.
+// Package worktree asks git which files of a work tree it tracks and ignores,
+// so that personal files stay out of what a team shares. It writes nothing.
 package worktree
 
 import (
-	"path"
+	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
 
-const maxFile = 1 << 30
+// maxFile is the largest of git's own files that is read, in bytes.
+const maxFile = 64 << 20
 
-// Tree is one work tree. It is not safe for concurrent use.
+// Tree is one work tree, for the length of one run. It is safe for concurrent
+// use. Every file that an answer depends on is recorded in the tracker.
 type Tree struct {
 	// Root is the top folder, and Exclude the path of git's private ignore file.
 	Root, Exclude string
 
-	files    *disk.Tracker
-	host     spec.Host
-	gitDir   string
-	patterns map[string][]gitignore.Pattern
+	files             *disk.Tracker
+	host              spec.Host
+	gitDir, commonDir string
 
-	// index is read on first use, and is nil unless it spells out every path.
-	index []byte
-	// asked counts the calls of Tracks, and tracked is git's own sorted list.
-	asked   int
+	mu  sync.Mutex
+	err error
+	// tracked gives git's list of files, sorted.
 	tracked func() ([]string, error)
+	// rules holds, for each folder, a digest of the ignore rules that apply in it.
+	rules   map[string]spec.Digest
+	checker *checker
 }
 
-// Open reads the work tree whose top folder is root.
+// Open prepares to ask about the work tree whose top folder is root.
 func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
-	t := &Tree{Root: root, files: files, host: host, gitDir: gitDir(files, root), patterns: map[string][]gitignore.Pattern{}}
-	t.Exclude, t.tracked = filepath.Join(commonDir(files, t.gitDir), "info", "exclude"), sync.OnceValues(t.list)
+	t := &Tree{Root: root, files: files, host: host, gitDir: gitDir(files, root), rules: map[string]spec.Digest{}}
+	t.commonDir = commonDir(files, t.gitDir)
+	t.Exclude, t.tracked = filepath.Join(t.commonDir, "info", "exclude"), sync.OnceValues(t.list)
 	return t
 }
 
@@ -71,32 +75,46 @@ func (t *Tree) Relative(real string) string {
 	return filepath.ToSlash(relative)
 }
 
-// Ignores reports whether the tree's own .gitignore files cover a real path.
-func (t *Tree) Ignores(real string, isDir bool) bool {
-	parts := strings.Split(t.Relative(real), "/")
-	var patterns []gitignore.Pattern
-	for depth := range parts {
-		patterns = append(patterns, t.patternsIn(parts[:depth:depth])...)
-		if gitignore.NewMatcher(patterns).Match(parts[:depth+1], isDir || depth < len(parts)-1) {
-			return true
-		}
-	}
-	return false
+// Err says why git could not answer a question, if that has happened. The answer was then the cautious one.
+func (t *Tree) Err() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.err
 }
 
-func (t *Tree) patternsIn(dir []string) []gitignore.Pattern {
-	key := path.Join(dir...)
-	patterns, known := t.patterns[key]
-	if !known {
-		data, _ := t.files.ReadFile(filepath.Join(t.Root, key, ".gitignore"), maxFile) // A missing one ignores nothing.
-		for line := range strings.SplitSeq(string(spec.PlainText(data)), "\n") {
-			if strings.TrimSpace(line) != "" && line[0] != '#' {
-				patterns = append(patterns, gitignore.ParsePattern(line, dir))
-			}
-		}
-		t.patterns[key] = patterns
+// answer asks git, unless the same question was asked of the same files before.
+func (t *Tree) answer(question string, ask func() (string, error)) (answer string, ok bool) {
+	if t.err != nil {
+		return "", false
 	}
-	return patterns
+	answer, err := t.files.Answer(t.Root+"\x00"+question, ask)
+	if err != nil {
+		t.err = fmt.Errorf("cannot ask git what it tracks and ignores in %s: %w", t.host.Short(t.Root), err)
+	}
+	return answer, err == nil
+}
+
+// git prepares a git command for the tree, which runs no program that the repository's settings name.
+func (t *Tree) git(args ...string) (*exec.Cmd, error) {
+	path, err := program.Find(t.host, t.Root, "git")
+	if err != nil {
+		return nil, err
+	}
+	options := []string{"--git-dir", t.gitDir, "--work-tree", t.Root, "-c", "core.fsmonitor=false"}
+	command := exec.Command(path, append(options, args...)...)
+	command.Dir = t.Root
+	command.Env = t.host.Without("GIT_INDEX_FILE").With("HOME", t.host.Home).With("GIT_FLUSH", "1").Env
+	return command, nil
+}
+
+// output runs git to its end.
+func (t *Tree) output(args ...string) (string, error) {
+	command, err := t.git(args...)
+	if err != nil {
+		return "", err
+	}
+	out, err := command.Output()
+	return string(out), err
 }
 
 // EscapeGlob makes a path match only itself, for git and for the apps' globs.

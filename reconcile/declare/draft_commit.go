@@ -146,7 +146,7 @@ func (d *Draft) hideLocal() error {
 	if err != nil && !disk.IsMissing(err) {
 		return err
 	}
-	line := "/" + worktree.EscapeGlob(tree.Relative(path))
+	line := tree.Pattern(path)
 	if slices.Contains(strings.Split(string(spec.PlainText(list)), "\n"), line) {
 		return nil
 	}
