@@ -1,7 +1,7 @@
-// Package fetch owns the HTTP GET behind registries and archives: its time and
-// size limits, brief retries, proxies and certificate authorities. It keeps
-// nothing on disk, sends credentials only to the origin that they were given
-// for, and never puts them in an error.
+// Package fetch owns the time limits of every transfer, and the HTTP GET behind
+// registries and archives: its size limit, brief retries, proxies and certificate
+// authorities. It keeps nothing on disk, sends credentials only to the origin
+// that they were given for, and never puts them in an error.
 package fetch
 
 import (
@@ -27,8 +27,6 @@ const (
 	retries        = 2
 	// longestPause is the most that a Retry-After may ask for and still be waited out.
 	longestPause = 10 * time.Second
-	stallLimit   = 30 * time.Second
-	timeLimit    = 10 * time.Minute
 )
 
 // Client is safe for concurrent use. Its fields are fixed by the first Get.
@@ -83,7 +81,7 @@ func (c *Client) Get(ctx context.Context, r Request) (Response, error) {
 	if c.connErr != nil {
 		return Response{}, c.connErr
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("not done after %v; check the network and try again", timeLimit))
+	ctx, cancel := Deadline(ctx)
 	defer cancel()
 	delays := &pauses{BackOff: backoff.NewExponentialBackOff(backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMultiplier(3), backoff.WithMaxElapsedTime(0))}
 	response, err := backoff.RetryWithData(func() (Response, error) {
@@ -109,12 +107,8 @@ type pauses struct {
 func (p *pauses) NextBackOff() time.Duration { return max(p.BackOff.NextBackOff(), p.atLeast) }
 
 func (c *Client) attempt(ctx context.Context, target *url.URL, r Request) (Response, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	stall := time.AfterFunc(stallLimit, func() {
-		cancel(fmt.Errorf("the server sent nothing for %v; check the network and try again", stallLimit))
-	})
-	defer stall.Stop()
+	ctx, dog := Watch(ctx, Stall, nil)
+	defer dog.Stop()
 
 	request, err := newRequest(ctx, target, r)
 	if err != nil {
@@ -139,7 +133,7 @@ func (c *Client) attempt(ctx context.Context, target *url.URL, r Request) (Respo
 		return Response{}, &SizeError{limitMB}
 	}
 	var body bytes.Buffer
-	size, err := body.ReadFrom(io.TeeReader(io.LimitReader(response.Body, limit+1), signOfLife{stall}))
+	size, err := body.ReadFrom(io.TeeReader(io.LimitReader(response.Body, limit+1), dog))
 	if err != nil {
 		return Response{}, cmp.Or(context.Cause(ctx), connectionError(err))
 	}
@@ -166,14 +160,6 @@ func newRequest(ctx context.Context, target *url.URL, r Request) (*http.Request,
 		}
 	}
 	return request, nil
-}
-
-// signOfLife puts the stall timer back with each write.
-type signOfLife struct{ stall *time.Timer }
-
-func (s signOfLife) Write(p []byte) (int, error) {
-	s.stall.Reset(stallLimit)
-	return len(p), nil
 }
 
 func retryAfter(header string) time.Duration {

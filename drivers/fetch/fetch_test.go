@@ -79,6 +79,44 @@ func TestASilentServerIsGivenUp(t *testing.T) {
 	})
 }
 
+func TestADrippingServerIsGivenUpAndASlowLinkIsNot(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		// The server sends size bytes every five seconds, count times.
+		size, count int
+		err         string
+		ends        time.Duration
+	}{
+		{"a drip", 1, 1000, "too slow", 2 * time.Minute},
+		{"half the rate", 2560, 1000, "too slow", 3 * time.Minute},
+		{"a slow link", 5 << 10, 360, "<nil>", 30 * time.Minute},
+		{"no end", 6 << 10, 1000, "not done after 1h", time.Hour},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			client := Client{Transport: scripted(func(r *http.Request) (*http.Response, error) {
+				body, out := io.Pipe()
+				go func() {
+					for range c.count {
+						select {
+						case <-r.Context().Done():
+						case <-time.After(5*time.Second - time.Millisecond):
+							_, _ = out.Write(make([]byte, c.size))
+						}
+					}
+					out.CloseWithError(r.Context().Err())
+				}()
+				return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+			})}
+			start := time.Now()
+			_, err := client.Get(t.Context(), Request{URL: "https://registry.test/a"})
+			took := time.Since(start)
+			if !strings.Contains(fmt.Sprint(err), c.err) || (took-c.ends).Abs() > Stall {
+				t.Errorf("%s: %v after %v, want %q after %v", c.name, err, took, c.err, c.ends)
+			}
+		})
+	}
+}
+
 func TestTheLimitCountsUnpackedBytes(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Encoding", "gzip")

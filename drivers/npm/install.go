@@ -20,6 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
@@ -140,6 +141,8 @@ func runNpm(ctx context.Context, host spec.Host, npm, attempt string, p spec.Pac
 	if err := disk.Replace(filepath.Join(attempt, "package.json"), []byte(manifest), false); err != nil {
 		return err
 	}
+	ctx, cancel := fetch.Deadline(ctx)
+	defer cancel()
 	cmd := exec.CommandContext(ctx, npm, "install", fmt.Sprintf("--ignore-scripts=%t", !p.InstallScripts),
 		"--workspaces=false", "--global=false", "--location=project", "--dry-run=false", "--package-lock-only=false",
 		"--audit=false", "--fund=false", "--update-notifier=false", "--progress=false", "--color=false", "--json=false", "--loglevel=error")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/source/internal/pack"
 	"github.com/loadout/loadout/drivers/source/internal/remote"
 	"github.com/loadout/loadout/spec"
@@ -18,11 +19,8 @@ import (
 // ErrOffline reports what only the network could supply.
 var ErrOffline = errors.New("run the command once without --offline")
 
-const (
-	defaultStall = 30 * time.Second
-	// maxTransfers bounds the memory, sockets and processes in use at once.
-	maxTransfers = 8
-)
+// maxTransfers bounds the memory, sockets and processes in use at once.
+const maxTransfers = 8
 
 // Store fetches remote sources through the download cache. It remembers every
 // answer, so each run makes its own. It is safe for concurrent use.
@@ -32,8 +30,10 @@ type Store struct {
 	Offline bool
 	// Progress, if set, is called around each use of the network, from any goroutine.
 	Progress func(what string) (done func())
-	// Stall is how long a server may send nothing. Zero means 30 seconds.
+	// Stall, if set, takes the place of fetch.Stall for git, and so scales every time limit.
 	Stall time.Duration
+	// GitCache, if set, is a folder for commits that this Store does not share with others.
+	GitCache string
 
 	once   sync.Once
 	dir    string
@@ -56,8 +56,10 @@ type Store struct {
 
 func (s *Store) start() {
 	s.once.Do(func() {
-		s.dir = filepath.Join(s.Host.CacheDir(), "git")
-		s.client = &remote.Client{Host: s.Host, Scratch: filepath.Join(s.dir, pack.ScratchPrefix), Stall: cmp.Or(s.Stall, defaultStall)}
+		s.dir = cmp.Or(s.GitCache, filepath.Join(s.Host.CacheDir(), "git"))
+		s.client = &remote.Client{
+			Host: s.Host, Scratch: filepath.Join(s.dir, pack.ScratchPrefix), Stall: cmp.Or(s.Stall, fetch.Stall),
+		}
 		s.memory = pack.NewMemory(s.dir)
 		s.slots = make(chan struct{}, maxTransfers)
 		s.prepare = sync.OnceValue(func() error {
@@ -76,6 +78,16 @@ func sweep(dir string) {
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// KeepOnly deletes every other commit from GitCache.
+func (s *Store) KeepOnly(commit string) {
+	entries, _ := os.ReadDir(s.GitCache) // What stays is only a waste of space.
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".pack") && name != commit+".pack" {
+			_ = os.Remove(filepath.Join(s.GitCache, name))
 		}
 	}
 }

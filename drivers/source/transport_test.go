@@ -1,9 +1,11 @@
 package source_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -260,6 +262,35 @@ func TestGitURL(t *testing.T) {
 	} {
 		if url, ok := source.GitURL(bad); ok {
 			t.Errorf("%q gave %q", bad, url)
+		}
+	}
+}
+
+func TestDrippingServer(t *testing.T) {
+	// It lists its refs, and then sends messages of progress and never a pack.
+	w := newWorld(t, before(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		body, _ := io.ReadAll(r.Body)
+		if !bytes.HasSuffix(body, []byte("done\n")) {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			return false
+		}
+		_, _ = io.WriteString(w, "00000008NAK\n")
+		for tick := time.Tick(10 * time.Millisecond); r.Context().Err() == nil; <-tick {
+			_, _ = io.WriteString(w, "0007\x02.\r")
+			w.(http.Flusher).Flush()
+		}
+		return true
+	}))
+	w.commit("one")
+	for name, config := range map[string]string{"built in": "", "installed": "[http]\nuserAgent = git/installed\n"} {
+		w.gitConfig(config + "[protocol]\nversion = 0\n")
+		store := w.store()
+		store.Stall = 700 * time.Millisecond
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		_, _, err := store.Git(ctx, source.GitRequest{URL: w.url})
+		cancel()
+		if !strings.Contains(fmt.Sprint(err), "too slow") {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

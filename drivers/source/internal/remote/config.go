@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/loadout/loadout/drivers/fetch"
 )
 
 // setting is one line of git's configuration.
@@ -17,8 +19,8 @@ func (c *Client) settings(ctx context.Context) []setting {
 	c.configOnce.Do(func() {
 		var out bytes.Buffer
 		// Other repositories rely on the result, whatever becomes of this one.
-		ctx, dog := watch(context.WithoutCancel(ctx), c.Stall)
-		defer dog.stop()
+		ctx, dog := fetch.Watch(context.WithoutCancel(ctx), c.Stall, nil)
+		defer dog.Stop()
 		cmd := gitCommand(ctx, c.inheritedEnv(), os.DevNull, "config", "--list", "--null")
 		cmd.Stdout = &out
 		// A configuration that git cannot read has no settings to honour.

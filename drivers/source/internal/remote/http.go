@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+
+	"github.com/loadout/loadout/drivers/fetch"
 )
 
 // httpClient trusts the named certificate file alone, where there is one: the
@@ -68,8 +70,8 @@ func (c *Client) exchange(ctx context.Context, target *url.URL, body []byte, rea
 }
 
 func (c *Client) attempt(ctx context.Context, target *url.URL, body []byte, read func(*http.Response, io.Reader) error) error {
-	ctx, dog := watch(ctx, c.Stall)
-	defer dog.stop()
+	ctx, dog := fetch.Watch(ctx, c.Stall, nil)
+	defer dog.Stop()
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
@@ -92,11 +94,25 @@ func (c *Client) attempt(ctx context.Context, target *url.URL, body []byte, read
 	if response.StatusCode != http.StatusOK {
 		return statusError(response.StatusCode)
 	}
-	watched := &watchedBody{body: response.Body, dog: dog}
+	watched := &watchedBody{body: io.TeeReader(response.Body, dog)}
 	if err = read(response, watched); err != nil && watched.err != nil {
 		return cmp.Or(context.Cause(ctx), connectionError(watched.err))
 	}
 	return err
+}
+
+// watchedBody keeps a broken connection apart from a fault in what it carried.
+type watchedBody struct {
+	body io.Reader
+	err  error
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.body.Read(p)
+	if !errors.Is(err, io.EOF) {
+		b.err = err
+	}
+	return n, err
 }
 
 func connectionError(err error) error {

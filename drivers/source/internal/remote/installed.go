@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/program"
 )
 
@@ -64,14 +66,15 @@ func (e gitError) Error() string {
 
 func (c *clone) run(ctx context.Context, stdin string, stdout io.Writer, args ...string) error {
 	env := c.client.env(ctx)
-	ctx, dog := watch(ctx, c.client.Stall)
-	defer dog.stop()
+	ctx, dog := fetch.Watch(ctx, c.client.Stall, c.size)
+	defer dog.Stop()
 	var stderr tail
 	cmd := gitCommand(ctx, env, c.dir, append([]string{
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "fetch.unpackLimit=1", "-c", "protocol.ext.allow=never",
 	}, args...)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), io.MultiWriter(stdout, dog), io.MultiWriter(&stderr, dog)
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, dog), io.MultiWriter(&stderr, dog.Messages())
 	err := cmd.Run()
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
@@ -84,6 +87,20 @@ func (c *clone) run(ctx context.Context, stdin string, stdout io.Writer, args ..
 		return gitError{cmp.Or(stderr.summary(c.url), err.Error())}
 	}
 	return err
+}
+
+// size is what git has received, since it writes objects to disk as they arrive.
+func (c *clone) size() (total int64) {
+	_ = filepath.WalkDir(filepath.Join(c.dir, "objects"), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return nil //nolint:nilerr // Git renames files while they are counted.
+		}
+		if info, err := entry.Info(); err == nil {
+			total += info.Size()
+		}
+		return nil
+	})
+	return total
 }
 
 // tail keeps the end of git's messages.
@@ -144,7 +161,7 @@ func (c *Client) listWithGit(ctx context.Context, address string) (map[string]Re
 	return refs, nil
 }
 
-// fetch asks for progress, which is how the watchdog sees a transfer.
+// fetch asks for progress, which is how the watchdog sees that the server is there.
 func (c *clone) fetch(ctx context.Context, args ...string) error {
 	return c.run(ctx, "", io.Discard, append([]string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}, args...)...)
 }

@@ -21,7 +21,7 @@ type Client struct {
 	Host spec.Host
 	// Scratch is a path prefix for the repositories that the installed git fills.
 	Scratch string
-	// Stall is how long a server may send nothing.
+	// Stall is how long a server may send nothing, as for fetch.Watch.
 	Stall time.Duration
 
 	configOnce sync.Once
