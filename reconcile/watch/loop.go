@@ -182,6 +182,9 @@ func (w *running) schedule(ctx context.Context) {
 		w.pace.note("")
 		return
 	}
+	// An edit that ends the call also brings a pass, and with it the next call.
+	ctx, stop := untilEdited(ctx, w.current)
+	defer stop()
 	next, err := w.Scheduled(ctx, w.current)
 	if w.scheduled = next.Round(0); come(next) {
 		w.scheduled = wall().Add(heartbeat)

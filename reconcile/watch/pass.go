@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/worktree"
@@ -12,7 +13,33 @@ import (
 	"github.com/loadout/loadout/reconcile/plan"
 )
 
-var errGitBusy = errors.New("waiting for git")
+var (
+	errGitBusy = errors.New("waiting for git")
+	errEdited  = errors.New("the manifest was edited")
+)
+
+// editCheck is how often slow work looks whether its manifest is still the same.
+const editCheck = time.Second
+
+// untilEdited gives a context that ends, with errEdited, once the manifest has been edited. A slow
+// source that is no longer declared then holds neither the loop nor the lock that apply needs.
+func untilEdited(ctx context.Context, r *reconcile.Reconciler) (_ context.Context, stop func()) {
+	declared := r.Declared(new(disk.Tracker))
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(editCheck):
+			}
+			if r.Declared(new(disk.Tracker)) != declared {
+				cancel(errEdited)
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
 
 // outcome is what one pass came to.
 type outcome struct {
@@ -47,12 +74,24 @@ func (w *running) pass(ctx context.Context, fetch bool) outcome {
 	}
 	o := outcome{revision: revision}
 	if w.current = nil; r != nil {
-		o = w.apply(ctx, r, revision)
+		o = w.applyLatest(ctx, r, revision)
 	}
 	if o.err = cmp.Or(err, w.fetchErr, o.err); o.holding == nil {
 		w.current = r
 	}
 	return o
+}
+
+// applyLatest starts again where an edit of the manifest cuts an apply short.
+func (w *running) applyLatest(ctx context.Context, r *reconcile.Reconciler, revision string) outcome {
+	for {
+		attempt, stop := untilEdited(ctx, r)
+		o := w.apply(attempt, r, revision)
+		stop()
+		if o.err == nil || !errors.Is(context.Cause(attempt), errEdited) {
+			return o
+		}
+	}
 }
 
 func (w *running) apply(ctx context.Context, r *reconcile.Reconciler, revision string) (o outcome) {
