@@ -24,8 +24,10 @@ func collectable(host spec.Host) []string {
 	return []string{filepath.Join(host.CacheDir(), "*", "*"), filepath.Join(host.DataDir(), "roots", "*"), filepath.Join(host.DataDir(), "npm", "*", "*")}
 }
 
-// collect deletes, at most once a day, the old downloads and installs that no
+// Collect deletes, at most once a day, the old downloads and installs that no
 // kept generation of any manifest on this machine uses.
+func Collect(host spec.Host) { collect(host, time.Now()) }
+
 func collect(host spec.Host, now time.Time) {
 	marker := filepath.Join(host.StateDir(), "collected")
 	info, err := os.Stat(marker)

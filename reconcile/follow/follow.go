@@ -96,6 +96,9 @@ func (r Repository) folder() (string, error) {
 	return new(disk.Tracker).Real(filepath.Join(r.Host.DataDir(), "followed", r.store().ID))
 }
 
+// cache holds the pack of the repository's tip. It is apart from the commits that manifests pin.
+func (r Repository) cache() string { return filepath.Join(r.Host.CacheDir(), "followed", r.store().ID) }
+
 func (r Repository) record() (state.Following, error) {
 	if _, err := reconcile.ForUser(r.Host); err != nil {
 		return state.Following{}, err
@@ -148,5 +151,5 @@ func (r Repository) Forget() error {
 		return err
 	}
 	_, err = state.SetTrust(context.Background(), r.Host, reconcile.FollowedOrigin(r.URL), false)
-	return errors.Join(err, r.store().SaveFollowing(state.Following{}), os.RemoveAll(folder))
+	return errors.Join(err, r.store().SaveFollowing(state.Following{}), os.RemoveAll(folder), os.RemoveAll(r.cache()))
 }

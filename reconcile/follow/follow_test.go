@@ -1,12 +1,15 @@
 package follow_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source/gittest"
 	"github.com/loadout/loadout/reconcile/follow"
 	"github.com/loadout/loadout/spec"
@@ -74,6 +77,44 @@ func TestSkippedCommitsDescendAndOldRevisionsGo(t *testing.T) {
 	expect(t, f, tip, "")
 	repo.Git("update-ref", "refs/heads/main", first)
 	expect(t, f, tip, "rewritten")
+}
+
+func TestTheCacheKeepsOnePackWhateverTheCommits(t *testing.T) {
+	repo, _, f := team(t)
+	packs := func() []string {
+		shared, _ := filepath.Glob(filepath.Join(f.Host.CacheDir(), "*", "*.pack"))
+		own, _ := filepath.Glob(filepath.Join(f.Host.CacheDir(), "*", "*", "*.pack"))
+		return append(shared, own...)
+	}
+	var accepted string
+	for range 3 {
+		accepted = repo.Commit(files("The same."))
+		expect(t, f, accepted, "")
+	}
+	for range 3 {
+		repo.Commit(gittest.Text(map[string]string{"README": "No manifest."}))
+		expect(t, f, accepted, "not accepted")
+	}
+	if kept := packs(); len(kept) != 1 {
+		t.Errorf("kept %v", kept)
+	}
+	if err := f.Forget(); err != nil || packs() != nil {
+		t.Errorf("forgetting gave %v, and left %v", err, packs())
+	}
+}
+
+func TestACommitThatChangesNoOutputCollectsOldDownloads(t *testing.T) {
+	repo, _, f := team(t)
+	pack, long := filepath.Join(f.Host.CacheDir(), "git", "old.pack"), time.Now().AddDate(0, 0, -40)
+	for _, path := range []string{pack, filepath.Join(f.Host.StateDir(), "collected")} {
+		if err := errors.Join(disk.Replace(path, nil, false), os.Chtimes(path, long, long)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect(t, f, repo.Commit(files("One.")), "")
+	if _, err := os.Stat(pack); err == nil {
+		t.Error("the old pack was kept")
+	}
 }
 
 func TestOnlyANeededLinkOutRefusesACommit(t *testing.T) {

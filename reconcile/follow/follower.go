@@ -78,7 +78,10 @@ func (f *Follower) check(ctx context.Context, before state.Following) error {
 	if err := f.store().SaveFollowing(after); err != nil {
 		return errors.Join(refusal, err)
 	}
-	if f.prune(before, after); after.Commit != before.Commit {
+	f.prune(before, after)
+	// A commit can move a pin and change no output, so that no apply collects the old download.
+	reconcile.Collect(f.Host)
+	if after.Commit != before.Commit {
 		f.rewritten = ""
 	}
 	return refusal
@@ -88,7 +91,7 @@ func (f *Follower) advance(ctx context.Context, record state.Following) (state.F
 	if err := (&reconcile.Reconciler{Host: f.Host, User: true}).MayFetch(f.URL); err != nil {
 		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
 	}
-	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress}
+	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress, GitCache: f.cache()}
 	defer sources.Close()
 	tip, err := sources.Latest(ctx, source.GitRequest{URL: f.URL, Ref: record.Ref})
 	if err != nil && record.Commit == "" {
@@ -96,6 +99,8 @@ func (f *Follower) advance(ctx context.Context, record state.Following) (state.F
 	} else if err != nil {
 		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
 	}
+	// A tip that is refused is checked again each time, so its pack is worth keeping.
+	sources.KeepOnly(tip.Commit)
 	manifest, err := f.at(tip.Commit, record.Terms)
 	if err != nil || tip.Commit == record.Commit && record.Terms == record.Under && isFolder(manifest.Tree) {
 		return record, err
