@@ -7,7 +7,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-var errNoResponse = errors.New("the server ended its answer without a readable response")
+var (
+	errNoResponse  = errors.New("the server ended its answer without a readable response")
+	errWrongAnswer = errors.New("the server's reply does not answer this request: it has another id, or is no response")
+)
 
 // toSDK rewraps a message for the SDK's transports. The payload stays bytes.
 func toSDK(m Message) jsonrpc.Message {

@@ -88,6 +88,7 @@ type exchange struct {
 	inSession bool // a 404 means that the session has gone
 
 	unread  atomic.Int64 // bytes received since the last whole message
+	streams atomic.Bool  // the reply is an event stream, and so may hold more than one message
 	session atomic.Pointer[string]
 	ended   chan struct{} // a response body was closed
 	endOnce sync.Once
@@ -158,6 +159,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		x.session.Store(&session)
 		response.Header.Del(sessionHeader)
 	}
+	x.streams.Store(strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream"))
 	response.Body = &meteredBody{response.Body, x}
 	return response, nil
 }

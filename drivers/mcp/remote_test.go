@@ -286,3 +286,65 @@ func TestArgumentsArePostedAsTheyAre(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplyThatDoesNotAnswerFailsItsCall(t *testing.T) {
+	const (
+		asJSON, asEvents = "application/json", "text/event-stream"
+		failure          = `{"jsonrpc":"2.0","id":99999,"error":{"code":-32600,"message":"no"}}`
+		note             = `{"jsonrpc":"2.0","method":"notifications/message","params":{}}`
+		// resumable asks the client to wait for an hour, and then to ask for the rest.
+		resumable = "id: 1\nretry: 3600000\n"
+	)
+	for name, c := range map[string]struct{ eras, kind, body string }{
+		"an error for another id": {"legacy modern", asJSON, failure},
+		"a result for another id": {"legacy modern", asJSON, `{"jsonrpc":"2.0","id":"other","result":{}}`},
+		"a null id":               {"legacy modern", asJSON, strings.Replace(failure, "99999", "null", 1)},
+		"a notification":          {"legacy modern", asJSON, note},
+		"a request":               {"legacy modern", asJSON + "; charset=utf-8", `{"jsonrpc":"2.0","id":7,"method":"ping"}`},
+		"an event for another id": {"legacy modern", asEvents, "data: " + failure + "\n\n"},
+		"the same, resumable":     {"legacy modern", asEvents, resumable + "data: " + failure + "\n\n"},
+		"events with no response": {"legacy modern", asEvents, "data: " + note + "\n\n"},
+		"an era with no resuming": {"modern", asEvents, resumable + "data: " + note + "\n\n"},
+	} {
+		for era := range strings.FieldsSeq(c.eras) {
+			t.Run(era+", "+name, func(t *testing.T) {
+				client, server, original := connectSwappable(t, "-era", era)
+				call(t, client, "echo", `{}`)
+				server.set(func(w http.ResponseWriter, _ *http.Request) {
+					w.Header().Set("Content-Type", c.kind)
+					fmt.Fprint(w, c.body)
+				})
+				_, failed := start(client, "echo", `{}`)
+				if err := await(t, failed); err == nil || errors.Is(err, mcp.ErrUndelivered) {
+					t.Errorf("got %v", err)
+				}
+				server.set(original)
+				call(t, client, "echo", `{}`)
+			})
+		}
+	}
+}
+
+func TestAReplyNeverAnswersAnotherCall(t *testing.T) {
+	c, server, _ := connectSwappable(t, "-era", "legacy")
+	first, release := make(chan string, 1), make(chan struct{})
+	server.set(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		body, _ := io.ReadAll(r.Body)
+		if bytes.Contains(body, []byte("second")) {
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":1,"message":"for the second"}}`, <-first)
+		} else if bytes.Contains(body, []byte("first")) {
+			first <- string(mcp.Lookup(body, "id"))
+			select {
+			case <-release:
+			case <-r.Context().Done():
+			}
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{}}`, mcp.Lookup(body, "id"))
+		}
+	})
+	_, slow := start(c, "first", `{}`)
+	_, misanswered := start(c, "second", `{}`)
+	equal(t, "the second fails", await(t, misanswered) != nil, true)
+	close(release)
+	equal(t, "the first", await(t, slow), nil)
+}

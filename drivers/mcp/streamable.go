@@ -78,6 +78,9 @@ func (s *streamable) post(x *exchange, m Message) (sdk.Connection, error) {
 	transport := sdk.StreamableClientTransport{
 		Endpoint: s.target.URL, HTTPClient: &http.Client{Transport: s.remote}, MaxEventSize: 2 * MaxMessage,
 	}
+	if s.client.Era() == Modern {
+		transport.MaxRetries = -1 // This era cannot resume a stream, so its end is final.
+	}
 	connection, err := transport.Connect(x.ctx)
 	if err != nil {
 		return nil, err
@@ -95,7 +98,8 @@ func (s *streamable) post(x *exchange, m Message) (sdk.Connection, error) {
 	return connection, nil
 }
 
-// read passes on what the server sends until the response to id.
+// read passes on what the server sends until the response to id. A reply
+// answers its own request only, so one that can no longer do so is a failure.
 func (s *streamable) read(x *exchange, connection sdk.Connection, id CallID) (Message, error) {
 	defer connection.Close()
 	for {
@@ -110,6 +114,9 @@ func (s *streamable) read(x *exchange, connection sdk.Connection, id CallID) (Me
 		}
 		if m.IsResponse() && parseCallID(m.ID) == id {
 			return m, nil
+		}
+		if !x.listen && (m.IsResponse() || !x.streams.Load()) {
+			return Message{}, errWrongAnswer
 		}
 		if m.Method == "notifications/tools/list_changed" {
 			s.mirrors.expire()
