@@ -31,7 +31,7 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 	var top layout
 	top.read(r)
 	top.place(r, func(attribute, file string) *Places {
-		if d.role == User && IsHostPath(file) {
+		if d.Role == User && IsHostPath(file) {
 			return &app.User
 		}
 		checkProjectPath(r, attribute, file)
@@ -57,7 +57,7 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 		r.Add(block.DefRange(), "Empty app", "Set at least one of config, skills, rules, commands and agents.")
 	}
 	// A project's description comes from other people, so it names nothing on this machine.
-	if d.role != User {
+	if d.Role != User {
 		app.User = Places{}
 	}
 	setting := "app " + name

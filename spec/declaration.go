@@ -67,6 +67,8 @@ type Listing struct {
 	Hint string
 	// SignIn marks a remote server that answers only after an OAuth sign-in.
 	SignIn bool
+	// InWorkspace marks a server that works on the folder that it starts in.
+	InWorkspace bool
 }
 
 // Where is the place of an attribute, or else of the block.
@@ -193,4 +195,5 @@ func (l *Listing) read(r *reader) {
 	readText(r, "category", &l.Category)
 	readText(r, "hint", &l.Hint)
 	r.flag("sign_in", &l.SignIn)
+	r.flag("in_workspace", &l.InWorkspace)
 }

@@ -46,6 +46,7 @@ const (
 
 // Manifest is the declarations of a set of files.
 type Manifest struct {
+	Role Role
 	Apps []string
 	// LocalApps are further apps that only the local manifest chooses.
 	LocalApps []string
@@ -92,7 +93,7 @@ func (m *Manifest) Addresses() []Address {
 // apps. The error, a *Problems, holds every fault found.
 func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 	d := &decoder{
-		Manifest: &Manifest{Mode: Direct, Workspaces: map[string]*Workspace{}}, problems: &Problems{}, role: role,
+		Manifest: &Manifest{Role: role, Mode: Direct, Workspaces: map[string]*Workspace{}}, problems: &Problems{},
 		settings: map[string]hcl.Range{}, declared: map[string]*Declaration{},
 	}
 	for _, document := range documents {
@@ -118,7 +119,6 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 type decoder struct {
 	*Manifest
 	problems *Problems
-	role     Role
 	// personal is set while the local manifest is read.
 	personal bool
 	// unparsed is set once a file's syntax is at fault, so its content unknown.
@@ -181,7 +181,7 @@ func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
 		item = first.overridden(r)
 	}
 	item.At, item.Personal, item.blocks = block.DefRange(), d.personal, append(slices.Clip(item.blocks), block)
-	if d.role == Listed {
+	if d.Role == Listed {
 		item.Listing.read(r)
 	}
 	item.read(r)

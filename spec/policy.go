@@ -93,7 +93,7 @@ func PoliciesIn(document Document) ([]Policy, error) {
 
 // policies reads a manifest's policy blocks. A package's count for nothing, sound or not.
 func (d *decoder) policies(r *reader) {
-	if d.role == Packed {
+	if d.Role == Packed {
 		r.blockTypes = append(r.blockTypes, "policy")
 		return
 	}

@@ -52,7 +52,7 @@ func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 	case w.Path == "":
 		r.Add(w.At, "Path missing", "A workspace needs path = \"FOLDER\".")
 	}
-	if w.Path = path.Clean(strings.ReplaceAll(w.Path, `\`, "/")); d.role != User && !staysInside(w.Path) {
+	if w.Path = path.Clean(strings.ReplaceAll(w.Path, `\`, "/")); d.Role != User && !staysInside(w.Path) {
 		r.Add(r.at("path"), "Workspace outside the project", "In a project, path is a subfolder. Name other folders in the user manifest.")
 	}
 	d.Workspaces[w.Name] = w
@@ -77,7 +77,7 @@ func (d *decoder) off(r *reader, workspace string) {
 		}
 		return off
 	})
-	if workspace == "" && d.role == User && len(list) > 0 {
+	if workspace == "" && d.Role == User && len(list) > 0 {
 		r.Add(r.at("off"), "Off everywhere", "In the user manifest, off belongs in a workspace block. To switch an item off everywhere, set enabled = false.")
 	}
 	d.Off = append(d.Off, list...)

@@ -44,7 +44,7 @@ func (d *decoder) updates(r *reader) {
 		}
 		inner.duration("min_age", &u.MinAge)
 		readChoice(inner, "auto", &u.Auto, AutoNone, AutoPatch, AutoMinor)
-		u.Personal = inner.has("auto") && (d.personal || d.role == User)
+		u.Personal = inner.has("auto") && (d.personal || d.Role == User)
 	})
 }
 

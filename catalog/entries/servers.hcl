@@ -83,6 +83,9 @@ server "figma-local" {
     FIGMA_API_KEY       = env("FIGMA_API_KEY")
     FRAMELINK_TELEMETRY = "off"
   }
+
+  # It saves images anywhere below the folder that it starts in.
+  in_workspace = true
 }
 
 server "filesystem" {
@@ -90,7 +93,7 @@ server "filesystem" {
   category = "files"
   source   = "npm:@modelcontextprotocol/server-filesystem"
   version  = "2026.8.31"
-  args     = ["."]
+  args     = [workspace.root]
 }
 
 server "firebase" {
@@ -100,6 +103,9 @@ server "firebase" {
   source   = "npm:firebase-tools"
   version  = "15.37.0"
   args     = ["mcp"]
+
+  # It takes the folder that it starts in for the Firebase project.
+  in_workspace = true
 }
 
 server "gcloud" {
@@ -116,7 +122,7 @@ server "git" {
   hint     = "It needs git. It starts with uvx, which comes with uv: https://docs.astral.sh/uv/"
   source   = "pypi:mcp-server-git"
   version  = "2026.10.19"
-  args     = ["--repository", "."]
+  args     = ["--repository", workspace.root]
 }
 
 server "gitlab-local" {
@@ -127,6 +133,9 @@ server "gitlab-local" {
   version  = "2.1.64"
   args     = ["--disable-version-check=true"]
   env      = { GITLAB_PERSONAL_ACCESS_TOKEN = env("GITLAB_PERSONAL_ACCESS_TOKEN") }
+
+  # It saves downloads anywhere below the folder that it starts in.
+  in_workspace = true
 }
 
 server "grafana" {
@@ -174,6 +183,9 @@ server "playwright" {
   hint     = "It needs a browser: npx playwright install chrome"
   source   = "npm:@playwright/mcp"
   version  = "0.0.83"
+
+  # It may upload any file below the folder that it starts in.
+  in_workspace = true
 }
 
 server "postgres" {
@@ -212,6 +224,9 @@ server "shell" {
   source   = "pypi:mcp-shell-server"
   version  = "1.1.14"
   env      = { ALLOW_COMMANDS = "cat,grep,head,ls,pwd,tail,wc" }
+
+  # Its commands run in the folder that it starts in.
+  in_workspace = true
 
   # Its one tool, shell_execute, takes a list of words with "|" as a word of its own.
   # The guards cover every tool, so that a release which renames it loses none.

@@ -28,6 +28,9 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 		}
 		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
 		server.Package.Version = cmp.Or(d.Source.Version, server.Package.Version)
+		if r.Manifest.Role == spec.User {
+			server = catalog.InWorkspace(d.Source.Name(), server)
+		}
 	} else if d.Source.Scheme() == spec.Registered {
 		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
 	}

@@ -78,6 +78,10 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 			err = errors.New(reason)
 		}
 	}
+	// An app that has no folder open fills its own placeholder with the home, or with nothing.
+	if p.Site.Dir == "" && p.Server.Uses(spec.WorkspaceRoot) {
+		err = errors.New("it needs a workspace, and an app may start it outside one")
+	}
 	if p.Server.Mode == spec.Direct || p.Server.Mode == "" {
 		if err == nil {
 			if output.Value, err = r.agree(readings, func(spec.Dialect) spec.Server { return *p.Server }); err == nil {

@@ -59,7 +59,8 @@ func (l *Launch) Close() { _ = l.stderr.Close() }
 func NeedsUser(err error) bool {
 	_, noProgram := errors.AsType[*program.Missing](err)
 	_, noSecret := errors.AsType[*secret.Missing](err)
-	return noProgram || noSecret || errors.Is(err, mcp.ErrSignIn) || errors.Is(err, errPolicy)
+	return noProgram || noSecret || errors.Is(err, mcp.ErrSignIn) || errors.Is(err, errPolicy) ||
+		errors.Is(err, errNoWorkspace)
 }
 
 // Prepare resolves a definition that the machine's policies allow. It installs an npm server on first use.
@@ -106,8 +107,10 @@ func (a *Applied) values(ctx context.Context, name string, server *spec.Server, 
 	dir := a.workspace(name)
 	// The folder depends on the workspace alone, so that it outlives versions of the server.
 	data := filepath.Join(a.Host.DataDir(), "servers", string(spec.DigestOf([]byte(dir)))[:16], name)
+	dir, err := a.confine(name, server, dir)
 	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Root: state.RootDir(a.Host, server.Root), Masker: masker}
-	return &values{dir: dir, data: data, resolve: func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }}
+	resolve := func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }
+	return &values{dir: dir, data: data, resolve: resolve, err: err}
 }
 
 func (v *values) of(value spec.Value) (text string) {
