@@ -176,6 +176,10 @@ func (u *run) resolver() *resolve.Resolver {
 		Files: u.files, Store: u.sources,
 		Registry: &registry.Client{Host: u.Host, Offline: u.sources.Offline, Progress: u.Progress}, Frozen: u.Frozen, Followed: u.From != "", Applied: u.applied,
 	}
+	resolver.Registry.Files = u.files
+	for _, name := range registry.Variables {
+		u.variables[name] = true
+	}
 	if len(u.guard.policies) > 0 {
 		resolver.Guard, resolver.Signers = &u.guard, u.guard.policies.Signers()
 	}

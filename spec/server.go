@@ -119,6 +119,8 @@ type Package struct {
 	Bin string `json:"bin,omitempty"`
 	// RunnerArgs go to uvx or docker run, before the package.
 	RunnerArgs []Value `json:"runner_args,omitempty"`
+	// RunnerEnv is the server's env, in which uvx runs. Only Server.Wanted sets it.
+	RunnerEnv map[string]Value `json:"-"`
 	// InstallScripts lets npm run the install scripts of the package and its dependencies.
 	InstallScripts bool `json:"install_scripts,omitempty"`
 }
@@ -132,6 +134,12 @@ func (p Package) Source() string {
 		return ""
 	}
 	return string(p.Registry) + ":" + p.Name
+}
+
+// Wanted is the server's package, with all that tells its runner where to look for it.
+func (s Server) Wanted() Package {
+	s.Package.RunnerEnv = s.Env
+	return s.Package
 }
 
 // Reach is the transport in use.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/spec"
 )
@@ -28,6 +29,8 @@ type Client struct {
 	Progress func(what string) (done func())
 	// Dates asks npm for Release.Published, which takes a much larger response.
 	Dates bool
+	// Files records the looks at uv's and pip's settings. It may be nil.
+	Files *disk.Tracker
 
 	mu       sync.Mutex
 	indexes  map[spec.Registry]index
@@ -52,6 +55,8 @@ type listing struct {
 	ETag     string            `json:"etag,omitempty"`
 	Tags     map[string]string `json:"tags,omitempty"`
 	Releases []Release         `json:"releases"`
+	// Absent marks a package that the registry does not know, so that a later one is asked offline too.
+	Absent bool `json:"absent,omitempty"`
 }
 
 const (
@@ -62,7 +67,8 @@ const (
 
 // index is one kind of registry, with the user's settings for it.
 type index struct {
-	http    *fetch.Client
+	http *fetch.Client
+	// request is npm's. On PyPI it depends on the package's own settings.
 	request func(name string) fetch.Request
 	parse   func(name string, body []byte) (listing, error)
 	pick    func(l listing, name, version string) (Release, bool)
@@ -70,7 +76,7 @@ type index struct {
 	setting string
 }
 
-// Resolve picks the release that npm or pip would. p.Version is "", an exact
+// Resolve picks the release that npm or uvx would. p.Version is "", an exact
 // version, a range or an npm dist-tag. An image is as it was named, so its
 // Release is empty.
 func (c *Client) Resolve(ctx context.Context, p spec.Package) (Release, error) {
@@ -118,7 +124,14 @@ func (c *Client) index(registry spec.Registry) (from index, err error) {
 }
 
 func (c *Client) listing(ctx context.Context, from index, p spec.Package) (listing, error) {
-	request := from.request(p.Name)
+	if p.Registry == spec.PyPI {
+		return c.pypiListing(ctx, from, p)
+	}
+	return c.page(ctx, from, p, from.request(p.Name))
+}
+
+// page asks one registry, once.
+func (c *Client) page(ctx context.Context, from index, p spec.Package, request fetch.Request) (listing, error) {
 	c.mu.Lock()
 	load, ok := c.listings[request.URL]
 	if !ok {
@@ -139,6 +152,8 @@ func (c *Client) load(ctx context.Context, from index, p spec.Package, request f
 	if c.Offline {
 		if cached.Format == 0 {
 			return listing{}, ErrNotCached
+		} else if cached.Absent {
+			return listing{}, from.explain(address, &fetch.StatusError{Code: http.StatusNotFound})
 		}
 		return cached, nil
 	}
@@ -148,6 +163,10 @@ func (c *Client) load(ctx context.Context, from index, p spec.Package, request f
 	request.ETag, request.LimitMB = cached.ETag, listingLimitMB
 	response, err := from.http.Get(ctx, request)
 	if err != nil {
+		status, ok := errors.AsType[*fetch.StatusError](err)
+		if ok && status.Code == http.StatusNotFound && p.Registry == spec.PyPI {
+			file.write(listing{Format: listingFormat, Absent: true})
+		}
 		return listing{}, from.explain(address, err)
 	}
 	if response.NotModified {
@@ -166,16 +185,27 @@ func (from index) explain(address string, err error) error {
 	if errors.Is(err, fetch.ErrURL) {
 		return fmt.Errorf("the registry's address is not a valid http or https URL; check %s", from.setting)
 	}
-	if status, ok := errors.AsType[*fetch.StatusError](err); ok {
-		switch status.Code {
-		case http.StatusNotFound:
-			return fmt.Errorf("there is no such package at %s; check the name, and for a private package %s", address, from.setting)
-		case http.StatusUnauthorized, http.StatusForbidden:
-			return fmt.Errorf("%s refused access (%d); check %s", address, status.Code, from.setting)
-		}
+	status, ok := errors.AsType[*fetch.StatusError](err)
+	if !ok {
+		return err
 	}
-	return err
+	switch status.Code {
+	case http.StatusNotFound:
+		err = fmt.Errorf("there is no such package at %s; check the name, and for a private package %s",
+			address, from.setting)
+	case http.StatusUnauthorized, http.StatusForbidden:
+		err = fmt.Errorf("%s refused access (%d); check %s", address, status.Code, from.setting)
+	}
+	return &refusal{err, status.Code}
 }
+
+// refusal is a registry's answer that is no success.
+type refusal struct {
+	error
+	code int
+}
+
+func (r *refusal) Unwrap() error { return r.error }
 
 // parseTime gives zero for what is not a time, since a date is never worth a failure.
 func parseTime(text string) time.Time {

@@ -36,7 +36,8 @@ func write(t *testing.T, path, content string) {
 func answering(t *testing.T, body string) spec.Host {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
 	t.Cleanup(server.Close)
-	return spec.Host{Home: t.TempDir(), Env: []string{"npm_config_registry=" + server.URL, "PIP_INDEX_URL=" + server.URL}}
+	env := []string{"npm_config_registry=" + server.URL, "UV_INDEX_URL=" + server.URL, "UV_NO_CONFIG=1"}
+	return spec.Host{Home: t.TempDir(), Env: env}
 }
 
 // wantVersion takes "" for no match.
@@ -102,7 +103,7 @@ func TestFailuresNameTheCause(t *testing.T) {
 		"there is no such package":               hostFor(t, registrytest.Serve(t)),
 		"did not answer with a list of versions": answering(t, "<html>Sign in</html>"),
 		"has no release that can be installed":   answering(t, `{"name": "a", "time": {"unpublished": {}}, "files": []}`),
-		"is not a valid http or https URL":       {Env: []string{"npm_config_registry=r.test", "UV_INDEX_URL=r.test"}},
+		"is not a valid http or https URL":       {Env: []string{"npm_config_registry=r.test", "UV_INDEX_URL=http://", "UV_NO_CONFIG=1"}},
 	} {
 		for _, registry := range []spec.Registry{spec.NPM, spec.PyPI} {
 			if _, err := (&Client{Host: host}).Resolve(t.Context(), spec.Package{Registry: registry, Name: "a"}); !strings.Contains(fmt.Sprint(err), want) {

@@ -3,9 +3,12 @@ package registry
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"html"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,23 +19,48 @@ import (
 )
 
 func pypiIndex(host spec.Host) index {
-	base := cmp.Or(host.Getenv("UV_DEFAULT_INDEX"), host.Getenv("UV_INDEX_URL"), host.Getenv("PIP_INDEX_URL"), "https://pypi.org/simple")
-	// uv lets an index have a name: NAME=URL.
-	if name, address, ok := strings.Cut(base, "="); ok && !strings.Contains(name, ":") {
-		base = address
-	}
+	authorities := []string{host.Getenv("PIP_CERT"), host.Getenv("REQUESTS_CA_BUNDLE")}
 	return index{
-		http: &fetch.Client{Host: host, CAFiles: []string{host.Getenv("PIP_CERT"), host.Getenv("REQUESTS_CA_BUNDLE")}},
-		request: func(name string) fetch.Request {
-			return fetch.Request{
-				URL:    strings.TrimRight(strings.TrimSpace(base), "/") + "/" + ProjectName(name) + "/",
-				Accept: "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.2, text/html; q=0.1",
-			}
-		},
+		http:    &fetch.Client{Host: host, CAFiles: authorities},
 		parse:   parseProjectPage,
 		pick:    pickPyPI,
-		setting: "the index and its credentials in UV_DEFAULT_INDEX, UV_INDEX_URL or PIP_INDEX_URL",
+		setting: "the index and its credentials in uv.toml or uv's variables",
 	}
+}
+
+// pypiListing gives the releases that uvx would choose from. By default those
+// are the releases of the first index that knows the name, whatever later ones have.
+func (c *Client) pypiListing(ctx context.Context, from index, p spec.Package) (listing, error) {
+	lookup, err := c.uvLookup(p)
+	if err != nil {
+		return listing{}, err
+	} else if lookup.obstacle != "" {
+		return listing{}, fmt.Errorf("%s, so %w", lookup.obstacle, ErrNoListing)
+	}
+	var all listing
+	var absent error
+	for _, index := range lookup.indexes {
+		l, err := c.page(ctx, from, p, fetch.Request{
+			URL:    strings.TrimRight(index.address(c.Host), "/") + "/" + ProjectName(p.Name) + "/",
+			Accept: "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.2, text/html; q=0.1",
+		})
+		status, refused := errors.AsType[*refusal](err)
+		if refused && (status.code == http.StatusNotFound || slices.Contains(index.IgnoreErrorCodes, status.code)) {
+			absent = cmp.Or(absent, err)
+			continue
+		} else if err != nil {
+			return listing{}, err
+		}
+		all.Releases = append(all.Releases, l.Releases...)
+		_, matches := pickPyPI(l, p.Name, p.Version)
+		if lookup.strategy != bestMatch && (lookup.strategy != firstMatch || matches) {
+			return all, nil
+		}
+	}
+	if all.Releases == nil {
+		return listing{}, absent
+	}
+	return all, nil
 }
 
 // ProjectName drops extras, and evens out letter case and separators as an index does.

@@ -28,6 +28,7 @@ func (r *Resolver) latestRelease(ctx context.Context, f *Finding, p spec.Package
 	case r.Registry.Offline:
 		return errOnlyOnline
 	}
+	p = r.withRunner(f.Address, p)
 	have := cmp.Or(f.pin.Release, p.Version)
 	later := func(a, b string) bool { return registry.Compare(p.Registry, a, b) > 0 }
 	best, err := r.Registry.Resolve(ctx, p)

@@ -38,7 +38,11 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 		return err
 	}
 	if !server.Package.IsZero() {
-		if err := r.pinPackage(ctx, &server.Package, t); err != nil {
+		err := r.checkIndex(item, server)
+		if err == nil {
+			err = r.pinPackage(ctx, &server, t)
+		}
+		if err != nil {
 			return naming(spec.Source{Location: server.Package.Source()}, err)
 		}
 	}
@@ -63,8 +67,8 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 }
 
 // pinPackage makes a package's version exact. An image keeps the tag it was given.
-func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, t *task) error {
-	item := t.item
+func (r *Resolver) pinPackage(ctx context.Context, server *spec.Server, t *task) error {
+	item, p := t.item, &server.Package
 	if err := registry.Check(*p); err != nil || p.Registry == spec.OCI {
 		return err
 	}
@@ -76,7 +80,7 @@ func (r *Resolver) pinPackage(ctx context.Context, p *spec.Package, t *task) err
 	case item.Pin.Release == "" && r.Frozen:
 		return r.errNoPin(item.Source)
 	case item.Pin.Release == "":
-		release, err := r.Registry.Resolve(ctx, *p)
+		release, err := r.Registry.Resolve(ctx, server.Wanted())
 		if err != nil {
 			return err
 		}

@@ -57,5 +57,9 @@ func loopbackOnly(t testing.TB) []string {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	return []string{"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=127.0.0.1,localhost,::1"}
+	return []string{
+		"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=127.0.0.1,localhost,::1",
+		// The system's files for pip and uv may name another host.
+		"PIP_CONFIG_FILE=" + os.DevNull, "UV_NO_SYSTEM_CONFIG=1",
+	}
 }

@@ -113,7 +113,7 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 	// One registry that does not answer is waited for once.
 	down := map[spec.Registry]bool{}
 	for _, server := range servers {
-		p := server.Definition.Package
+		p := server.Definition.Wanted()
 		if p.Version == "latest" {
 			p.Version = ""
 		}
@@ -123,7 +123,12 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 		if !p.IsZero() && p.Registry != spec.OCI {
 			release, err := registry.Release{}, registry.Check(p)
 			if err == nil && !o.r.Offline && !down[p.Registry] {
-				release, err = client.Resolve(ctx, p)
+				if _, err = client.CheckIndex(p); err == nil {
+					release, err = client.Resolve(ctx, p)
+				}
+			}
+			if errors.Is(err, registry.ErrNoListing) && registry.Exact(p) {
+				err = nil
 			}
 			if err != nil && (ctx.Err() != nil || !unreachable(err)) {
 				return cmp.Or(ctx.Err(), err)

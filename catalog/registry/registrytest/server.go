@@ -62,7 +62,7 @@ func Serve(t T) *Server {
 
 // Env holds the variables that point loadout, npm and uv at the server.
 func (s *Server) Env() []string {
-	return []string{"npm_config_registry=" + s.URL + "/", "UV_DEFAULT_INDEX=" + s.URL + "/simple"}
+	return []string{"npm_config_registry=" + s.URL + "/", "UV_DEFAULT_INDEX=" + s.URL + "/simple", "UV_NO_SYSTEM_CONFIG=1"}
 }
 
 // RequireToken refuses any later request without this bearer token or password.
