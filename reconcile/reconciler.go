@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
@@ -86,4 +87,12 @@ func (r *Reconciler) Store() state.Store {
 		return state.Followed(r.Host, r.From)
 	}
 	return state.For(r.Host, r.Dir)
+}
+
+// Secrets is the store that the manifest's servers take their secrets from.
+func (r *Reconciler) Secrets() *secret.Store {
+	if r.User || r.From != "" {
+		return secret.Open(r.Host)
+	}
+	return secret.OpenProject(r.Host, r.Store().ID)
 }

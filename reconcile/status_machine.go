@@ -21,7 +21,7 @@ type machine struct {
 }
 
 func (u *run) newMachine() *machine {
-	return &machine{u, map[string]error{}, sync.OnceValues(secret.Open(u.Host).List)}
+	return &machine{u, map[string]error{}, sync.OnceValues(u.Secrets().List)}
 }
 
 // checkServer finds what is lacking for a server.
@@ -56,7 +56,7 @@ func (m *machine) checkServer(s *ItemStatus) {
 		if set, err := m.secrets(); err != nil {
 			s.needs(err.Error())
 		} else if !slices.ContainsFunc(set, func(entry secret.Entry) bool { return entry.Name == name }) {
-			s.needs("secret " + name + " is not set; run loadout secret set " + name)
+			s.needs("secret " + name + " is not set; run " + m.Secrets().Command("set", name))
 		}
 	}
 	variables := server.Names(spec.Env)

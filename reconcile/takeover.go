@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -62,7 +61,7 @@ func (u *run) lacking(item *spec.Item, imported state.Import) string {
 	for i, source := range sources {
 		if source.Secret {
 			u.unsettled = true
-			values[i], _ = secret.Open(u.Host).Get(source.Name) // One that cannot be read is not set.
+			values[i], _ = u.Secrets().Get(source.Name) // One that cannot be read is not set.
 		} else if values[i] = u.Host.Getenv(source.Name); values[i] == "" {
 			u.variables[source.Name] = true
 		} else {
@@ -75,7 +74,8 @@ func (u *run) lacking(item *spec.Item, imported state.Import) string {
 		if desktop := u.apps().Only(imported.Apps)[0]; desktop.Global && !u.Force && slices.ContainsFunc(sources, func(source state.Need) bool {
 			return source.Name == need.Name && !source.Secret
 		}) {
-			return fmt.Sprintf("the block says secret(%q) in place of env(%[1]q), since %s passes no variables on; run loadout secret set %[1]s", need.Name, desktop.Name)
+			return fmt.Sprintf("the block says secret(%q) in place of env(%[1]q), since %s passes no variables on; run %[3]s",
+				need.Name, desktop.Name, u.Secrets().Command("set", need.Name))
 		}
 		if need.Check != "" && slices.ContainsFunc(values, func(value string) bool { return imported.Meets(need, value) }) {
 			continue
@@ -86,7 +86,7 @@ func (u *run) lacking(item *spec.Item, imported state.Import) string {
 		}
 		switch {
 		case i >= 0 && values[i] == "" && sources[i].Secret:
-			return "loadout secret set " + sources[i].Name + " has been run; then run apply again"
+			return u.Secrets().Command("set", sources[i].Name) + " has been run; then run apply again"
 		case i >= 0 && values[i] == "":
 			return sources[i].Name + " is set; then run apply again"
 		case need.Check == "" || u.Force || i < 0 && unknowable:

@@ -69,7 +69,7 @@ func TestMissingSaysWhatToDo(t *testing.T) {
 	r, vault := newResolver(t)
 	for value, want := range map[spec.Value]string{
 		spec.Ref(spec.Env, "UNSET"):              "UNSET is not set",
-		spec.Ref(spec.Secret, "KEY"):             "loadout secret set KEY --file",
+		spec.Ref(spec.Secret, "KEY"):             "loadout secret set KEY --user --file",
 		spec.Ref(spec.CommandOutput, "no-vault"): "cannot find no-vault",
 		vault("fail"):                            "exit status 3",
 		vault("silent"):                          "printed nothing",

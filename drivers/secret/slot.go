@@ -97,7 +97,7 @@ func (s Slot) Target(toFile bool) (Place, error) {
 		return "", err
 	case !filepath.IsAbs(s.store.dir):
 		return "", errors.New("HOME is not set, and loadout keeps its state below it; set it, or XDG_STATE_HOME")
-	case toFile || r.Place == File:
+	case toFile || r.Place == File || r.Place == "" && s.hidesFile():
 		return File, nil
 	}
 	ring, err := s.store.ring()
@@ -111,7 +111,7 @@ func (s Slot) Target(toFile bool) (Place, error) {
 }
 
 // Write replaces the value where it is. A new one goes to the keyring, or with
-// toFile to a file that only the user can read.
+// toFile to a file that only the user can read, as does one that hides such a file.
 func (s Slot) Write(value string, toFile bool) (Place, error) {
 	if err := CheckValue(value); err != nil {
 		return "", err

@@ -4,7 +4,7 @@
 package secret
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -47,10 +47,13 @@ var (
 	ErrNoKeyring = errors.New("no OS keyring is available")
 )
 
-// Store holds one user's secrets and sign-ins. It is safe for concurrent use.
+// Store holds one user's secrets and sign-ins: the machine-wide ones, or a
+// project's own in front of those. It is safe for concurrent use.
 type Store struct {
 	dir  string
 	ring func() (ring, error)
+	// prefix starts the keys of a project's own values. A machine-wide store has none.
+	prefix string
 
 	mu   sync.Mutex
 	held map[string]string
@@ -69,7 +72,7 @@ func Open(host spec.Host) *Store {
 
 const secretPrefix = "secret/"
 
-func (s *Store) secret(name string) Slot { return Slot{s, secretPrefix + name} }
+func (s *Store) secret(name string) Slot { return s.own(secretPrefix + name) }
 
 // CheckName refuses a name that Set would refuse. It does not repeat the name,
 // which may be a mistyped NAME=value.
@@ -94,21 +97,50 @@ func CheckValue(value string) error {
 	return nil
 }
 
-// Get gives the value of secret(name).
-func (s *Store) Get(name string) (string, error) {
-	value, err := s.secret(name).read(true)
-	set := "run `loadout secret set " + name
+// Command is the command line that does something to a secret of this store, such as "set".
+func (s *Store) Command(verb, name string) string {
+	if s.Scope() == User {
+		return "loadout secret " + verb + " " + name + " --user"
+	}
+	return "loadout secret " + verb + " " + name
+}
+
+// Owner says whose value secret(name) gives, or "" where none is set. It does not open the keyring.
+func (s *Store) Owner(name string) Scope {
+	if slot, found := s.find(secretPrefix + name); found {
+		return slot.Scope()
+	}
+	return ""
+}
+
+// Get gives the value of secret(name): the project's own, or else the machine-wide one.
+func (s *Store) Get(name string) (value string, err error) {
+	// Without any record, the keyring may still have the value from before the state folder was lost.
+	slots := s.slots(secretPrefix + name)
+	if slot, found := s.find(secretPrefix + name); found {
+		slots = []Slot{slot}
+	}
+	for _, slot := range slots {
+		if value, err = slot.read(true); !errors.Is(err, ErrNotFound) {
+			break
+		}
+	}
 	switch {
 	case errors.Is(err, ErrNotFound):
-		return "", &Missing{"secret " + name + " is not set", set + "`", ErrNotFound}
+		return "", &Missing{"secret " + name + " is not set", "run `" + s.Command("set", name) + "`", ErrNotFound}
 	case errors.Is(err, ErrNoKeyring):
-		return "", &Missing{"secret " + name + " cannot be read: " + ErrNoKeyring.Error(), set + " --file` to keep it in a file that only you can read", ErrNoKeyring}
+		return "", s.noKeyring("secret "+name+" cannot be read: "+ErrNoKeyring.Error(), name)
 	}
 	return value, err
 }
 
-// Set keeps a value in the keyring, or in a file where toFile is true or the
-// secret is in one already.
+func (s *Store) noKeyring(cause, name string) error {
+	next := "run `" + s.Command("set", name) + " --file` to keep it in a file that only you can read"
+	return &Missing{cause, next, ErrNoKeyring}
+}
+
+// Set keeps a value of the store's own scope in the keyring, or in a file where
+// toFile is true or the secret is in one already.
 func (s *Store) Set(name, value string, toFile bool) (Place, error) {
 	if err := s.CanSet(name, toFile); err != nil {
 		return "", err
@@ -123,27 +155,34 @@ func (s *Store) CanSet(name string, toFile bool) error {
 	}
 	_, err := s.secret(name).Target(toFile)
 	if errors.Is(err, ErrNoKeyring) {
-		return &Missing{ErrNoKeyring.Error() + ", so nothing was saved", "run `loadout secret set " + name + " --file` to keep it in a file that only you can read", ErrNoKeyring}
+		return s.noKeyring(ErrNoKeyring.Error()+", so nothing was saved", name)
 	}
 	return err
 }
 
-// Remove deletes a secret from wherever it is.
+// Remove deletes a secret of the store's own scope from wherever it is.
 func (s *Store) Remove(name string) error {
 	found, err := s.secret(name).Remove()
-	if err == nil && !found {
-		return &Missing{"secret " + name + " is not set", "`loadout secret list` shows those that are", ErrNotFound}
+	switch {
+	case err != nil || found:
+		return err
+	case s.Owner(name) == User:
+		next := "to delete the machine-wide one, which other projects may use, run `loadout secret remove " + name + " --user`"
+		return &Missing{"this project has no secret " + name + " of its own", next, ErrNotFound}
 	}
-	return err
+	return &Missing{"secret " + name + " is not set", "`loadout secret list` shows those that are", ErrNotFound}
 }
 
 // Entry describes a secret without its value.
 type Entry struct {
 	Name  string `json:"name"`
 	Place Place  `json:"place"`
+	Scope Scope  `json:"scope"`
+	// Hidden marks a machine-wide secret for which the project has a value of its own.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
-// List gives the secrets by name. It does not open the keyring.
+// List gives the secrets that the store can see, by name and nearest first. It does not open the keyring.
 func (s *Store) List() ([]Entry, error) {
 	files, err := os.ReadDir(s.dir)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -158,46 +197,15 @@ func (s *Store) List() ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name, ok := strings.CutPrefix(r.Key, secretPrefix); ok {
-			entries = append(entries, Entry{name, r.Place})
+		if name, ok := strings.CutPrefix(strings.TrimPrefix(r.Key, s.prefix), secretPrefix); ok {
+			entries = append(entries, Entry{Name: name, Place: r.Place, Scope: Slot{s, r.Key}.Scope()})
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Scope, b.Scope))
+	})
+	for i := 1; i < len(entries); i++ {
+		entries[i].Hidden = entries[i].Name == entries[i-1].Name
+	}
 	return entries, nil
-}
-
-// SignIn is the slot for the sign-in to one URL. Its key is a digest, since a
-// URL may itself hold a secret.
-func (s *Store) SignIn(url string) Slot { return Slot{s, "sign-in/" + digest(url)} }
-
-type handover struct {
-	Key   string `json:"key"`
-	Value string `json:"value,omitempty"`
-}
-
-// Hold keeps in memory a sign-in that another process made with Slot.Handover.
-// It ignores anything else.
-func (s *Store) Hold(credential []byte) {
-	var h handover
-	if json.Unmarshal(credential, &h) != nil || !strings.HasPrefix(h.Key, "sign-in/") {
-		return
-	}
-	s.hold(h.Key, h.Value)
-}
-
-func (s *Store) hold(key, value string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if value == "" {
-		delete(s.held, key)
-	} else {
-		s.held[key] = value
-	}
-}
-
-func (s *Store) holding(key string) (string, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	value, ok := s.held[key]
-	return value, ok
 }

@@ -103,7 +103,7 @@ func TestListHasSecretsOnly(t *testing.T) {
 	if _, err := s.SignIn("https://mcp.invalid").Write("token", false); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := s.List(); err != nil || !slices.Equal(got, []Entry{{"KEY", Keyring}, {"key", File}}) {
+	if got, err := s.List(); err != nil || !slices.Equal(got, []Entry{{"KEY", Keyring, User, false}, {"key", File, User, false}}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -195,4 +195,24 @@ func TestAStoredSecretOpens(t *testing.T) {
 	if value, err := Open(host).Get("DSN"); value != "canary" {
 		t.Errorf("got %q, %v", value, err)
 	}
+}
+
+func TestAProjectsValueNeverGivesWayToAnother(t *testing.T) {
+	host, r := scratchHost(t), &smallRing{map[string]string{}, 1000}
+	user, a, b := Open(host), OpenProject(host, "a"), OpenProject(host, "b")
+	for _, s := range []*Store{user, a, b} {
+		s.ring = func() (ring, error) { return r, nil }
+	}
+	set(t, a, "KEY", "a's", false, Keyring)
+	set(t, user, "KEY", "everyone's", true, File)
+	wantValue(t, a, "KEY", "a's")
+	wantValue(t, b, "KEY", "everyone's")
+	if value, err := OpenProject(host, "a").Get("KEY"); !errors.Is(err, ErrNoKeyring) {
+		t.Errorf("with the keyring out of reach, got %q, %v", value, err)
+	}
+	if err := os.RemoveAll(a.dir); err != nil {
+		t.Fatal(err)
+	}
+	set(t, b, "KEY", "b's", false, Keyring)
+	wantValue(t, a, "KEY", "a's")
 }

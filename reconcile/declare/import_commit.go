@@ -42,7 +42,10 @@ type importer struct {
 // tokens and refers to them as secrets. A survey serves for one import.
 func (s *Survey) Import(ctx context.Context, picked []int, keyring bool) (*Imported, error) {
 	d := s.draft
-	m := &importer{Imported: Imported{Format: 1, Survey: *s, Keyring: keyring}, workspaces: map[string]string{}, secrets: map[string]string{}, store: secret.Open(d.r.Host)}
+	m := &importer{
+		Imported:   Imported{Format: 1, Survey: *s, Keyring: keyring},
+		workspaces: map[string]string{}, secrets: map[string]string{}, store: d.r.Secrets(),
+	}
 	m.Items = make([]Importable, len(picked))
 	for i, index := range picked {
 		if index < 0 || index >= len(s.Items) {

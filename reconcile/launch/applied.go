@@ -137,6 +137,9 @@ func AppendLogLine(lines []byte, format string, args ...any) []byte {
 	return append(fmt.Appendf(lines, format, args...), '\n')
 }
 
+// Secrets is the store that the servers take their secrets and sign-ins from.
+func (a *Applied) Secrets() *secret.Store { return a.secrets }
+
 // Hold keeps a sign-in in memory, for a machine with no keyring.
 func (a *Applied) Hold(credential []byte) { a.secrets.Hold(credential) }
 

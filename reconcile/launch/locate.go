@@ -73,6 +73,9 @@ func LocateFrom(host spec.Host, dir string, forUser bool, from string) (*Applied
 		found.neighbour = &other.Store
 	}
 	found.here, found.secrets = here, secret.Open(found.Host)
+	if !found.User {
+		found.secrets = secret.OpenProject(found.Host, found.Store.ID)
+	}
 	return found, nil
 }
 

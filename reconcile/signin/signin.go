@@ -48,19 +48,21 @@ type account struct {
 	definition *spec.Server
 	server     oauth.Server
 	store      *secret.Store
-	slot       secret.Slot
-	result     Result
+	// slot is where a new sign-in goes. A project may be using the machine-wide one instead.
+	slot   secret.Slot
+	result Result
 }
 
 func open(ctx context.Context, applied *launch.Applied, name string) (a *account, err error) {
-	a = &account{applied: applied, name: name, store: secret.Open(applied.Host), result: Result{Format: 1, Address: "server." + name}}
+	a = &account{applied: applied, name: name, store: applied.Secrets()}
+	a.result = Result{Format: 1, Address: "server." + name}
 	if a.definition, err = applied.Server(name); err != nil {
 		return nil, err
 	}
 	if a.server, err = applied.OAuth(ctx, name, a.definition); err != nil {
 		return nil, err
 	}
-	a.slot = a.store.SignIn(a.server.URL)
+	a.slot = a.store.OwnSignIn(a.server.URL)
 	return a, nil
 }
 
@@ -126,14 +128,15 @@ func (a *account) obtain(ctx context.Context, options Options) (*oauth.Grant, er
 	return oauth.Pasted(a.server, token)
 }
 
-// Logout forgets a sign-in, in running supervisors too. Unless offline, it
-// also asks the issuer to revoke it.
+// Logout forgets the sign-in that a server uses, in running supervisors too.
+// Unless offline, it also asks the issuer to revoke it.
 func Logout(ctx context.Context, applied *launch.Applied, name string, offline bool) (Result, error) {
 	a, err := open(ctx, applied, name)
 	if err != nil {
 		return Result{}, err
 	}
-	unlock, err := a.slot.Lock(ctx)
+	used := a.store.SignIn(a.server.URL)
+	unlock, err := used.Lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
@@ -142,10 +145,15 @@ func Logout(ctx context.Context, applied *launch.Applied, name string, offline b
 			a.warn("the token was not revoked (" + err.Error() + "), so it is good until it expires")
 		}
 	}
-	a.result.Removed, err = a.slot.Remove()
+	a.result.Removed, err = used.Remove()
 	unlock()
 	if a.reconnect(ctx, ""); err != nil {
 		return Result{}, fmt.Errorf("%s: %w", a.result.Address, err)
+	}
+	if used.Scope() != a.store.Scope() {
+		a.warn("that was the machine-wide sign-in, so other projects that used it are signed out too")
+	} else if a.store.SignIn(a.server.URL).InUse() {
+		a.warn("this project now uses the machine-wide sign-in; run logout again to end that too")
 	}
 	return a.result, nil
 }
@@ -161,13 +169,16 @@ func (a *account) reconnect(ctx context.Context, held string) {
 func (a *account) warn(text string) { a.result.Warnings = append(a.result.Warnings, text) }
 
 // Wake reconnects the servers that use a secret and are waiting for the user, and
-// counts them: those of the project at dir, the user manifest and followed
-// repositories. Those that run keep their old value.
-func Wake(ctx context.Context, host spec.Host, dir, secretName string) (woken int) {
+// counts them: those of the project at dir and, for a machine-wide secret, of the
+// user manifest and followed repositories. Those that run keep their old value.
+func Wake(ctx context.Context, host spec.Host, dir, secretName string, scope secret.Scope) (woken int) {
+	if woken = wake(ctx, host, dir, secretName, false, ""); scope == secret.Project {
+		return woken
+	}
 	for _, followed := range state.AllFollowed(host, new(disk.Tracker)) {
 		woken += wake(ctx, host, dir, secretName, true, followed.URL)
 	}
-	return woken + wake(ctx, host, dir, secretName, false, "") + wake(ctx, host, dir, secretName, true, "")
+	return woken + wake(ctx, host, dir, secretName, true, "")
 }
 
 func wake(ctx context.Context, host spec.Host, dir, secretName string, forUser bool, from string) (woken int) {

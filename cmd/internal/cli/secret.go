@@ -13,17 +13,18 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/signin"
 )
 
 func (s *session) secretCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "secret",
-		Usage: `keep the values of secret("NAME") in the OS keyring`,
+		Usage: `keep the values of secret("NAME") in the OS keyring, for this project or with --user for all`,
 		Subcommands: []*cli.Command{
 			{Name: "set", ArgsUsage: "NAME", Usage: "save a value, read from standard input or a hidden prompt", Flags: []cli.Flag{fileFlag()}, Action: s.setSecret},
 			{Name: "list", Usage: "list the names of the saved secrets", Action: s.listSecrets},
-			{Name: "remove", ArgsUsage: "NAME", Usage: "delete a secret", Action: s.removeSecret},
+			{Name: "remove", Aliases: []string{"rm"}, ArgsUsage: "NAME", Usage: "delete a secret", Action: s.removeSecret},
 		},
 	}
 }
@@ -39,6 +40,23 @@ func secretName(c *cli.Context) (string, error) {
 	return c.Args().First(), secret.CheckName(c.Args().First())
 }
 
+// secrets gives the store of the project that is here, or else the machine-wide one.
+func (s *session) secrets() (*secret.Store, error) {
+	if s.user || s.from != "" || s.Host.Home == "" {
+		return secret.Open(s.Host), nil
+	}
+	r, err := reconcile.Find(s.Host, s.dir)
+	if errors.Is(err, reconcile.ErrNoManifest) {
+		if installed, ok := reconcile.FindInstalled(s.Host, s.dir); ok {
+			return installed.Secrets(), nil
+		}
+		return secret.Open(s.Host), nil
+	} else if err != nil {
+		return nil, err
+	}
+	return r.Secrets(), nil
+}
+
 func (s *session) setSecret(c *cli.Context) error {
 	if c.NArg() > 1 {
 		return errors.New("a value is never taken from an argument, which shell history and other users can see; run `loadout secret set NAME` and type or pipe it")
@@ -47,19 +65,22 @@ func (s *session) setSecret(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	store := secret.Open(s.Host)
+	store, err := s.secrets()
+	if err != nil {
+		return err
+	}
 	if err := store.CanSet(name, c.Bool("file")); err != nil {
 		return err
 	}
-	value, err := s.readSecret(c.Context, "Value of "+name+": ")
+	saved := view.SecretChange{Format: 1, Name: name, Scope: store.Scope(), Before: store.Owner(name)}
+	value, err := s.readSecret(c.Context, saved.Prompt())
 	if err != nil {
 		return err
 	}
-	place, err := store.Set(name, value, c.Bool("file"))
-	if err != nil {
+	if saved.Place, err = store.Set(name, value, c.Bool("file")); err != nil {
 		return err
 	}
-	saved := view.SecretChange{Format: 1, Name: name, Place: place, Reconnected: signin.Wake(c.Context, s.Host, s.dir, name)}
+	saved.Reconnected = signin.Wake(c.Context, s.Host, s.dir, name, saved.Scope)
 	return s.answer(saved, func() { s.out.SecretSaved(saved) })
 }
 
@@ -67,7 +88,11 @@ func (s *session) listSecrets(c *cli.Context) error {
 	if err := operands(c, 0, 0); err != nil {
 		return err
 	}
-	entries, err := secret.Open(s.Host).List()
+	store, err := s.secrets()
+	if err != nil {
+		return err
+	}
+	entries, err := store.List()
 	if err != nil {
 		return err
 	}
@@ -76,13 +101,18 @@ func (s *session) listSecrets(c *cli.Context) error {
 
 func (s *session) removeSecret(c *cli.Context) error {
 	name, err := secretName(c)
+	if err != nil {
+		return err
+	}
+	store, err := s.secrets()
 	if err == nil {
-		err = secret.Open(s.Host).Remove(name)
+		err = store.Remove(name)
 	}
 	if err != nil {
 		return err
 	}
-	return s.answer(view.SecretChange{Format: 1, Name: name, Removed: true}, func() { s.out.SecretRemoved(name) })
+	removed := view.SecretChange{Format: 1, Name: name, Scope: store.Scope(), Removed: true, After: store.Owner(name)}
+	return s.answer(removed, func() { s.out.SecretRemoved(removed) })
 }
 
 // readSecret takes all of standard input, or a line typed unseen at a terminal.

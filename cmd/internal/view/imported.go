@@ -90,6 +90,7 @@ func (v *View) variables(imported *declare.Imported) {
 		v.line(bold, "Set these environment variables to the tokens in the apps' files: %s.", names)
 		v.line(plain, "Until then, apply leaves each such entry as it is, token included, so do not commit its file yet.")
 	}
-	v.line(plain, "Desktop apps do not see a shell's variables. For those, run loadout secret set NAME, and write secret(\"NAME\") in place of env(\"NAME\").")
+	v.line(plain, "Desktop apps do not see a shell's variables. For those, run loadout secret set NAME --user, "+
+		"and write secret(\"NAME\") in place of env(\"NAME\").")
 	v.end()
 }

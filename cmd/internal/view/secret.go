@@ -15,9 +15,42 @@ type SecretChange struct {
 	Place       secret.Place `json:"place,omitempty"`
 	Removed     bool         `json:"removed,omitempty"`
 	Reconnected int          `json:"reconnected,omitempty"`
+	// Scope is whose value was set or removed.
+	Scope secret.Scope `json:"scope"`
+	// Before is whose value the name gave before it was set, and After whose it gives after a removal.
+	Before secret.Scope `json:"before,omitempty"`
+	After  secret.Scope `json:"after,omitempty"`
 }
 
-// Secrets lists names and places.
+// Prompt asks for the value, and says what it will take the place of.
+func (c SecretChange) Prompt() string {
+	if c.Before == "" {
+		return "Value of " + c.Name + ": "
+	}
+	return "Value of " + c.Name + " (it " + Displaces(c.Scope, c.Before) + "): "
+}
+
+// Displaces says what a new value of one scope does to the value that the name has given so far.
+func Displaces(scope, before secret.Scope) string {
+	switch {
+	case before == "":
+		return ""
+	case before != scope:
+		return "hides the machine-wide value in this project"
+	case scope == secret.Project:
+		return "replaces this project's value"
+	}
+	return "replaces the machine-wide value, for every project that has none of its own"
+}
+
+func scopeName(scope secret.Scope) string {
+	if scope == secret.Project {
+		return "this project"
+	}
+	return "all projects"
+}
+
+// Secrets lists names, places and scopes.
 func (v *View) Secrets(entries []secret.Entry) {
 	if len(entries) == 0 {
 		v.line(plain, "No secrets. Add one with `loadout secret set NAME`.")
@@ -27,18 +60,30 @@ func (v *View) Secrets(entries []secret.Entry) {
 		width = max(width, len(entry.Name))
 	}
 	for _, entry := range entries {
-		v.line(plain, "%-*s  %s", width, entry.Name, entry.Place)
+		scope := scopeName(entry.Scope)
+		if entry.Hidden {
+			scope += ", hidden here"
+		}
+		v.line(plain, "%-*s  %-7s  %s", width, entry.Name, entry.Place, scope)
 	}
 }
 
 // SecretSaved says where a value went.
 func (v *View) SecretSaved(saved SecretChange) {
-	v.line(plain, "Saved %s in %s.", saved.Name, placeName(saved.Place))
+	v.line(plain, "Saved %s in %s. It is for %s.", saved.Name, placeName(saved.Place), scopeName(saved.Scope))
+	if saved.Before != "" {
+		v.line(plain, "It %s.", Displaces(saved.Scope, saved.Before))
+	}
 	v.resumed(saved.Reconnected)
 }
 
 // SecretRemoved confirms a removal.
-func (v *View) SecretRemoved(name string) { v.line(plain, "Removed %s.", name) }
+func (v *View) SecretRemoved(removed SecretChange) {
+	v.line(plain, "Removed %s, which was for %s.", removed.Name, scopeName(removed.Scope))
+	if removed.After != "" {
+		v.line(plain, "This project now uses the machine-wide value.")
+	}
+}
 
 func placeName(place secret.Place) string {
 	if place == secret.File {

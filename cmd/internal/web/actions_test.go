@@ -14,6 +14,7 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/web"
 	"github.com/loadout/loadout/drivers/mcp/oauth/oauthtest"
+	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
@@ -193,4 +194,32 @@ func TestTheEditFormLosesNothing(t *testing.T) {
 	edit("", "KEY=old", masked).shows("server.s is changed")
 	b.holds(b.project, `command = "t"`, true)
 	b.holds(b.project, "Was "+token, true)
+}
+
+func TestAddTokenAsksBeforeItReplacesOne(t *testing.T) {
+	b := open(t, "apps = [\"cursor\"]\nserver \"s\" {\n  command = \"s\"\n  env = { KEY = secret(\"KEY\") }\n}\n", "")
+	machine := spec.Host{OS: runtime.GOOS, Home: b.home}
+	if _, err := secret.Open(machine).Set("KEY", "machine-wide", true); err != nil {
+		t.Fatal(err)
+	}
+	r, err := reconcile.Find(machine, filepath.Dir(b.project))
+	if err != nil {
+		t.Fatal(err)
+	}
+	add := func(value, replace, want string) {
+		t.Helper()
+		b.submit("secret", "name", "KEY", "value", value, "file", "on", "replace", replace)
+		if got, err := secret.Open(machine).Get("KEY"); got != "machine-wide" {
+			t.Fatalf("other projects get %q, %v", got, err)
+		}
+		if got, err := r.Secrets().Get("KEY"); got != want {
+			t.Fatalf("the project gets %q, %v; want %q", got, err, want)
+		}
+	}
+	agreed := b.visit("/?item=server.s").shows(`name="replace" value="(\w+)" required>.*hides the machine-wide value`)
+	add("first", "", "machine-wide")
+	b.shows("Nothing was saved")
+	add("first", agreed, "first")
+	add("second", agreed, "first")
+	add("second", b.shows(`name="replace" value="(\w+)" required>.*replaces this project's value`), "second")
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/cmd/internal/view"
+	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
@@ -27,8 +29,25 @@ type detail struct {
 	// Tools is nil until the server has been asked.
 	Tools []toolRow
 	// Variables and Secrets are the references that a token can be given for.
-	Variables, Secrets []string
+	Variables, Secrets []tokenField
 	Direct, SignsIn    bool
+}
+
+// tokenField is a name that a token can be stored under.
+type tokenField struct {
+	Name string
+	// Owner is whose value the name gives now, and Effect what a new one does to that.
+	Owner  secret.Scope
+	Effect string
+}
+
+func (b *board) tokenFields(names []string) (fields []tokenField) {
+	store := b.r.Secrets()
+	for _, name := range names {
+		owner := store.Owner(name)
+		fields = append(fields, tokenField{name, owner, view.Displaces(store.Scope(), owner)})
+	}
+	return fields
 }
 
 type toolRow struct {
@@ -53,7 +72,7 @@ func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *re
 	if server == nil {
 		return d
 	}
-	d.Variables, d.Secrets = s.Unset, server.Names(spec.Secret)
+	d.Variables, d.Secrets = b.tokenFields(s.Unset), b.tokenFields(server.Names(spec.Secret))
 	d.Direct = server.Mode == spec.Direct && !slices.ContainsFunc(s.Places, func(p reconcile.Place) bool { return p.Relayed })
 	d.SignsIn = server.URL != "" && !server.SendsAuthorization()
 	if applied, err := b.applied(); err == nil {

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
 	"github.com/loadout/loadout/spec"
@@ -104,8 +104,13 @@ func (b *board) preload(r *http.Request) (notice, error) {
 
 // secret stores a token, and has the server take it from there in place of a variable.
 func (b *board) secret(r *http.Request) (notice, error) {
-	name := r.PostFormValue("name")
-	if _, err := secret.Open(b.r.Host).Set(name, r.PostFormValue("value"), r.PostFormValue("file") != ""); err != nil {
+	name, store := r.PostFormValue("name"), b.r.Secrets()
+	// The value may have been set since the page was drawn, so the answer names whose it was about.
+	if owner := store.Owner(name); owner != "" && r.PostFormValue("replace") != string(owner) {
+		return notice{}, fmt.Errorf("nothing was saved, since a new %s %s; tick the box to agree",
+			name, view.Displaces(store.Scope(), owner))
+	}
+	if _, err := store.Set(name, r.PostFormValue("value"), r.PostFormValue("file") != ""); err != nil {
 		return notice{}, err
 	}
 	if r.PostFormValue("variable") == "" {

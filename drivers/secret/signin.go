@@ -1,0 +1,52 @@
+package secret
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+const signInPrefix = "sign-in/"
+
+// signInKey is a digest, since a URL may itself hold a secret.
+func signInKey(url string) string { return signInPrefix + digest(url) }
+
+// SignIn is the slot of the sign-in that is used for a URL: the store's own or,
+// where it has none, the machine-wide one.
+func (s *Store) SignIn(url string) Slot {
+	slot, _ := s.find(signInKey(url))
+	return slot
+}
+
+// OwnSignIn is the slot that a new sign-in to a URL goes to.
+func (s *Store) OwnSignIn(url string) Slot { return s.own(signInKey(url)) }
+
+type handover struct {
+	Key   string `json:"key"`
+	Value string `json:"value,omitempty"`
+}
+
+// Hold keeps in memory a sign-in that another process made with Slot.Handover.
+// It ignores anything else.
+func (s *Store) Hold(credential []byte) {
+	var h handover
+	if json.Unmarshal(credential, &h) == nil && strings.HasPrefix(strings.TrimPrefix(h.Key, s.prefix), signInPrefix) {
+		s.hold(h.Key, h.Value)
+	}
+}
+
+func (s *Store) hold(key, value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if value == "" {
+		delete(s.held, key)
+	} else {
+		s.held[key] = value
+	}
+}
+
+func (s *Store) holding(key string) (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	value, ok := s.held[key]
+	return value, ok
+}
