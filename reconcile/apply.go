@@ -64,6 +64,9 @@ type Result struct {
 // Apply plans, asks for consent, and writes. A Result with a plan may come
 // with an error.
 func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error) {
+	if err := r.Register(ctx); err != nil {
+		return Result{}, err
+	}
 	store := r.Store()
 	unlock, err := store.Lock(ctx, r.Progress)
 	if err != nil {

@@ -136,6 +136,13 @@ func (a *auditor) resolved() {
 
 // drift reports the plan's changes.
 func (a *auditor) drift() {
+	for _, res := range a.resources {
+		if res.change.Added.Keys != nil {
+			at := audit.Place{File: a.display(a.absolute(res.Slot.Path)), Line: a.shared[res.path].document.Line(res.Slot.Key...)}
+			what, next := describeAdded(res)
+			a.report.Add(audit.AddedKey, at, what, next)
+		}
+	}
 	apply := "loadout apply" + a.Flag()
 	for _, c := range a.plan.Changes {
 		switch at := (audit.Place{File: a.display(a.absolute(c.Path))}); {

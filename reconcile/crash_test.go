@@ -57,7 +57,7 @@ func (p project) applyUntil(force bool, step int64) ([]byte, error) {
 	order, err := json.Marshal(crash{p.dir, p.home, force, step})
 	must(p.T, err)
 	child := exec.CommandContext(p.Context(), program)
-	child.Env = []string{crashVariable + "=" + string(order), "GORACE=atexit_sleep_ms=0"}
+	child.Env = []string{crashVariable + "=" + string(order), "GORACE=atexit_sleep_ms=0", "PATH=" + os.Getenv("PATH")}
 	return child.CombinedOutput()
 }
 

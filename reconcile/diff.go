@@ -24,7 +24,15 @@ func (u *run) diff() {
 		if applied := u.applied[res.Address]; applied != nil && len(res.Records) > 0 {
 			res.Written = applied.Files
 		}
-		if res.change = plan.Diff(&res.Resource, options); res.Slot.Form == spec.Folder && res.Want != nil {
+		switch {
+		case res.stays:
+			res.change = plan.Change{Address: res.Address}
+		case res.original != nil:
+			res.change = plan.GiveBack(&res.Resource, res.original, options)
+		default:
+			res.change = plan.Diff(&res.Resource, options)
+		}
+		if res.Slot.Form == spec.Folder && res.Want != nil {
 			res.readContent()
 		}
 		if res.change.Action == plan.Conflict && res.unmerged() {
@@ -33,10 +41,15 @@ func (u *run) diff() {
 	})
 	for _, res := range u.resources {
 		res.change.Exclusion = res.Slot.Form == spec.Region && strings.HasSuffix(res.Slot.Path, "/info/exclude")
+		if res.change.Action == plan.Remove && res.change.Reason == "" && !res.Slot.Shared() {
+			res.change.Reason, res.change.Disable = u.removalReason(res.Address, u.items[res.Address])
+		}
+		u.heedRoutes(res)
 		u.add(res.change)
+		u.reportAdded(res)
 	}
 	for name, applied := range u.definitions.Servers {
-		if address := spec.KindServer.Address(name); u.items[address] == nil {
+		if address := spec.KindServer.Address(name); u.items[address] == nil && !u.next.staying[address] {
 			u.add(plan.DiffDefinition(address, applied, nil, nil))
 		}
 	}
@@ -60,8 +73,29 @@ func (u *run) diff() {
 		u.warnOfLosses()
 	}
 	slices.SortStableFunc(u.plan.Changes, func(a, b plan.Change) int { return cmp.Compare(a.Address, b.Address) })
+	u.plan.Undeclared = slices.Compact(u.plan.Undeclared)
 	slices.Sort(u.plan.Unsigned)
 	u.plan.Unsigned = slices.Compact(u.plan.Unsigned)
+}
+
+// reportAdded names the keys in an entry that change what runs or is sent, and that the manifest lacks.
+func (u *run) reportAdded(res *resource) {
+	if added := res.change.Added; added.Keys != nil && !res.change.Action.Stops() {
+		what, next := describeAdded(res)
+		u.warn("%s; %s", what, next)
+		if added.Declarable && !res.Personal {
+			u.plan.Undeclared = append(u.plan.Undeclared, res.Address)
+		}
+	}
+}
+
+func describeAdded(res *resource) (what, next string) {
+	what = fmt.Sprintf("%s: its entry in %s also has %s, which can change what runs or is sent",
+		res.Address, res.Slot.Path, strings.Join(res.change.Added.Keys, ", "))
+	if res.change.Added.Declarable {
+		return what, "declare that in the manifest, or delete it"
+	}
+	return what, "delete that unless you want it"
 }
 
 // diffScopes adds the changes of scope that only the relay carries out.
@@ -72,7 +106,7 @@ func (u *run) diffScopes() {
 		changed[c.Address] = true
 	}
 	for _, address := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
-		if before[address] != after[address] && !changed[address] {
+		if before[address] != after[address] && !changed[address] && !u.next.staying[address] {
 			changed[address] = true
 			u.add(plan.Change{Address: address, Action: plan.Update, Definition: true, Fields: []plan.FieldChange{
 				{Name: "scope", Action: plan.Update, Before: cmp.Or(before[address], "on"), After: cmp.Or(after[address], "on")},

@@ -10,6 +10,7 @@ import (
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -19,7 +20,23 @@ type resource struct {
 	// path is the real path of the file or folder.
 	path   string
 	change plan.Change
+
+	// links are the real paths of the symbolic links through which slots name a whole
+	// file or folder, and direct says that a slot also names it without one.
+	links  []string
+	direct bool
+	// formerly is its path in another letter case, on a disk that ignores case.
+	formerly string
+
+	// original is what a rollback gives back, and imported the import that then holds again.
+	original *app.Output
+	imported *state.Import
+	// stays says that the slot and its records are left as they are.
+	stays bool
 }
+
+// content is what a write puts in the slot, or nil.
+func (res *resource) content() *app.Output { return cmp.Or(res.Want, res.original) }
 
 // gather joins what is wanted with what state and the lock say was written.
 // Slots are one resource where links lead them to one real file and key.
@@ -35,6 +52,7 @@ func (u *run) gather(r *rendering) {
 			}}
 			byPlace[key], u.resources = found, append(u.resources, found)
 		}
+		u.noteRoute(found, record.Slot)
 		return found
 	}
 	want := func(output *app.Output) {
@@ -70,18 +88,21 @@ func (u *run) gather(r *rendering) {
 		}
 	}
 
-	u.yieldToPeers(byPlace)
+	if u.Rollback != 0 {
+		u.giveBack(find)
+	}
+	u.yieldToOthers(byPlace)
 
 	// An app keeps the entry that works, and gets no second one beside it.
 	held := map[string]bool{}
 	for _, imported := range waiting {
-		held[string(imported.Address)+u.realPath(imported.Slot.Path)] = true
+		held[string(imported.Address)+u.realSlot(imported.Slot).Path] = true
 	}
 	u.next.waiting, u.next.taken = waiting, taken
 	// The lock names an imported entry's slot before loadout has written it. Once its block is gone, it is the user's again.
 	theirs := map[*resource]bool{}
 	for _, imported := range u.imports {
-		if res := byPlace[u.realSlot(imported.Slot).String()]; res != nil && res.Want == nil && len(res.Records) == 0 {
+		if res := byPlace[u.realSlot(imported.Slot).String()]; res != nil && res.content() == nil && len(res.Records) == 0 {
 			theirs[res] = true
 		}
 	}
@@ -95,12 +116,6 @@ func (u *run) gather(r *rendering) {
 		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Slot.Path, b.Slot.Path), slices.Compare(a.Slot.Key, b.Slot.Key),
 			cmp.Compare(a.Slot.Member, b.Slot.Member))
 	})
-}
-
-// realSlot is a slot with the links in its path followed.
-func (u *run) realSlot(slot spec.Slot) spec.Slot {
-	slot.Path = u.realPath(slot.Path)
-	return slot
 }
 
 // records is what state has, then what an interrupted apply meant to write.
@@ -171,9 +186,6 @@ func (u *run) localSources() sourceIndex {
 // lies where it must not write.
 func (u *run) admit(res *resource, sources sourceIndex) bool {
 	if item := u.items[res.Address]; item != nil && item.LocalPath == res.path {
-		if !item.Enabled {
-			u.warn("%s is disabled, but its source is %s, where apps load it; move the source", res.Address, res.Slot.Path)
-		}
 		return false
 	}
 	source := sources.below[res.path]

@@ -78,7 +78,7 @@ func (u *run) recall() error {
 		}
 	}
 	u.judgeRecalled()
-	return nil
+	return u.recallTakeovers()
 }
 
 // filesOf lists all the content of some items.
@@ -109,6 +109,7 @@ func (t *transaction) addGeneration() error {
 		Number: 1 + slices.Max(append(store.Generations(), 0)), Time: time.Now().UTC().Truncate(time.Second),
 		Cause: t.cause(), Revision: t.Revision, Changed: map[plan.Action][]spec.Address{},
 	}}
+	snapshot.Dir, snapshot.Taken = t.Dir, t.takenOver()
 	for address, action := range t.plan.Actions() {
 		if !action.Stops() && address != plan.LocalAddress {
 			snapshot.Changed[action] = append(snapshot.Changed[action], address)

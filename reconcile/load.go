@@ -28,7 +28,7 @@ func (r *Reconciler) document(files *disk.Tracker, name string, limit int64) (sp
 	if boundary := r.boundary(files); err == nil && boundary != "" && !disk.Inside(boundary, path) {
 		return spec.Document{}, fmt.Errorf("%s is a link that leads outside the repository; replace it with a copy", name)
 	}
-	data, err := files.ReadFile(filepath.Join(r.Dir, name), limit)
+	data, _, err := files.ReadAtRest(filepath.Join(r.Dir, name), limit)
 	if err != nil && !disk.IsMissing(err) {
 		return spec.Document{}, fmt.Errorf("%s: %s", name, cause(err))
 	}

@@ -8,30 +8,24 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
 // observe finds what each slot holds now.
 func (u *run) observe() {
-	u.shared = map[string]*sharedFile{}
 	var firsts []*resource
+	listed := map[string]bool{}
 	for _, res := range u.resources {
-		if res.Slot.Shared() && res.Found.Failure == "" && u.shared[res.path] == nil {
-			u.shared[res.path], firsts = &sharedFile{}, append(firsts, res)
+		if res.Slot.Shared() && res.Found.Failure == "" && !listed[res.path] {
+			listed[res.path], firsts = true, append(firsts, res)
 		}
 	}
-	var mu sync.Mutex
-	each(firsts, func(res *resource) {
-		file := readShared(u.files, res.path, res.Slot.Path, res.Format)
-		mu.Lock()
-		defer mu.Unlock()
-		u.shared[res.path] = file
-	})
+	each(firsts, func(res *resource) { u.sharedAt(res.path, res.Slot.Path, res.Format) })
 	for _, res := range firsts {
 		if file := u.shared[res.path]; file.err == nil && app.NeedsStrictJSON(file.name) && !file.document.Strict() {
 			u.warn("%s has comments or trailing commas, with which its apps skip the whole file; remove them", file.name)
@@ -45,7 +39,7 @@ func (u *run) observe() {
 			err = u.observeFolder(res)
 		case res.Slot.Form == spec.WholeFile:
 			var data []byte
-			data, err = u.files.ReadFile(res.path, maxAppFile)
+			data, _, err = u.files.ReadAtRest(res.path, maxAppFile)
 			res.Found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data))}
 		case u.shared[res.path].format != res.Format:
 			err = fmt.Errorf("it is the same file as %s, which has another syntax", u.shared[res.path].name)
@@ -56,6 +50,20 @@ func (u *run) observe() {
 			res.Found.Failure = unreadable(res.Slot.Path, err)
 		}
 	})
+}
+
+// sharedAt gives the shared file at a real path, which a run reads once.
+func (u *run) sharedAt(path, name string, format edit.Format) *sharedFile {
+	u.sharing.Lock()
+	file := u.shared[path]
+	u.sharing.Unlock()
+	if file == nil {
+		file = readShared(u.files, path, name, format)
+		u.sharing.Lock()
+		defer u.sharing.Unlock()
+		u.shared[path] = file
+	}
+	return file
 }
 
 func (u *run) observeFolder(res *resource) error {
@@ -100,12 +108,17 @@ func (u *run) walk(res *resource, dir, prefix string) error {
 			}
 		} else {
 			target, _ := os.Readlink(path)
-			file.Digest, file.Read = "special", func() ([]byte, error) { return []byte(target), nil }
+			file.Digest, file.Read = special, func() ([]byte, error) { return []byte(target), nil }
 		}
 		res.Found.Files = append(res.Found.Files, file)
 	}
 	return nil
 }
+
+// special is the digest of a link, or of any other file that is not a regular one.
+const special spec.Digest = "special"
+
+func isSpecial(file spec.File) bool { return file.Digest == special }
 
 // isLitter reports whether merely using a skill, or looking at it, makes such a file.
 func isLitter(path string) bool {

@@ -13,7 +13,11 @@ import (
 // outcome is what state holds once the plan is applied. An item that is
 // stopped keeps all that it had.
 type outcome struct {
-	stopped     map[spec.Address]bool
+	stopped map[spec.Address]bool
+	// staying holds the items that a rollback leaves in some apps.
+	staying map[spec.Address]bool
+	// returned are the imports that hold again once a rollback has given their entries back.
+	returned    []state.Import
 	inventory   *state.Inventory
 	definitions *state.Definitions
 	// taken are the imported entries that the plan replaces, and waiting the others.
@@ -46,6 +50,12 @@ func (u *run) conclude(r *rendering) {
 		}
 		next.definitions.Keep(address, u.definitions)
 	}
+	for address, stays := range next.staying {
+		if stays && items[address] == nil && u.applied[address] != nil {
+			items[address] = u.applied[address]
+			next.definitions.Keep(address, u.definitions)
+		}
+	}
 	next.inventory.Items = sortedItems(items)
 	for _, imported := range next.taken {
 		if next.stopped[imported.Address] {
@@ -71,8 +81,13 @@ func (u *run) concludeResources() {
 		if action := res.change.Action; action != plan.None && action != plan.Adopt {
 			next.writes = append(next.writes, res)
 		}
-		if res.Want != nil {
+		if res.stays {
+			next.inventory.Records = append(next.inventory.Records, res.Records...)
+		} else if res.Want != nil {
 			next.inventory.Records = append(next.inventory.Records, res.Record(res.change.Action))
+		}
+		if res.imported != nil && res.change.Action != plan.None {
+			next.returned = append(next.returned, *res.imported)
 		}
 	}
 }
@@ -97,6 +112,13 @@ func (u *run) traces() state.Traces {
 func (u *run) settled() bool { return len(u.plan.Changes) == 0 && u.stateHolds() }
 
 func (u *run) stateHolds() bool {
-	return u.journal == nil && len(u.next.roots) == 0 && len(u.imports) == len(u.next.waiting) &&
+	return u.journal == nil && len(u.next.roots) == 0 && u.importsHold() &&
 		u.inventory.Holds(u.next.inventory) && u.definitions.Holds(u.next.definitions)
+}
+
+// imports lists the imported entries that a later apply may replace.
+func (o *outcome) imports() []state.Import { return slices.Concat(o.waiting, o.returned) }
+
+func (u *run) importsHold() bool {
+	return len(u.imports) == len(u.next.waiting) && u.next.returned == nil
 }

@@ -17,18 +17,24 @@ import (
 // privacy keeps personal entries out of what git shares.
 type privacy struct {
 	u *run
-	// shared holds the real paths that a team's manifest writes, and personal
-	// those that already hold personal entries.
-	shared, personal map[string]bool
+	// shared holds the real paths that a team's manifest writes.
+	shared map[string]bool
+	// personal holds the records of personal slots, by real path.
+	personal map[string][]plan.Record
+	// whole remembers the answers of whollyPersonal.
+	whole map[string]bool
 	// surveyed holds the projects whose state has been read into those.
 	surveyed map[string]bool
 }
 
 func (u *run) newPrivacy() *privacy {
-	p := &privacy{u: u, shared: map[string]bool{}, personal: map[string]bool{}, surveyed: map[string]bool{u.Dir: true}}
+	p := &privacy{
+		u: u, shared: map[string]bool{}, personal: map[string][]plan.Record{},
+		whole: map[string]bool{}, surveyed: map[string]bool{u.Dir: true},
+	}
 	for _, record := range u.records() {
-		if record.Personal {
-			p.personal[u.realPath(record.Slot.Path)] = true
+		if path := u.realPath(record.Slot.Path); record.Personal {
+			p.personal[path] = append(p.personal[path], record)
 		}
 	}
 	return p
@@ -60,7 +66,7 @@ func (p *privacy) survey(manifestDir string) {
 	other := Reconciler{Host: p.u.Host, Dir: manifestDir}
 	for _, record := range inventory.Records {
 		if path := p.u.realPath(other.absolute(record.Slot.Path)); record.Personal {
-			p.personal[path] = true
+			p.personal[path] = append(p.personal[path], record)
 		} else {
 			p.shared[path] = true
 		}
@@ -87,10 +93,16 @@ func (p *privacy) Takes(site app.Site, slotPath string, private bool) bool {
 	}
 	p.survey(site.Dir)
 	p.survey(tree.Root)
-	if p.u.exists(slotPath) && !p.personal[path] {
-		p.survey(state.UserDir(p.u.Host))
+	switch {
+	case tree.Ignores(path, false):
+		return true
+	case p.shared[path] || !tree.CanHide(path):
+		return false
+	case private || !p.u.exists(slotPath):
+		return true
 	}
-	return tree.Ignores(path, false) || !p.shared[path] && (private || p.personal[path] || !p.u.exists(slotPath))
+	p.survey(state.UserDir(p.u.Host))
+	return p.whollyPersonal(slotPath, path, tree.Hides(path))
 }
 
 // exclusions tells git to ignore each personal output that it would otherwise
@@ -101,25 +113,36 @@ func (p *privacy) exclusions(outputs []app.Output) []app.Output {
 		tree    *worktree.Tree
 	}
 	lines, order := map[owner]map[string]bool{}, []owner{}
-	hide := func(address spec.Address, slot spec.Slot) {
+	hide := func(address spec.Address, slot spec.Slot, files spec.Tree) {
 		path := p.u.realPath(slot.Path)
 		tree := p.u.tree(path)
-		if tree == nil || tree.Ignores(path, slot.Form == spec.Folder) {
+		if tree == nil {
+			return
+		}
+		line, visible := tree.Pattern(path), slot.Form != spec.Folder && !tree.Ignores(path, false)
+		if slot.Form == spec.Folder {
+			// A line for the folder alone would give way to a negation of the folder.
+			line += "/**"
+			visible = slices.ContainsFunc(files, func(file spec.File) bool {
+				return !tree.Ignores(filepath.Join(path, file.Path), false)
+			})
+		}
+		if !visible {
 			return
 		}
 		key := owner{address, tree}
 		if lines[key] == nil {
 			lines[key], order = map[string]bool{}, append(order, key)
 		}
-		lines[key]["/"+worktree.EscapeGlob(tree.Relative(path))] = true
+		lines[key][line] = true
 	}
 	if p.u.hasLocal() {
-		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalFile})
-		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalLockFile})
+		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalFile}, nil)
+		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalLockFile}, nil)
 	}
 	for _, output := range outputs {
 		if output.Site.Holds(output.Slot.Path) {
-			hide(output.Address, output.Slot)
+			hide(output.Address, output.Slot, output.Files)
 		}
 	}
 	exclusions := make([]app.Output, len(order))

@@ -3,8 +3,10 @@ package reconcile_test
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +21,7 @@ import (
 // tree maps slash-separated paths to content. A folder's path ends in a slash.
 type tree map[string]string
 
-// project is a scratch folder with a scratch home and an empty environment.
+// project is a scratch folder with a scratch home, and nothing but PATH in its environment.
 type project struct {
 	*testing.T
 	dir, home string
@@ -43,7 +45,26 @@ func must(t *testing.T, err error) {
 }
 
 func (p project) reconciler() *reconcile.Reconciler {
-	return &reconcile.Reconciler{Host: spec.Host{OS: runtime.GOOS, Home: p.home}, Dir: p.dir, Offline: true}
+	host := spec.Host{OS: runtime.GOOS, Home: p.home, Env: []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}}
+	return &reconcile.Reconciler{Host: host, Dir: p.dir, Offline: true}
+}
+
+// git runs the installed git in the project.
+func (p project) git(args ...string) string {
+	p.Helper()
+	git := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	git.Dir, git.Env = p.dir, p.reconciler().Host.With("HOME", p.home).Env
+	out, err := git.CombinedOutput()
+	if err != nil {
+		p.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// read gives "" for a file that is missing.
+func (p project) read(name string) string {
+	data, _ := os.ReadFile(p.path(name))
+	return string(data)
 }
 
 func (p project) path(name string) string { return filepath.Join(p.dir, name) }
@@ -73,10 +94,14 @@ func (p project) replace(name, old, text string) {
 
 func (p project) tree() tree { return readTree(p.T, p.dir) }
 
-func readTree(t *testing.T, dir string) tree {
+// readTree leaves out the named folders at its top.
+func readTree(t *testing.T, dir string, without ...string) tree {
 	t.Helper()
 	files, root := tree{}, os.DirFS(dir)
 	must(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		if slices.Contains(without, name) {
+			return fs.SkipDir
+		}
 		if err != nil || entry.IsDir() {
 			files[name+"/"] = ""
 			return err

@@ -4,6 +4,7 @@
 package reconcile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -95,4 +96,12 @@ func (r *Reconciler) Secrets() *secret.Store {
 		return secret.Open(r.Host)
 	}
 	return secret.OpenProject(r.Host, r.Store().ID)
+}
+
+// Register makes sure that a project's state will follow it when it is moved.
+func (r *Reconciler) Register(ctx context.Context) error {
+	if r.User {
+		return nil
+	}
+	return state.Register(ctx, r.Host, r.Dir)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,7 +63,13 @@ type run struct {
 	items, applied map[spec.Address]*spec.Item
 	resources      []*resource
 	// shared holds the files that have slots inside them, by real path.
-	shared map[string]*sharedFile
+	shared  map[string]*sharedFile
+	sharing sync.Mutex
+	names   disk.Names
+	// undone lists the takeovers that a rollback goes back past.
+	undone []state.Takeover
+	// stillOn says why apps load an item that is off.
+	stillOn map[spec.Address][]string
 
 	// These remember what has been looked up, by its name or folder.
 	trees                  map[string]*worktree.Tree
@@ -92,8 +99,10 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 		u.rendered = u.render()
 		u.gather(u.rendered)
 		u.observe()
+		u.findLeftovers()
 		u.inherit()
-		if u.diff(); u.Unattended {
+		u.diff()
+		if u.Unattended {
 			u.holdBack()
 		}
 		u.conclude(u.rendered)
@@ -118,6 +127,8 @@ func (r *Reconciler) emptyRun(options Options, files *disk.Tracker) *run {
 		plan:    &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: []string{}},
 		trees:   map[string]*worktree.Tree{}, programs: map[string]string{}, interpreters: map[string]string{},
 		variables: map[string]bool{}, warned: map[string]bool{},
+		shared: map[string]*sharedFile{}, names: disk.Names{Files: files}, stillOn: map[spec.Address][]string{},
+		next: outcome{staying: map[spec.Address]bool{}},
 	}
 }
 

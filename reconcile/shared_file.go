@@ -26,13 +26,16 @@ type sharedFile struct {
 	data     []byte
 	document *edit.Document
 	err      error
+	// doubtful says that another program may still be in the middle of saving the file.
+	doubtful bool
 	// lists holds each list that has been looked into, by its key.
 	lists sync.Map
 }
 
 func readShared(files *disk.Tracker, path, name string, format edit.Format) *sharedFile {
 	file := &sharedFile{name: name, format: format}
-	if file.data, file.err = files.ReadFile(path, maxAppFile); file.err == nil || errors.Is(file.err, fs.ErrNotExist) {
+	file.data, file.doubtful, file.err = files.ReadAtRest(path, maxAppFile)
+	if file.err == nil || errors.Is(file.err, fs.ErrNotExist) {
 		file.document, file.err = edit.Parse(format, file.data)
 	}
 	return file
@@ -89,6 +92,9 @@ func (f *sharedFile) member(slot spec.Slot) (plan.Found, error) {
 }
 
 func unreadable(name string, err error) string {
+	if errors.Is(err, disk.ErrBeingWritten) {
+		return fmt.Sprintf("%s: %s; run apply again once it is saved", name, cause(err))
+	}
 	return fmt.Sprintf("%s: %s; fix that, then run apply again", name, cause(err))
 }
 

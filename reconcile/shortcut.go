@@ -21,8 +21,9 @@ import (
 type settledNote struct {
 	Premise string
 	// Variables are those whose values are part of the premise.
-	Variables []string
-	Warnings  []string
+	Variables  []string
+	Warnings   []string
+	Undeclared []spec.Address
 }
 
 func (r *Reconciler) memoryPath() string {
@@ -36,8 +37,8 @@ func (r *Reconciler) premise(variables []string) string {
 	if err != nil {
 		return ""
 	}
-	facts := fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), r.Host.Home, r.Host.StateDir())
-	for _, name := range variables {
+	facts := fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), r.Dir, r.Host.Home, r.Host.StateDir(), r.Host.DataDir())
+	for _, name := range append([]string{"GIT_CONFIG_GLOBAL"}, variables...) {
 		facts += r.Host.Getenv(name) + "\x00"
 	}
 	return string(spec.DigestOf([]byte(facts)))
@@ -46,11 +47,14 @@ func (r *Reconciler) premise(variables []string) string {
 // shortcut gives the empty plan where nothing changed since the last settled
 // run, and else nil.
 func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
-	var note settledNote
-	if options.Destroy || options.Rollback != 0 || json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise(note.Variables) || !memory.Holds() {
+	if options.Destroy || options.Rollback != 0 || len(options.Pins)+len(options.LocalPins) > 0 {
 		return nil
 	}
-	return &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: note.Warnings}
+	var note settledNote
+	if json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise(note.Variables) || !memory.Holds() {
+		return nil
+	}
+	return &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: note.Warnings, Undeclared: note.Undeclared}
 }
 
 // remember saves the stat cache. settled says that nothing is left to do.
@@ -59,7 +63,7 @@ func (u *run) remember(settled bool) {
 	// A frozen run leaves a stale lock alone, which another run would not.
 	if settled && !u.unsettled && !u.Destroy && u.Rollback == 0 && (!u.Frozen || u.From != "" || u.lock.holds() && u.localLock.holds()) {
 		variables := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(u.apps().Variables(), maps.Keys(u.variables)))))
-		note, _ = json.Marshal(settledNote{u.premise(variables), variables, u.plan.Warnings}) // Strings always encode.
+		note, _ = json.Marshal(settledNote{u.premise(variables), variables, u.plan.Warnings, u.plan.Undeclared}) // Strings always encode.
 	}
 	_ = u.files.Save(u.memoryPath(), note) // Without the cache the next run is only slower.
 }

@@ -205,6 +205,13 @@ func (r *Reconciler) Status(ctx context.Context) (*Status, error) {
 			of(change.Address).note(change)
 		}
 	}
+	for address, reasons := range u.stillOn {
+		if s := byAddress[address]; s != nil && s.State == Off {
+			for _, reason := range reasons {
+				s.needs(reason)
+			}
+		}
+	}
 	machine := u.newMachine()
 	for address, item := range u.items {
 		if live(item) && item.Server != nil {

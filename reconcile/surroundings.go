@@ -72,7 +72,7 @@ func (u *run) program(name string) string {
 	if u.programs[name] = path; path == "" || !u.exists(path) {
 		u.variables["PATH"] = true
 		for _, dir := range filepath.SplitList(u.Host.Getenv("PATH")) {
-			u.exists(filepath.Join(dir, name))
+			u.files.Version(filepath.Join(dir, name))
 		}
 	}
 	return path
@@ -81,6 +81,7 @@ func (u *run) program(name string) string {
 func (u *run) interpreter(path string) string {
 	name, looked := u.interpreters[path]
 	if !looked {
+		u.files.Version(path) // The plan depends on the script's first line.
 		name = program.Interpreter(path)
 		u.interpreters[path] = name
 	}

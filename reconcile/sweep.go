@@ -25,7 +25,9 @@ func (t *transaction) sweep(journal *state.Journal) {
 	home := t.realPath("~")
 	for _, res := range t.resources {
 		if res.Want == nil || res.change.Action != "" {
-			parents[filepath.Dir(res.path)] = cmp.Or(t.confines(res), home)
+			for _, target := range res.targets() {
+				parents[filepath.Dir(target.path)] = cmp.Or(t.confines(res), home)
+			}
 		}
 	}
 	for parent, top := range parents {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -46,6 +47,8 @@ func (r *rendering) punch(renderer *app.Renderer, item *spec.Item, site app.Site
 func onlyCommands(a *spec.App) string { return a.Name + " can safely switch off only a command" }
 
 func (r *rendering) staysOn(renderer *app.Renderer, target spec.Address, appName string, site app.Site) {
+	r.stillOn[target] = append(r.stillOn[target], fmt.Sprintf(
+		"it stays on in %s for %s, which has no switch that can turn it off there", r.Host.Short(site.Dir), appName))
 	renderer.Notice(target, "stays on in %s for %s, which has no switch that can turn it off there", r.Host.Short(site.Dir), appName)
 }
 

@@ -19,6 +19,10 @@ func (u *run) takeovers() (now, waiting []state.Import) {
 	for _, imported := range u.imports {
 		item := u.items[imported.Address]
 		if item == nil || !slices.ContainsFunc(imported.Apps, func(name string) bool { return slices.Contains(item.Apps, name) }) {
+			// A rollback leaves the manifest alone, which may still have the block.
+			if u.Rollback != 0 {
+				waiting = append(waiting, imported)
+			}
 			continue
 		}
 		if lacking := u.lacking(item, imported); lacking != "" {

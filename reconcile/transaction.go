@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -31,7 +32,23 @@ type write interface {
 }
 
 // place is where a write lands, and the temporary file or folder that it uses.
-type place struct{ name, path, staged string }
+type place struct {
+	name, path, staged string
+	// formerly is the same path in another letter case, if the disk has it under that.
+	formerly string
+}
+
+func (res *resource) place(staged string) place {
+	return place{name: res.Slot.Path, path: res.path, staged: staged, formerly: res.formerly}
+}
+
+// respell makes sure of the new name's letter case, where the disk would keep the old one.
+func (p place) respell() error {
+	if p.formerly == "" {
+		return nil
+	}
+	return os.Rename(p.formerly, p.path)
+}
 
 func (p place) target() place { return p }
 
@@ -121,9 +138,9 @@ func (t *transaction) execute(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(t.imports) != len(t.next.waiting) {
+	if !t.importsHold() {
 		t.step()
-		if err := store.SaveImports(t.files, t.next.waiting); err != nil {
+		if err := store.SaveImports(t.files, t.next.imports()); err != nil {
 			return err
 		}
 	}
@@ -134,15 +151,19 @@ func (t *transaction) execute(ctx context.Context) error {
 // prepare turns the changed resources into writes, one for each real path.
 func (t *transaction) prepare() error {
 	edited := map[string]*sharedWrite{}
+	var targets []*resource
 	for _, res := range t.next.writes {
-		at := place{name: res.Slot.Path, path: res.path, staged: disk.TempName(res.path, t.unique)}
+		targets = append(targets, res.targets()...)
+	}
+	for _, res := range targets {
+		at := res.place(disk.TempName(res.path, t.unique))
 		switch res.Slot.Form {
 		case spec.Folder:
 			t.writes = append(t.writes, t.newFolderWrite(res))
 		case spec.WholeFile:
 			w := &fileWrite{transaction: t, place: at, backUp: res.change.Backup}
-			if res.Want != nil {
-				w.data = []byte(res.Want.Value.(string))
+			if res.content() != nil {
+				w.data = []byte(res.content().Value.(string))
 			}
 			t.writes = append(t.writes, w)
 		default:
@@ -183,7 +204,7 @@ func (t *transaction) prepare() error {
 // newJournal also carries forward what an interrupted apply left.
 func (t *transaction) newJournal() *state.Journal {
 	traces := &t.next.inventory.Traces
-	journal := &state.Journal{}
+	journal := &state.Journal{Dir: t.Dir}
 	if t.journal != nil {
 		journal.Records, journal.Staged = slices.Clone(t.journal.Records), slices.Clone(t.journal.Staged)
 	}
@@ -238,11 +259,11 @@ func (t *transaction) stage(ctx context.Context) (first error) {
 	return first
 }
 
-func (t *transaction) save(name string, data []byte) error {
+func (t *transaction) save(name string, data []byte, exec bool) error {
 	t.mu.Lock()
 	t.backedUp = t.backup.Dir
 	t.mu.Unlock()
-	if err := t.backup.Save(name, data); err != nil {
+	if err := t.backup.Save(name, data, exec); err != nil {
 		return fmt.Errorf("its backup in %s: %s", t.backup.Dir, cause(err))
 	}
 	return nil

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"slices"
 
+	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/drivers/worktree"
@@ -11,31 +12,36 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// holdBack blocks every item whose changes give the apps something that the
-// user has not approved. What is left restores, removes or switches off.
+// holdBack blocks every item whose changes give the apps something that the user
+// has not approved, take a restriction away, or delete what loadout did not write
+// here. What is left restores, removes or switches off.
 func (u *run) holdBack() {
-	// The lock's digests arrive with a pull, so only this machine's own records show approval.
-	type output struct {
-		address spec.Address
-		slot    string
-		digest  spec.Digest
-	}
-	approved := map[output]bool{}
-	for _, record := range u.inventory.Records {
-		approved[output{record.Address, record.Slot.String(), record.Digest}] = true
-	}
 	waits := map[spec.Address]bool{}
 	for _, res := range u.resources {
-		c := res.change
-		if (c.Action == plan.Create || c.Action == plan.Update) && !c.Switch && !c.Exclusion &&
-			!approved[output{res.Address, res.Slot.String(), plan.DigestOf(res.Want)}] {
+		if res.needsApproval() {
 			waits[res.Address] = true
+		}
+		// What a pull has put in place does not become approved by being there.
+		if res.Want != nil && res.change.Action == plan.None && !res.approved() {
+			res.stays = true
 		}
 	}
 	for _, c := range u.plan.Changes {
 		if c.Definition && c.Action != plan.Remove && !u.onlyDisables(c.Address) {
 			waits[c.Address] = true
 		}
+	}
+	// An off list may name a server of another manifest, which stays when the line goes.
+	for _, before := range u.definitions.Off {
+		name := before.Target.Name()
+		foreign := before.Target.Kind() == spec.KindServer && u.definitions.Servers[name] == nil
+		if foreign && u.items[before.Target] == nil && !u.rendered.relaying.SwitchesOff(name, before.Dir) {
+			waits[before.Target] = true
+		}
+	}
+	before, after := u.describeScopes(u.definitions.Scopes), u.describeScopes(u.rendered.relaying)
+	for address, scope := range before {
+		waits[address] = waits[address] || scope != after[address] && live(u.items[address])
 	}
 	if u.Updating != nil {
 		updating := slices.Sorted(slices.Values(u.Updating))
@@ -57,6 +63,27 @@ func (u *run) holdBack() {
 		}
 	}
 	u.plan.Changes = append(u.plan.Changes[:0], changes...)
+}
+
+// approved reports whether this machine has applied what is wanted. The lock's digests
+// arrive with a pull, so they approve nothing.
+func (res *resource) approved() bool {
+	return slices.ContainsFunc(res.Records, func(record plan.Record) bool {
+		return record.Address == res.Address && !record.Imported && record.Digest == plan.DigestOf(res.Want)
+	})
+}
+
+func (res *resource) needsApproval() bool {
+	c := res.change
+	switch {
+	case c.Action == plan.None || c.Action.Stops() || c.Exclusion:
+		return false
+	case c.Backup || res.borrowed():
+		return true
+	case c.Action == plan.Remove:
+		return len(res.Records) == 0 || app.SwitchesOff(res.Slot, res.Found.Value)
+	}
+	return !c.Switch && !res.approved()
 }
 
 // onlyDisables reports whether a server is off, and otherwise as it was approved.
@@ -103,5 +130,9 @@ func FollowedOrigin(url string) state.Origin { return state.Origin{URL: source.S
 // Trusted reports whether the user lets watch apply whatever the manifest's origin sends.
 func (r *Reconciler) Trusted(files *disk.Tracker) (bool, error) {
 	origins, err := state.Trusted(r.Host, files)
-	return len(origins) > 0 && slices.Contains(origins, r.Origin(files)), err
+	if len(origins) == 0 || !slices.Contains(origins, r.Origin(files)) {
+		return false, err
+	}
+	root := files.Repository(r.Dir)
+	return r.From != "" || root == "" || !worktree.Open(files, r.Host, root).FromElsewhere(), err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
 )
@@ -33,8 +35,18 @@ func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string
 	rendered := u.render()
 	for _, output := range slices.Concat(rendered.team.Outputs, rendered.mine.Outputs) {
 		if output.Failure != "" {
-			problems.Add(u.manifest.Find(u.items[output.Address].Outermost()).At, "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
+			problems.Add(u.declaredAt(output.Address), "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
 		}
 	}
 	return len(u.items), u.plan.Warnings, problems.Err()
+}
+
+// declaredAt gives the block behind an output. A gateway's entry goes with the first server that it serves.
+func (u *run) declaredAt(address spec.Address) hcl.Range {
+	for _, item := range sortedItems(u.items) {
+		if item.Address == address || address == spec.GatewayAddress(u.arguments()) && throughGateway(item) {
+			return u.manifest.Find(item.Outermost()).At
+		}
+	}
+	return hcl.Range{Filename: spec.ManifestFile, Start: hcl.InitialPos, End: hcl.InitialPos}
 }

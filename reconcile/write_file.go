@@ -31,7 +31,7 @@ func (w *fileWrite) stage() error {
 	if w.backUp {
 		old, err := os.ReadFile(w.path)
 		if err == nil {
-			err = w.save(w.name, old)
+			err = w.save(w.name, old, false)
 		}
 		if err != nil {
 			return err
@@ -56,15 +56,14 @@ func (w *fileWrite) commit(context.Context) error {
 	if !w.files.Still(w.path) {
 		return errJustChanged
 	}
-	return w.replace()
-}
-
-func (w *fileWrite) replace() error {
 	defer w.files.Wrote(w.path, "")
 	if w.data == nil {
 		return os.Remove(w.path)
 	}
-	return os.Rename(w.staged, w.path)
+	if err := os.Rename(w.staged, w.path); err != nil {
+		return err
+	}
+	return w.respell()
 }
 
 // sharedWrite edits slots in a file that others write too.
@@ -74,6 +73,8 @@ type sharedWrite struct {
 	// from is the file that data was made from, and memo the memo that went with it.
 	from *sharedFile
 	memo edit.Memo
+	// inPlace keeps the file itself, for its other names or for a program that may have it open.
+	inPlace bool
 }
 
 func (w *sharedWrite) edit(file *sharedFile) error {
@@ -82,6 +83,10 @@ func (w *sharedWrite) edit(file *sharedFile) error {
 		ops = append(ops, res.change.Edits...)
 		w.backUp = w.backUp || res.change.Backup
 	}
+	info, _ := os.Lstat(w.path)
+	w.inPlace = file.doubtful || disk.HardLinked(info)
+	// Unlike a rename, a write in place can be cut short by a power cut.
+	w.backUp = w.backUp || w.inPlace && len(file.data) > 0
 	data, memo, err := file.document.Apply(ops, w.memo)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -105,12 +110,21 @@ func (w *sharedWrite) commit(ctx context.Context) error {
 		defer release()
 	}
 	for range 10 {
+		doubtful, err := w.files.AwaitRest(w.path)
+		if err != nil {
+			return err
+		}
 		same, err := disk.Holds(w.path, w.from.data)
 		if err != nil {
 			return err
 		}
+		if same && doubtful && !w.inPlace {
+			return disk.ErrBeingWritten
+		}
 		if same {
-			return w.replace()
+			if done, err := w.replace(); done || err != nil {
+				return err
+			}
 		}
 		w.raced = true
 		now := readShared(new(disk.Tracker), w.path, w.name, w.from.format)
@@ -128,6 +142,18 @@ func (w *sharedWrite) commit(ctx context.Context) error {
 		}
 	}
 	return errors.New("another program keeps writing it")
+}
+
+// replace reports false where another program began to save the file at that very moment.
+func (w *sharedWrite) replace() (done bool, err error) {
+	defer w.files.Wrote(w.path, "")
+	if !w.inPlace {
+		return disk.Swap(w.staged, w.path, w.data == nil, w.from.data)
+	}
+	if err := disk.Overwrite(w.path, w.data); err != nil || w.data != nil {
+		return true, err
+	}
+	return true, os.Remove(w.path)
 }
 
 // appLock is the lock that the file's app takes to write it, if any.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
 )
 
 // folderWrite replaces or removes a whole folder.
@@ -29,7 +30,7 @@ func (t *transaction) newFolderWrite(res *resource) *folderWrite {
 	}
 	staged, name := disk.TempName(beside, t.unique), filepath.Base(res.path)
 	return &folderWrite{
-		transaction: t, res: res, place: place{name: res.Slot.Path, path: res.path, staged: staged},
+		transaction: t, res: res, place: res.place(staged),
 		fresh: filepath.Join(staged, "new-"+name), old: filepath.Join(staged, "old-"+name),
 	}
 }
@@ -39,7 +40,7 @@ func (w *folderWrite) stage() (err error) {
 		for _, file := range w.res.Found.Files {
 			data, err := file.Read()
 			if err == nil {
-				err = w.save(w.name+"/"+file.Path, data)
+				err = w.saveFound(file, data)
 			}
 			if err != nil {
 				return err
@@ -57,31 +58,45 @@ func (w *folderWrite) stage() (err error) {
 			return err
 		}
 	}
-	if w.res.Want == nil {
+	if w.res.content() == nil {
 		return nil
 	}
 	if err = os.Mkdir(w.fresh, 0o777); err == nil {
-		w.dirs, err = WriteTree(w.fresh, w.res.Want.Files)
+		w.dirs, err = WriteTree(w.fresh, w.res.content().Files)
 	}
 	return err
 }
+
+// saveFound backs up one file. Of a link it keeps the target, under a name that says so.
+func (w *folderWrite) saveFound(file spec.File, data []byte) error {
+	if isSpecial(file) {
+		file.Path += linkSuffix
+	}
+	return w.save(w.name+"/"+file.Path, data, file.Exec)
+}
+
+// linkSuffix ends the name of the backup of a link.
+const linkSuffix = ".loadout-link"
 
 func (w *folderWrite) commit(context.Context) error {
 	occupied := w.res.Found.Exists || isThere(w.path)
 	if occupied && !w.stillAsFound() {
 		return errJustChanged
 	}
-	if w.res.Want == nil {
+	if w.res.content() == nil {
 		defer w.files.Wrote(w.path, "")
 		return os.Rename(w.path, w.old)
 	}
 	if err := w.moveIn(occupied); err != nil {
 		return err
 	}
+	if err := w.respell(); err != nil {
+		return err
+	}
 	for _, dir := range w.dirs {
 		w.files.Wrote(filepath.Join(w.path, dir), "")
 	}
-	for _, file := range w.res.Want.Files {
+	for _, file := range w.res.content().Files {
 		w.files.Wrote(filepath.Join(w.path, file.Path), file.Digest)
 	}
 	return nil

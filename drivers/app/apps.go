@@ -5,7 +5,6 @@ package app
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -102,63 +101,6 @@ func FormatOf(file, given string) edit.Format {
 		return edit.TOML
 	}
 	return edit.JSON
-}
-
-// Readers lists the apps that would look for the item at address in slot, in
-// the project or a subfolder, and gives the file's syntax. A lock comes from
-// other people, so what it claims counts only in such a place.
-func (s Set) Readers(address spec.Address, slot spec.Slot) (readers []string, format edit.Format) {
-	for _, app := range s {
-		for own, ownFormat := range slots(app, address) {
-			if own.Form == slot.Form && strings.HasSuffix("/"+slot.Path, "/"+own.Path) && slices.Equal(own.Key, slot.Key) && own.Member == slot.Member {
-				readers, format = append(readers, app.Name), ownFormat
-				break
-			}
-		}
-	}
-	return readers, format
-}
-
-// slots yields every slot that a team's manifest can fill for an address.
-func slots(app *spec.App, address spec.Address) iter.Seq2[spec.Slot, edit.Format] {
-	return func(yield func(spec.Slot, edit.Format) bool) {
-		more := true
-		offer := func(slot spec.Slot, format edit.Format) { more = more && yield(slot, format) }
-		switch name := address.Name(); address.Kind() {
-		case spec.KindServer:
-			for _, file := range app.Project.Servers {
-				for _, file.Path = range append([]string{file.Path}, file.Aliases...) {
-					if !file.Private {
-						offer(serverSlot(file, name), FormatOf(file.Path, file.Format))
-					}
-				}
-			}
-		case spec.KindCommand, spec.KindAgent:
-			for _, place := range app.Project.Prompts(address.Kind()) {
-				offer(promptSlot(place, name), "")
-			}
-		case spec.KindEditorExtension:
-			if app.Editor {
-				offer(extensionSlot(editorExtensions, name, true), edit.JSON)
-				offer(extensionSlot(editorExtensions, name, false), edit.JSON)
-			}
-		case spec.KindRule:
-			for _, place := range app.Project.Rules {
-				offer(ruleSlot(place, name), edit.Markdown)
-			}
-			fallthrough // It may load on demand.
-		case spec.KindSkill:
-			for _, dir := range app.Project.Skills {
-				offer(skillSlot(dir, name), "")
-			}
-		}
-		for _, described := range app.Switches {
-			asSkill := address.Kind() == spec.KindRule && described.Kind == spec.KindSkill
-			if slot, _, ok := switchSlot(described, Switching{Target: address, OverCommand: true, AsSkill: asSkill}); ok && !described.Private {
-				offer(slot, FormatOf(slot.Path, ""))
-			}
-		}
-	}
 }
 
 // ReadsProse reports whether an app loads a project's file as a rule.

@@ -24,6 +24,8 @@ type Output struct {
 	// Claims are fields of an entry that are ours even where Value has none:
 	// those that decide what runs.
 	Claims []string
+	// Declarable are the further fields of an entry that a manifest can set.
+	Declarable []string
 	// Files is a folder's content.
 	Files spec.Tree
 	// Relayed marks an entry that starts loadout in place of the server, and
@@ -153,6 +155,12 @@ func (r *Renderer) takes(site Site, path string, private bool) bool {
 func (r *Renderer) put(p Placement, c choice, output Output) {
 	if !output.Slot.Shared() && !r.takes(p.Site, output.Slot.Path, true) {
 		return
+	}
+	// A rule in .gitignore can single out any file of a folder.
+	for _, file := range output.Files {
+		if !r.takes(p.Site, output.Slot.Path+"/"+file.Path, true) {
+			return
+		}
 	}
 	output.Address, output.Site, output.Apps = p.Address, p.Site, c.readers.Names()
 	if output.Slot.Form == spec.Region {

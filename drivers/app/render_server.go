@@ -38,7 +38,8 @@ func (r *Renderer) server(p Placement) {
 		}
 		file := readings[0].ServerFile
 		file.Path = r.present(file)
-		output := Output{Slot: serverSlot(file, p.Address.Name()), Format: FormatOf(file.Path, file.Format), Claims: claims(file.Dialect)}
+		output := Output{Slot: serverSlot(file, p.Address.Name()), Format: FormatOf(file.Path, file.Format)}
+		output.Claims, output.Declarable = claims(file.Dialect), declarable(file.Dialect)
 		r.entry(p, readings, &output)
 		r.put(p, c, output)
 	}
@@ -128,4 +129,8 @@ func (r *Renderer) agree(readings []reading, server func(spec.Dialect) spec.Serv
 func claims(d spec.Dialect) []string {
 	fields := []string{d.Command, d.Args, d.URL, "httpUrl"}
 	return slices.DeleteFunc(fields, func(field string) bool { return field == "" })
+}
+
+func declarable(d spec.Dialect) []string {
+	return []string{d.Env, d.Cwd, d.Headers, d.ForwardedVariables, d.BearerVariable, d.HeaderVariables}
 }

@@ -113,7 +113,7 @@ func (m Memory) Tracker() *Tracker {
 	t := &Tracker{earlier: make(map[string]sight, len(m.paths)), seen: make(map[string]sight, len(m.paths))}
 	t.earlierAnswers = m.answers
 	for i, path := range m.paths {
-		if m.sights[i].digest != "" {
+		if !m.sights[i].shape {
 			t.earlier[path] = m.sights[i]
 		}
 	}

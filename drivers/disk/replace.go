@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -54,25 +55,29 @@ func fill(file *os.File, data []byte, durable bool) error {
 const nonBlocking = syscall.O_NONBLOCK
 
 // CreateLike writes a new file that is to take the place of original, with its
-// mode and owner. Where original is missing the file gets the fallback mode.
+// mode, owner and extended attributes. Where original is missing the file gets the fallback mode.
 func CreateLike(path string, data []byte, original string, fallback fs.FileMode, durable bool) error {
 	like, err := os.Stat(original)
 	if err != nil {
 		return Create(path, data, fallback, durable)
 	}
-	if err := Create(path, data, like.Mode().Perm()&0o600, durable); err != nil {
+	if err := Create(path, data, 0o600, durable); err != nil {
 		return err
 	}
+	copyAttributes(path, original)
 	keepOwner(path, like)
 	return os.Chmod(path, like.Mode().Perm())
 }
 
 // Rewrite replaces the content of a user's file, whole or not at all, and keeps
-// its mode and any link that leads to it.
+// its mode, its attributes and any link that leads to it.
 func Rewrite(path string, data []byte) error {
 	path, err := new(Tracker).Real(path)
 	if err != nil {
 		return err
+	}
+	if info, _ := os.Stat(path); HardLinked(info) {
+		return Overwrite(path, data)
 	}
 	temp := TempName(path, rand.Text())
 	if err = CreateLike(temp, data, path, 0o666, true); err == nil {
@@ -82,6 +87,48 @@ func Rewrite(path string, data []byte) error {
 		_ = os.Remove(temp)
 	}
 	return err
+}
+
+// Swap puts the file that is staged at aside in the place of path, or with remove
+// only moves path aside. It then looks at what it took away, so that no save can begin
+// unseen. Unless that still holds old and nobody is writing it, Swap undoes the move.
+func Swap(aside, path string, remove bool, old []byte) (swapped bool, err error) {
+	move := Exchange
+	if remove {
+		move = os.Rename
+	}
+	if err := move(path, aside); err != nil && remove {
+		return false, err
+	} else if err != nil {
+		// The file is new, or the disk cannot exchange two names.
+		return true, os.Rename(aside, path)
+	}
+	if writersOf(aside) != writersSome {
+		if same, _ := Holds(aside, old); same {
+			return true, nil
+		}
+	}
+	return false, move(aside, path)
+}
+
+// Overwrite replaces the text of a file without replacing the file, so that its
+// hard links, and a program that has it open, stay with it. The text lands in one
+// write, and is padded with blank lines until the file has been cut to its length.
+func Overwrite(path string, text []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	padding := bytes.Repeat([]byte("\n"), max(0, int(info.Size())-len(text)))
+	if _, err := file.Write(slices.Concat(text, padding)); err != nil {
+		return err
+	}
+	return errors.Join(file.Truncate(int64(len(text))), file.Sync())
 }
 
 // TempName is a hidden name beside path, with an ending that no app reads.

@@ -25,7 +25,7 @@ var ErrTooLarge = errors.New("larger than the limit")
 type Tracker struct {
 	mu   sync.Mutex
 	seen map[string]sight
-	// earlier holds the digests of the last run, by path.
+	// earlier holds how files looked in the last run, by path.
 	earlier map[string]sight
 	real    map[string]string
 	// touched holds the folders above what the caller wrote.

@@ -31,23 +31,41 @@ func Busy(files *disk.Tracker, root string) (operation, marker string) {
 // or of the first remote. It is empty where there is none.
 func Remote(files *disk.Tracker, root string) string {
 	dir := gitDir(files, root)
-	data, _ := files.ReadFile(filepath.Join(commonDir(files, dir), "config"), maxFile) // A missing one names no remote.
-	settings := config.New()
-	if config.NewDecoder(bytes.NewReader(spec.PlainText(data))).Decode(settings) != nil {
+	settings, err := readSettings(files, dir)
+	if err != nil {
 		// Any change to a file that cannot be read may be a change of remote.
+		data, _ := files.ReadFile(filepath.Join(commonDir(files, dir), "config"), maxFile)
 		return "git-config-" + string(spec.DigestOf(data))[:12]
 	}
-	remotes := settings.Section("remote")
-	url := func(name string) string { return remotes.Subsection(name).Option("url") }
-	var first string
-	if len(remotes.Subsections) > 0 {
-		first = url(remotes.Subsections[0].Name)
-	}
-	head, _ := files.ReadFile(filepath.Join(dir, "HEAD"), maxFile)
-	branch := strings.TrimPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	branch, _ := currentBranch(files, dir)
+	name := remoteName(settings, branch)
 	// A branch may name a URL in place of a remote, as a checked-out pull request from a fork does.
-	if upstream := settings.Section("branch").Subsection(branch).Option("remote"); upstream != "" && upstream != "." {
-		return cmp.Or(url(upstream), upstream)
+	return cmp.Or(settings.Section("remote").Subsection(name).Option("url"), name)
+}
+
+func readSettings(files *disk.Tracker, gitDir string) (*config.Config, error) {
+	data, _ := files.ReadFile(filepath.Join(commonDir(files, gitDir), "config"), maxFile) // A missing one sets nothing.
+	settings := config.New()
+	return settings, config.NewDecoder(bytes.NewReader(spec.PlainText(data))).Decode(settings)
+}
+
+// currentBranch reports false where HEAD is detached.
+func currentBranch(files *disk.Tracker, gitDir string) (name string, ok bool) {
+	head, err := files.ReadFile(filepath.Join(gitDir, "HEAD"), maxFile)
+	name, ok = strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	return name, ok || err != nil
+}
+
+// remoteName is the remote that a branch pulls from, or else origin, or else the first.
+func remoteName(settings *config.Config, branch string) string {
+	upstream, remotes := settings.Section("branch").Subsection(branch).Option("remote"), settings.Section("remote")
+	switch {
+	case upstream != "" && upstream != ".":
+		return upstream
+	case remotes.HasSubsection("origin"):
+		return "origin"
+	case len(remotes.Subsections) > 0:
+		return remotes.Subsections[0].Name
 	}
-	return cmp.Or(url("origin"), first)
+	return ""
 }

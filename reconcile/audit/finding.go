@@ -35,11 +35,12 @@ var (
 	Unowned         = Rule{"unowned-server", Warning, "An app has a server that no manifest declares"}
 	PlainHTTP       = Rule{"plain-http", Warning, "Traffic to another host is not encrypted"}
 	Drift           = Rule{"drift", Warning, "What is installed differs from what loadout wrote"}
+	AddedKey        = Rule{"added-key", Warning, "An entry has gained a key that changes what runs or what is sent"}
 	Unchecked       = Rule{"unchecked", Warning, "Something could not be read, and so was not audited"}
 	Pending         = Rule{"not-applied", Note, "The manifest has changes that are not applied"}
 
 	// Rules lists them all.
-	Rules = []Rule{PolicyViolation, LiteralSecret, HiddenUnicode, Unpinned, Unowned, PlainHTTP, Drift, Unchecked, Pending}
+	Rules = []Rule{PolicyViolation, LiteralSecret, HiddenUnicode, Unpinned, Unowned, PlainHTTP, Drift, AddedKey, Unchecked, Pending}
 )
 
 // Place is a file, as a person would name it, and a line where that is known.

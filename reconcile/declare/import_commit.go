@@ -67,6 +67,9 @@ func (s *Survey) Import(ctx context.Context, picked []int, keyring bool) (*Impor
 			return nil, err
 		}
 	}
+	if err := d.r.Register(ctx); err != nil {
+		return nil, err
+	}
 	for name, value := range m.secrets {
 		if _, err := m.store.Set(name, value, false); err != nil {
 			return nil, fmt.Errorf("secret %s: %w", name, err)

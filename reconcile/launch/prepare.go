@@ -106,7 +106,10 @@ type values struct {
 func (a *Applied) values(ctx context.Context, name string, server *spec.Server, masker *secret.Masker) *values {
 	dir := a.workspace(name)
 	// The folder depends on the workspace alone, so that it outlives versions of the server.
-	data := filepath.Join(a.Host.DataDir(), "servers", string(spec.DigestOf([]byte(dir)))[:16], name)
+	data := filepath.Join(a.Host.DataDir(), "servers", state.FolderID(a.Host, dir), name)
+	if server.Uses(spec.ServerData) {
+		_ = state.Register(ctx, a.Host, dir) // The server runs without, but its data would not follow a move.
+	}
 	dir, err := a.confine(name, server, dir)
 	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Root: state.RootDir(a.Host, server.Root), Masker: masker}
 	resolve := func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }

@@ -153,6 +153,8 @@ type comparison struct {
 	// ours says that it is as state or the lock has it, and restorable that
 	// loadout could write all of it again.
 	ours, restorable bool
+	// added is what someone has put into an entry, and what stays there.
+	added Added
 	// describe fills in a change's details and edits.
 	describe func(*Change)
 }
@@ -167,6 +169,7 @@ func (r *Resource) judge(c *Change, options Options) {
 	default:
 		found = r.compareText()
 	}
+	c.Added = found.added
 	force := options.Command + " --force, which keeps a backup"
 	known := (len(r.Records) > 0 || len(r.Locked) > 0) && !r.imported()
 	switch {

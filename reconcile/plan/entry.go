@@ -21,6 +21,12 @@ func (r *Resource) compareEntry() comparison {
 	all, wanted := flatten(found), flatten(want)
 	managed := flatten(project(found, want, claims))
 	maps.Copy(managed, flatten(project(found, written, nil)))
+	added := actingKeys(all, managed)
+	// What was added for one host must not be sent to another.
+	moves := r.Want != nil && origin(found, claims) != origin(want, claims)
+	if r.Want != nil && !moves {
+		result.added = r.describeAdded(added)
+	}
 	if result.asWanted = r.Want != nil && sameFields(managed, wanted); result.asWanted {
 		return result
 	}
@@ -37,7 +43,7 @@ func (r *Resource) compareEntry() comparison {
 	whole := r.Want == nil || found == nil || len(r.Records)+len(r.Locked) == 0 || overlapping(changes, all) ||
 		claimed(changes, claims, Create) && claimed(changes, claims, Remove)
 	if whole && len(all) > len(managed) {
-		result.restorable = false
+		result.restorable, result.added = false, Added{}
 	}
 	result.describe = func(c *Change) {
 		switch {
@@ -52,6 +58,9 @@ func (r *Resource) compareEntry() comparison {
 		}
 		if !whole {
 			c.Edits = fieldEdits(r.Slot.Key, changes, wanted)
+			if c.Action == Update && moves && added != nil {
+				r.dropKeys(c, added)
+			}
 		} else if c.Action == Update && result.ours {
 			r.keep(c, r)
 		}
@@ -67,8 +76,8 @@ func (r *Resource) inherit(c *Change) {
 }
 
 // keep adds to an entry that is written whole the fields that import left in
-// an old one. Those for another transport are named as lost, since an app may
-// refuse them.
+// an old one. Those for another transport or host are named as lost, since an
+// app may refuse them, or send them there.
 func (r *Resource) keep(c *Change, old *Resource) {
 	i := slices.IndexFunc(old.Records, func(record Record) bool { return record.Imported })
 	found, _ := old.Found.Value.(map[string]any)
@@ -78,23 +87,18 @@ func (r *Resource) keep(c *Change, old *Resource) {
 	}
 	wanted, _ := edit.Plain(entry).(map[string]any)
 	dialled := func(entry map[string]any) bool { return entry["command"] == nil }
+	sameTransport := dialled(found) == dialled(wanted)
+	sameOrigin := origin(found, slices.Concat(old.Records[i].Claims, r.Want.Claims)) == origin(wanted, r.Want.Claims)
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		switch _, set := wanted[name]; {
 		case set || slices.Contains(old.Records[i].Claims, name) || slices.Contains(r.Want.Claims, name):
-		case dialled(found) == dialled(wanted) || anyTransport(name):
+		case sameTransport && (sameOrigin || isPassive(name)) || anyTransport(name):
 			entry = append(slices.Clip(entry), edit.Field{Key: name, Value: found[name]})
 		default:
 			c.Fields = append(c.Fields, FieldChange{Name: name, Action: Remove})
 		}
 	}
 	c.Edits = []edit.Op{{Action: edit.Set, Key: r.Slot.Key, Value: entry}}
-}
-
-// anyTransport reports whether a field that loadout does not manage is about
-// the server's tools or standing, and not about how it is reached.
-func anyTransport(field string) bool {
-	field = strings.ToLower(field)
-	return slices.ContainsFunc([]string{"tool", "approv", "allow", "trust", "description", "required"}, func(word string) bool { return strings.Contains(field, word) })
 }
 
 // writtenEntry finds what loadout last wrote: the part of found that is ours

@@ -39,6 +39,9 @@ type Plan struct {
 	// Unsigned lists the sources outside the built-in catalog that this machine
 	// would use for the first time.
 	Unsigned []string `json:"unsigned,omitempty"`
+	// Undeclared lists the team's items whose entries have gained a key that changes
+	// what runs or is sent, and that the manifest could declare. Apply leaves such keys alone.
+	Undeclared []spec.Address `json:"undeclared,omitempty"`
 }
 
 // LockAddress is the address of a change to the lock alone.
@@ -85,6 +88,8 @@ type Change struct {
 	// Diff is a unified diff of text.
 	Diff string `json:"diff,omitempty"`
 
+	// Added is set whatever the action, also where there is none.
+	Added Added `json:"-"`
 	// Edits carry out the change in a shared file.
 	Edits []edit.Op `json:"-"`
 }

@@ -19,12 +19,26 @@ type Backup struct{ Dir string }
 
 // Backup names a new backup. It creates nothing until Save.
 func (s Store) Backup(now time.Time) Backup {
-	return Backup{filepath.Join(s.home, "backups", now.UTC().Format(backupTime)+"-"+s.ID)}
+	return s.BackupNamed(now.UTC().Format(backupTime) + "-" + s.ID)
 }
 
-// Save keeps one file, readable by its owner only, under the path of its slot.
-func (b Backup) Save(path string, data []byte) error {
-	return disk.Replace(filepath.Join(b.Dir, filepath.Clean("/"+strings.ReplaceAll(path, ":", ""))), data, true)
+// BackupNamed gives the backup of a Name, which may have expired.
+func (s Store) BackupNamed(name string) Backup { return Backup{filepath.Join(s.home, "backups", name)} }
+
+// Name tells the backup from all others.
+func (b Backup) Name() string { return filepath.Base(b.Dir) }
+
+// Path is where the backup keeps the file or folder of a slot.
+func (b Backup) Path(slotPath string) string {
+	return filepath.Join(b.Dir, filepath.Clean("/"+strings.ReplaceAll(slotPath, ":", "")))
+}
+
+// Save keeps one file, which only its owner can read.
+func (b Backup) Save(slotPath string, data []byte, exec bool) error {
+	if err := disk.Replace(b.Path(slotPath), data, true); err != nil || !exec {
+		return err
+	}
+	return os.Chmod(b.Path(slotPath), 0o700)
 }
 
 // ExpireBackups deletes the old backups of every manifest.

@@ -88,6 +88,10 @@ func (s Store) Definitions(files *disk.Tracker) (*Definitions, error) {
 	definitions := &Definitions{}
 	var err error
 	definitions.stored, err = s.read(files, definitionsFile, definitions)
+	if m, moved := s.movedFrom(definitions.Dir); moved && err == nil {
+		definitions.Dir = m.to
+		m.scopes(&definitions.Scopes)
+	}
 	return definitions, err
 }
 

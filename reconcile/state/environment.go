@@ -28,7 +28,7 @@ type environment struct {
 }
 
 func atHome(host spec.Host, manifestDir string) Store {
-	return For(spec.Host{OS: host.OS, Home: host.Home}, manifestDir)
+	return withID(spec.Host{OS: host.OS, Home: host.Home}, digestID(manifestDir))
 }
 
 // SaveEnvironment records how the host locates things, for one manifest.

@@ -34,9 +34,21 @@ type Generation struct {
 type Snapshot struct {
 	versioned
 	Generation
+	// Dir is the manifest's folder at the time.
+	Dir string `json:"dir,omitempty"`
 	// Manifest holds the manifest's files, the main one first, for its apps and scopes.
 	Manifest []ManifestFile `json:"manifest"`
 	Items    []*spec.Item   `json:"items"`
+	Taken    []Takeover     `json:"taken,omitempty"`
+}
+
+// Takeover is a slot in which an apply replaced content that was there before loadout.
+type Takeover struct {
+	plan.Record
+	// Backup names the backup that holds the content.
+	Backup string `json:"backup"`
+	// Import lets an apply take the slot over again. It is nil where only --force allowed the takeover.
+	Import *Import `json:"import,omitempty"`
 }
 
 // ManifestFile is one file of a manifest.
@@ -65,7 +77,20 @@ func (s Store) Generations() []int {
 // Snapshot reads one generation.
 func (s Store) Snapshot(number int) (*Snapshot, error) {
 	snapshot := &Snapshot{}
-	return snapshot, s.readGeneration(number, snapshot)
+	err := s.readGeneration(number, snapshot)
+	if m, moved := s.movedFrom(snapshot.Dir); moved && err == nil {
+		m.items(snapshot.Items)
+		for i := range snapshot.Taken {
+			m.record(&snapshot.Taken[i].Record)
+		}
+	}
+	return snapshot, err
+}
+
+// Takeovers reads those of one generation.
+func (s Store) Takeovers(number int) ([]Takeover, error) {
+	snapshot, err := s.Snapshot(number)
+	return snapshot.Taken, err
 }
 
 // History sums up every generation, oldest first.

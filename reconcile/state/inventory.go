@@ -50,6 +50,12 @@ func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {
 	inventory := &Inventory{}
 	var err error
 	inventory.stored, err = s.read(files, inventoryFile, inventory)
+	if m, moved := s.movedFrom(inventory.Dir); moved && err == nil {
+		inventory.Dir = m.to
+		m.items(inventory.Items)
+		m.records(inventory.Records)
+		m.traces(&inventory.Traces)
+	}
 	return inventory, err
 }
 

@@ -11,6 +11,8 @@ const journalFile = "journal.json"
 // was interrupted, and then tells the next one that those writes are ours.
 type Journal struct {
 	versioned
+	// Dir is the manifest's folder.
+	Dir     string        `json:"dir,omitempty"`
 	Records []plan.Record `json:"records"`
 	Traces
 	// Staged lists the temporary files and folders, by real path.
@@ -22,6 +24,11 @@ func (s Store) Journal(files *disk.Tracker) (*Journal, error) {
 	journal := &Journal{}
 	if data, err := s.read(files, journalFile, journal); data == nil {
 		return nil, err
+	}
+	if m, moved := s.movedFrom(journal.Dir); moved {
+		m.records(journal.Records)
+		m.traces(&journal.Traces)
+		m.paths(journal.Staged)
 	}
 	return journal, nil
 }

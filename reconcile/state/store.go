@@ -26,17 +26,24 @@ type Store struct {
 	Dir string
 	// home is the state of all manifests.
 	home string
+	// folder is where the manifest is now, if that is known.
+	folder string
 }
 
 // For locates the state of the manifest in a folder, given by its real path.
 // It creates nothing.
 func For(host spec.Host, manifestDir string) Store {
-	id := string(spec.DigestOf([]byte(manifestDir)))[:16]
+	store := withID(host, FolderID(host, manifestDir))
+	store.folder = manifestDir
+	return store
+}
+
+func withID(host spec.Host, id string) Store {
 	return Store{ID: id, Dir: filepath.Join(host.StateDir(), "manifests", id), home: host.StateDir()}
 }
 
 // Followed locates the state of a team repository that is followed at user scope.
-func Followed(host spec.Host, url string) Store { return For(host, "from "+url) }
+func Followed(host spec.Host, url string) Store { return withID(host, digestID("from "+url)) }
 
 // UserDir is the real path of the user manifest's folder.
 func UserDir(host spec.Host) string {
@@ -57,7 +64,7 @@ func All(host spec.Host, files *disk.Tracker) []Store {
 	entries, _ := files.ReadDir(dir) // None is there before the first apply.
 	stores := make([]Store, len(entries))
 	for i, entry := range entries {
-		stores[i] = Store{ID: entry.Name(), Dir: filepath.Join(dir, entry.Name()), home: host.StateDir()}
+		stores[i] = withID(host, entry.Name())
 	}
 	return stores
 }

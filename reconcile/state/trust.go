@@ -40,6 +40,31 @@ func Trusted(host spec.Host, files *disk.Tracker) ([]Origin, error) {
 // SetTrust gives or revokes trust, and reports whether that was a change. Either
 // ends the trust in any remote that the same folder had before.
 func SetTrust(ctx context.Context, host spec.Host, origin Origin, trusted bool) (changed bool, err error) {
+	return editTrust(ctx, host, func(origins []Origin) []Origin {
+		if trusted && slices.Contains(origins, origin) {
+			return origins
+		}
+		origins = slices.DeleteFunc(origins, func(o Origin) bool { return o == origin || o.Dir != "" && o.Dir == origin.Dir })
+		if trusted {
+			origins = append(origins, origin)
+		}
+		return origins
+	})
+}
+
+// moveTrust has the trust in a folder follow it.
+func moveTrust(ctx context.Context, host spec.Host, from, to string) error {
+	_, err := editTrust(ctx, host, func(origins []Origin) []Origin {
+		origins = slices.DeleteFunc(origins, func(o Origin) bool { return o.Dir == to })
+		if i := slices.IndexFunc(origins, func(o Origin) bool { return o.Dir == from }); i >= 0 {
+			origins[i].Dir = to
+		}
+		return origins
+	})
+	return err
+}
+
+func editTrust(ctx context.Context, host spec.Host, edit func([]Origin) []Origin) (changed bool, err error) {
 	unlock, err := lock(ctx, filepath.Join(host.StateDir(), trustFile+".lock"), nil)
 	if err != nil {
 		return false, err
@@ -47,13 +72,11 @@ func SetTrust(ctx context.Context, host spec.Host, origin Origin, trusted bool) 
 	defer unlock()
 	files := new(disk.Tracker)
 	before, err := Trusted(host, files)
-	if err != nil || trusted && slices.Contains(before, origin) {
+	if err != nil {
 		return false, err
 	}
-	after := slices.DeleteFunc(slices.Clone(before), func(o Origin) bool { return o == origin || o.Dir != "" && o.Dir == origin.Dir })
-	if trusted {
-		after = append(after, origin)
-	} else if len(after) == len(before) {
+	after := edit(slices.Clone(before))
+	if slices.Equal(before, after) {
 		return false, nil
 	}
 	return true, Store{Dir: host.StateDir()}.write(files, trustFile, encode(trust{versioned{Format}, after}))

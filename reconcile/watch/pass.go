@@ -113,9 +113,16 @@ func (w *running) apply(ctx context.Context, r *reconcile.Reconciler, revision s
 		o.Result, err = r.Apply(ctx, reconcile.Request{
 			Options:   reconcile.Options{Unattended: !w.Yes && !trusted, Cause: "watch", Revision: o.revision},
 			Automatic: true, SkipBlocked: true,
-			// Git may have started while the plan was being made.
-			Review: atRest,
-			Seen:   func(seen disk.Memory) { o.seen = append(o.seen, seen) },
+			// Git may have started, or checked out something else, while the plan was being made.
+			Review: func(p *plan.Plan, writes bool) error {
+				if trusted && writes {
+					if still, _ := r.Trusted(new(disk.Tracker)); !still {
+						return reconcile.ErrStale
+					}
+				}
+				return atRest(p, writes)
+			},
+			Seen: func(seen disk.Memory) { o.seen = append(o.seen, seen) },
 		})
 	}
 	switch {

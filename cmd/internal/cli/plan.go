@@ -43,7 +43,7 @@ func (s *session) planCommand() *cli.Command {
 				return err
 			case p.Stopped() != nil:
 				return exitFailed
-			case c.Bool("check") && p.Differs():
+			case c.Bool("check") && (p.Differs() || p.Undeclared != nil):
 				return exitDiffers
 			}
 			return nil

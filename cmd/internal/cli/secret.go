@@ -77,6 +77,11 @@ func (s *session) setSecret(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if project, err := reconcile.Find(s.Host, s.dir); err == nil {
+		if err := project.Register(c.Context); err != nil {
+			return err
+		}
+	}
 	if saved.Place, err = store.Set(name, value, c.Bool("file")); err != nil {
 		return err
 	}

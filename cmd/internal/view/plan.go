@@ -269,6 +269,10 @@ func tally(p *plan.Plan, words map[string]string) []string {
 }
 
 func (v *View) summary(p *plan.Plan) {
+	if len(p.Changes) == 0 && p.Undeclared != nil {
+		v.line(yellow, "No changes, but the apps have keys that the manifest lacks.")
+		return
+	}
 	if len(p.Changes) == 0 {
 		v.line(green, "No changes. The apps match the manifest.")
 		return

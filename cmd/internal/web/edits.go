@@ -110,6 +110,9 @@ func (b *board) secret(r *http.Request) (notice, error) {
 		return notice{}, fmt.Errorf("nothing was saved, since a new %s %s; tick the box to agree",
 			name, view.Displaces(store.Scope(), owner))
 	}
+	if err := b.r.Register(r.Context()); err != nil {
+		return notice{}, err
+	}
 	if _, err := store.Set(name, r.PostFormValue("value"), r.PostFormValue("file") != ""); err != nil {
 		return notice{}, err
 	}

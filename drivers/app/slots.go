@@ -1,0 +1,90 @@
+package app
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
+)
+
+// Spot is a slot in which an app looks for an item, and the syntax of its file.
+type Spot struct {
+	Slot   spec.Slot
+	Format edit.Format
+}
+
+// Spots lists every slot among an app's places in which it would find the item at an address.
+func Spots(places spec.Places, address spec.Address) (spots []Spot) {
+	switch name := address.Name(); address.Kind() {
+	case spec.KindServer:
+		for _, file := range places.Servers {
+			for _, file.Path = range append([]string{file.Path}, file.Aliases...) {
+				spots = append(spots, Spot{serverSlot(file, name), FormatOf(file.Path, file.Format)})
+			}
+		}
+	case spec.KindCommand, spec.KindAgent:
+		for _, place := range places.Prompts(address.Kind()) {
+			spots = append(spots, Spot{Slot: promptSlot(place, name)})
+		}
+	case spec.KindRule:
+		for _, place := range places.Rules {
+			spots = append(spots, Spot{ruleSlot(place, name), edit.Markdown})
+		}
+		fallthrough // It may load on demand.
+	case spec.KindSkill:
+		for _, dir := range places.Skills {
+			spots = append(spots, Spot{Slot: skillSlot(dir, name)})
+		}
+	}
+	return spots
+}
+
+// Readers lists the apps that would look for the item at address in slot, in
+// the project or a subfolder, and gives the file's syntax. A lock comes from
+// other people, so what it claims counts only in such a place.
+func (s Set) Readers(address spec.Address, slot spec.Slot) (readers []string, format edit.Format) {
+	for _, app := range s {
+		for _, spot := range teamSpots(app, address) {
+			own := spot.Slot
+			samePath := strings.HasSuffix("/"+slot.Path, "/"+own.Path)
+			if samePath && own.Form == slot.Form && slices.Equal(own.Key, slot.Key) && own.Member == slot.Member {
+				readers, format = append(readers, app.Name), spot.Format
+				break
+			}
+		}
+	}
+	return readers, format
+}
+
+// teamSpots lists every slot that a team's manifest can fill for an address, switches included.
+func teamSpots(app *spec.App, address spec.Address) []Spot {
+	places := app.Project
+	places.Servers = slices.DeleteFunc(slices.Clone(places.Servers), func(file spec.ServerFile) bool { return file.Private })
+	spots := Spots(places, address)
+	if address.Kind() == spec.KindEditorExtension && app.Editor {
+		for _, wanted := range []bool{true, false} {
+			spots = append(spots, Spot{extensionSlot(editorExtensions, address.Name(), wanted), edit.JSON})
+		}
+	}
+	for _, described := range app.Switches {
+		asSkill := address.Kind() == spec.KindRule && described.Kind == spec.KindSkill
+		slot, _, ok := switchSlot(described, Switching{Target: address, OverCommand: true, AsSkill: asSkill})
+		if ok && !described.Private {
+			spots = append(spots, Spot{slot, FormatOf(slot.Path, "")})
+		}
+	}
+	return spots
+}
+
+// SwitchesOff reports whether what a slot holds keeps an item from being loaded.
+func SwitchesOff(slot spec.Slot, value any) bool {
+	entry, isObject := value.(map[string]any)
+	switch slot.Form {
+	case spec.Member:
+		return !strings.HasSuffix(slot.Path, editorExtensions)
+	case spec.Entry:
+		return !isObject || entry["enabled"] == false || entry["disabled"] == true
+	}
+	return false
+}

@@ -1,0 +1,71 @@
+package disk
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+)
+
+// Names gives one name to a file that has several: spellings that differ in
+// case, on a disk that ignores it, and hard links. It is not safe for concurrent use.
+type Names struct {
+	Files *Tracker
+
+	// spellings holds the paths that have been named, by their lower-case form.
+	spellings map[string][]string
+	// links holds the answers of OfLink, and linked the files among them that have several names.
+	links  map[string]string
+	linked []namedFile
+}
+
+type namedFile struct {
+	path string
+	info fs.FileInfo
+}
+
+// OfSpelling gives the first real path that was asked about and differs from this one in case alone,
+// provided that the disk takes both for one file.
+func (n *Names) OfSpelling(path string) string {
+	lower := strings.ToLower(path)
+	for _, other := range n.spellings[lower] {
+		if other == path {
+			return path
+		}
+		a, _ := n.Files.Lstat(other)
+		b, _ := n.Files.Lstat(path)
+		if os.SameFile(a, b) && !HardLinked(a) {
+			return other
+		}
+	}
+	if n.spellings == nil {
+		n.spellings = map[string][]string{}
+	}
+	n.spellings[lower] = append(n.spellings[lower], path)
+	return path
+}
+
+// OfLink gives the first real path that was asked about and is a hard link to the same file.
+func (n *Names) OfLink(path string) string {
+	if n.links == nil {
+		n.links = map[string]string{}
+	}
+	if n.links[path] == "" {
+		n.links[path] = n.firstLink(path)
+	}
+	return n.links[path]
+}
+
+func (n *Names) firstLink(path string) string {
+	// A new link changes the file's stamp, which whoever reads the file records.
+	info, _ := os.Lstat(path)
+	if !HardLinked(info) {
+		return path
+	}
+	for _, other := range n.linked {
+		if os.SameFile(info, other.info) {
+			return other.path
+		}
+	}
+	n.linked = append(n.linked, namedFile{path, info})
+	return path
+}

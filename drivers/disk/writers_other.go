@@ -1,0 +1,5 @@
+//go:build !linux
+
+package disk
+
+func writersOf(string) writers { return writersUnknown }

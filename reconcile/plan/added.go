@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/edit"
+)
+
+// Added is the keys that someone has put into one of loadout's entries, and
+// that change what runs or what is sent.
+type Added struct {
+	// Keys are their paths in the entry, such as env.NODE_OPTIONS.
+	Keys []string
+	// Declarable says that the manifest could declare one of them.
+	Declarable bool
+}
+
+// actingKeys lists the leaves of an entry that loadout does not manage and that may change what runs or is sent.
+func actingKeys(all, managed fields) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		top, _, _ := strings.Cut(key, separator)
+		list, isList := all[key].([]any)
+		if _, ours := managed[key]; !ours && !isPassive(top) && (!isList || len(list) > 0) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// isPassive reports whether a field is known to change neither what runs nor what is sent.
+func isPassive(field string) bool {
+	lower := strings.ToLower(field)
+	return anyTransport(field) || strings.Contains(lower, "timeout") || slices.Contains([]string{
+		"type", "transport", "transporttype", "enabled", "disabled", "name", "title", "icon", "source", "version", "gallery",
+	}, lower)
+}
+
+// anyTransport reports whether a field that loadout does not manage is about
+// the server's tools or standing, and not about how it is reached.
+func anyTransport(field string) bool {
+	field = strings.ToLower(field)
+	words := []string{"tool", "approv", "allow", "trust", "description", "required"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(field, word) })
+}
+
+func (r *Resource) describeAdded(keys []string) (added Added) {
+	for _, key := range keys {
+		top, _, _ := strings.Cut(key, separator)
+		added.Keys = append(added.Keys, strings.ReplaceAll(key, separator, "."))
+		added.Declarable = added.Declarable || slices.Contains(r.Want.Declarable, top)
+	}
+	return added
+}
+
+// origin is the scheme, host and port that an entry dials, or "" for one that starts a command.
+// A URL that starts with a variable counts whole.
+func origin(entry any, claims []string) string {
+	object, _ := entry.(map[string]any)
+	if object["command"] != nil {
+		return ""
+	}
+	for _, claim := range claims {
+		address, _ := object[claim].(string)
+		if scheme, rest, ok := strings.Cut(address, "://"); ok {
+			host := rest[:strings.IndexAny(rest+"/", "/?#")]
+			return strings.ToLower(scheme + "://" + host)
+		} else if strings.ContainsAny(address, "${") {
+			return address
+		}
+	}
+	return ""
+}
+
+// dropKeys has a change remove added keys from an entry.
+func (r *Resource) dropKeys(c *Change, keys []string) {
+	for _, key := range keys {
+		c.Fields = append(c.Fields, FieldChange{Name: strings.ReplaceAll(key, separator, "."), Action: Remove})
+		c.Edits = append(c.Edits, edit.Op{Action: edit.Delete, Key: slices.Concat(r.Slot.Key, strings.Split(key, separator))})
+	}
+	c.Backup, c.Reason = true, "the keys that were added for its old host do not go to the new one"
+}

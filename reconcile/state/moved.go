@@ -1,0 +1,83 @@
+package state
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// move corrects the real paths in state that was stored before its project was moved.
+type move struct{ from, to string }
+
+// movedFrom gives the move since the project was in a folder, and whether there was one.
+func (s Store) movedFrom(dir string) (move, bool) {
+	return move{dir, s.folder}, dir != "" && s.folder != "" && dir != s.folder
+}
+
+// path follows a path in the project. One outside it, such as that of the
+// repository around it, has moved along only if it is gone.
+func (m move) path(old string) string {
+	if !filepath.IsAbs(old) {
+		return old
+	}
+	if _, err := os.Lstat(old); err == nil && !disk.Inside(m.from, old) {
+		return old
+	}
+	relative, err := filepath.Rel(m.from, old)
+	if err != nil {
+		return old
+	}
+	return filepath.Join(m.to, relative)
+}
+
+func (m move) paths(list []string) {
+	for i, old := range list {
+		list[i] = m.path(old)
+	}
+}
+
+// record leaves alone a key that holds the old folder, since an app's own file still has that key.
+func (m move) record(record *plan.Record) {
+	within := m.path(record.Within)
+	// Outside the project, the only slot that has a Within is git's private list.
+	if within != record.Within && spec.IsHostPath(record.Slot.Path) {
+		record.Slot.Path = filepath.ToSlash(filepath.Join(within, "info", "exclude"))
+	}
+	record.Within = within
+}
+
+func (m move) records(records []plan.Record) {
+	for i := range records {
+		m.record(&records[i])
+	}
+}
+
+func (m move) items(items []*spec.Item) {
+	for _, item := range items {
+		for ; item != nil; item = item.Team {
+			item.LocalPath = m.path(item.LocalPath)
+		}
+	}
+}
+
+func (m move) traces(traces *Traces) {
+	memos := make(map[string]edit.Memo, len(traces.Memos))
+	for old, memo := range traces.Memos {
+		memos[m.path(old)] = memo
+	}
+	traces.Memos = memos
+	m.paths(traces.EmptyDirs)
+}
+
+func (m move) scopes(scopes *Scopes) {
+	for _, dirs := range scopes.Only {
+		m.paths(dirs)
+	}
+	for i := range scopes.Off {
+		scopes.Off[i].Dir = m.path(scopes.Off[i].Dir)
+	}
+}
