@@ -28,6 +28,11 @@ func (r *Reconciler) document(files *disk.Tracker, name string, limit int64) (sp
 	if boundary := r.boundary(files); err == nil && boundary != "" && !disk.Inside(boundary, path) {
 		return spec.Document{}, fmt.Errorf("%s is a link that leads outside the repository; replace it with a copy", name)
 	}
+	if err == nil {
+		if err := r.checkLink(files, name, path); err != nil {
+			return spec.Document{}, err
+		}
+	}
 	data, _, err := files.ReadAtRest(filepath.Join(r.Dir, name), limit)
 	if err != nil && !disk.IsMissing(err) {
 		return spec.Document{}, fmt.Errorf("%s: %s", name, cause(err))

@@ -40,7 +40,7 @@ func (u *run) observe() {
 		case res.Slot.Form == spec.WholeFile:
 			var data []byte
 			data, _, err = u.files.ReadAtRest(res.path, maxAppFile)
-			res.Found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data))}
+			res.Found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data)), Exposed: u.exposes(res)}
 		case u.shared[res.path].format != res.Format:
 			err = fmt.Errorf("it is the same file as %s, which has another syntax", u.shared[res.path].name)
 		default:
@@ -103,6 +103,7 @@ func (u *run) walk(res *resource, dir, prefix string) error {
 		}
 		if info.Mode().IsRegular() {
 			file.Exec, file.Read = info.Mode()&0o100 != 0, func() ([]byte, error) { return os.ReadFile(path) }
+			file.Denied = spec.DeniedBy(info.Mode())
 			if file.Digest, err = u.files.Digest(path, info); err != nil {
 				return err
 			}

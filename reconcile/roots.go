@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -57,12 +56,8 @@ func WriteTree(root string, files spec.Tree) (dirs []string, err error) {
 		if err == nil {
 			err = makeDir(filepath.Dir(file.Path))
 		}
-		mode := fs.FileMode(0o666)
-		if file.Exec {
-			mode = 0o777
-		}
 		if err == nil {
-			err = disk.Create(filepath.Join(root, file.Path), data, mode, false)
+			err = disk.Create(filepath.Join(root, file.Path), data, file.Mode(), false)
 		}
 		if err != nil {
 			return nil, err

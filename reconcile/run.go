@@ -106,6 +106,7 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 			u.holdBack()
 		}
 		u.conclude(u.rendered)
+		u.conceal()
 		err = ctx.Err()
 	}
 	if err != nil {

@@ -162,6 +162,7 @@ func (t *transaction) prepare() error {
 			t.writes = append(t.writes, t.newFolderWrite(res))
 		case spec.WholeFile:
 			w := &fileWrite{transaction: t, place: at, backUp: res.change.Backup}
+			w.denied, w.exposed = t.denied(res), res.Found.Exposed
 			if res.content() != nil {
 				w.data = []byte(res.content().Value.(string))
 			}
@@ -173,6 +174,7 @@ func (t *transaction) prepare() error {
 				edited[res.path].private = res.Personal && res.Within == ""
 				t.writes = append(t.writes, edited[res.path])
 			}
+			edited[res.path].denied |= t.denied(res)
 			edited[res.path].resources = append(edited[res.path].resources, res)
 		}
 	}

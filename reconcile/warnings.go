@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,7 +20,9 @@ func (u *run) warn(format string, args ...any) {
 func (u *run) warnOfNotices(notices []app.Notice) {
 	concerns := map[string][]spec.Address{}
 	for _, notice := range notices {
-		concerns[notice.Text] = append(concerns[notice.Text], notice.Address)
+		if !u.concealed(notice.Address) {
+			concerns[notice.Text] = append(concerns[notice.Text], notice.Address)
+		}
 	}
 	for text, addresses := range concerns {
 		slices.Sort(addresses)
@@ -44,20 +45,6 @@ func (u *run) warnOfShadows(apps app.Set, outputs ...[]app.Output) {
 					u.warn("%s does not read %s while %s exists", a.Name, hidden, file)
 				}
 			}
-		}
-	}
-}
-
-// warnOfIgnoredSources finds the team's local sources that no clone will have.
-func (u *run) warnOfIgnoredSources(items []*spec.Item, renderer *app.Renderer) {
-	for _, item := range items {
-		if item = item.Shared(); u.User || !live(item) || item.LocalPath == "" || item.Source.Scheme() != spec.Local {
-			continue
-		}
-		kind, _ := u.files.Kind(item.LocalPath)
-		if tree := u.tree(item.LocalPath); tree != nil && tree.Ignores(item.LocalPath, kind.IsDir()) && !tree.Tracks(item.LocalPath) &&
-			!tree.Ignores(filepath.Join(u.Dir, spec.ManifestFile), false) {
-			renderer.Notice(item.Address, "git ignores its source, so it is blocked in every other clone; move the source, or declare it in %s", spec.LocalFile)
 		}
 	}
 }

@@ -25,6 +25,9 @@ type fileWrite struct {
 	durable, backUp bool
 	// private makes a new file readable by its owner only.
 	private bool
+	// denied is taken from the mode of a new file, and exposed gives that mode to one that exists.
+	denied  fs.FileMode
+	exposed bool
 }
 
 func (w *fileWrite) stage() error {
@@ -47,7 +50,10 @@ func (w *fileWrite) stage() error {
 	if w.private {
 		mode = 0o600
 	}
-	return disk.CreateLike(w.staged, w.data, w.path, mode, w.durable)
+	if w.exposed {
+		return disk.Create(w.staged, w.data, mode&^w.denied, w.durable)
+	}
+	return disk.CreateLike(w.staged, w.data, w.path, mode&^w.denied, w.durable)
 }
 
 var errJustChanged = errors.New("another program changed it just now")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"io/fs"
 	"slices"
 	"strings"
 )
@@ -38,15 +39,32 @@ type File struct {
 	// Digest is DigestText of the content.
 	Digest Digest `json:"digest"`
 	Exec   bool   `json:"exec,omitempty"`
+	// Denied holds the permissions that a local source denies to group and others, and that no copy may have.
+	// It differs between machines, so it is part of no digest.
+	Denied fs.FileMode `json:"denied,omitempty"`
 	// Read returns the content. It is safe for concurrent use, callers do not
 	// modify the result, and it is nil in a tree that was read from state.
 	Read func() ([]byte, error) `json:"-"`
 }
 
+// Mode is the mode to create a copy with, before the umask.
+func (f File) Mode() fs.FileMode {
+	if f.Exec {
+		return 0o777 &^ f.Denied
+	}
+	return 0o666 &^ f.Denied
+}
+
+// DeniedBy gives the permissions that a mode denies to group and others.
+func DeniedBy(mode fs.FileMode) fs.FileMode { return 0o077 &^ mode }
+
+// Exposes reports whether a copy lets someone read what its source does not. Each is given by what it denies.
+func Exposes(copied, source fs.FileMode) bool { return source&^copied&0o044 != 0 }
+
 // Tree is a folder's files, sorted by path.
 type Tree []File
 
-// Digest covers paths and content. It leaves the executable bit out, because
+// Digest covers paths and content. It leaves modes out, because
 // Windows has none and the lock is the same on every OS.
 func (t Tree) Digest() Digest {
 	list := make([]byte, 0, 64*len(t))

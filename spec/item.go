@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"io/fs"
 	"reflect"
 	"slices"
 )
@@ -30,6 +31,8 @@ type Item struct {
 	SignedBy string `json:"signed_by,omitempty"`
 	// Former marks a member of a package that is disabled or failed, known only from earlier.
 	Former bool `json:"-"`
+	// Concealed marks content from elsewhere on this machine that it has not approved, which no plan shows.
+	Concealed bool `json:"-"`
 	// Layout is a package's.
 	Layout string `json:"layout,omitempty"`
 	// LocalPath is the real path of a local source, which loadout never owns.
@@ -49,6 +52,8 @@ type Item struct {
 	Text     string   `json:"text,omitempty"`
 	OnDemand bool     `json:"on_demand,omitempty"`
 	Globs    []string `json:"globs,omitempty"`
+	// Denied is as for a File, and is that of the file that holds Text.
+	Denied fs.FileMode `json:"denied,omitempty"`
 	// Prompt is the rest of what the file of a command or agent says.
 	Prompt Prompt `json:"prompt,omitzero"`
 
@@ -56,6 +61,8 @@ type Item struct {
 	// Failure says why the source could not be used. Such an item is blocked:
 	// what is installed of it stays as it is.
 	Failure string `json:"failure,omitempty"`
+	// Cause is what Failure leaves out for a concealed item.
+	Cause string `json:"cause,omitempty"`
 }
 
 // Shared is the item as the team has it, or nil for a personal addition.

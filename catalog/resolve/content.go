@@ -5,13 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/loadout/loadout/catalog"
-	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
 )
@@ -45,7 +41,8 @@ func (r *Resolver) open(ctx context.Context, t *task) (c content, err error) {
 		}
 		var revision source.Revision
 		c.Snapshot, revision, err = r.Store.Git(ctx, source.GitRequest{URL: url, Ref: t.from.Ref, Version: t.from.Version, Commit: pin.Commit})
-		if c.published = true; err == nil && pin.Commit == "" {
+		c.published, t.opened = true, err == nil
+		if err == nil && pin.Commit == "" {
 			pin.Commit, pin.Tag = revision.Commit, revision.Tag
 		}
 		return c, err
@@ -64,32 +61,6 @@ func (r *Resolver) open(ctx context.Context, t *task) (c content, err error) {
 
 // isFolder reports whether items of a kind are folders, and not single files.
 func isFolder(kind spec.Kind) bool { return kind == spec.KindSkill || kind == spec.KindPackage }
-
-func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
-	found, err := r.locate(t)
-	if err != nil {
-		return content{}, err
-	}
-	kind, err := r.Files.Kind(found)
-	switch wantFolder := isFolder(t.Address.Kind()); {
-	case disk.IsMissing(err):
-		return content{}, fmt.Errorf("%s does not exist; create it, or correct the source at %s", t.from, t.item.Declared)
-	case err != nil:
-		return content{}, err
-	case t.from.IsArchive() && !kind.IsDir():
-		snapshot, _, err := r.openArchive(ctx, t, source.ArchiveRequest{Path: found, SHA256: t.from.SHA256, MaxMB: t.MaxMB, Files: r.Files})
-		return content{Snapshot: snapshot, path: t.from.Path}, naming(t.from, err)
-	case t.Signers != nil:
-		return content{}, fmt.Errorf("%s is a folder, which has no signature; make an archive of it with loadout pack, or remove signers", t.from)
-	case wantFolder && !kind.IsDir():
-		return content{}, fmt.Errorf("%s is a file; a %s's source is a folder or an archive", t.from, t.Address.Kind())
-	case wantFolder:
-		return content{Snapshot: source.Folder(r.Files, found), onDisk: found}, nil
-	case kind.IsDir():
-		return content{}, fmt.Errorf("%s is a folder; a %s's source is one file", t.from, t.Address.Kind())
-	}
-	return content{Snapshot: source.Folder(r.Files, filepath.Dir(found)), path: filepath.Base(found)}, nil
-}
 
 // naming puts the source in front of an error about it.
 func naming(s spec.Source, err error) error {
@@ -113,41 +84,6 @@ func openCatalog(t *task) (content, error) {
 		return content{}, fmt.Errorf("the lock pins revision %s of %s, which this loadout is too old to have; upgrade loadout", pin.Release, t.from)
 	}
 	return content{Snapshot: source.FS(catalog.Files), path: revision}, nil
-}
-
-// localPath is the real path of a local source, or "". A package's folder is
-// not one: it may hold the apps' own files beside its members.
-func (r *Resolver) localPath(t *task) string {
-	switch {
-	case t.Address.Kind() == spec.KindPackage:
-		return ""
-	case t.in == nil:
-		found, _ := r.locate(t) // Opening it reports the fault.
-		return found
-	case t.in.onDisk != "":
-		return filepath.Join(t.in.onDisk, path.Join(t.in.path, t.Source.Location, t.Source.Path))
-	}
-	return ""
-}
-
-// locate gives the real path of a local source that the manifest itself names.
-func (r *Resolver) locate(t *task) (string, error) {
-	s, boundary := t.Source, r.Boundary
-	if t.Personal {
-		boundary = r.LocalBoundary
-	}
-	found := r.Store.Host.Path(strings.ReplaceAll(s.Location, `\`, "/"))
-	if !filepath.IsAbs(found) && !os.IsPathSeparator(found[0]) {
-		found = filepath.Join(r.Dir, found)
-	}
-	if !s.IsArchive() {
-		found = filepath.Join(found, s.Path)
-	}
-	found, err := r.Files.Real(found)
-	if err == nil && boundary != "" && !disk.Inside(boundary, found) {
-		return "", fmt.Errorf("%s leads outside the repository, where a project manifest may not read; copy it in", s)
-	}
-	return found, err
 }
 
 // pinContent records the digest of a remote item's content, or holds the

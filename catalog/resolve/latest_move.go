@@ -116,7 +116,7 @@ func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*
 	r := &Resolver{
 		Manifest: &manifest, Lock: from.Lock, LocalLock: from.LocalLock, Dir: from.Dir, Boundary: from.Boundary,
 		LocalBoundary: from.LocalBoundary, Files: from.Files, Store: from.Store, Registry: from.Registry, entries: from.finder(),
-		Guard: from.Guard, Signers: from.Signers, trying: pins,
+		Guard: from.Guard, Signers: from.Signers, trying: pins, approved: from.approvals(),
 	}
 	items, err := r.Resolve(ctx)
 	if err != nil {

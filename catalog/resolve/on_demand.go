@@ -36,5 +36,8 @@ func asSkill(item *spec.Item) {
 	description := strings.TrimSpace(strings.TrimRight(first, ".") + ". " + strings.Join(strings.Fields(item.Description), " "))
 	data := []byte("---\nname: " + strconv.Quote(item.Address.Name()) + "\ndescription: " + strconv.Quote(description+" "+when+".") + "\n---\n\n" + item.Text + "\n")
 	item.OnDemand = true
-	item.Files = spec.Tree{{Path: "SKILL.md", Digest: spec.DigestText(data), Read: func() ([]byte, error) { return data, nil }}}
+	item.Files = spec.Tree{{
+		Path: "SKILL.md", Digest: spec.DigestText(data), Denied: item.Denied,
+		Read: func() ([]byte, error) { return data, nil },
+	}}
 }

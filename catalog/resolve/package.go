@@ -176,7 +176,9 @@ func (r *Resolver) declared(p *parent, documents []spec.Document) ([]*spec.Decla
 	if err != nil {
 		return nil, fmt.Errorf("its manifest has faults:\n%s", err.Error())
 	}
-	r.fault(func(problems *spec.Problems) { maps.Copy(problems.Sources, manifest.Sources) })
+	r.mu.Lock()
+	maps.Copy(r.problems.Sources, manifest.Sources)
+	r.mu.Unlock()
 	p.item.Layout = "loadout"
 	if manifest.Mode != spec.Direct {
 		p.mode = manifest.Mode
@@ -238,6 +240,9 @@ func (r *Resolver) openMember(t *task) (content, error) {
 	}
 	if err == nil {
 		c.Snapshot, err = source.Unpack(data, p.MaxMB, false)
+	}
+	if err == nil {
+		c.Snapshot = c.Within(p.Denied(c.path))
 	}
 	c.path, c.onDisk = t.from.Path, ""
 	return c, naming(t.from, err)

@@ -4,6 +4,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -58,6 +59,10 @@ type Resolver struct {
 	trying map[spec.Address]spec.Pin
 	// members holds what each package had, by the team's lock and by the local one.
 	members map[bool]*membership
+	// checkout reads the team's local sources.
+	checkout *source.Checkout
+	// approved is what approvals gives, once it is known.
+	approved map[approval]bool
 }
 
 // task is one declaration on its way to being an item.
@@ -69,6 +74,8 @@ type task struct {
 	// from is where the content is read: the declared source, or the one that a
 	// registry or marketplace named for it.
 	from spec.Source
+	// opened says that a git source has been found, so that any later error is about its content.
+	opened bool
 }
 
 // Resolve gives one item for each declaration and each member of a package. An
@@ -124,6 +131,7 @@ func (r *Resolver) all(ctx context.Context, declarations []*spec.Declaration, in
 func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*spec.Item {
 	t := &task{Declaration: d, in: in, from: d.Source, item: r.newItem(d, in)}
 	item := t.item
+	item.Concealed = r.conceals(t)
 	old := r.Lock[d.Address].Pin
 	if pin, ok := r.LocalLock[d.Address]; item.Personal && ok {
 		old = pin.Pin
@@ -147,7 +155,8 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	if d.Enabled {
 		var err error
 		if members, err = r.guarded(ctx, t); err != nil {
-			item.Failure, item.Pin = err.Error(), old
+			t.fail(err)
+			item.Pin = old
 		}
 	}
 	if d.Address.Kind() == spec.KindPackage && (!d.Enabled || item.Failure != "") {
@@ -206,8 +215,9 @@ func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err
 	if scheme != spec.Local && scheme != spec.Inline && pin.Source != t.Source {
 		if scheme == spec.Catalog {
 			if _, err := catalog.Find(t.Address.Kind(), t.Source.Name()); err != nil {
-				r.fault(func(p *spec.Problems) { p.Add(t.Where("source"), "Not in the catalog", "%s", capitalise(err.Error())) })
-				return nil, err
+				return nil, cmp.Or(r.fault(t, func(p *spec.Problems) {
+					p.Add(t.Where("source"), "Not in the catalog", "%s", capitalise(err.Error()))
+				}), err)
 			}
 		}
 		exact := scheme == spec.Catalog || scheme == spec.Packaged && t.Address.Kind() == spec.KindServer
@@ -245,12 +255,6 @@ func (r *Resolver) errNoPin(s spec.Source) error {
 		return fmt.Errorf("the repository's %s has no pin for %s; in a clone of it, run loadout update and push the lock", spec.LockFile, s)
 	}
 	return fmt.Errorf("%s has no pin for %s, and --frozen makes none; run apply without --frozen and commit the lock", spec.LockFile, s)
-}
-
-func (r *Resolver) fault(add func(*spec.Problems)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	add(&r.problems)
 }
 
 func capitalise(sentence string) string {

@@ -29,6 +29,7 @@ func (r *Resolver) text(ctx context.Context, t *task) (data []byte, file string,
 		if data, err = opened.ReadFile(file, maxText); err != nil {
 			return nil, "", naming(t.from, err)
 		}
+		t.item.Denied = opened.Denied(file)
 		if err := pinContent(t.item, spec.DigestText(data)); err != nil {
 			return nil, "", err
 		}

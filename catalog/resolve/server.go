@@ -18,6 +18,7 @@ import (
 func (r *Resolver) server(ctx context.Context, t *task) error {
 	d, item := t.Declaration, t.item
 	server := d.Server
+	overlay := func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) }
 	if d.Source.Scheme() == spec.Catalog {
 		if item.Pin.Definition == nil {
 			entry, err := catalog.Find(spec.KindServer, d.Source.Name())
@@ -26,13 +27,17 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 			}
 			item.Pin.Definition = &entry.Server
 		}
-		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
+		if err := r.fault(t, overlay); err != nil {
+			return err
+		}
 		server.Package.Version = cmp.Or(d.Source.Version, server.Package.Version)
 		if r.Manifest.Role == spec.User {
 			server = catalog.InWorkspace(d.Source.Name(), server)
 		}
 	} else if d.Source.Scheme() == spec.Registered {
-		r.fault(func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) })
+		if err := r.fault(t, overlay); err != nil {
+			return err
+		}
 	}
 	if err := r.ask(t, func(g Guard) error { return g.Server(item, server) }); err != nil {
 		return err

@@ -32,7 +32,9 @@ func (r *Resolver) demandOf(t *task) (d demand, err error) {
 	d.task = t
 	if d.own, err = parseSigners(t.Signers); err != nil {
 		if t.in == nil {
-			r.fault(func(p *spec.Problems) { p.Add(t.Where("signers"), "Wrong signer", "%s.", capitalise(err.Error())) })
+			_ = r.fault(t, func(p *spec.Problems) { // Only a member's fault is returned.
+				p.Add(t.Where("signers"), "Wrong signer", "%s.", capitalise(err.Error()))
+			})
 		}
 		return d, err
 	}

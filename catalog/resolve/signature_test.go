@@ -38,7 +38,7 @@ func TestEveryListOfSignersMustAccept(t *testing.T) {
 		return signer
 	}
 	pack := func(folder, name string) []byte {
-		data, _, err := source.Pack(filepath.Join(dir, folder), nil, 0)
+		data, _, err := source.Pack(source.Folder(new(disk.Tracker), filepath.Join(dir, folder)), nil, 0)
 		check(err)
 		write(name, data)
 		return data

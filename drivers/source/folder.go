@@ -13,17 +13,22 @@ import (
 
 // Folder returns the content of the absolute path dir, looking only through
 // files. Links on the way to dir are followed, and any link below it is refused.
-func Folder(files *disk.Tracker, dir string) *Snapshot {
+func Folder(files *disk.Tracker, dir string) *Snapshot { return folder(files, dir, nil) }
+
+func folder(files *disk.Tracker, dir string, checkout *Checkout) *Snapshot {
 	return &Snapshot{rules: rules{raisable: true}, root: sync.OnceValues(func() (node, error) {
 		real, err := files.Real(dir)
 		if err != nil {
 			return nil, err
 		}
-		root, err := lookAt(files, real)
-		if err == nil && root.describe().kind != kindDir {
+		root, err := (&localNode{files: files, checkout: checkout}).lookAt(real)
+		if err != nil {
+			return nil, err
+		}
+		if root.kind != kindDir {
 			return nil, notFolderError(dir)
 		}
-		return root, err
+		return root, nil
 	})}
 }
 
@@ -36,32 +41,37 @@ type localNode struct {
 	meta
 	files *disk.Tracker
 	path  string
+	// checkout, if set, decides which entries are there.
+	checkout *Checkout
 	// info is set for a file.
 	info fs.FileInfo
 }
 
 // lookAt records only the kind of a folder, so that a change beside the path
 // in use does not count as a change.
-func lookAt(files *disk.Tracker, path string) (node, error) {
-	mode, err := files.Kind(path)
+func (n *localNode) lookAt(path string) (*localNode, error) {
+	mode, err := n.files.Kind(path)
 	if disk.IsMissing(err) {
 		return nil, &fs.PathError{Op: "find", Path: path, Err: fs.ErrNotExist}
 	} else if err != nil {
 		return nil, err
 	}
-	return newLocalNode(files, path, mode)
+	return n.entry(path, mode)
 }
 
-func newLocalNode(files *disk.Tracker, path string, mode fs.FileMode) (node, error) {
-	n := &localNode{meta: meta{name: filepath.Base(path), kind: kindOf(mode)}, files: files, path: path}
-	if n.kind == kindFile {
-		info, err := files.Lstat(path)
+// entry makes the node of something in n, which denies whatever n does.
+func (n *localNode) entry(path string, mode fs.FileMode) (*localNode, error) {
+	e := &localNode{files: n.files, path: path, checkout: n.checkout}
+	e.name, e.kind, e.denied = filepath.Base(path), kindOf(mode), n.denied
+	if e.kind == kindFile {
+		info, err := n.files.Lstat(path)
 		if err != nil {
 			return nil, err
 		}
-		n.info, n.kind, n.size, n.exec = info, kindOf(info.Mode()), info.Size(), info.Mode()&0o100 != 0
+		e.info, e.kind, e.size, e.exec = info, kindOf(info.Mode()), info.Size(), info.Mode()&0o100 != 0
+		e.denied |= spec.DeniedBy(info.Mode())
 	}
-	return n, nil
+	return e, nil
 }
 
 func (n *localNode) child(name string) (node, error) {
@@ -69,7 +79,15 @@ func (n *localNode) child(name string) (node, error) {
 	if !filepath.IsLocal(name) || filepath.Base(name) != name {
 		return nil, errOutside
 	}
-	return lookAt(n.files, filepath.Join(n.path, name))
+	path, err := entryPath(n.files, n.path, name)
+	if err != nil {
+		return nil, err
+	}
+	child, err := n.lookAt(path)
+	if err != nil {
+		return nil, err
+	}
+	return child, n.checkout.admit(path, child.kind == kindDir)
 }
 
 func (n *localNode) children() ([]node, error) {
@@ -77,12 +95,25 @@ func (n *localNode) children() ([]node, error) {
 	if err != nil {
 		return nil, err
 	}
+	info, err := n.files.Lstat(n.path)
+	if err != nil {
+		return nil, err
+	}
+	// Whoever cannot enter a folder can read nothing in it.
+	inside := *n
+	inside.denied |= spec.DeniedBy(info.Mode()) & 0o011 * 0o7
 	children := make([]node, 0, len(entries))
 	for _, entry := range entries {
 		if isClutter(entry.Name()) {
 			continue
 		}
-		child, err := newLocalNode(n.files, filepath.Join(n.path, entry.Name()), entry.Type())
+		path := filepath.Join(n.path, entry.Name())
+		if err := n.checkout.admit(path, entry.IsDir()); errors.Is(err, ErrIgnored) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		child, err := inside.entry(path, entry.Type())
 		if err != nil {
 			return nil, err
 		}

@@ -11,16 +11,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
-// Pack makes a zip of the absolute path dir, without litter and the real paths in
-// omit, and counts its files. The bytes depend only on the files' names,
+// Pack makes a zip of a local folder, without litter and the real paths in
+// omit, and lists its files. The bytes depend only on the files' names,
 // content and executable bits. It refuses secrets and hidden text.
-func Pack(dir string, omit []string, maxMB int) (data []byte, files int, err error) {
-	folder := Folder(new(disk.Tracker), dir)
+func Pack(folder *Snapshot, omit []string, maxMB int) (data []byte, files spec.Tree, err error) {
 	packable := &Snapshot{rules: rules{checkNames: true, raisable: true}, root: func() (node, error) {
 		root, err := folder.root()
 		return packableNode{root, omit}, err
@@ -28,18 +26,18 @@ func Pack(dir string, omit []string, maxMB int) (data []byte, files int, err err
 	walked := &walk{snapshot: packable, limits: Limits{Files: maxEntries, Bytes: int64(max(PackedMB, maxMB)) << 20}}
 	tree, err := packable.tree(walked)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
 	const perEntry = 512 // Its two headers, with a long name.
 	out := bytes.NewBuffer(make([]byte, 0, walked.bytes+perEntry*int64(len(tree))))
 	archive := zip.NewWriter(out)
 	for _, file := range tree {
 		if err := packFile(archive, file); err != nil {
-			return nil, 0, err
+			return nil, nil, err
 		}
 	}
 	err = archive.Close()
-	return out.Bytes(), len(tree), err
+	return out.Bytes(), tree, err
 }
 
 func packFile(archive *zip.Writer, file spec.File) error {

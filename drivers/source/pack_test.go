@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"github.com/loadout/loadout/drivers/disk"
 )
 
 func TestPackGivesTheSameBytesFromAnyCheckout(t *testing.T) {
@@ -31,7 +33,7 @@ func TestPackGivesTheSameBytesFromAnyCheckout(t *testing.T) {
 				}
 			}
 		}
-		data, _, err := Pack(dir, nil, 0)
+		data, _, err := Pack(Folder(new(disk.Tracker), dir), nil, 0)
 		if err != nil {
 			t.Fatal(err)
 		}

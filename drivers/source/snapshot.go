@@ -27,6 +27,24 @@ type Snapshot struct {
 	rules rules
 	// record is the git commit itself.
 	record []byte
+	// denied is what the file of a local archive denies.
+	denied fs.FileMode
+}
+
+// Within gives the same content, with permissions denied to all its files.
+func (s *Snapshot) Within(denied fs.FileMode) *Snapshot {
+	within := *s
+	within.denied |= denied
+	return &within
+}
+
+// Denied is spec.File.Denied for the file at path.
+func (s *Snapshot) Denied(path string) fs.FileMode {
+	at, err := s.find(path)
+	if err != nil {
+		return s.denied
+	}
+	return s.denied | at.describe().denied
 }
 
 // rules are what differs between the kinds of source.
@@ -68,6 +86,8 @@ type meta struct {
 	kind kind
 	exec bool
 	size int64
+	// denied is as for a spec.File.
+	denied fs.FileMode
 }
 
 func (m meta) describe() meta { return m }
@@ -171,6 +191,8 @@ func (s *Snapshot) find(name string) (*place, error) {
 	switch {
 	case errors.Is(err, errOutside):
 		return nil, fmt.Errorf("%s %w; use a path inside it", shown(name), err)
+	case errors.Is(err, ErrIgnored), errors.Is(err, ErrGitFolder):
+		return nil, fmt.Errorf("%s: %w", shown(name), err)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, &fs.PathError{Op: "find", Path: shown(name), Err: fs.ErrNotExist}
 	}

@@ -56,6 +56,7 @@ func (s *Snapshot) tree(w *walk) (spec.Tree, error) {
 			return nil, err
 		}
 		tree[i].Path, tree[i].Exec = found.path, found.describe().exec
+		tree[i].Denied = s.denied | found.describe().denied
 	}
 	tree.Sort()
 	return tree, nil

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/loadout.yml. The runner needs loadout on its PATH:
 # set the repository variable LOADOUT_SOURCE to a git URL of its source.
+# The plan is posted, so no step that runs loadout has a token, in the checkout or in its environment.
 name: loadout
 
 on:
@@ -12,7 +13,6 @@ permissions:
 
 env:
   LOADOUT_SOURCE: ${{ vars.LOADOUT_SOURCE }}
-  GH_TOKEN: ${{ github.token }}
 
 jobs:
   check:
@@ -23,6 +23,8 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/setup-go@v5
         with:
           go-version: stable
@@ -35,6 +37,7 @@ jobs:
       - name: Say what differs
         if: failure() && github.event.pull_request.head.repo.full_name == github.repository
         env:
+          GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
         run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md"
 
@@ -46,6 +49,8 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/setup-go@v5
         with:
           go-version: stable
@@ -53,15 +58,22 @@ jobs:
         run: |
           git clone --depth 1 "$LOADOUT_SOURCE" "$RUNNER_TEMP/loadout"
           go install -C "$RUNNER_TEMP/loadout" ./cmd/loadout
-      - name: Move the pins and open a pull request
+      - name: Move the pins
+        id: update
         run: |
           loadout update
           if git diff --quiet; then exit 0; fi
           loadout plan --markdown >"$RUNNER_TEMP/plan.md"
           loadout apply --yes
+          echo "moved=true" >>"$GITHUB_OUTPUT"
+      - name: Open a pull request
+        if: steps.update.outputs.moved == 'true'
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
           git switch -C loadout-updates
           git add --all
           git -c user.name=loadout -c user.email=loadout@example.com commit -m "Update agent extensions"
-          git push --force origin loadout-updates
+          git -c credential.helper='!gh auth git-credential' push --force origin loadout-updates
           gh pr create --title "Update agent extensions" --body-file "$RUNNER_TEMP/plan.md" ||
             gh pr edit loadout-updates --body-file "$RUNNER_TEMP/plan.md"

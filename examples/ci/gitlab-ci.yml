@@ -1,8 +1,11 @@
 # Include from .gitlab-ci.yml. Set LOADOUT_SOURCE to a git URL of loadout's source. For updates,
-# add a pipeline schedule, and a masked PUSH_TOKEN that may write to the repository.
+# add a pipeline schedule, and a PUSH_TOKEN that may write to the repository. Make it masked and
+# protected, so that the pipeline of a merge request does not get it.
 .loadout:
   image: golang:1.26
   before_script:
+    # The runner may have left the job's token in the checkout's remote.
+    - git remote set-url origin "$CI_PROJECT_URL.git"
     - git clone --depth 1 "$LOADOUT_SOURCE" /tmp/loadout
     - go install -C /tmp/loadout ./cmd/loadout
 
@@ -24,5 +27,7 @@ loadout-update:
     - git add --all
     - git -c user.name=loadout -c user.email=loadout@example.com commit -m "Update agent extensions"
     - >-
-      git push --force -o merge_request.create -o merge_request.title="Update agent extensions"
-      "https://oauth2:$PUSH_TOKEN@$CI_SERVER_HOST/$CI_PROJECT_PATH.git" HEAD:refs/heads/loadout-updates
+      git -c credential.helper=
+      -c credential.helper='!f() { echo username=oauth2; echo "password=$PUSH_TOKEN"; }; f'
+      push --force -o merge_request.create -o merge_request.title="Update agent extensions"
+      origin HEAD:refs/heads/loadout-updates

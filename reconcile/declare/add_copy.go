@@ -3,7 +3,6 @@ package declare
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,11 +86,7 @@ func (c *copier) create(path string, file spec.File) error {
 	if err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o666)
-	if file.Exec {
-		mode = 0o777
-	}
-	if err = disk.Create(path, data, mode, false); !os.IsExist(err) {
+	if err = disk.Create(path, data, file.Mode(), false); !os.IsExist(err) {
 		c.created = append(c.created, path)
 	}
 	return err

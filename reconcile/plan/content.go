@@ -17,13 +17,16 @@ func (r *Resource) compareText() (result comparison) {
 	if _, isText := r.Found.Value.(string); isText && r.Slot.Form == spec.Member {
 		found = digest(r.Slot.Member) // Some lists ignore case.
 	}
-	result.asWanted = r.Want != nil && found == digest(edit.Plain(r.Want.Value))
+	result.asWanted = r.Want != nil && found == digest(edit.Plain(r.Want.Value)) && !r.Found.Exposed
 	result.ours, result.restorable = r.wrote(found)
 	// A member is nothing but its name, so its removal loses nothing.
 	result.restorable = result.restorable || r.Slot.Form == spec.Member
 	result.describe = func(c *Change) {
 		if r.Want == nil {
 			return
+		}
+		if r.Found.Exposed && c.Reason == "" {
+			c.Reason = "more people can read it than can read its source"
 		}
 		before, _ := r.Found.Value.(string)
 		after, _ := r.Want.Value.(string)
@@ -64,7 +67,7 @@ func compareTrees(before, after spec.Tree, modes bool) []FileChange {
 		switch old, ok := before.Find(file.Path); {
 		case !ok:
 			changes = append(changes, FileChange{Path: file.Path, Action: Create})
-		case old.Digest != file.Digest || modes && old.Exec != file.Exec:
+		case old.Digest != file.Digest || modes && (old.Exec != file.Exec || spec.Exposes(old.Denied, file.Denied)):
 			changes = append(changes, FileChange{Path: file.Path, Action: Update, Mode: old.Digest == file.Digest})
 		}
 	}

@@ -68,6 +68,8 @@ type Found struct {
 	// Value is an entry in plain form, or text with LF line endings.
 	Value any
 	Files spec.Tree
+	// Exposed marks a whole file that more people can read than its source.
+	Exposed bool
 	// Failure says why the slot cannot be read, and Damage why a file's regions
 	// cannot be told apart.
 	Failure, Damage string

@@ -107,7 +107,7 @@ type FieldChange struct {
 type FileChange struct {
 	Path   string `json:"path"`
 	Action Action `json:"action"`
-	// Mode marks a change of the executable bit alone.
+	// Mode marks a change of the mode alone.
 	Mode bool `json:"mode,omitempty"`
 }
 

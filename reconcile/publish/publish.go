@@ -4,9 +4,11 @@ package publish
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,14 +64,19 @@ func Pack(ctx context.Context, r Request) (*Packed, error) {
 		return nil, err
 	}
 	packed := &Packed{Format: 1, Path: r.Out, Members: []spec.Address{}, Warnings: []string{}}
-	data, files, err := source.Pack(dir, []string{out, out + sign.Suffix}, r.MaxMB)
+	data, files, err := source.Pack(r.folder(dir), []string{out, out + sign.Suffix}, r.MaxMB)
 	if err == nil {
 		err = r.try(ctx, data, packed)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be packed: %w", r.Dir, err)
 	}
-	packed.Files = files
+	packed.Files = len(files)
+	// The archive is for a web server to read, unless it holds a file that others may not.
+	mode := fs.FileMode(0o644)
+	for _, file := range files {
+		mode &^= file.Denied
+	}
 	packed.SHA256, _ = source.CheckSHA256(data, "") // Nothing is expected of it.
 	if r.Key == "" {
 		if _, err := os.Stat(out + sign.Suffix); err == nil {
@@ -77,7 +84,7 @@ func Pack(ctx context.Context, r Request) (*Packed, error) {
 				packed.Warnings = append(packed.Warnings, r.Out+sign.Suffix+" is of an earlier archive; sign again with --sign, or delete it")
 			}
 		}
-		return packed, write(out, data)
+		return packed, write(out, data, mode)
 	}
 	signer, err := sign.Load(r.Key, r.Passphrase)
 	if err != nil {
@@ -85,13 +92,23 @@ func Pack(ctx context.Context, r Request) (*Packed, error) {
 	}
 	signature, err := signer.Sign(data, sign.Package)
 	if err == nil {
-		err = write(out, data)
+		err = write(out, data, mode)
 	}
 	if err != nil {
 		return nil, err
 	}
 	packed.Signature, packed.SignedBy, packed.Signer = r.Out+sign.Suffix, signer.Key().String(), signer.Key().Line()
-	return packed, write(out+sign.Suffix, signature)
+	return packed, write(out+sign.Suffix, signature, 0o644)
+}
+
+// folder leaves out what git ignores. A folder that is ignored itself, such as a build's output, is taken whole.
+func (r Request) folder(dir string) *source.Snapshot {
+	files := new(disk.Tracker)
+	checkout := &source.Checkout{Files: files, Host: r.Host, Root: cmp.Or(files.Repository(dir), dir)}
+	if errors.Is(checkout.Admit(dir), source.ErrIgnored) {
+		return source.Folder(files, dir)
+	}
+	return checkout.Folder(dir)
 }
 
 func realPath(path string) (string, error) {
@@ -102,14 +119,13 @@ func realPath(path string) (string, error) {
 	return new(disk.Tracker).Real(path)
 }
 
-// write makes a file that a web server can read.
-func write(path string, data []byte) error {
+func write(path string, data []byte, mode fs.FileMode) error {
 	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
 		err = disk.Replace(path, data, true)
 	}
 	if err == nil {
-		err = os.Chmod(path, 0o644)
+		err = os.Chmod(path, mode)
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be written (%w); choose another --out", path, err)

@@ -14,6 +14,7 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	item := status.Item
 	v.line(bold, "%s", item.Address)
 	v.field("state", strings.TrimSuffix(string(status.State)+"\n"+status.Reason, "\n"))
+	v.field("cause", item.Cause)
 	v.field("declared", item.Declared)
 	v.field("about", item.Description)
 	v.field("notes", item.Notes)

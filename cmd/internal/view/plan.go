@@ -233,7 +233,7 @@ func (v *View) details(c plan.Change) {
 	for _, file := range c.Files {
 		symbol, colour := mark(string(file.Action))
 		if file.Mode {
-			file.Path += " (executable bit)"
+			file.Path += " (mode)"
 		}
 		v.line(colour, "%s%s %s", indent, symbol, file.Path)
 	}
