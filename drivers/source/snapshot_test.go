@@ -203,7 +203,7 @@ func TestGitDeltas(t *testing.T) {
 	}
 	w := newWorld(t, gittest.Options{})
 	commit := w.repo.Commit(files)
-	w.repo.Git("repack", "-adfq")
+	w.repo.Git("-c", "pack.threads=1", "repack", "-adfq")
 	for range 2 {
 		snapshot, _, err := w.store().Git(t.Context(), source.GitRequest{URL: w.url, Commit: commit})
 		must(t, err)
