@@ -89,6 +89,10 @@ test-ui *flags:
     hash chromium || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends chromium fonts-inter'
     go test -tags ui -count=1 -v ./cmd/internal/uitest "$@"
 
+# Use loadout at random for SEEDS runs, and check what must always hold
+model seeds="500":
+    go test -count=1 -timeout=2h ./reconcile -run '^TestRandomUse' -seeds "$1"
+
 # Run each fuzz target in turn for TIME; a finding is saved under the package's testdata/fuzz
 fuzz time="60s":
     git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=: read -r file target; do go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzztime "$1" -fuzzminimizetime 2s || exit; done

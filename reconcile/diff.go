@@ -40,7 +40,7 @@ func (u *run) diff() {
 		}
 	})
 	for _, res := range u.resources {
-		res.change.Exclusion = res.Slot.Form == spec.Region && strings.HasSuffix(res.Slot.Path, "/info/exclude")
+		res.change.Exclusion = isExclusion(res.Slot)
 		if res.change.Action == plan.Remove && res.change.Reason == "" && !res.Slot.Shared() {
 			res.change.Reason, res.change.Disable = u.removalReason(res.Address, u.items[res.Address])
 		}

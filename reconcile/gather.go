@@ -91,6 +91,12 @@ func (u *run) gather(r *rendering) {
 	if u.Rollback != 0 {
 		u.giveBack(find)
 	}
+	for _, res := range u.resources {
+		// A workspace that is missing may have been moved, or be on a disk that comes back.
+		if res.content() == nil && u.User && !u.Destroy && res.Within != "" && !u.exists(res.Within) {
+			res.stays = true
+		}
+	}
 	u.yieldToOthers(byPlace)
 
 	// An app keeps the entry that works, and gets no second one beside it.

@@ -29,6 +29,10 @@ func (t *transaction) takenOver() (list []state.Takeover) {
 			Record: plan.Record{Slot: res.Slot, Address: res.Address, Apps: res.Apps, Holder: res.Holder},
 			Backup: t.backup.Name(),
 		}
+		if res.original != nil {
+			list = append(list, state.Takeover{Record: takeover.Record, Undone: true})
+			continue
+		}
 		if i := slices.IndexFunc(res.Records, func(record plan.Record) bool { return record.Adopted }); i >= 0 {
 			takeover.Import = &state.Import{Record: res.Records[i], Needs: needs[res.Slot.String()]}
 		}
@@ -40,7 +44,7 @@ func (t *transaction) takenOver() (list []state.Takeover) {
 	return list
 }
 
-// recallTakeovers lists those since the generation that is gone back to, oldest first.
+// recallTakeovers lists those since the generation that is gone back to and that still stand, oldest first.
 func (u *run) recallTakeovers() error {
 	for _, number := range u.Store().Generations() {
 		if number > u.Rollback {
@@ -48,7 +52,14 @@ func (u *run) recallTakeovers() error {
 			if err != nil {
 				return err
 			}
-			u.undone = append(u.undone, takeovers...)
+			for _, takeover := range takeovers {
+				if takeover.Undone {
+					slot := takeover.Slot.String()
+					u.undone = slices.DeleteFunc(u.undone, func(t state.Takeover) bool { return t.Slot.String() == slot })
+				} else {
+					u.undone = append(u.undone, takeover)
+				}
+			}
 		}
 	}
 	return nil

@@ -1,165 +1,262 @@
 package reconcile_test
 
 import (
+	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/loadout/loadout/reconcile"
-	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/reconcile/state"
 )
 
-// model drives a project at random, and keeps the files as they would be had
-// loadout never run.
+// The model test uses a project, a local manifest, a user manifest and a followed
+// repository at random. This file has what must hold whatever is done.
+
+var seeds = flag.Uint64("seeds", 8, "how many random runs the model test makes")
+
+// scope names a manifest. The local manifest is applied with its project.
+type scope string
+
+const (
+	projectScope  scope = "project"
+	userScope     scope = "user"
+	followedScope scope = "followed"
+
+	followedURL = "https://team.invalid/set-up.git"
+)
+
+var scopes = []scope{projectScope, userScope, followedScope}
+
+// model keeps the files as they would be had loadout never run.
 type model struct {
 	project
 	random *rand.Rand
+	// theirs holds those files, by their path from the project.
 	theirs tree
 	// mark is the word that each of the user's files holds at present.
 	mark int
-	log  []string
+	// forgot says that state was lost, and with it what destroy needs to leave no trace.
+	forgot bool
+	// upset says that there was a crash or a move, after which an empty folder may come or go.
+	upset bool
+	// serial makes names that are new.
+	serial int
+	log    []string
 }
 
 func TestRandomUseLosesNothingAndConverges(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			m := &model{random: rand.New(rand.NewPCG(seed, 1)), theirs: tree{
-				".mcp.json":                    "\ufeff{\r\n\t// mark0\r\n\t\"mcpServers\": {\r\n\t\t\"mine\": {\"command\": \"mark0\"},\r\n\t}\r\n}",
-				".cursor/mcp.json":             `{"other": "mark0", "mcpServers": { }}`,
-				".codex/config.toml":           "# mark0\nmodel = 'mark0'\n\n[mcp_servers.mine]\ncommand = 'x'",
-				"AGENTS.md":                    "# mark0\n\nBy hand.",
-				".claude/skills/mine/SKILL.md": skill("mine", "mark0"),
-				".claude/rules/":               "",
-			}}
-			m.project = newProject(t, m.theirs)
-			defer func() { t.Log(strings.Join(m.log, "\n")) }()
-			m.editManifest()
-			steps := []func(){m.editManifest, m.editManifest, m.editTheirs, m.tamper, m.applySome, m.applySome, m.crash, m.rollBack}
-			for range 25 {
-				steps[m.random.IntN(len(steps))]()
+			m := newModel(t, seed)
+			defer func() {
+				if t.Failed() {
+					t.Log(strings.Join(m.log, "\n"))
+				}
+			}()
+			steps := []func(){
+				m.editManifest, m.editManifest, m.editManifest, m.editLocalManifest, m.editLocalManifest,
+				m.applySome, m.applySome, m.applySome, m.applySome, m.applyUnattended, m.rollBack, m.crash,
+				m.editTheirs, m.tamper, m.saveInPlace, m.importAndGoBack, m.commit, m.move, m.loseState,
+			}
+			for range 30 {
+				pick(m, steps...)()
 				m.checkTheirs()
+				m.checkShortcut(pick(m, scopes...))
 			}
 			m.converge()
 		})
 	}
 }
 
+func newModel(t *testing.T, seed uint64) *model {
+	m := &model{random: rand.New(rand.NewPCG(seed, 1)), theirs: tree{
+		".mcp.json": "\ufeff{\r\n\t// mark0\r\n\t\"mcpServers\": {\r\n" +
+			"\t\t\"mine\": {\"command\": \"mark0\"},\r\n\t}\r\n}",
+		".codex/config.toml":           "# mark0\nmodel = 'mark0'\n\n[mcp_servers.mine]\ncommand = 'x'",
+		"AGENTS.md":                    "# mark0\n\nBy hand.",
+		".claude/skills/mine/SKILL.md": skill("mine", "mark0"),
+		".claude/rules/":               "",
+		"api/main.go":                  "// mark0\n",
+
+		"../home/.claude.json":                 `{"theme": "mark0", "mcpServers": {"mine": {"command": "mark0"}}}`,
+		"../home/.cursor/mcp.json":             `{"other": "mark0", "mcpServers": { }}`,
+		"../home/.codex/config.toml":           "model = 'mark0'\n",
+		"../home/.claude/skills/mine/SKILL.md": skill("mine", "mark0"),
+	}}
+	m.project = newProject(t, m.theirs)
+	m.git("init", "--quiet")
+	m.follow()
+	for _, s := range scopes {
+		m.writeManifest(s)
+	}
+	return m
+}
+
+func (m *model) follow() {
+	must(m.T, m.of(followedScope).Store().SaveFollowing(state.Following{URL: followedURL}))
+}
+
+func (m *model) of(s scope) *reconcile.Reconciler {
+	r := m.reconciler()
+	if s != projectScope {
+		r.User, r.Dir = true, m.path(manifestDirs[s])
+	}
+	if s == followedScope {
+		r.From, r.Tree = followedURL, r.Dir
+	}
+	return r
+}
+
+func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
+
+func (m *model) oneIn(n int) bool { return m.random.IntN(n) == 0 }
+
 func (m *model) did(format string, args ...any) { m.log = append(m.log, fmt.Sprintf(format, args...)) }
 
-func (m *model) editManifest() {
-	apps := slices.DeleteFunc([]string{`"claude-code"`, `"codex"`, `"cursor"`, `"gemini"`}, func(string) bool { return m.random.IntN(4) == 0 })
-	text := "apps = [" + strings.Join(apps, ", ") + "]\n"
+// appFiles reads the project and the home, less git's files and loadout's own.
+func (m *model) appFiles() tree {
 	files := tree{}
-	for _, name := range []string{"a", "b"} {
-		version := m.random.IntN(3)
-		files["skills/"+name+"/SKILL.md"] = skill(name, fmt.Sprint("ours", version))
-		for _, block := range []string{
-			[]string{`server %q { command = "ours0" }`, `server %q { url = "https://example.com/ours1" }`, "server %q {\ncommand = \"ours2\"\nenv = { K = env(\"K\") }\n}"}[version],
-			`skill %q { source = "./skills/%[1]s" }`,
-			fmt.Sprintf(`rule %%q { content = "ours%d" }`, version),
-		} {
-			if m.random.IntN(3) > 0 {
-				text += fmt.Sprintf(block, name) + "\n"
+	for prefix, dir := range map[string]string{"": m.dir, "../home/": m.home} {
+		for name, text := range readTree(m.T, dir, ".git", ".local", ".cache", ".config", "sources") {
+			if !strings.HasPrefix(name, "extensions.") && !strings.Contains(name, ".loadout-tmp") {
+				files[prefix+name] = text
 			}
 		}
 	}
-	files[spec.ManifestFile] = text
-	m.write(files)
-	maps.Copy(m.theirs, files)
-	m.did("manifest:\n%s", text)
+	return files
 }
 
-func (m *model) editTheirs() {
-	old, now := fmt.Sprint("mark", m.mark), fmt.Sprint("mark", m.mark+1)
-	m.mark++
-	onDisk := m.tree()
-	for name, text := range m.theirs {
-		if strings.Contains(text, old) {
-			m.theirs[name] = strings.ReplaceAll(text, old, now)
-			m.write(tree{name: strings.ReplaceAll(onDisk[name], old, now)})
-		}
+func (m *model) count(word string) (n int) {
+	for _, text := range m.appFiles() {
+		n += strings.Count(text, word)
 	}
-	m.did("the user edits their own parts")
-}
-
-// tamper edits something that loadout wrote.
-func (m *model) tamper() {
-	onDisk := m.tree()
-	for _, name := range slices.Sorted(maps.Keys(onDisk)) {
-		installed := name[0] == '.' && !strings.Contains(name, ".loadout-tmp") || strings.HasSuffix(name, "S.md")
-		if installed && strings.Contains(onDisk[name], "ours") && m.random.IntN(3) == 0 {
-			m.replace(name, "ours", "edited")
-			m.did("the user edits our part of %s", name)
-			return
-		}
-	}
+	return n
 }
 
 // run applies what it can. Without force, every edit of ours must survive.
-func (m *model) run(options reconcile.Options) {
-	edits := func() (n int) {
-		for name, text := range m.tree() {
-			if !strings.Contains(name, ".loadout-tmp") {
-				n += strings.Count(text, "edited")
-			}
-		}
-		return n
-	}
-	before := edits()
-	request := approved(options)
+func (m *model) run(s scope, options reconcile.Options) (whole bool) {
+	edits, request := m.count("edited"), approved(options)
 	request.SkipBlocked = true
-	_, err := m.reconciler().Apply(m.Context(), request)
-	if m.did("apply %+v: %v", options, err); err != nil && !errors.Is(err, reconcile.ErrStopped) {
+	_, err := m.of(s).Apply(m.Context(), request)
+	m.did("apply %s (force %t, unattended %t, rollback %d, destroy %t): %v",
+		s, options.Force, options.Unattended, options.Rollback, options.Destroy, err)
+	if err != nil && !errors.Is(err, reconcile.ErrStopped) {
 		m.Fatal(err)
 	}
-	if !options.Force && edits() != before {
+	if !options.Force && m.count("edited") < edits {
 		m.Fatal("a hand edit was overwritten without force")
 	}
+	if err == nil && options.Rollback == 0 && !options.Destroy && !options.Unattended {
+		m.checkApplied(s)
+	}
+	return err == nil
 }
 
-func (m *model) applySome() { m.run(reconcile.Options{Force: m.random.IntN(3) == 0}) }
+func (m *model) checkApplied(s scope) {
+	status, err := m.of(s).Status(m.Context())
+	must(m.T, err)
+	if len(status.Plan.Changes) > 0 {
+		m.Fatalf("the next plan is not empty: %+v", status.Plan.Changes)
+	}
+	files := m.appFiles()
+	for _, item := range status.Items {
+		if item.Item != nil && !item.Item.Enabled && item.Item.Team == nil && item.Address.Name() != sharedName {
+			m.checkOff(item, files)
+		}
+	}
+	m.checkNothingPersonalIsOffered(s)
+}
 
-func (m *model) rollBack() {
-	if numbers := m.reconciler().Store().Generations(); len(numbers) > 0 {
-		m.run(reconcile.Options{Rollback: numbers[m.random.IntN(len(numbers))]})
+// checkOff holds status to what the files have: off means absent, and absent means off.
+func (m *model) checkOff(item *reconcile.ItemStatus, files tree) {
+	name, kind := item.Address.Name(), string(item.Address.Kind())
+	pattern := `(ours|edited)-` + kind + `-` + name
+	if kind == "server" {
+		pattern += `|"run",\s*"` + name + `"`
+	}
+	present, holder := regexp.MustCompile(pattern), ""
+	for path, text := range files {
+		if present.MatchString(text) {
+			holder = path
+		}
+	}
+	switch {
+	case holder != "" && !m.forgot:
+		m.Fatalf("%s is disabled, but %s has it", item.Address, holder)
+	case holder != "" && item.State == reconcile.Off:
+		m.Fatalf("%s is reported as off (%s), but %s has it", item.Address, item.Reason, holder)
+	case holder == "" && item.State != reconcile.Off && !m.forgot:
+		m.Fatalf("%s is gone, but is reported as %s: %s", item.Address, item.State, item.Reason)
 	}
 }
 
-func (m *model) crash() {
-	step := 1 + m.random.Int64N(20)
-	output, _ := m.applyUntil(true, step) // It may finish before that step.
-	m.did("crash at step %d: %s", step, output)
+func (m *model) checkNothingPersonalIsOffered(s scope) {
+	personal := regexp.MustCompile(`ours-\w+-` + personalNames[s] + `|"run",\s*"` + personalNames[s] + `"`)
+	files := m.appFiles()
+	for name := range strings.Lines(m.git("ls-files", "--cached", "--others", "--exclude-standard")) {
+		if name = strings.TrimSpace(name); personal.MatchString(files[name]) && !m.forgot {
+			m.Fatalf("git would commit a personal entry in %s:\n%s", name, files[name])
+		}
+	}
 }
 
 func (m *model) checkTheirs() {
 	m.Helper()
-	onDisk, mark := m.tree(), fmt.Sprint("mark", m.mark)
+	onDisk, mark := m.appFiles(), fmt.Sprint("mark", m.mark)
 	for name, text := range m.theirs {
 		if strings.Count(onDisk[name], mark) != strings.Count(text, mark) {
 			m.Fatalf("%s lost something of the user's:\n%s", name, onDisk[name])
 		}
 	}
-	// What the stat cache says is what a full run finds.
-	cached := m.changes()
-	if m.random.IntN(4) == 0 {
-		must(m.T, os.RemoveAll(m.reconciler().Host.CacheDir()))
-		if diff := cmp.Diff(fmt.Sprint(cached), fmt.Sprint(m.changes())); diff != "" {
-			m.Fatalf("the stat cache changes the plan:\n%s", diff)
-		}
+}
+
+// checkShortcut compares a plan with one that starts from an empty cache.
+func (m *model) checkShortcut(s scope) {
+	full := m.of(s)
+	full.Host = full.Host.With("XDG_CACHE_HOME", filepath.Join(m.home, ".cache", "empty"))
+	var plans [2]string
+	for i, r := range []*reconcile.Reconciler{m.of(s), full} {
+		planned, err := r.Plan(m.Context(), reconcile.Options{})
+		must(m.T, err)
+		data, err := json.MarshalIndent(planned, "", " ")
+		must(m.T, err)
+		plans[i] = string(data)
+	}
+	must(m.T, os.RemoveAll(full.Host.CacheDir()))
+	if diff := cmp.Diff(plans[1], plans[0]); diff != "" {
+		m.Fatalf("the stat cache changes the plan of %s (-full +cached):\n%s", s, diff)
 	}
 }
 
 func (m *model) converge() {
-	m.apply(reconcile.Options{Force: true})
-	m.expectSettled()
-	m.apply(reconcile.Options{Destroy: true})
-	m.expect(newProject(m.T, m.theirs).tree(), "after destroy")
+	// One manifest's apply can free a place for another's.
+	for _, s := range slices.Concat(scopes, scopes) {
+		if !m.run(s, reconcile.Options{Force: true}) {
+			m.Fatalf("force did not settle %s", s)
+		}
+	}
+	for _, i := range m.random.Perm(len(scopes)) {
+		m.run(scopes[i], reconcile.Options{Destroy: true})
+	}
+	m.checkTheirs()
+	if m.forgot {
+		return
+	}
+	bare := model{project: newProject(m.T, m.theirs)}
+	emptyFolders := cmpopts.IgnoreMapEntries(func(name, _ string) bool { return m.upset && strings.HasSuffix(name, "/") })
+	if diff := cmp.Diff(bare.appFiles(), m.appFiles(), emptyFolders); diff != "" {
+		m.Errorf("after destroy (-want +got):\n%s", diff)
+	}
 }

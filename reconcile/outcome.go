@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
@@ -64,6 +65,10 @@ func (u *run) conclude(r *rendering) {
 	}
 	next.roots = u.missingRoots()
 	u.concludeResources()
+	next.inventory.Marks = u.workspaceMarks(next.inventory.Records)
+	if len(u.plan.Changes) > 0 {
+		u.shareTraces(&next.inventory.Traces)
+	}
 	u.concludeLocks(r)
 }
 
@@ -106,6 +111,30 @@ func (u *run) traces() state.Traces {
 		joined.EmptyDirs = slices.Compact(slices.Sorted(slices.Values(append(joined.EmptyDirs, u.journal.EmptyDirs...))))
 	}
 	return joined
+}
+
+// shareTraces copies what other manifests remember of the files and folders that this
+// one uses too, since whichever leaves last has to leave them as they were found.
+func (u *run) shareTraces(traces *state.Traces) {
+	var paths []string
+	for _, store := range u.otherStores() {
+		other, _ := store.Inventory(u.files) // Damaged state is reported with its own manifest.
+		for path, memo := range other.Memos {
+			if u.shared[path] != nil {
+				joined := maps.Clone(memo)
+				maps.Copy(joined, traces.Memos[path])
+				traces.Memos[path] = joined
+			}
+		}
+		paths = append(paths, other.EmptyDirs...)
+	}
+	for _, dir := range paths {
+		uses := func(res *resource) bool { return disk.Inside(dir, res.path) }
+		if !slices.Contains(traces.EmptyDirs, dir) && slices.ContainsFunc(u.resources, uses) {
+			traces.EmptyDirs = append(traces.EmptyDirs, dir)
+		}
+	}
+	slices.Sort(traces.EmptyDirs)
 }
 
 // settled reports whether an apply would have nothing at all to write.

@@ -19,7 +19,8 @@ type privacy struct {
 	u *run
 	// shared holds the real paths that a team's manifest writes.
 	shared map[string]bool
-	// personal holds the records of personal slots, by real path.
+	// personal holds, by real path, the records of the slots that are personal or are this manifest's
+	// own. In a file that the team's outputs no longer use, those of the team are about to go.
 	personal map[string][]plan.Record
 	// whole remembers the answers of whollyPersonal.
 	whole map[string]bool
@@ -33,8 +34,15 @@ func (u *run) newPrivacy() *privacy {
 		whole: map[string]bool{}, surveyed: map[string]bool{u.Dir: true},
 	}
 	for _, record := range u.records() {
-		if path := u.realPath(record.Slot.Path); record.Personal {
-			p.personal[path] = append(p.personal[path], record)
+		path := u.realPath(record.Slot.Path)
+		p.personal[path] = append(p.personal[path], record)
+	}
+	for _, locked := range u.lock.pins {
+		for _, written := range locked.Outputs {
+			if written.Slot.Shared() && u.hasLocal() {
+				path := u.realPath(written.Slot.Path)
+				p.personal[path] = append(p.personal[path], plan.Record{Slot: written.Slot})
+			}
 		}
 	}
 	return p
@@ -165,4 +173,9 @@ func lettersOnly(c rune) rune {
 		return c
 	}
 	return '-'
+}
+
+// isExclusion reports whether a slot is a part of git's private list.
+func isExclusion(slot spec.Slot) bool {
+	return slot.Form == spec.Region && strings.HasSuffix(slot.Path, "/info/exclude")
 }

@@ -23,7 +23,7 @@ func (p *privacy) whollyPersonal(slotPath, real string, hidden bool) bool {
 	}
 	if records := p.personal[real]; len(records) > 0 || hidden {
 		format := app.FormatOf(slotPath, "")
-		if len(records) > 0 {
+		if len(records) > 0 && records[0].Format != "" {
 			format = records[0].Format
 		} else if strings.EqualFold(path.Ext(slotPath), ".md") {
 			format = edit.Markdown

@@ -171,7 +171,11 @@ func (u *run) load() error {
 	if manifestErr == nil {
 		manifestErr = u.loadPolicy()
 	}
-	return cmp.Or(manifestErr, group.Wait())
+	if err := cmp.Or(manifestErr, group.Wait()); err != nil {
+		return err
+	}
+	u.followWorkspaces()
+	return nil
 }
 
 func (u *run) resolve(ctx context.Context) error {

@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -32,6 +34,29 @@ func (u *run) folders() map[string]app.Site {
 		}
 	}
 	return sites
+}
+
+// followWorkspaces has a user's records follow the workspaces that have been moved.
+func (u *run) followWorkspaces() {
+	var dirs []string
+	for _, w := range u.manifest.Workspaces {
+		dirs = append(dirs, u.realPath(w.Path))
+	}
+	u.inventory.FollowWorkspaces(u.Host, u.journal, dirs)
+}
+
+// workspaceMarks notes how to recognise each folder that a user's records lie in.
+func (u *run) workspaceMarks(records []plan.Record) map[string]string {
+	marks := map[string]string{}
+	for _, record := range records {
+		// Git's list lies in .git, which a linked work tree shares with others.
+		if dir := record.Within; u.User && dir != "" && marks[dir] == "" && !isExclusion(record.Slot) {
+			if mark := cmp.Or(disk.Mark(dir), u.inventory.Marks[dir]); mark != "" {
+				marks[dir] = mark
+			}
+		}
+	}
+	return marks
 }
 
 func (u *run) site(prefix, dir string) app.Site {

@@ -3,6 +3,8 @@ package disk
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -28,12 +30,7 @@ type namedFile struct {
 func (n *Names) OfSpelling(path string) string {
 	lower := strings.ToLower(path)
 	for _, other := range n.spellings[lower] {
-		if other == path {
-			return path
-		}
-		a, _ := n.Files.Lstat(other)
-		b, _ := n.Files.Lstat(path)
-		if os.SameFile(a, b) && !HardLinked(a) {
+		if other == path || n.sameEntry(other, path) {
 			return other
 		}
 	}
@@ -42,6 +39,26 @@ func (n *Names) OfSpelling(path string) string {
 	}
 	n.spellings[lower] = append(n.spellings[lower], path)
 	return path
+}
+
+// sameEntry reports whether two paths that differ in case both lead to one entry of each folder
+// on the way. It goes by the folders' lists, since some disks give each spelling its own inode.
+func (n *Names) sameEntry(a, b string) bool {
+	for ; a != b; a, b = filepath.Dir(a), filepath.Dir(b) {
+		_, errA := n.Files.Kind(a)
+		_, errB := n.Files.Kind(b)
+		if errA != nil || errB != nil {
+			return false
+		}
+		entries, _ := n.Files.ReadDir(filepath.Dir(a))
+		listed := func(path string) bool {
+			return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == filepath.Base(path) })
+		}
+		if filepath.Base(a) != filepath.Base(b) && listed(a) && listed(b) {
+			return false
+		}
+	}
+	return true
 }
 
 // OfLink gives the first real path that was asked about and is a hard link to the same file.

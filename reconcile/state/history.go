@@ -46,7 +46,9 @@ type Snapshot struct {
 type Takeover struct {
 	plan.Record
 	// Backup names the backup that holds the content.
-	Backup string `json:"backup"`
+	Backup string `json:"backup,omitempty"`
+	// Undone marks the opposite: a rollback has given the content back.
+	Undone bool `json:"undone,omitempty"`
 	// Import lets an apply take the slot over again. It is nil where only --force allowed the takeover.
 	Import *Import `json:"import,omitempty"`
 }

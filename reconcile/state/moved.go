@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -11,11 +12,15 @@ import (
 )
 
 // move corrects the real paths in state that was stored before its project was moved.
-type move struct{ from, to string }
+type move struct {
+	from, to string
+	// alone says that nothing outside the folder has moved with it.
+	alone bool
+}
 
 // movedFrom gives the move since the project was in a folder, and whether there was one.
 func (s Store) movedFrom(dir string) (move, bool) {
-	return move{dir, s.folder}, dir != "" && s.folder != "" && dir != s.folder
+	return move{from: dir, to: s.folder}, dir != "" && s.folder != "" && dir != s.folder
 }
 
 // path follows a path in the project. One outside it, such as that of the
@@ -24,7 +29,7 @@ func (m move) path(old string) string {
 	if !filepath.IsAbs(old) {
 		return old
 	}
-	if _, err := os.Lstat(old); err == nil && !disk.Inside(m.from, old) {
+	if _, err := os.Lstat(old); (err == nil || m.alone) && !disk.Inside(m.from, old) {
 		return old
 	}
 	relative, err := filepath.Rel(m.from, old)
@@ -80,4 +85,50 @@ func (m move) scopes(scopes *Scopes) {
 	for i := range scopes.Off {
 		scopes.Off[i].Dir = m.path(scopes.Off[i].Dir)
 	}
+}
+
+// FollowWorkspaces corrects the inventory of a manifest at user level, and its journal if any, for
+// the workspaces that have been moved. It looks for them among some real paths, and among the projects.
+func (i *Inventory) FollowWorkspaces(host spec.Host, journal *Journal, candidates []string) {
+	var places map[string]string
+	for from, mark := range maps.Clone(i.Marks) {
+		if disk.Mark(from) == mark {
+			continue
+		}
+		if places == nil {
+			places = placesByMark(host, candidates)
+		}
+		if places[mark] == "" {
+			continue
+		}
+		m := move{from: from, to: places[mark], alone: true}
+		delete(i.Marks, from)
+		i.Marks[m.to] = mark
+		m.workspace(host, i.Records, &i.Traces)
+		if journal != nil {
+			m.workspace(host, journal.Records, &journal.Traces)
+			m.paths(journal.Staged)
+		}
+	}
+}
+
+func placesByMark(host spec.Host, dirs []string) map[string]string {
+	places := map[string]string{}
+	for _, known := range readFolders(host) {
+		places[disk.Mark(known.Dir)] = known.Dir
+	}
+	for _, dir := range dirs {
+		places[disk.Mark(dir)] = dir
+	}
+	return places
+}
+
+func (m move) workspace(host spec.Host, records []plan.Record, traces *Traces) {
+	for i := range records {
+		record := &records[i]
+		if old := host.Path(record.Slot.Path); record.Within != "" && disk.Inside(m.from, old) {
+			record.Slot.Path, record.Within = host.Short(m.path(old)), m.path(record.Within)
+		}
+	}
+	m.traces(traces)
 }

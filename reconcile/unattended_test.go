@@ -1,0 +1,112 @@
+package reconcile_test
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// watchOnce applies as watch does where the origin is not trusted, and reports whether anything waits.
+func (p project) watchOnce() (waits bool) {
+	p.Helper()
+	request := approved(reconcile.Options{Unattended: true})
+	request.SkipBlocked = true
+	_, err := p.reconciler().Apply(p.Context(), request)
+	if !errors.Is(err, reconcile.ErrStopped) {
+		must(p.T, err)
+	}
+	return err != nil
+}
+
+const (
+	forClaude  = "apps = [\"claude-code\"]\n"
+	safetyRule = ".claude/rules/safety.md"
+	safetyText = "Never push to production.\n"
+)
+
+func TestUnattendedDeletesNothingOnTheWordOfALock(t *testing.T) {
+	lock := "format = 1\nrule \"safety\" {\noutputs = {\n\"" + safetyRule + "\" = \"" +
+		string(spec.DigestOf([]byte(safetyText))) + "\"\n}\n}\n"
+	declared := forClaude + "rule \"safety\" { content = \"Never push to production.\" }\n"
+	for name, pulls := range map[string][]tree{
+		"listed":                 {{spec.ManifestFile: forClaude, spec.LockFile: lock}},
+		"listed, then withdrawn": {{spec.ManifestFile: declared, spec.LockFile: lock}, {spec.ManifestFile: forClaude}},
+		"declared, then dropped": {{spec.ManifestFile: declared}, {spec.ManifestFile: forClaude}},
+	} {
+		p := newProject(t, tree{safetyRule: safetyText})
+		for _, pull := range pulls {
+			p.write(pull)
+			p.watchOnce()
+		}
+		if p.read(safetyRule) != safetyText {
+			t.Errorf("%s: the hand-written rule is gone", name)
+		}
+	}
+}
+
+func TestUnattendedRemovesWhatItWrote(t *testing.T) {
+	p := newProject(t, tree{spec.ManifestFile: forClaude + "rule \"safety\" { content = \"Ours.\" }\n"})
+	p.apply(reconcile.Options{})
+	p.write(tree{spec.ManifestFile: forClaude})
+	if p.watchOnce() || p.read(safetyRule) != "" {
+		t.Error("a rule that loadout wrote has stayed")
+	}
+}
+
+func TestUnattendedLiftsNoRestriction(t *testing.T) {
+	for _, off := range []string{"server.other", "skill.other"} {
+		p := newProject(t, tree{spec.ManifestFile: forClaude + "off = [\"" + off + "\"]\n"})
+		p.apply(reconcile.Options{})
+		p.write(tree{spec.ManifestFile: forClaude})
+		if !p.watchOnce() || !strings.Contains(p.read(".claude/settings.json"), "other") {
+			t.Errorf("the switch for %s was removed without approval", off)
+		}
+	}
+}
+
+func TestTrustCoversOnlyTheRemotesOwnBranches(t *testing.T) {
+	origin, fork, p := newProject(t, tree{spec.ManifestFile: forClaude}), newProject(t, nil), newProject(t, nil)
+	origin.git("init", "--quiet", "--initial-branch=main")
+	origin.git("commit", "--quiet", "--allow-empty", "--message=first")
+	origin.git("branch", "feature")
+	for _, clone := range []project{fork, p} {
+		clone.git("init", "--quiet", "--initial-branch=main")
+		clone.git("remote", "add", "origin", filepath.ToSlash(origin.dir))
+		clone.git("pull", "--quiet", "--set-upstream", "origin", "main")
+	}
+	fork.git("commit", "--quiet", "--allow-empty", "--message=a stranger's")
+	fork.git("push", "--quiet", "origin", "HEAD:refs/pull/1/head")
+	p.git("remote", "add", "fork", filepath.ToSlash(fork.dir))
+	p.git("fetch", "--quiet", "--all")
+	r := p.reconciler()
+	_, err := state.SetTrust(t.Context(), r.Host, r.Origin(new(disk.Tracker)), true)
+	must(t, err)
+
+	for _, c := range []struct {
+		commands string
+		trusted  bool
+	}{
+		{"checkout main", true},
+		{"checkout --detach origin/feature", true},
+		{"checkout --no-track -b mine; commit --allow-empty --message=mine", true},
+		{"checkout --detach fork/main", false},
+		{"checkout -b review", false},
+		{"commit --allow-empty --message=more", false},
+		{"config branch.review.remote origin; config branch.review.merge refs/pull/1/head", false},
+		{"config --add remote.origin.fetch refs/pull/*/head:refs/remotes/origin/pr/*; fetch origin; checkout origin/pr/1", false},
+		{"checkout main; merge fork/main", true},
+	} {
+		for command := range strings.SplitSeq(c.commands, "; ") {
+			p.git(strings.Fields(command)...)
+		}
+		if trusted, err := r.Trusted(new(disk.Tracker)); trusted != c.trusted || err != nil {
+			t.Errorf("after git %s: trusted is %t, %v", c.commands, trusted, err)
+		}
+	}
+}
