@@ -56,9 +56,14 @@ func (u *run) holdBack() {
 		if _, isStopped := slices.BinarySearch(stopped, c.Address); isStopped || !waits[c.Address] {
 			changes = append(changes, c)
 		} else if i == 0 || u.plan.Changes[i-1].Address != c.Address {
+			why := "it is new or has changed"
+			if c.Action == plan.Remove && !live(u.items[c.Address]) {
+				why = "its removal lifts an off or deletes what loadout did not write here"
+			}
 			changes = append(changes, plan.Change{
 				Address: c.Address, Action: plan.Blocked, Apps: c.Apps, Waits: true,
-				Reason: "it is new or has changed, and waits for your approval; review it with loadout apply" + u.Flag() + ", or see loadout trust",
+				Reason: why + ", and waits for your approval; review it with loadout apply" + u.Flag() +
+					", or see loadout trust",
 			})
 		}
 	}
