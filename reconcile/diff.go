@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -217,9 +218,15 @@ func (u *run) add(c plan.Change) {
 		c.Command = "loadout serve" + u.Flag()
 	case c.Action == plan.Remove || c.Action.Stops() || item == nil || c.Switch || !item.Enabled:
 	default:
-		c.Source, c.Runs = item.Origin(), item.Runs
+		c.Source = item.Origin()
+		for _, runs := range item.Runs {
+			c.Runs = append(c.Runs, detect.Mask(runs))
+		}
 		if item.Server != nil {
-			c.Command = item.Server.Summary()
+			c.Command = detect.MaskServer(*item.Server).Summary()
+		}
+		if item.Server != nil && c.Definition {
+			u.warnOfArguments(item)
 		}
 		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && u.Rollback == 0 && item.SignedBy == "" && !catalog.Vouches(item) {
 			u.plan.Unsigned = append(u.plan.Unsigned, cmp.Or(item.Source.Location, string(item.Address)))

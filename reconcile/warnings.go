@@ -91,3 +91,18 @@ func (u *run) warnOfLosses() {
 		u.warn("git tracks files that this changes, so a commit removes their content for the whole team%s", instead)
 	}
 }
+
+// warnOfArguments says which of a server's references end up on its command line.
+func (u *run) warnOfArguments(item *spec.Item) {
+	var exposed []string
+	for part := range (spec.Server{Args: item.Server.CommandLine()}).References() {
+		supplied := slices.Contains([]spec.Reference{spec.Env, spec.Secret, spec.CommandOutput}, part.Reference)
+		if supplied && !slices.Contains(exposed, part.Value().HCL()) {
+			exposed = append(exposed, part.Value().HCL())
+		}
+	}
+	if exposed != nil {
+		u.warn("%s: the value of %s is on its command line, where ps shows it to other users of this machine; "+
+			"pass a secret in env if the server can read it there", item.Address, strings.Join(exposed, " and "))
+	}
+}

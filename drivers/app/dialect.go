@@ -31,6 +31,9 @@ func Spell(dialect spec.Dialect, server spec.Server) (edit.Object, error) {
 	} else {
 		s.remote(server)
 	}
+	if s.NoTokens && detect.MayHoldSecret(server) {
+		s.fail("must have no token in its file, and this server may hold one")
+	}
 	s.restrictions(server)
 	s.timeout(s.StartTimeout, "start_timeout", server.StartTimeout)
 	s.timeout(s.CallTimeout, "call_timeout", server.CallTimeout)
@@ -178,9 +181,6 @@ func (s *speller) text(field string, value spec.Value) string {
 			if expands(s.Dialect, part.Text) {
 				s.fail("would take literal text in %s for a reference", field)
 			}
-			if s.NoTokens && mayHoldToken(part.Text) {
-				s.fail("must have no token in its file, and %s may hold one", field)
-			}
 			return part.Text
 		case part.Reference == spec.Env && takesVariables:
 			return strings.Replace(s.Variable, "NAME", part.Args[0], 1)
@@ -203,14 +203,6 @@ func expands(dialect spec.Dialect, text string) bool {
 		}
 	}
 	return pattern(dialect.Expands).MatchString(text)
-}
-
-// mayHoldToken errs towards yes, which costs no more than a relay: a flag or a
-// pair with a telling name, or a URL with a user, a query or a long random part.
-func mayHoldToken(text string) bool {
-	const telling = `(key|token|secret|pass|pwd|auth|bearer|credential)`
-	_, known := detect.MaskTokens([]byte(text))
-	return known || pattern(`(?i)^-\S*`+telling+`|`+telling+`\w*"?[=: ]|://[^/\s]*@|://\S*(\?|/[\w-]{24})`).MatchString(text)
 }
 
 var patterns sync.Map

@@ -2,11 +2,9 @@ package secret
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -52,23 +50,13 @@ func (m *Masker) Add(value string) {
 	}
 }
 
-// credentialPattern finds the part of a DSN or header that is secret by itself.
-var credentialPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:[a-z][\w+.:-]*://)?[^:/@\s]*:(\S+)@|^(?:bearer|basic|token) +(\S+)$` +
-		`|(?:password|pwd|secret|token|key)=(?:'([^']+)'|"([^"]+)"|([^\s;&]+))`)
-})
-
 // pieces gives a value and those parts of it that may be printed alone.
 func pieces(value string) []string {
 	all := []string{value}
 	for line := range strings.Lines(value) {
 		all = append(all, strings.TrimSpace(line))
 	}
-	if !strings.ContainsAny(value, "@= ") {
-		return all
-	}
-	for _, match := range credentialPattern().FindAllStringSubmatch(value, -1) {
-		password := cmp.Or(match[1:]...)
+	for _, password := range detect.Parts(value) {
 		plain, _ := url.PathUnescape(password)
 		all = append(all, password, plain)
 	}

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
@@ -90,10 +88,6 @@ func isPackLitter(name string) bool {
 }
 
 // privateKey wants a key's body too, so that text about keys passes.
-var privateKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----(\s|\\n)+([A-Za-z0-9+/]{40}|Proc-Type)`)
-})
-
 func refuseSecret(file string, data []byte) error {
 	name := strings.ToLower(path.Base(file))
 	isEnv := path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.")
@@ -104,7 +98,8 @@ func refuseSecret(file string, data []byte) error {
 		return fmt.Errorf("%s holds one person's settings or secrets; move it out of the folder", shown(file))
 	}
 	line := func(at []int) int { return 1 + bytes.Count(data[:at[0]], []byte("\n")) }
-	if at := privateKey().FindIndex(data); at != nil {
+	if keys := detect.PrivateKeys(string(data)); keys != nil {
+		at := []int{bytes.LastIndex(data[:keys[0].Start], []byte("-----BEGIN"))}
 		return fmt.Errorf("%s:%d holds a private key; move it out of the folder", shown(file), line(at))
 	}
 	for _, at := range detect.Tokens(data) {

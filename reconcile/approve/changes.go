@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -32,7 +33,10 @@ func (b *Book) Changes(servers map[string]*spec.Server) ([]Change, error) {
 	for name, known := range all.Servers {
 		for toolName, tool := range known.Tools {
 			if server := servers[name]; tool.Changed.Digest != "" && server != nil && known.Pin == pinOf(server) && server.Permits(toolName) {
-				changes = append(changes, Change{name, toolName, plan.TextDiff("", indented(tool.Accepted.Text), indented(tool.Changed.Text)), tool.Changed.Digest})
+				// A mask by name could hide an instruction from the one who has to judge it.
+				diff := plan.UnmaskedDiff("", indented(tool.Accepted.Text), indented(tool.Changed.Text))
+				masked, _ := detect.MaskTokens([]byte(diff))
+				changes = append(changes, Change{name, toolName, string(masked), tool.Changed.Digest})
 			}
 		}
 	}

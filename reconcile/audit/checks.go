@@ -7,7 +7,6 @@ import (
 
 	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
-	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -58,15 +57,12 @@ func (r *Report) Tokens(file string, data []byte) {
 
 // Secrets looks for literal secrets in a server that stands at a place in data.
 func (r *Report) Secrets(name string, server spec.Server, at Place, data []byte) {
-	_, moved := tidy.Secrets(name, server)
-	for _, m := range moved {
-		if !m.Placeholder {
-			found := at
-			if line := LineOf(r.fromLine(at, data), m.Value(), 0); line > 0 {
-				found.Line = max(at.Line, 1) + line - 1
-			}
-			r.Add(LiteralSecret, found, fmt.Sprintf("%s has a secret written out in %s", name, m.Where), revoke)
+	for _, secret := range detect.InServer(server) {
+		found := at
+		if line := LineOf(r.fromLine(at, data), secret.Text, 0); line > 0 {
+			found.Line = max(at.Line, 1) + line - 1
 		}
+		r.Add(LiteralSecret, found, fmt.Sprintf("%s has a secret written out in %s", name, secret.Where), revoke)
 	}
 }
 

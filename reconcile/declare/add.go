@@ -57,6 +57,7 @@ type adder struct {
 	*Offer
 	copier *copier
 	added  Added
+	names  *variableNames
 }
 
 // Add declares items, and copies in what lies outside the repository. After a
@@ -81,7 +82,14 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 		}
 		workspaces = []string{name}
 	}
-	a := adder{o, newCopier(o.r, addition.Local), Added{Format: 1, Found: o.found.Form, File: spec.ManifestFile, Notes: slices.Clone(o.Notes)}}
+	a := adder{Offer: o, copier: newCopier(o.r, addition.Local), names: newVariableNames(o.r.Host)}
+	a.added = Added{Format: 1, Found: o.found.Form, File: spec.ManifestFile, Notes: slices.Clone(o.Notes)}
+	a.names.reserveDeclared(draft.manifest)
+	for _, c := range addition.Items {
+		if c.server != nil {
+			a.names.reserve(c.server.WithoutTokens())
+		}
+	}
 	if addition.Local {
 		a.added.File = spec.LocalFile
 	}
@@ -147,7 +155,7 @@ func (a *adder) body(c Candidate, item *AddedItem) (body spec.Body, err error) {
 
 func (a *adder) serverBody(c Candidate, item *AddedItem) spec.Body {
 	server := c.server.Named(c.Address.Name())
-	definition := server.Definition
+	definition := a.names.assign(server.Name, "", server.Definition, server.Moved)
 	definition.Package.Version = c.version
 	var moved []string
 	for _, m := range server.Moved {

@@ -146,8 +146,8 @@ func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*su
 	}
 	for _, item := range d.manifest.Items {
 		s.taken[itemKey(item.Address)] = true
-		s.names.reserve(item.Server)
 	}
+	s.names.reserveDeclared(d.manifest)
 	if err := s.recall(); err != nil {
 		return nil, err
 	}

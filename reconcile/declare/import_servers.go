@@ -39,7 +39,7 @@ func (s *surveyor) servers(site app.Site) {
 			if contested = contested || !entry.usable; !entry.usable || s.settled(entry, declared) {
 				continue
 			}
-			s.names.assign(entry)
+			entry.Server = s.names.assign(entry.name, entry.app, entry.Server, entry.moved)
 			key := fmt.Sprint(entry.Server.Digest(), entry.Disabled)
 			if _, known := byDefinition[key]; !known {
 				byDefinition[key], variants = len(variants), append(variants, nil)

@@ -18,6 +18,7 @@ import (
 	"github.com/loadout/loadout/drivers/npm"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
@@ -31,7 +32,7 @@ type Launch struct {
 	tail   tail
 }
 
-// Mask hides the secrets that were resolved for this launch.
+// Mask hides the secrets that this launch was given or has inherited.
 func (l *Launch) Mask(text string) string { return l.masker.Mask(text) }
 
 // MaskJSON falls back to one JSON string where a secret was not inside a string.
@@ -69,6 +70,9 @@ func (a *Applied) Prepare(ctx context.Context, name string, server *spec.Server)
 		return nil, err
 	}
 	l := &Launch{}
+	for _, written := range detect.InServer(*server) {
+		l.masker.Add(written.Text)
+	}
 	l.stderr = l.masker.Writer(io.MultiWriter(a.Store.Log(name), &l.tail))
 	l.Target = mcp.Target{Transport: server.Reach(), Stderr: l.stderr, StartTimeout: server.StartTimeout}
 	v := a.values(ctx, name, server, &l.masker)
@@ -124,6 +128,9 @@ func (v *values) of(value spec.Value) (text string) {
 }
 
 func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v *values) (err error) {
+	for _, inherited := range a.inheritedSecrets() {
+		l.masker.Add(inherited)
+	}
 	child := a.Host.Without(app.WorkspaceVariable)
 	for name, value := range server.Env {
 		child = child.With(name, v.of(value))

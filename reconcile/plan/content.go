@@ -8,6 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -80,8 +81,40 @@ func compareTrees(before, after spec.Tree, modes bool) []FileChange {
 	return changes
 }
 
-// TextDiff is a unified diff of two texts that are both loadout's own.
+// TextDiff is a unified diff of two texts that are both loadout's own, with secrets
+// masked. It compares the real lines, so a secret that changes shows as a change.
 func TextDiff(name, before, after string) string {
+	diff := UnmaskedDiff(name, before, after)
+	if diff == "" {
+		return ""
+	}
+	// A hunk may start inside a private key, so each text is searched whole.
+	masked := map[string]string{}
+	for _, text := range []string{before, after} {
+		if safe := detect.Mask(text); safe != text {
+			safeLines := strings.Split(safe, "\n")
+			for i, line := range strings.Split(text, "\n") {
+				if line != safeLines[i] {
+					masked[strings.TrimRight(line, "\r")] = strings.TrimRight(safeLines[i], "\r")
+				}
+			}
+		}
+	}
+	if len(masked) == 0 {
+		return diff
+	}
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		if safe, ok := masked[strings.TrimRight(line[1:], "\r\n")]; ok {
+			line = line[:1] + safe + "\n"
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+// UnmaskedDiff is a unified diff for text that has to be read in full, and is no part of a plan.
+func UnmaskedDiff(name, before, after string) string {
 	lines := func(text string) string {
 		if text == "" {
 			return ""

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -23,10 +24,18 @@ func DiffDefinition(address spec.Address, applied, want *spec.Server, locked []s
 		c.Action = Update
 	}
 	if c.Action != None && want != nil {
-		before, after := definitionFields(applied), definitionFields(want)
-		c.Fields = shown(compareFields(before, after), before, after)
+		changes := compareFields(definitionFields(applied), definitionFields(want))
+		c.Fields = shown(changes, maskedFields(applied), maskedFields(want))
 	}
 	return c
+}
+
+func maskedFields(server *spec.Server) fields {
+	if server == nil {
+		return nil
+	}
+	masked := detect.MaskServer(*server)
+	return definitionFields(&masked)
 }
 
 func definitionFields(server *spec.Server) fields {

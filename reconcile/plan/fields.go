@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -80,16 +81,45 @@ func (r *fieldReporter) Report(result cmp.Result) {
 // hidden readies changes for a plan without any value.
 func hidden(changes []FieldChange) []FieldChange { return shown(changes, nil, nil) }
 
-// shown readies changes for a plan, with the values that the two sides have.
+// shown readies changes for a plan, with the values that the two sides have, less their secrets.
 func shown(changes []FieldChange, before, after fields) []FieldChange {
 	changes = slices.Clone(changes)
 	for i, c := range changes {
-		changes[i] = FieldChange{strings.ReplaceAll(c.Name, separator, "."), c.Action, show(before[c.Name]), show(after[c.Name])}
+		name := strings.ReplaceAll(c.Name, separator, ".")
+		changes[i] = FieldChange{name, c.Action, show(before.masked(c.Name)), show(after.masked(c.Name))}
 	}
 	return changes
 }
 
-// expression is a field that is already source text.
+// masked gives a field without its secrets.
+func (f fields) masked(path string) any {
+	switch value := f[path].(type) {
+	case string:
+		name := ""
+		if i := strings.LastIndex(path, separator); i >= 0 {
+			name = path[i+1:]
+		}
+		return detect.MaskValue(name, value)
+	case []any:
+		// What a flag means depends on the program, which most apps keep in a field of its own.
+		program, _ := f["command"].(string)
+		words := []string{program}
+		for _, item := range value {
+			word, _ := item.(string)
+			words = append(words, word)
+		}
+		masked := slices.Clone(value)
+		for i, word := range detect.MaskArguments(words)[1:] {
+			if word != "" {
+				masked[i] = word
+			}
+		}
+		return masked
+	}
+	return f[path]
+}
+
+// expression is a field that is already source text, made from a masked server.
 type expression string
 
 func show(value any) string {

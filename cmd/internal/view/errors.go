@@ -3,9 +3,7 @@ package view
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -39,11 +37,6 @@ func (v *View) Error(err error) {
 	}
 }
 
-// credentials matches a URL's user, and the literal value of an attribute or key that is named like a secret.
-var credentials = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\w://([^/@\s"]+)@|(?:secret|token|password|[_-]key|apikey|authorization)"?\s*[=:]\s*"((?:[^"$]|\$[^{"])+)`)
-})
-
 func (v *View) excerpt(source []byte, at hcl.Range) {
 	const reach = 100
 	if len(source) == 0 {
@@ -52,12 +45,7 @@ func (v *View) excerpt(source []byte, at hcl.Range) {
 	start := min(at.Start.Byte, len(source))
 	first := bytes.LastIndexByte(source[:start], '\n') + 1
 	line, _, _ := bytes.Cut(source[first:], []byte("\n"))
-	line, _ = detect.MaskTokens(bytes.ReplaceAll(line, []byte("\t"), []byte(" ")))
-	for _, match := range credentials().FindAllSubmatchIndex(line, -1) {
-		for i := max(match[2], match[4]); i < max(match[3], match[5]); i++ {
-			line[i] = '*'
-		}
-	}
+	line = []byte(detect.MaskInPlace(strings.ReplaceAll(string(line), "\t", " ")))
 	start -= first
 	before, after := line[max(0, start-reach):start], line[start:min(len(line), start+reach)]
 	marked := after[:max(0, min(len(after), at.End.Byte-at.Start.Byte))]

@@ -223,3 +223,23 @@ func TestAddTokenAsksBeforeItReplacesOne(t *testing.T) {
 	add("second", agreed, "first")
 	add("second", b.shows(`name="replace" value="(\w+)" required>.*replaces this project's value`), "second")
 }
+
+func TestPastedServersGetTheirOwnVariables(t *testing.T) {
+	b := open(t, "apps = [\"cursor\"]\n", "")
+	for _, name := range []string{"a", "b"} {
+		pasted := url.Values{"text": {`{"` + name + `": {"command": "x", "env": {"API_KEY": "token-` + name + `"}}}`}}
+		b.visit("/add")
+		b.page += b.send(http.MethodPost, "/detect", pasted).Body.String()
+		b.submit("add", "command", "x", "env", `API_KEY=${env("API_KEY")}`, "next", "?").shows("is added")
+	}
+	b.holds(b.project, `env("API_KEY")`, true)
+	b.holds(b.project, `env("B_API_KEY")`, true)
+}
+
+func TestPendingChangesShowNoSecret(t *testing.T) {
+	const server = "server \"s\" {\n  command = \"s\"\n  args = [\"-p\", \"canary1\"]\n  env = { KEY = \"canary2\" }\n}\n"
+	b := open(t, "apps = [\"cursor\"]\n"+server, "")
+	if b.visit("/pending").shows(`\+  env = \{ KEY = "\*\*\*"`); strings.Contains(b.page, "canary") {
+		t.Error(b.page)
+	}
+}

@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// Hole stands for a reference in the text that is searched.
-const Hole = "\x00"
+// hole stands for a reference in the text that is searched.
+const hole = "\x00"
 
 // Span is a stretch of text that is a secret, or a README's stand-in for one.
 type Span struct {

@@ -35,51 +35,23 @@ func isDigit(c rune) bool { return c >= '0' && c <= '9' }
 
 func separates(c rune) bool { return !isLower(c) && !isUpper(c) && !isDigit(c) }
 
-func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
-
-// Words splits a name in any style into lower-case words.
-func Words(name string) []string {
-	var b strings.Builder
-	var last rune
-	for _, c := range name {
-		if isUpper(c) && isLower(last) {
-			b.WriteByte(' ')
+// among reports whether a word is in a list with spaces between its words.
+func among(word, list string) bool {
+	for rest := list; word != "" && rest != ""; {
+		var each string
+		if each, rest, _ = strings.Cut(rest, " "); each == word {
+			return true
 		}
-		b.WriteRune(c)
-		last = c
 	}
-	return strings.FieldsFunc(strings.ToLower(b.String()), separates)
-}
-
-// settingName reports whether a name's last word makes it a setting, even one about a secret.
-func settingName(name string) bool {
-	all := Words(name)
-	return len(all) > 0 && among(all[len(all)-1], "file path dir directory folder home root url uri endpoint host hostname domain port type mode method "+
-		"provider name user username email header enabled disabled required timeout ttl limit length size count env var scope scopes region version "+
-		"level model format prefix project bucket database db org team id ids sock")
-}
-
-func secretName(name string) bool {
-	all := Words(name)
-	if len(all) == 0 || among(all[0], "no max disable skip use enable") || strings.HasSuffix(name, "PWD") && len(all) == 1 {
-		return false
-	}
-	if last := all[len(all)-1]; settingName(name) && (last != "id" || !slices.Contains(all, "session")) {
-		return false
-	}
-	return slices.ContainsFunc(all, func(word string) bool {
-		return among(word, "key keys pass pw pwd pat auth authorization bearer cookie cookies creds jwt otp pin salt session sig signature license") ||
-			slices.ContainsFunc([]string{"token", "tokens", "secret", "secrets", "password", "passwd", "passphrase", "passcode", "apikey", "accesskey",
-				"privatekey", "authkey", "appkey", "credential", "credentials", "mnemonic"}, func(ending string) bool { return strings.HasSuffix(word, ending) })
-	})
+	return false
 }
 
 func isSwitch(text string) bool {
-	return among(strings.ToLower(text), "true false yes no on off 0 1 none null auto oauth oauth2") && !strings.Contains(text, " ")
+	return among(strings.ToLower(text), "true false yes no on off 0 1 none null auto oauth oauth2")
 }
 
 func isPath(text string) bool {
-	return spec.Source{Location: text}.Scheme() == spec.Local || strings.HasPrefix(text, `\\`) || strings.HasPrefix(text, Hole+"/")
+	return spec.Source{Location: text}.Scheme() == spec.Local || spec.HasAnyPrefix(text, `\\`, hole+"/")
 }
 
 func hasEnding(text string) bool {

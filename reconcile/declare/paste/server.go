@@ -24,18 +24,33 @@ type Server struct {
 
 	// pasted still holds the tokens.
 	pasted spec.Server
+	// earlier lists the tokens that had left it before the user edited it.
+	earlier []tidy.Moved
 }
 
 // Named gives the server under another name, which its variables follow.
 func (s Server) Named(name string) Server {
 	s.Name = name
 	s.Definition, s.Moved = tidy.Server(name, s.pasted)
+	s.Moved = slices.Concat(s.earlier, s.Moved)
 	return s
+}
+
+// WithoutTokens gives the definition with only the references that were pasted as such.
+func (s Server) WithoutTokens() spec.Server {
+	blanks := map[string]spec.Value{}
+	for _, moved := range s.Moved {
+		blanks[moved.Variable] = "-"
+	}
+	return tidy.Rebind(s.Definition, blanks)
 }
 
 // Redefined gives the server with a definition that the user has edited.
 func (s Server) Redefined(definition spec.Server) Server {
 	s.pasted = definition
+	s.earlier = slices.DeleteFunc(slices.Clone(s.Moved), func(moved tidy.Moved) bool {
+		return !slices.Contains(definition.Names(spec.Env), moved.Variable)
+	})
 	return s.Named(s.Name)
 }
 

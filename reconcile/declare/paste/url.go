@@ -27,7 +27,7 @@ func detectURL(text string) (Found, error) {
 	inTree := forge && (slices.Contains(parts, "tree") || slices.Contains(parts, "blob"))
 	switch {
 	case isArchive(text) && !inTree:
-		if hasCredentials(text) {
+		if detect.GrantsAccess(text) {
 			return Found{}, errCredentials
 		}
 		return Found{Form: "an archive", Place: &Place{Source: spec.Source{Location: text}}}, nil
@@ -41,7 +41,7 @@ func detectURL(text string) (Found, error) {
 			rest = rest[2:]
 		}
 		return linked("github:"+parts[0]+"/"+parts[1], rest)
-	case forge && u.User != nil && hasCredentials(text):
+	case forge && u.User != nil && detect.GrantsAccess(text):
 		return Found{}, errCredentials
 	case forge && host == "github.com":
 		return forgeLink("github:"+parts[0]+"/"+strings.TrimSuffix(parts[1], ".git"), parts[2:])
@@ -94,23 +94,4 @@ func remote(address spec.Value) spec.Server {
 		server.Transport = spec.SSE
 	}
 	return server
-}
-
-// hasCredentials reports whether a source's URL grants access. A source takes
-// no references, so nothing can stand in for them.
-func hasCredentials(address string) bool {
-	if _, token := detect.MaskTokens([]byte(address)); token {
-		return true
-	}
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	for key := range u.Query() {
-		if key = strings.ToLower(key); strings.Contains(key, "token") || strings.Contains(key, "sig") || strings.Contains(key, "key") {
-			return true
-		}
-	}
-	_, password := u.User.Password()
-	return password || len(u.User.Username()) > 30
 }

@@ -173,7 +173,7 @@ func repository(address string) (Found, error) {
 	if _, ok := source.GitURL(address); !ok || (spec.Source{Location: address}).Scheme() != spec.Git {
 		return Found{}, errUnknown
 	}
-	if hasCredentials(address) {
+	if detect.GrantsAccess(address) {
 		return Found{}, errCredentials
 	}
 	return Found{Form: "a git repository", Place: &Place{Source: spec.Source{Location: address, Ref: ref}}}, nil

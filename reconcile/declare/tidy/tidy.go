@@ -50,21 +50,7 @@ func Secrets(name string, s spec.Server) (spec.Server, []Moved) {
 	for _, variable := range s.Names(spec.Env) {
 		m.values[variable] = nil
 	}
-	// Variables go first, so that they keep their names.
-	s.Env = m.each("env", s.Env, detect.InVariable)
-	s.Headers = m.each("headers", s.Headers, detect.InHeader)
-	s.URL = m.lift("url", s.URL, detect.InText)
-	s.Command = m.lift("command", s.Command, func(text string) []detect.Span {
-		if !strings.Contains(text, " ") {
-			return nil
-		}
-		return detect.InText(text)
-	})
-	s.Package.RunnerArgs = m.arguments("runner_args", s.Package.RunnerArgs)
-	s.Args = m.arguments("args", s.Args)
-	s.OAuth.ClientSecret = m.lift("oauth.client_secret", s.OAuth.ClientSecret, func(text string) []detect.Span {
-		return []detect.Span{{End: len(text), Label: "client_secret"}}
-	})
+	s = detect.Replace(s, m.move)
 	return s, m.moved
 }
 
@@ -108,68 +94,8 @@ type mover struct {
 	moved  []Moved
 }
 
-func (m *mover) each(field string, table map[string]spec.Value, find func(name, text string) []detect.Span) map[string]spec.Value {
-	table = maps.Clone(table)
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		table[name] = m.lift(field+"."+name, table[name], func(text string) []detect.Span { return find(name, text) })
-	}
-	return table
-}
-
-func (m *mover) arguments(field string, args []spec.Value) []spec.Value {
-	args = slices.Clone(args)
-	before := ""
-	for i, arg := range args {
-		args[i] = m.lift(field, arg, func(text string) []detect.Span { return detect.InArgument(before, text) })
-		before, _ = arg.Text()
-	}
-	return args
-}
-
-// lift replaces what find points at. A stretch that holds a reference is no literal, and stays.
-func (m *mover) lift(where string, value spec.Value, find func(string) []detect.Span) spec.Value {
-	var references []spec.Value
-	text := value.Map(func(part spec.Part) string {
-		if part.Reference == spec.Text {
-			for range strings.Count(part.Text, detect.Hole) {
-				references = append(references, detect.Hole)
-			}
-			return part.Text
-		}
-		references = append(references, part.Value())
-		return detect.Hole
-	})
-	if text == "" {
-		return value
-	}
-	var result strings.Builder
-	keep := func(text string) {
-		for i, piece := range strings.Split(text, detect.Hole) {
-			if i > 0 {
-				result.WriteString(string(references[0]))
-				references = references[1:]
-			}
-			result.WriteString(string(spec.Literal(piece)))
-		}
-	}
-	spans := append(find(text), detect.Shaped(text)...)
-	slices.SortStableFunc(spans, func(a, b detect.Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
-	done := 0
-	for _, found := range spans {
-		found.Start = max(found.Start, done)
-		if found.Start >= found.End || strings.Contains(text[found.Start:found.End], detect.Hole) {
-			continue
-		}
-		keep(text[done:found.Start])
-		result.WriteString(string(m.move(where, found, text[found.Start:found.End])))
-		done = found.End
-	}
-	keep(text[done:])
-	return spec.Value(result.String())
-}
-
-func (m *mover) move(where string, found detect.Span, text string) spec.Value {
-	base := found.Label
+func (m *mover) move(found detect.Found) spec.Value {
+	base, text := found.Label, found.Text
 	if !found.Named || !spec.IsVariableName(base) {
 		base = Variable(m.server, found.Label)
 	}
@@ -181,7 +107,7 @@ func (m *mover) move(where string, found detect.Span, text string) spec.Value {
 		variable = base + "_" + strconv.Itoa(n)
 	}
 	m.values[variable] = &text
-	m.moved = append(m.moved, Moved{Where: where, Variable: variable, Placeholder: detect.HasPlaceholder(text), value: &text})
+	m.moved = append(m.moved, Moved{found.Where, variable, detect.HasPlaceholder(text), &text})
 	return spec.Ref(spec.Env, variable)
 }
 

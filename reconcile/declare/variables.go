@@ -3,6 +3,7 @@ package declare
 import (
 	"strconv"
 
+	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -32,6 +33,18 @@ func (v *variableNames) reserve(server spec.Server) {
 	}
 }
 
+// reserveDeclared takes in the names that a manifest's servers refer to.
+func (v *variableNames) reserveDeclared(manifest *spec.Manifest) {
+	for _, d := range manifest.Items {
+		v.reserve(d.Server)
+		if d.Address.Kind() == spec.KindServer && d.Source.Scheme() == spec.Catalog {
+			if entry, err := catalog.Find(spec.KindServer, d.Source.Name()); err == nil {
+				v.reserve(entry.Server)
+			}
+		}
+	}
+}
+
 // recall takes in the names that an earlier import gave.
 func (v *variableNames) recall(imported state.Import) {
 	for _, need := range imported.Needs {
@@ -51,28 +64,40 @@ func (v *variableNames) fits(name, value string) bool {
 	return !v.used[name]
 }
 
-// assign gives each of an entry's tokens a variable that no other value has.
-func (v *variableNames) assign(e *appEntry) {
+// assign gives each token of a server a variable that no other value has, and
+// notes it in moved. app is where the server was found, if anywhere.
+func (v *variableNames) assign(name, app string, server spec.Server, moved []tidy.Moved) spec.Server {
 	renamed := map[string]spec.Value{}
-	for i, moved := range e.moved {
-		wish := [2]string{moved.Variable, moved.Value()}
-		if v.given[wish] == "" {
-			v.given[wish] = v.choose(e, moved)
+	for i, token := range moved {
+		value := token.Value()
+		if token.Placeholder && app == "" {
+			// Two pasted servers with one stand-in may yet need two tokens.
+			value = name + " " + value
 		}
-		e.moved[i].Variable, renamed[moved.Variable] = v.given[wish], spec.Ref(spec.Env, v.given[wish])
+		wish := [2]string{token.Variable, value}
+		if v.given[wish] == "" {
+			v.given[wish] = v.choose(name, app, token, value)
+		}
+		moved[i].Variable, renamed[token.Variable] = v.given[wish], spec.Ref(spec.Env, v.given[wish])
 	}
-	e.Server = tidy.Rebind(e.Server, renamed)
+	return tidy.Rebind(server, renamed)
 }
 
-func (v *variableNames) choose(e *appEntry, moved tidy.Moved) string {
-	own := tidy.Variable(e.name, moved.Variable)
-	for names := []string{moved.Variable, own, tidy.Variable(own, e.app)}; ; names = names[1:] {
+func (v *variableNames) choose(name, app string, token tidy.Moved, value string) string {
+	own := tidy.Variable(name, token.Variable)
+	names := []string{token.Variable, own}
+	if app != "" {
+		names = append(names, tidy.Variable(own, app))
+	}
+	for ; ; names = names[1:] {
 		if len(names) == 0 {
 			v.tries[own]++
 			names = []string{own + "_" + strconv.Itoa(v.tries[own]+1)}
 		}
-		if v.fits(names[0], moved.Value()) {
-			v.holds[names[0]] = func(value string) bool { return value == moved.Value() }
+		// The shell may already have the value that a pasted stand-in asks for.
+		free := token.Placeholder && app == "" && !v.used[names[0]] && v.holds[names[0]] == nil
+		if free || v.fits(names[0], value) {
+			v.holds[names[0]] = func(other string) bool { return other == value }
 			return names[0]
 		}
 	}
