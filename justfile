@@ -75,6 +75,10 @@ test-packages +DIR:
 soak *flags:
     CGO_ENABLED=1 go test -race -count=1 -v ./cmd/loadout -run '^TestSoak$' -soak=1m "$@"
 
+# Measure the peak memory of the worst input that is just inside each limit (Linux); arguments go to go test
+test-memory *flags:
+    go test -count=1 -timeout=60m -parallel=1 -v ./cmd/loadout -run '^TestPeak' -peaks "$@"
+
 # Check the GitHub Actions example with actionlint
 test-ci-examples:
     go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 examples/ci/github-actions.yml

@@ -30,6 +30,7 @@ func (a *auditor) appFiles() {
 	sites := append(slices.Collect(maps.Values(a.folders())), app.UserLevel)
 	slices.SortFunc(sites, func(x, y app.Site) int { return strings.Compare(x.Dir, y.Dir) })
 	files, read := map[string]*sharedFile{}, map[string]bool{}
+	var budget edit.Budget
 	for _, site := range slices.Compact(sites) {
 		site.Personal = true
 		for _, described := range a.apps() {
@@ -38,7 +39,8 @@ func (a *auditor) appFiles() {
 				for _, name := range append([]string{table.Path}, table.Aliases...) {
 					resolved := a.realPath(name)
 					if files[resolved] == nil {
-						files[resolved] = readShared(a.files, resolved, a.display(a.absolute(name)), app.FormatOf(name, table.Format))
+						shown, format := a.display(a.absolute(name)), app.FormatOf(name, table.Format)
+						files[resolved] = readSharedWithin(&budget, a.files, resolved, shown, format)
 					}
 					a.entries(files[resolved], name, table, read)
 				}

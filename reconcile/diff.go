@@ -33,8 +33,11 @@ func (u *run) diff() {
 		default:
 			res.change = plan.Diff(&res.Resource, options)
 		}
+	})
+	share := u.diffShare()
+	each(u.resources, func(res *resource) {
 		if res.Slot.Form == spec.Folder && res.Want != nil {
-			res.readContent()
+			res.readContent(share)
 		}
 		if res.change.Action == plan.Conflict && res.unmerged() {
 			res.change.Reason = "git has left merge markers in it; keep either side, then run apply again"
@@ -154,11 +157,11 @@ func (u *run) lockedDefinitions(address spec.Address) []spec.Digest {
 }
 
 // readContent makes sure that a folder's content can be had before the plan
-// promises it, and shows how its text differs.
-func (res *resource) readContent() {
+// promises it, and shows how its text differs, in at most room bytes.
+func (res *resource) readContent(room int) {
 	c := &res.change
 	if c.Action == plan.Create || c.Action == plan.Update {
-		if _, err := res.Want.Files[0].Read(); err != nil {
+		if err := res.Want.Files[0].Use(func([]byte) error { return nil }); err != nil {
 			*c = plan.Change{Address: c.Address, Action: plan.Blocked, Path: c.Path, Apps: c.Apps, Reason: err.Error()}
 		}
 	}
@@ -174,6 +177,10 @@ func (res *resource) readContent() {
 			c.Diff += plan.TextDiff(file.Path, found, want)
 		default:
 			c.Diff += plan.MaskedDiff(file.Path, want, found)
+		}
+		if len(c.Diff) > room {
+			c.Diff = c.Diff[:strings.LastIndexByte(c.Diff[:room], '\n')+1] + plan.TooLong
+			return
 		}
 	}
 }
@@ -192,11 +199,15 @@ func smallText(tree spec.Tree, path string) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	data, err := file.Read()
-	if err != nil || len(data) > maxDiffText || !spec.IsText(data) {
-		return "", false
-	}
-	return string(data), true
+	text, small := "", false
+	// A file that cannot be read has no diff.
+	_ = file.Use(func(data []byte) error {
+		if small = len(data) <= maxDiffText && spec.IsText(data); small {
+			text = string(data)
+		}
+		return nil
+	})
+	return text, small
 }
 
 // add puts a change in the plan, with what a reader needs to know of its item.

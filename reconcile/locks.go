@@ -19,7 +19,7 @@ type lockFile struct {
 }
 
 func (r *Reconciler) readLock(files *disk.Tracker, name string) (lockFile, error) {
-	document, err := r.document(files, name, 10*spec.MaxManifest)
+	document, err := r.document(files, name, spec.MaxLock)
 	if err != nil {
 		return lockFile{}, err
 	}

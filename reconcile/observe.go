@@ -39,7 +39,7 @@ func (u *run) observe() {
 			err = u.observeFolder(res)
 		case res.Slot.Form == spec.WholeFile:
 			var data []byte
-			data, _, err = u.files.ReadAtRest(res.path, maxAppFile)
+			data, _, err = readWithin(&u.appFiles, u.files, res.path)
 			res.Found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data)), Exposed: u.exposes(res)}
 		case u.shared[res.path].format != res.Format:
 			err = fmt.Errorf("it is the same file as %s, which has another syntax", u.shared[res.path].name)
@@ -58,7 +58,7 @@ func (u *run) sharedAt(path, name string, format edit.Format) *sharedFile {
 	file := u.shared[path]
 	u.sharing.Unlock()
 	if file == nil {
-		file = readShared(u.files, path, name, format)
+		file = readSharedWithin(&u.appFiles, u.files, path, name, format)
 		u.sharing.Lock()
 		defer u.sharing.Unlock()
 		u.shared[path] = file

@@ -52,12 +52,11 @@ func WriteTree(root string, files spec.Tree) (dirs []string, err error) {
 		return os.Mkdir(filepath.Join(root, dir), 0o777)
 	}
 	for _, file := range files {
-		data, err := file.Read()
+		err := makeDir(filepath.Dir(file.Path))
 		if err == nil {
-			err = makeDir(filepath.Dir(file.Path))
-		}
-		if err == nil {
-			err = disk.Create(filepath.Join(root, file.Path), data, file.Mode(), false)
+			err = file.Use(func(data []byte) error {
+				return disk.Create(filepath.Join(root, file.Path), data, file.Mode(), false)
+			})
 		}
 		if err != nil {
 			return nil, err

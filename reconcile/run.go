@@ -12,6 +12,7 @@ import (
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/plan"
@@ -66,6 +67,8 @@ type run struct {
 	shared  map[string]*sharedFile
 	sharing sync.Mutex
 	names   disk.Names
+	// appFiles counts the shared files, and the whole files that have been read.
+	appFiles edit.Budget
 	// undone lists the takeovers that a rollback goes back past.
 	undone []state.Takeover
 	// stillOn says why apps load an item that is off.
@@ -97,6 +100,9 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 	}
 	if err == nil {
 		u.rendered = u.render()
+		err = u.rendered.tooLarge()
+	}
+	if err == nil {
 		u.gather(u.rendered)
 		u.observe()
 		u.findLeftovers()
@@ -107,7 +113,7 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 		}
 		u.conclude(u.rendered)
 		u.conceal()
-		err = ctx.Err()
+		err = cmp.Or(ctx.Err(), u.checkLocks())
 	}
 	if err != nil {
 		u.close()

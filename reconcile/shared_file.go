@@ -16,7 +16,7 @@ import (
 )
 
 // maxAppFile is the largest config file that is read, in bytes.
-const maxAppFile = 256 << 20
+const maxAppFile = edit.MaxSize
 
 // sharedFile is a file in which loadout owns some slots, read and parsed once.
 type sharedFile struct {
@@ -33,10 +33,15 @@ type sharedFile struct {
 }
 
 func readShared(files *disk.Tracker, path, name string, format edit.Format) *sharedFile {
+	return readSharedWithin(new(edit.Budget), files, path, name, format)
+}
+
+// readSharedWithin is for one of any number of files that are in memory together.
+func readSharedWithin(budget *edit.Budget, files *disk.Tracker, path, name string, format edit.Format) *sharedFile {
 	file := &sharedFile{name: name, format: format}
-	file.data, file.doubtful, file.err = files.ReadAtRest(path, maxAppFile)
+	file.data, file.doubtful, file.err = readWithin(budget, files, path)
 	if file.err == nil || errors.Is(file.err, fs.ErrNotExist) {
-		file.document, file.err = edit.Parse(format, file.data)
+		file.document, file.err = budget.Parse(format, file.data)
 	}
 	return file
 }

@@ -33,6 +33,9 @@ func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string
 		}
 	}
 	rendered := u.render()
+	if err := rendered.tooLarge(); err != nil {
+		return 0, nil, err
+	}
 	for _, output := range slices.Concat(rendered.team.Outputs, rendered.mine.Outputs) {
 		if output.Failure != "" {
 			problems.Add(u.declaredAt(output.Address), "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)

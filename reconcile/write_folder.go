@@ -38,11 +38,7 @@ func (t *transaction) newFolderWrite(res *resource) *folderWrite {
 func (w *folderWrite) stage() (err error) {
 	if w.res.change.Backup {
 		for _, file := range w.res.Found.Files {
-			data, err := file.Read()
-			if err == nil {
-				err = w.saveFound(file, data)
-			}
-			if err != nil {
+			if err := file.Use(func(data []byte) error { return w.saveFound(file, data) }); err != nil {
 				return err
 			}
 		}

@@ -26,7 +26,7 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 	if err := CheckName(name); err != nil {
 		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot name an app: %v.", name, err)
 	}
-	faults := len(r.Diagnostics)
+	faults := r.faults
 	readText(r, "title", &app.Title)
 	var top layout
 	top.read(r)
@@ -53,7 +53,7 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 	switch {
 	case most(app.User) > 1:
 		r.Add(block.DefRange(), "Set twice", "The app has two user-level paths for one thing. Keep one.")
-	case most(app.Project)+most(app.User) == 0 && faults == len(r.Diagnostics):
+	case most(app.Project)+most(app.User) == 0 && faults == r.faults:
 		r.Add(block.DefRange(), "Empty app", "Set at least one of config, skills, rules, commands and agents.")
 	}
 	// A project's description comes from other people, so it names nothing on this machine.
@@ -108,8 +108,8 @@ func (l *layout) read(r *reader) {
 // place reads a body's paths. scope checks each, and gives the places that it belongs to.
 func (l layout) place(r *reader, scope func(attribute, file string) *Places) {
 	read := func(attribute string) (file string, into *Places) {
-		faults := len(r.Diagnostics)
-		if readText(r, attribute, &file); !r.has(attribute) || faults != len(r.Diagnostics) {
+		faults := r.faults
+		if readText(r, attribute, &file); !r.has(attribute) || faults != r.faults {
 			return "", nil
 		}
 		file = path.Clean(strings.ReplaceAll(file, `\`, "/"))

@@ -111,7 +111,7 @@ func (d *Declaration) Over(base Server, problems *Problems) Server {
 }
 
 func (d *Declaration) read(r *reader) {
-	faults := len(r.Diagnostics)
+	faults := r.faults
 	r.flag("enabled", &d.Enabled)
 	readText(r, "notes", &d.Notes)
 	r.texts("apps", &d.Apps)
@@ -149,7 +149,7 @@ func (d *Declaration) read(r *reader) {
 		r.count("max_mb", &d.MaxMB)
 	}
 	// A value that could not be read would only cause further, false reports.
-	if faults == len(r.Diagnostics) {
+	if faults == r.faults {
 		d.check(r)
 	}
 }

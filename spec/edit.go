@@ -94,8 +94,9 @@ func Edit(document Document) (*Editor, error) {
 
 func (e *Editor) parse(text string) (*hclsyntax.Body, error) {
 	data := []byte(text + "\n")
-	if body := parsePieces(e.name, data); body != nil {
-		return body, nil
+	if Words(data) > MaxManifestWords {
+		return nil, fmt.Errorf("%s: it would hold more than the limit of %d words and punctuation marks",
+			e.name, MaxManifestWords)
 	}
 	if tooDeep(data) {
 		return nil, fmt.Errorf("%s: brackets may nest %d deep", e.name, maxNesting)

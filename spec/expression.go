@@ -70,13 +70,13 @@ func (r *reader) call(e *hclsyntax.FunctionCallExpr) Value {
 		r.Add(e.NameRange, "Unknown function", "The functions are %s.%s", Join(functions, ", "), Suggest(e.Name, functions))
 		return ""
 	}
-	faults := len(r.Diagnostics)
+	faults := r.faults
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = r.textOf(arg)
 	}
 	switch {
-	case faults != len(r.Diagnostics):
+	case faults != r.faults:
 	case reference == CommandOutput && (len(args) == 0 || args[0] == ""):
 		r.Add(e.Range(), "Command expected", `Write command_output("op", "read", "op://vault/item").`)
 	case reference == Env && (len(args) != 1 || !IsVariableName(args[0])):

@@ -10,7 +10,7 @@ import (
 // and line endings.
 func Format(document Document) ([]byte, error) {
 	problems := &Problems{}
-	if problems.parse(document.Name, document.Data) == nil {
+	if problems.parseManifest(document, new(int)) == nil {
 		return nil, problems
 	}
 	return document.restyle(hclwrite.Format(problems.Sources[document.Name])), nil

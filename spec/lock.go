@@ -121,6 +121,9 @@ func (l Locked) body() Body {
 // DecodeLock reads a lock. One that git left with merge markers is read as the
 // union of both sides, as long as their pins agree.
 func DecodeLock(document Document) (Lock, error) {
+	if err := CheckLock(document); err != nil {
+		return nil, err
+	}
 	if bytes.Contains(document.Data, []byte("\n<<<<<<<")) || bytes.HasPrefix(document.Data, []byte("<<<<<<<")) {
 		return decodeConflictedLock(document)
 	}

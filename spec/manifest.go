@@ -96,9 +96,10 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 		Manifest: &Manifest{Role: role, Mode: Direct, Workspaces: map[string]*Workspace{}}, problems: &Problems{},
 		settings: map[string]hcl.Range{}, declared: map[string]*Declaration{},
 	}
+	words := 0
 	for _, document := range documents {
 		d.Files, d.personal = append(d.Files, document.Name), document.Name == LocalFile
-		if body := d.problems.parse(document.Name, document.Data); body != nil {
+		if body := d.problems.parseManifest(document, &words); body != nil {
 			d.file(&reader{Problems: d.problems, body: body, where: "at the top of a manifest"})
 		} else {
 			d.unparsed = true
@@ -109,7 +110,12 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 	}
 	slices.SortFunc(d.Items, func(a, b *Declaration) int { return strings.Compare(string(a.Address), string(b.Address)) })
 	d.Sources = d.problems.Sources
-	if role == Project || role == User {
+	if len(d.Described) > maxApps || len(d.Apps)+len(d.LocalApps) > maxApps ||
+		len(d.Workspaces) > maxWorkspaces || len(d.Off) > maxOffs {
+		top := hcl.Range{Filename: documents[0].Name, Start: hcl.InitialPos, End: hcl.InitialPos}
+		d.problems.Add(top, "Too large", "The manifest has more than the limit of %d apps, %d workspaces or %d offs.",
+			maxApps, maxWorkspaces, maxOffs)
+	} else if role == Project || role == User {
 		d.checkApps(documents[0].Name, apps)
 		d.checkWorkspaces()
 	}

@@ -10,11 +10,19 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// MaxManifest is the largest manifest file that is read, in bytes.
-const MaxManifest = 10 << 20
-
 // maxNesting keeps the recursive HCL parser within its stack.
 const maxNesting = 1000
+
+// parseManifest reads one file of a manifest, of which words have been read before.
+func (p *Problems) parseManifest(document Document, words *int) *hclsyntax.Body {
+	if *words += Words(document.Data); *words > MaxManifestWords {
+		top := hcl.Range{Filename: document.Name, Start: hcl.InitialPos, End: hcl.InitialPos}
+		p.Add(top, "Too large", "The manifest holds more than the limit of %d words and punctuation marks. "+
+			"Move long content into files.", MaxManifestWords)
+		return nil
+	}
+	return p.parse(document.Name, document.Data)
+}
 
 // parse reads one HCL file. It returns nil where the syntax is at fault.
 func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
@@ -29,10 +37,7 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		p.Add(top, "Unfinished merge", "The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
 		return nil
 	}
-	// A heredoc on the last line needs a newline after its marker.
-	ended := slices.Concat(data, []byte("\n"))
-	body := parsePieces(name, ended)
-	if body == nil && tooDeep(data) {
+	if tooDeep(data) {
 		p.Add(top, "Nested too deeply", "Brackets and operators may nest %d deep.", maxNesting)
 		return nil
 	}
@@ -40,10 +45,8 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		p.Sources = map[string][]byte{}
 	}
 	p.Sources[name] = data
-	if body != nil {
-		return body
-	}
-	file, diagnostics := hclsyntax.ParseConfig(ended, name, hcl.InitialPos)
+	// A heredoc on the last line needs a newline after its marker.
+	file, diagnostics := hclsyntax.ParseConfig(slices.Concat(data, []byte("\n")), name, hcl.InitialPos)
 	if diagnostics.HasErrors() {
 		// The parser takes the text that follows for code, and complains of that.
 		if at := regexp.MustCompile(`(?m)=[ \t]*<<-?[\w-]+([ \t]+)$`).FindSubmatchIndex(data); at != nil {
@@ -52,7 +55,12 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 			p.Add(top, "Space after a heredoc's marker", "The line must end right after the marker. Delete the spaces.")
 			return nil
 		}
-		p.Diagnostics = append(p.Diagnostics, diagnostics...)
+		// One fault of a kind is enough for a line, which may be very long.
+		diagnostics = slices.CompactFunc(diagnostics, func(a, b *hcl.Diagnostic) bool {
+			return a.Summary == b.Summary && a.Subject != nil && b.Subject != nil &&
+				a.Subject.Start.Line == b.Subject.Start.Line
+		})
+		p.Diagnostics = append(p.Diagnostics, diagnostics[:min(len(diagnostics), maxFaults)]...)
 		return nil
 	}
 	return file.Body.(*hclsyntax.Body)

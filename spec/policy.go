@@ -56,7 +56,7 @@ func DecodePolicyFile(document Document) ([]Policy, error) {
 	if len(document.Data) == 0 {
 		return nil, fmt.Errorf("%s is empty, and a policy is never skipped; restore it, or write policy {} in it to allow everything", document.Name)
 	}
-	if body := problems.parse(document.Name, document.Data); body != nil {
+	if body := problems.parseManifest(document, new(int)); body != nil {
 		r := &reader{Problems: problems, body: body, where: "in a policy file, outside a policy block"}
 		policies = readPolicies(r)
 		r.finish()
@@ -85,7 +85,7 @@ func PoliciesIn(document Document) ([]Policy, error) {
 	}
 	problems := &Problems{}
 	var policies []Policy
-	if body := problems.parse(document.Name, document.Data); body != nil {
+	if body := problems.parseManifest(document, new(int)); body != nil {
 		policies = readPolicies(&reader{Problems: problems, body: body})
 	}
 	return policies, problems.Err()
@@ -127,10 +127,10 @@ func readPolicies(r *reader) (policies []Policy) {
 
 func (p *Patterns) read(r *reader, what string) {
 	pattern := func(expr hclsyntax.Expression) string {
-		faults := len(r.Diagnostics)
+		faults := r.faults
 		text := strings.TrimSpace(r.textOf(expr))
 		switch {
-		case faults != len(r.Diagnostics):
+		case faults != r.faults:
 		case text == "":
 			r.Add(expr.Range(), "Empty pattern", "It matches nothing. Write \"*\" for everything, or remove it.")
 		case what == "hosts" && strings.Contains(text, "/"):

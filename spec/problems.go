@@ -9,16 +9,24 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// Problems is every fault found in a set of HCL files, with the files' text so
+// Problems is the faults found in a set of HCL files, with the files' text so
 // that each can be shown with an excerpt.
 type Problems struct {
 	Diagnostics hcl.Diagnostics
 	// Sources holds each file by the name that its diagnostics use.
 	Sources map[string][]byte
+	// faults counts the calls of Add, also those past maxFaults.
+	faults int
 }
+
+// maxFaults is the most faults that are kept. A file may have one in every word.
+const maxFaults = 100
 
 // Add records a fault at a place.
 func (p *Problems) Add(at hcl.Range, summary, detail string, args ...any) {
+	if p.faults++; len(p.Diagnostics) >= maxFaults {
+		return
+	}
 	p.Diagnostics = append(p.Diagnostics, &hcl.Diagnostic{
 		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at,
 	})

@@ -87,9 +87,9 @@ func readText[S ~string](r *reader, name string, into *S) {
 }
 
 func readChoice[S ~string](r *reader, name string, into *S, choices ...S) {
-	faults := len(r.Diagnostics)
+	faults := r.faults
 	readText(r, name, into)
-	if r.has(name) && faults == len(r.Diagnostics) && !slices.Contains(choices, *into) {
+	if r.has(name) && faults == r.faults && !slices.Contains(choices, *into) {
 		r.Add(r.at(name), "Unknown "+name, "%q is not one of: %s.%s", *into, Join(choices, ", "), Suggest(string(*into), choices))
 	}
 }

@@ -65,8 +65,8 @@ func (d *decoder) registries(r *reader) {
 }
 
 func readRegistryURL(r *reader, name string, into *string) {
-	faults := len(r.Diagnostics)
-	if readText(r, name, into); !r.has(name) || faults != len(r.Diagnostics) {
+	faults := r.faults
+	if readText(r, name, into); !r.has(name) || faults != r.faults {
 		return
 	}
 	if parsed, err := url.Parse(*into); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {

@@ -146,10 +146,16 @@ type cachedAnswer struct {
 	Body json.RawMessage `json:"body"`
 }
 
+// maxValues bounds the memory of a decoded answer, which its size does not.
+const maxValues = 500_000
+
 // get decodes the JSON at a URL.
 func (f *Finder) get(ctx context.Context, address string, into any) error {
 	load, _ := f.answers.LoadOrStore(address, sync.OnceValues(func() ([]byte, error) { return f.load(ctx, address) }))
 	body, err := load.(func() ([]byte, error))()
+	if err == nil && bytes.Count(body, []byte(",")) > maxValues {
+		return fmt.Errorf("%s holds more than the limit of %d values; tell its maintainer", fetch.Redact(address), maxValues)
+	}
 	if err == nil && json.Unmarshal(body, into) != nil {
 		return errNotRegistry(address)
 	}

@@ -108,6 +108,8 @@ func (r *Resolver) contents(p *parent) ([]*spec.Declaration, error) {
 	if documents != nil && p.Plugin == "" {
 		return r.declared(p, documents)
 	}
+	layouts <- struct{}{}
+	defer func() { <-layouts }()
 	var found layout.Contents
 	if p.in != nil && p.in.follow != nil {
 		found, err = p.in.follow(p.Snapshot, p.path)
@@ -172,6 +174,9 @@ func (p *parent) documents() ([]spec.Document, error) {
 }
 
 func (r *Resolver) declared(p *parent, documents []spec.Document) ([]*spec.Declaration, error) {
+	if err := r.budget.countManifest(documents); err != nil {
+		return nil, err
+	}
 	manifest, err := spec.Decode(spec.Packed, documents, nil)
 	if err != nil {
 		return nil, fmt.Errorf("its manifest has faults:\n%s", err.Error())
@@ -239,7 +244,7 @@ func (r *Resolver) openMember(t *task) (content, error) {
 		err = r.checkMember(t, c.path, data)
 	}
 	if err == nil {
-		c.Snapshot, err = source.Unpack(data, p.MaxMB, false)
+		c.Snapshot, err = r.Store.Unpack(data, p.MaxMB, false)
 	}
 	if err == nil {
 		c.Snapshot = c.Within(p.Denied(c.path))

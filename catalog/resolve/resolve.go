@@ -52,6 +52,7 @@ type Resolver struct {
 
 	mu       sync.Mutex
 	problems spec.Problems
+	budget   budget
 	// expanded counts the packages that have been opened.
 	expanded int
 	entries  *registry.Finder
@@ -84,7 +85,7 @@ type task struct {
 func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
 	r.problems.Sources = maps.Clone(r.Manifest.Sources)
 	items := r.all(ctx, r.Manifest.Items, nil)
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), r.budget.err()); err != nil {
 		return nil, err
 	}
 	return r.distinct(items), r.problems.Err()
@@ -93,7 +94,8 @@ func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
 // Each resolves local declarations that are no manifest yet, and so may share
 // addresses. It gives their items in order.
 func (r *Resolver) Each(ctx context.Context, declarations []*spec.Declaration) ([]*spec.Item, error) {
-	return r.all(ctx, declarations, nil), ctx.Err()
+	items := r.all(ctx, declarations, nil)
+	return items, cmp.Or(ctx.Err(), r.budget.err())
 }
 
 // all resolves declarations: different sources at once, and one source on as
@@ -116,7 +118,9 @@ func (r *Resolver) all(ctx context.Context, declarations []*spec.Declaration, in
 			members.SetLimit(runtime.GOMAXPROCS(0))
 			for _, i := range indexes {
 				members.Go(func() error {
-					results[i] = r.one(ctx, declarations[i], in)
+					if r.budget.err() == nil {
+						results[i] = r.one(ctx, declarations[i], in)
+					}
 					return nil
 				})
 			}
@@ -161,7 +165,11 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	}
 	if d.Address.Kind() == spec.KindPackage && (!d.Enabled || item.Failure != "") {
 		members = r.formerMembers(item)
+		for _, member := range members {
+			r.countItem(member)
+		}
 	}
+	r.countItem(item)
 	return override(append([]*spec.Item{item}, members...), team)
 }
 

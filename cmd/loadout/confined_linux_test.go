@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,6 +24,7 @@ func init() { programs["confined"] = confined }
 //	-file BYTES    the largest file that it can write
 //	-memory MB     its peak resident memory
 //	-cpu SECONDS   its processor time
+//	-peak FILE     where to write that peak, in MB
 //
 // It exits as the command did, or with 99 where that broke a limit or died. It
 // stays as the parent because a child's peak starts from that of its parent,
@@ -30,6 +32,7 @@ func init() { programs["confined"] = confined }
 func confined() {
 	flags := flag.NewFlagSet("confined", flag.PanicOnError)
 	file, memory, cpu := flags.Int64("file", -1, ""), flags.Int64("memory", 500, ""), flags.Int64("cpu", 10, "")
+	peakFile := flags.String("peak", os.DevNull, "")
 	_ = flags.Parse(os.Args[1:])
 	// The hard cap only spares the machine a runaway; the peak is the measure.
 	data := (*memory + 1024) << 20
@@ -47,7 +50,7 @@ func confined() {
 			err = errors.Join(err, unix.Setrlimit(resource, &unix.Rlimit{Cur: uint64(limit), Max: uint64(limit)}))
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*giveUp)
+	ctx, cancel := context.WithTimeout(context.Background(), max(2*giveUp, 2*time.Duration(*cpu)*time.Second))
 	cmd := exec.CommandContext(ctx, flags.Arg(0), flags.Args()[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err == nil {
@@ -56,6 +59,7 @@ func confined() {
 	cancel()
 	if cmd.ProcessState != nil && cmd.ProcessState.Exited() {
 		peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) >> 10 //nolint:unconvert // It has 32 bits on some systems.
+		_ = os.WriteFile(*peakFile, fmt.Append(nil, peak), 0o600)                 // Whoever asked for it reads it.
 		if peak <= *memory {
 			os.Exit(cmd.ProcessState.ExitCode())
 		}

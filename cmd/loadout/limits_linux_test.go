@@ -146,8 +146,8 @@ func TestLimits(t *testing.T) {
 		"packages 16 deep":          {nested(16), accepted, 60},
 		"packages 17 deep":          {nested(17), "limit of 16", 60},
 		"packages 50 deep":          {nested(50), "limit of 16", 60},
-		"app file a byte too large": {oversized(".mcp.json", 256*mb+1), "limit of 256 MB", 60},
-		"vast app file":             {oversized(".mcp.json", vast), "limit of 256 MB", 60},
+		"app file a byte too large": {oversized(".mcp.json", 100*mb+1), "limit of 100 MB", 60},
+		"vast app file":             {oversized(".mcp.json", vast), "limit of 100 MB", 60},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newTrial(t)
@@ -201,7 +201,7 @@ func TestManifestTooDeepToParse(t *testing.T) {
 	for unit, start := range map[string]string{"[": "", "!": "", "-": "", "1?1:": "", `["]",`: "", `"${`: "", "%{if true}": `"`} {
 		t.Run(unit, func(t *testing.T) {
 			p := newTrial(t)
-			p.save("extensions.hcl", forClaude+"mode = "+start+strings.Repeat(unit, 200_000))
+			p.save("extensions.hcl", forClaude+"mode = "+start+strings.Repeat(unit, 190_000))
 			p.contains(p.fails("-memory=400", "-cpu=5", "validate"), "extensions.hcl", "too deep")
 		})
 	}

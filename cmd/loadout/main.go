@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/loadout/loadout/cmd/internal/cli"
 	"github.com/loadout/loadout/spec"
@@ -11,7 +12,14 @@ import (
 // version is set by the linker in a release.
 var version string
 
+// softMemory is where the collector stops letting the heap double, so that
+// input within the limits stays under 1 GB. GOMEMLIMIT takes its place.
+const softMemory = 600 << 20
+
 func main() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemory)
+	}
 	program := cli.Program{Version: version, Host: spec.ThisHost(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(program.Run(os.Args))
 }

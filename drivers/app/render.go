@@ -69,6 +69,7 @@ type Renderer struct {
 	Outputs []Output
 	Notices []Notice
 
+	totals totals
 	covers map[coverKey][]choice
 	seen   map[placesKey]spec.Places
 }
@@ -98,6 +99,9 @@ type Placement struct {
 
 // Add renders an item, and names the apps that have no place for it at the site.
 func (r *Renderer) Add(p Placement) (unreached []string) {
+	if r.full() {
+		return nil
+	}
 	first := len(r.Outputs)
 	switch p.Address.Kind() {
 	case spec.KindServer:
@@ -153,7 +157,7 @@ func (r *Renderer) takes(site Site, path string, private bool) bool {
 }
 
 func (r *Renderer) put(p Placement, c choice, output Output) {
-	if !output.Slot.Shared() && !r.takes(p.Site, output.Slot.Path, true) {
+	if r.full() || !output.Slot.Shared() && !r.takes(p.Site, output.Slot.Path, true) {
 		return
 	}
 	// A rule in .gitignore can single out any file of a folder.
@@ -166,12 +170,18 @@ func (r *Renderer) put(p Placement, c choice, output Output) {
 	if output.Slot.Form == spec.Region {
 		output.Format = edit.Markdown
 	}
+	r.totals.add(output)
 	r.Outputs = append(r.Outputs, output)
 }
 
 // Notice adds something to say about an item.
 func (r *Renderer) Notice(address spec.Address, format string, args ...any) {
-	r.Notices = append(r.Notices, Notice{address, fmt.Sprintf(format, args...)})
+	if r.full() {
+		return
+	}
+	text := fmt.Sprintf(format, args...)
+	r.totals.text += textOf(text)
+	r.Notices = append(r.Notices, Notice{address, text})
 }
 
 // choose covers a placement's apps, and names those that it overshoots. what

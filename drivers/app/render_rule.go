@@ -117,16 +117,18 @@ func yamlList(members []string) (lines []string) {
 // expandBraces turns *.{ts,tsx} into *.ts and *.tsx, for apps that split a list
 // of globs at every comma.
 func expandBraces(globs []string) []string {
-	const most = 256
+	// Each option repeats the rest of its glob, so a long one would grow with its square.
+	const most, longest = 256, 1000
 	var expanded []string
+	seen := map[string]bool{}
 	for pending := slices.Clone(globs); len(pending) > 0; {
 		glob := pending[0]
 		pending = pending[1:]
 		end := strings.IndexByte(glob, '}')
 		start := strings.LastIndexByte(glob[:max(end, 0)], '{')
-		if start < 0 || len(expanded)+len(pending) > most {
-			if !slices.Contains(expanded, glob) {
-				expanded = append(expanded, glob)
+		if start < 0 || len(expanded)+len(pending) > most || len(glob) > longest {
+			if !seen[glob] {
+				seen[glob], expanded = true, append(expanded, glob)
 			}
 			continue
 		}

@@ -134,6 +134,7 @@ func (t *Tracker) Digest(path string, info fs.FileInfo) (spec.Digest, error) {
 			return "", err
 		}
 		defer file.Close()
+		defer spec.Hold(info.Size())()
 		data := make([]byte, info.Size())
 		if _, err := io.ReadFull(file, data); err != nil {
 			return "", &fs.PathError{Op: "read", Path: path, Err: err}

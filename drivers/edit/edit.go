@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Format is the syntax of a file.
@@ -29,7 +30,6 @@ const (
 )
 
 const (
-	maxSize  = 256 << 20
 	maxDepth = 1000
 	utf8BOM  = "\xef\xbb\xbf"
 )
@@ -45,17 +45,24 @@ type Document struct {
 	ends        map[int]int // JSON: where each large object or list ends, by its start
 	firstHeader *node       // TOML
 
-	counted  sync.Once
+	budget    *Budget
+	overspent atomic.Bool
+
+	counted sync.Once
+	// newlines holds how many there are before each block of lineBlock bytes.
 	newlines []int
 }
 
 // Parse checks data and keeps a reference to it. Nil data is a file that does
 // not exist; like one of only whitespace or comments, it is an empty document.
 // A bad file gives a *SyntaxError, a *MarkerError or a *MergeError.
-func Parse(format Format, data []byte) (*Document, error) {
-	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(utf8BOM))}
-	if len(data) > maxSize {
-		return nil, errorAt(nil, 0, "the file is larger than the limit of %d MB", maxSize>>20)
+func Parse(format Format, data []byte) (*Document, error) { return new(Budget).Parse(format, data) }
+
+// Parse is the function Parse, for a document whose values count against the budget.
+func (b *Budget) Parse(format Format, data []byte) (*Document, error) {
+	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(utf8BOM)), budget: b}
+	if len(data) > MaxSize {
+		return nil, errorAt(nil, 0, "the file is larger than the limit of %d MB", MaxSize>>20)
 	}
 	if isWide(d.src) {
 		return nil, errorAt(nil, 0, "the file is encoded as UTF-16 or UTF-32, not UTF-8")
@@ -98,8 +105,14 @@ func (d *Document) Get(key ...string) (value any, found bool, err error) {
 	if n == nil {
 		return nil, false, err
 	}
-	return d.plain(n), true, nil
+	value = d.plain(n)
+	if err := d.tooMany(); err != nil {
+		return nil, false, err
+	}
+	return value, true, nil
 }
+
+const lineBlock = 4096
 
 // Line gives the line of a key, from 1, or 0 where it is absent.
 func (d *Document) Line(key ...string) int {
@@ -108,12 +121,13 @@ func (d *Document) Line(key ...string) int {
 		return 0
 	}
 	d.counted.Do(func() {
-		for at := nextLine(d.src, 0); at < len(d.src); at = nextLine(d.src, at) {
-			d.newlines = append(d.newlines, at-1)
+		d.newlines = []int{0}
+		for block := range slices.Chunk(d.src, lineBlock) {
+			d.newlines = append(d.newlines, d.newlines[len(d.newlines)-1]+bytes.Count(block, []byte("\n")))
 		}
 	})
-	before, _ := slices.BinarySearch(d.newlines, n.from)
-	return before + 1
+	block := n.from / lineBlock
+	return 1 + d.newlines[block] + bytes.Count(d.src[block*lineBlock:n.from], []byte("\n"))
 }
 
 // Apply returns the file with ops applied, or nil if no file is to exist. The
@@ -128,7 +142,7 @@ func (d *Document) Apply(ops []Op, memo Memo) (out []byte, next Memo, err error)
 	}
 	e := newEditor(d, memo)
 	body, err := e.run(changes)
-	if err != nil {
+	if err = cmp.Or(d.tooMany(), err); err != nil {
 		return nil, nil, err
 	}
 	if !e.changed {
@@ -142,7 +156,10 @@ func (d *Document) Apply(ops []Op, memo Memo) (out []byte, next Memo, err error)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the edited file would not be readable at line %s", err.Error())
 	}
-	if !(comparison{d, after}).holds(d.root, after.root, changes) {
+	holds := comparison{d, after}.holds(d.root, after.root, changes)
+	if err := cmp.Or(d.tooMany(), after.tooMany()); err != nil {
+		return nil, nil, fmt.Errorf("the edited file would not be readable at line %s", err.Error())
+	} else if !holds {
 		return nil, nil, errors.New("the edited file would not mean what was asked")
 	}
 	return out, e.memo.current(after), nil

@@ -26,7 +26,7 @@ func (d *Document) parseJSON() error {
 // indexJSON finds the members of n without looking into them.
 func (d *Document) indexJSON(n *node) {
 	s := scanner{src: d.src}
-	for i := skipTrivia(d.src, n.start+1); i < n.end-1; {
+	for i := skipTrivia(d.src, n.start+1); i < n.end-1 && d.spend(1); {
 		kid := &node{from: i, start: i}
 		if n.kind == object {
 			kid.name, kid.keyEnd = decodeString(d.src, i)

@@ -10,6 +10,9 @@ import (
 // list ends, so that nothing reads through it a second time.
 const largeValue = 4096
 
+// rememberedDepth is as deep as keys go. Below it, remembering would cost more than the file itself.
+const rememberedDepth = 8
+
 // scanner validates JSON with comments and trailing commas. It stands in for a
 // library because it builds no tree: some apps keep tens of megabytes of their
 // own state in the file that holds a few entries of ours.
@@ -17,10 +20,11 @@ const largeValue = 4096
 // Each method takes an offset and returns the one after what it read, or -1
 // once err is set.
 type scanner struct {
-	src   []byte
-	loose bool
-	ends  map[int]int // nil to remember nothing
-	err   error
+	src    []byte
+	loose  bool
+	ends   map[int]int // nil to remember nothing
+	values int         // how many it has read
+	err    error
 }
 
 func (s *scanner) fail(i int, cause string) int {
@@ -67,6 +71,7 @@ func (s *scanner) comment(i int) int {
 }
 
 func (s *scanner) value(i, depth int) int {
+	s.values++
 	i, c := s.next(i)
 	switch {
 	case c == '"':
@@ -125,7 +130,7 @@ func (s *scanner) members(start, depth int, closer byte) int {
 			return s.fail(i, "expected a comma or a closing bracket")
 		}
 	}
-	if s.ends != nil && i-start >= largeValue {
+	if s.ends != nil && i-start >= largeValue && depth <= rememberedDepth {
 		s.ends[start] = i + 1
 	}
 	return i + 1

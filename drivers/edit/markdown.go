@@ -30,13 +30,17 @@ type landmark struct {
 	closes         bool // has nothing but the fence on its line
 }
 
-func landmarks(src []byte) []landmark {
+func (d *Document) landmarks() []landmark {
 	var marks []landmark
+	src := d.src
 	afterBlank := false
 	for line, start := 1, 0; start < len(src); line++ {
 		m := landmark{line: line, start: start, end: nextLine(src, start), afterBlank: afterBlank}
 		text := bytes.TrimRight(src[m.start:m.end], " \t\r\n")
 		if m.readMarker(text) || m.readFence(text) {
+			if !d.spend(1) {
+				break
+			}
 			marks = append(marks, m)
 		}
 		start, afterBlank = m.end, len(text) == 0
@@ -105,7 +109,10 @@ func fenceEnd(marks []landmark, i int) (end int, ends bool) {
 
 func (d *Document) parseMarkdown() error {
 	d.root = &node{kind: object, form: bare}
-	marks := landmarks(d.src)
+	marks := d.landmarks()
+	if err := d.tooMany(); err != nil {
+		return err
+	}
 	// A fence that never closes spares those of its shape the same search.
 	unclosed := map[[3]int]bool{}
 	for i := 0; i < len(marks); i++ {
@@ -138,11 +145,13 @@ func (d *Document) parseMarkdown() error {
 
 // mapLines applies f to each line, and returns them with LF between and none after.
 func mapLines(text string, f func(string) string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = f(strings.TrimRight(line, "\r"))
+	var mapped strings.Builder
+	mapped.Grow(len(text) + 1)
+	for line := range strings.SplitSeq(text, "\n") {
+		mapped.WriteString(f(strings.TrimRight(line, "\r")))
+		mapped.WriteByte('\n')
 	}
-	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
+	return strings.TrimRight(mapped.String(), "\n")
 }
 
 // escapeMarker puts a backslash before a line that could pass for a marker,

@@ -47,7 +47,7 @@ type node struct {
 	start, end int // the value, or the header of a section
 	comma      int // the comma after it, or 0
 
-	indexed sync.Once
+	indexed, counted sync.Once
 }
 
 func (n *node) adopt(kid *node) {
@@ -102,6 +102,9 @@ func (d *Document) child(n *node, name string) (*node, error) {
 		return nil, errorAt(d.src, n.from, "%s is not %s", dottedKey(n.pathFrom(nil)), noun)
 	}
 	d.kids(n)
+	if err := d.tooMany(); err != nil {
+		return nil, err
+	}
 	kid := n.byName[name]
 	if kid != nil && kid.twice > 0 {
 		return nil, errorAt(d.src, kid.twice, "the key %s appears twice", dottedKey(kid.pathFrom(nil)))
@@ -122,6 +125,14 @@ func (d *Document) find(key []string) (n *node, err error) {
 func (d *Document) plain(n *node) any {
 	switch {
 	case d.format == JSON && n.form == inline:
+		n.counted.Do(func() {
+			s := scanner{src: d.src}
+			s.value(n.start, 0)
+			d.spend(s.values)
+		})
+		if d.tooMany() != nil {
+			return nil
+		}
 		value, _ := decodeJSON(d.src, n.start)
 		return value
 	case n.kind == object:

@@ -27,6 +27,9 @@ func (r *tomlReader) fail(offset int, cause string) {
 const redefined = "a key or table is defined twice"
 
 func (d *Document) parseTOML() error {
+	if !d.spend(tomlValues(d.src)) {
+		return d.tooMany()
+	}
 	d.root = &node{kind: object, form: bare}
 	r := tomlReader{src: d.src}
 	var p unstable.Parser

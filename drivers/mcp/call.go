@@ -76,7 +76,9 @@ func (c *Client) List(ctx context.Context, method, key string) ([]json.RawMessag
 		if len(seen) == 0 {
 			first = Lookup(result, key)
 		}
-		if items = append(items, page...); !more {
+		if items = append(items, page...); len(items) > maxMembers {
+			return nil, fmt.Errorf("the pages of %s together: %w", method, errTooMany)
+		} else if !more {
 			return items, nil
 		}
 		if seen[cursor] || len(seen) == maxPages {

@@ -106,8 +106,12 @@ func Array(elements []json.RawMessage) json.RawMessage {
 }
 
 // Canonical gives a value in a form that does not depend on spacing, escapes or
-// the order of keys. What is not JSON stays as it is.
+// the order of keys. What is not JSON stays as it is, and so does a value of
+// more than 2 MB, which decoded may take a hundred times as much.
 func Canonical(value json.RawMessage) json.RawMessage {
+	if len(value) > 2<<20 {
+		return value
+	}
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.UseNumber()
 	var decoded any

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"strings"
 	"unicode/utf8"
 )
@@ -169,14 +170,30 @@ func skipDigits(b []byte, start int) int {
 	return i
 }
 
+// maxMembers bounds a list or object that is taken apart, since each part costs
+// far more memory than its text. What only passes through has no such limit.
+const maxMembers = 100_000
+
+var errTooMany = errors.New("a list or object has more than the limit of 100,000 members")
+
 // walk visits the object or array, as opener says, that is the whole of b.
 func walk(b []byte, opener byte, visit func(key, value []byte)) error {
-	if i := skipSpace(b, 0); at(b, i, opener) {
-		if end := skipContainer(b, i, 0, visit); end != invalid && skipSpace(b, end) == len(b) {
-			return nil
-		}
+	i, members := skipSpace(b, 0), 0
+	if !at(b, i, opener) {
+		return ErrMalformed
 	}
-	return ErrMalformed
+	end := skipContainer(b, i, 0, func(key, value []byte) {
+		if members++; members <= maxMembers && visit != nil {
+			visit(key, value)
+		}
+	})
+	switch {
+	case end == invalid || skipSpace(b, end) != len(b):
+		return ErrMalformed
+	case members > maxMembers:
+		return errTooMany
+	}
+	return nil
 }
 
 // EachToken visits the brackets, strings, numbers and words of a JSON value in

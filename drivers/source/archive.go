@@ -58,7 +58,14 @@ func (s *Store) Download(ctx context.Context, request ArchiveRequest, download f
 func (s *Store) open(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (opened, error) {
 	return s.archives.do(ctx, request, func() (opened, error) {
 		data, digest, err := s.Packed(ctx, request, download)
-		return opened{data, digest, sync.OnceValues(func() (*Snapshot, error) { return Unpack(data, request.MaxMB, request.Published) })}, err
+		if err == nil {
+			err = s.held.add(int64(len(data)), request.MaxMB)
+		}
+		if err != nil {
+			return opened{}, err
+		}
+		unpack := func() (*Snapshot, error) { return s.held.unpack(data, request.MaxMB, request.Published) }
+		return opened{data, digest, sync.OnceValues(unpack)}, nil
 	})
 }
 

@@ -19,6 +19,9 @@ import (
 // maxRecord bounds a commit or a folder's listing, which is read whole.
 const maxRecord = 16 << 20
 
+// shortestEntry is the bytes that a file with a name of one letter takes in a folder's listing.
+const shortestEntry = 29
+
 // commitSnapshot reaches every file by its hash from the commit, so the content
 // is that commit's whoever supplied the pack. It parses commits and trees
 // itself, because go-git's object package brings OpenPGP into start-up.
@@ -54,8 +57,12 @@ func commitDate(commit []byte) time.Time {
 }
 
 func readRecord(p *pack.Pack, id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) {
-	if size, _ := p.Size(id, kind); size > maxRecord {
+	size, _ := p.Size(id, kind)
+	if size > maxRecord {
 		return nil, fmt.Errorf("git %s %s is larger than the limit of %s", kind, id, sizeText(maxRecord))
+	}
+	if err := p.Count(size / shortestEntry); err != nil {
+		return nil, err
 	}
 	return p.Read(id, kind)
 }

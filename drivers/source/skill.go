@@ -24,25 +24,31 @@ type Skill struct {
 	Warnings []string
 }
 
+// maxInstructions is the largest SKILL.md, in bytes.
+const maxInstructions = 1 << 20
+
 // InspectSkill reads the skill that is to be installed under name. It refuses
 // one that has no SKILL.md or that hides text.
 func InspectSkill(name string, tree spec.Tree) (Skill, error) {
-	if _, ok := tree.Find(skillFile); !ok {
+	if file, ok := tree.Find(skillFile); !ok {
 		return Skill{}, missingSkillFile(tree)
+	} else if file.Size > maxInstructions {
+		return Skill{}, fmt.Errorf("%s is larger than the limit of %s; move text into other files of the skill",
+			skillFile, sizeText(maxInstructions))
 	}
 	var instructions []byte
 	var scripts []string
 	for _, file := range tree {
-		data, err := file.Read()
+		err := file.Use(func(data []byte) error {
+			if file.Path == skillFile {
+				instructions = data
+			}
+			return refuseHidden(file, data)
+		})
 		if err != nil {
 			return Skill{}, err
 		}
-		if err := refuseHidden(file, data); err != nil {
-			return Skill{}, err
-		}
-		if file.Path == skillFile {
-			instructions = data
-		} else if isScript(file) {
+		if file.Path != skillFile && isScript(file) {
 			scripts = append(scripts, file.Path)
 		}
 	}

@@ -107,6 +107,7 @@ type node interface {
 
 // fixedFile is node.file for content that cannot change.
 func fixedFile(n node) (spec.File, error) {
+	defer spec.Hold(n.describe().size)()
 	data, err := n.read()
 	return spec.File{Digest: spec.DigestText(data), Read: n.read}, err
 }

@@ -50,6 +50,8 @@ type Store struct {
 	archives     shared[ArchiveRequest, opened]
 	requests     shared[GitRequest, checkout]
 
+	held held
+
 	mu    sync.Mutex
 	packs []*pack.Pack
 }

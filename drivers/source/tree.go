@@ -57,6 +57,7 @@ func (s *Snapshot) tree(w *walk) (spec.Tree, error) {
 		}
 		tree[i].Path, tree[i].Exec = found.path, found.describe().exec
 		tree[i].Denied = s.denied | found.describe().denied
+		tree[i].Size = found.describe().size
 	}
 	tree.Sort()
 	return tree, nil

@@ -25,7 +25,14 @@ const (
 // folder is the root. published is for a package from a registry, in which a
 // link that stays inside is copied; in any other archive a link is refused.
 func Unpack(data []byte, maxMB int, published bool) (*Snapshot, error) {
+	return new(held).unpack(data, maxMB, published)
+}
+
+func (h *held) unpack(data []byte, maxMB int, published bool) (*Snapshot, error) {
+	h.unpacking.Lock()
+	defer h.unpacking.Unlock()
 	u := unpacker{root: newFolder(""), limitMB: max(unpackedMB, maxMB), links: published}
+	u.hold = func(size int64) error { return h.add(size, maxMB) }
 	var err error
 	switch {
 	case bytes.HasPrefix(data, []byte("PK")):
@@ -51,6 +58,8 @@ type unpacker struct {
 	links   bool
 	entries int
 	bytes   uint64
+	// hold counts memory that the archive keeps.
+	hold func(size int64) error
 }
 
 func damaged(err error) error {
@@ -116,6 +125,9 @@ func (u *unpacker) tar(data []byte) error {
 		if err != nil {
 			return err
 		}
+		if err := u.hold(header.Size + int64(len(header.Linkname))); err != nil {
+			return err
+		}
 		content := []byte(header.Linkname)
 		if n.kind == kindFile {
 			content = make([]byte, header.Size)
@@ -154,6 +166,12 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64) (*packedNode,
 	for i, part := range parts {
 		isFile := i == len(parts)-1 && n.kind != kindDir
 		next := dir.entries[foldName(part)]
+		if next == nil {
+			// A part keeps the whole name in memory.
+			if err := u.hold(entryCost + 2*int64(len(name))); err != nil {
+				return nil, err
+			}
+		}
 		switch {
 		case next == nil && isFile:
 			n.name, next = part, n

@@ -114,12 +114,11 @@ func (s *surveyor) entries(site app.Site) (entries []*appEntry) {
 
 // document gives nil for a file that is missing or at fault.
 func (s *surveyor) document(file spec.ServerFile) *edit.Document {
-	const limit = 256 << 20
 	path := s.real(s.r.Dir, file.Path)
 	if _, err := s.files.Kind(path); disk.IsMissing(err) || s.outside(file.Path) {
 		return nil
 	}
-	data, err := s.files.ReadFile(path, limit)
+	data, err := s.files.ReadFile(path, edit.MaxSize)
 	var document *edit.Document
 	if err == nil {
 		document, err = edit.Parse(app.FormatOf(file.Path, file.Format), data)

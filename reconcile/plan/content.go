@@ -81,9 +81,18 @@ func compareTrees(before, after spec.Tree, modes bool) []FileChange {
 	return changes
 }
 
+// TooLong is the line that stands for what a diff leaves out.
+const TooLong = " (more differs than a plan can show)\n"
+
 // TextDiff is a unified diff of two texts that are both loadout's own, with secrets
 // masked. It compares the real lines, so a secret that changes shows as a change.
 func TextDiff(name, before, after string) string {
+	// Comparing takes some hundred bytes for each line.
+	const maxBytes, maxLines = 4 << 20, 100_000
+	lines := strings.Count(before, "\n") + strings.Count(after, "\n")
+	if before != after && (len(before)+len(after) > maxBytes || lines > maxLines) {
+		return TooLong
+	}
 	diff := UnmaskedDiff(name, before, after)
 	if diff == "" {
 		return ""

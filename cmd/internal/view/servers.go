@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loadout/loadout/drivers/mcp"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/supervise"
@@ -62,7 +63,8 @@ func (v *View) ToolResult(result json.RawMessage) {
 		}
 		StructuredContent json.RawMessage
 	}
-	if json.Unmarshal(result, &parsed) != nil {
+	// A list that is too long to take apart is printed as it is.
+	if _, err := mcp.Elements(mcp.Lookup(result, "content")); err != nil || json.Unmarshal(result, &parsed) != nil {
 		v.block(plain, "", string(result))
 		return
 	}

@@ -73,6 +73,9 @@ func (p *Pack) readIndex() error {
 	if string(footer[4:]) != format+string(sum.Sum(nil)) || count*recordSize > end {
 		return ErrCorrupt
 	}
+	if err := p.Count(count); err != nil {
+		return err
+	}
 	index := make([]byte, count*recordSize)
 	if _, err := p.file.ReadAt(index, end-int64(len(index))); err != nil {
 		return err

@@ -28,6 +28,8 @@ const (
 type Memory struct {
 	dir   string
 	packs atomic.Int64
+	// objects is the total of Pack.Count.
+	objects atomic.Int64
 	// recent serves the steps that read a skill twice in a row. Neighbouring keys take neighbouring places.
 	recent [256]atomic.Pointer[keyed]
 

@@ -20,14 +20,24 @@ import (
 
 // The limits stop a server that never ends, or a pack made to expand without end.
 const (
-	maxObjects  = 2_000_000
+	maxObjects  = 1_000_000
 	maxExpanded = 8 << 30
 	// maxChain is the longest chain of deltas that git writes.
 	maxChain = 4095
 )
 
 // ErrTooLarge reports a pack past the limits.
-var ErrTooLarge = errors.New("the commit holds more than the limit of 8 GB or 2,000,000 files and folders")
+var ErrTooLarge = errors.New(
+	"the commit holds more than the limit of 8 GB, or all commits together more than 1,000,000 files and folders")
+
+// Count adds to the objects that all packs of one Memory keep track of. A
+// listed name counts as well, since any number of names may share an object.
+func (p *Pack) Count(objects int64) error {
+	if objects > maxObjects || p.memory.objects.Add(objects) > maxObjects {
+		return ErrTooLarge
+	}
+	return nil
+}
 
 // Receive indexes a pack as it arrives, and puts it at path whole or not at all.
 func Receive(ctx context.Context, stream io.Reader, path string, memory *Memory) (*Pack, error) {
@@ -135,8 +145,8 @@ func (r *receiver) scan(counted *countingReader) error {
 		return errors.New("not a version 2 pack")
 	}
 	count := binary.BigEndian.Uint32(header[8:])
-	if count > maxObjects {
-		return ErrTooLarge
+	if err := r.Count(int64(count)); err != nil {
+		return err
 	}
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)

@@ -73,6 +73,10 @@ func (c *clone) run(ctx context.Context, stdin string, stdout io.Writer, args ..
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "fetch.unpackLimit=1", "-c", "protocol.ext.allow=never",
 	}, args...)...)
+	if args[0] == "pack-objects" {
+		// It leaves no process behind, and the end of a pack may take any time to inflate after git has exited.
+		cmd.WaitDelay = 0
+	}
 	cmd.Stdin = strings.NewReader(stdin)
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, dog), io.MultiWriter(&stderr, dog.Messages())
 	err := cmd.Run()
