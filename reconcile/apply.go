@@ -65,7 +65,7 @@ type Result struct {
 // with an error.
 func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error) {
 	if err := r.Register(ctx); err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("%w; nothing was written", err)
 	}
 	store := r.Store()
 	unlock, err := store.Lock(ctx, r.Progress)
@@ -143,6 +143,7 @@ func (u *run) carryOut(ctx context.Context) (backup string, err error) {
 	if err := t.execute(ctx); err != nil {
 		return t.backedUp, err
 	}
-	u.remember(len(u.next.stopped) == 0 && !t.raced)
+	// A warning may be about how things were before the writes, so the next run has to look again.
+	u.remember(len(u.next.stopped) == 0 && !t.raced && len(u.plan.Warnings) == 0)
 	return t.backedUp, nil
 }

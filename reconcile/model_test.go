@@ -171,12 +171,29 @@ func (m *model) checkApplied(s scope) {
 		m.Fatalf("the next plan is not empty: %+v", status.Plan.Changes)
 	}
 	files := m.appFiles()
+	if m.forgot {
+		files[claudeState] = m.withoutOtherProjects(files[claudeState])
+	}
 	for _, item := range status.Items {
 		if item.Item != nil && !item.Item.Enabled && item.Item.Team == nil && item.Address.Name() != sharedName {
 			m.checkOff(item, files)
 		}
 	}
 	m.checkNothingPersonalIsOffered(s)
+}
+
+const claudeState = "../home/.claude.json"
+
+// withoutOtherProjects leaves out what Claude Code keeps for a project's earlier paths, and does not load here.
+func (m *model) withoutOtherProjects(text string) string {
+	var state struct {
+		Servers  any            `json:"mcpServers"`
+		Projects map[string]any `json:"projects"`
+	}
+	must(m.T, json.Unmarshal([]byte(text), &state))
+	data, err := json.Marshal([]any{state.Servers, state.Projects[filepath.ToSlash(m.dir)]})
+	must(m.T, err)
+	return string(data)
 }
 
 // checkOff holds status to what the files have: off means absent, and absent means off.
