@@ -42,11 +42,12 @@ func (p trial) applyCanned(d denseMessages, mode string) {
 	p.save("list.json", `{"tools":[`+d.tools+aTool+`]}`)
 	p.save("call.json", `{"content":[`+d.result+`{"type":"text","text":"done"}]}`)
 	p.applyServers(fmt.Sprintf("mode = %q\npreload = true\n", mode),
-		"server \"up\" {\ncommand = \"canned\"\nguard {\ntools = [\"*\"]\npattern = \"never\"\n}\n}\n")
+		"server \"up\" {\ncommand = \"canned\"\nalways_allow = [\"t\"]\n",
+		"guard {\ntools = [\"*\"]\npattern = \"never\"\n}\n}\n")
 }
 
-// converse lists the tools and calls one through a relay, and gives the start of both answers.
-func (p trial) converse(d denseMessages, tool string, args ...string) (answers string) {
+// converse lists the tools and calls one through a relay, and gives the last answer.
+func (p trial) converse(d denseMessages, tool string, args ...string) (answer string) {
 	cmd := p.within(args...)
 	in, err := cmd.StdinPipe()
 	p.must(err)
@@ -64,14 +65,14 @@ func (p trial) converse(d denseMessages, tool string, args ...string) (answers s
 		fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%d,"method":%s}`+"\n", id, request)
 		for line, err := "", error(nil); err == nil && !strings.Contains(line, fmt.Sprintf(`"id":%d`, id)); {
 			line, err = lines.ReadString('\n')
-			answers += fmt.Sprintf("%.300s\n", line)
+			answer = line
 		}
 	}
 	p.must(in.Close())
 	if err := cmd.Wait(); err != nil {
-		p.Fatalf("%v\n%.1000s\n%s", err, &complaints, answers)
+		p.Fatalf("%v\n%.1000s\n%.300s", err, &complaints, answer)
 	}
-	return answers
+	return answer
 }
 
 func TestPeakMemoryOfMessages(t *testing.T) {
@@ -94,15 +95,26 @@ func TestPeakMemoryOfMessages(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, d := newTrial(t), build()
-			note := func(what, out string) { t.Logf("peak MB: %s %s\n%.900s", what, p.read("../peak"), out) }
+			note := func(command, out string) {
+				t.Logf("peak MB: %s %s", command, p.read("../peak"))
+				if !strings.Contains(out, "done") && !strings.Contains(out, " tokens") && !strings.Contains(out, "limit of") {
+					t.Errorf("%s neither did its job nor named a limit: %.300s", command, out)
+				}
+			}
 			p.applyCanned(d, "supervised")
 			note("run", p.converse(d, "t", append(p.capped(), "run", "up")...))
 			for _, args := range [][]string{{"tools", "up"}, {"call", "up", "t"}} {
 				out, _ := p.attempt(append(p.capped(), args...)...)
-				note(args[0], out[:min(len(out), 100)])
+				note(args[0], out)
 			}
 			p.applyCanned(d, "gateway")
 			note("serve", p.converse(d, "up__t", append(p.capped(), "serve")...))
 		})
 	}
+}
+
+func TestAListOfTooManyToolsIsRefused(t *testing.T) {
+	p := newTrial(t)
+	p.applyCanned(denseMessages{tools: strings.Repeat("0,", 10*mb)}, "supervised")
+	p.contains(p.fails("-memory=200", "tools", "up"), "limit of 100,000 members")
 }
