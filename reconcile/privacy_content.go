@@ -87,9 +87,12 @@ func hasProse(file *sharedFile) bool {
 		rest, _, _ := file.document.Apply(ops, nil)
 		return len(bytes.TrimSpace(spec.PlainText(rest))) > 0
 	case edit.TOML:
-		return slices.ContainsFunc(slices.Collect(bytes.Lines(file.data)), func(line []byte) bool {
-			return bytes.HasPrefix(bytes.TrimSpace(line), []byte("#"))
-		})
+		for line := range bytes.Lines(file.data) {
+			if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
+				return true
+			}
+		}
+		return false
 	}
 	return !file.document.Strict()
 }

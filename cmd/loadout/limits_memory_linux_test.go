@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,6 +88,16 @@ func TestALongHandEditIsNotCompared(t *testing.T) {
 	p.contains(p.fails("-memory=200", "plan"), "more differs than a plan can show")
 }
 
+// Claude Code keeps the history of each project beside its servers.
+func TestAnAppsOwnStateCostsNoValues(t *testing.T) {
+	p := newTrial(t)
+	history := `{"history":[` + strings.Repeat(`{"display":"a prompt"},`, 10_000) + `0],"mcpServers":{}},`
+	p.must(os.WriteFile(filepath.Join(p.home, ".claude.json"), []byte(`{"projects":{`+numbered(220, `"/p#":`+history)+
+		fmt.Sprintf(`%q:{"mcpServers":{"mine":{"command":"db"}}}}}`, p.dir)), 0o600))
+	p.contains(p.succeeds("-memory=400", "import", "--user", "--yes"), "server.mine")
+	p.succeeds("-memory=400", "apply", "--user", "--yes")
+}
+
 // worstInput is just inside a limit.
 type worstInput struct {
 	prepare func(trial)
@@ -98,7 +109,8 @@ func worstInputs() map[string]worstInput {
 	repeat := strings.Repeat
 	const nearly = 100*mb - 4096
 	return map[string]worstInput{
-		"manifest of values": {prepare: func(p trial) { p.declares(forClaude, denseArgs(499_900)) }},
+		"manifest of values": {func(p trial) { p.declares(forClaude, denseArgs(499_900)) }, "would write more"},
+		"values in an entry": {prepare: func(p trial) { p.declares(forClaude, denseArgs(199_900)) }},
 		"manifest of references": {prepare: func(p trial) {
 			p.declares(forClaude, "server \"s\" {\ncommand = \"db\"\nargs = [\"", repeat("${server.data} ", 166_000), "\"]\n}\n")
 		}},
@@ -158,8 +170,13 @@ func worstInputs() map[string]worstInput {
 			p.appFile(".mcp.json", `{"mcpServers":{`, numbered(499_000, `"s#":"`+repeat("a", 190)+`",`), `"b":0}}`)
 		}},
 		"JSON in our entry": {func(p trial) {
-			p.appFile(".mcp.json", `{"mcpServers":{"db":{"command":"`, repeat("a", nearly), `"}}}`)
+			p.appFile(".mcp.json", `{"mcpServers":{"db":{"command":"`, repeat("a", 60*mb), `"}},"state":"`,
+				repeat("a", nearly-60*mb), `"}`)
 		}, "conflict"},
+		"JSON of servers to import": {prepare: func(p trial) {
+			p.appFile(".mcp.json", `{"mcpServers":{`, numbered(240_000, `"s#":0,`), `"b":0},"state":"`,
+				repeat("a", nearly-4*mb), `"}`)
+		}},
 		"TOML of tables": {prepare: func(p trial) {
 			p.appFile(".codex/config.toml", numbered(4900, "[t#"+repeat(".a", 100)+"]\n"), "#", repeat(" ", nearly-2*mb))
 		}},

@@ -12,37 +12,40 @@ const (
 	maxOutputs = 50_000
 	maxFiles   = 150_000
 	maxText    = 48 << 20
+	// maxValues is well below what package edit reads, so that the next run can read what this one writes.
+	maxValues = 200_000
 )
 
 // totals counts what a Renderer has given. Notices count as text.
-type totals struct{ files, text int }
+type totals struct{ files, values, text int }
 
-// valueCost stands for what a value takes beside its own text: a line, with its indent and punctuation.
-const valueCost = 32
+// lineCost stands for what a line takes beside its own text.
+const lineCost = 32
 
 func (t *totals) add(output Output) {
 	t.files += len(output.Files)
-	t.text += len(output.Slot.Path) + textOf(output.Value) + textOf(output.Apps)
+	t.text += len(output.Slot.Path) + lineCost*len(output.Apps)
 	for _, file := range output.Files {
 		t.text += len(file.Path)
 	}
+	t.addValue(output.Value)
 }
 
-func textOf(value any) int {
-	size := valueCost
+func (t *totals) addValue(value any) {
+	t.values++
 	switch value := value.(type) {
 	case string:
-		size += len(value)
+		t.text += len(value)
 	case []string:
 		for _, text := range value {
-			size += valueCost + len(text)
+			t.addValue(text)
 		}
 	case edit.Object:
 		for _, field := range value {
-			size += len(field.Key) + textOf(field.Value)
+			t.text += len(field.Key)
+			t.addValue(field.Value)
 		}
 	}
-	return size
 }
 
 // Err is set once the outputs are past a limit. They are then incomplete, and must not be used.
@@ -50,10 +53,11 @@ func (r *Renderer) Err() error {
 	if !r.full() {
 		return nil
 	}
-	return fmt.Errorf("the manifest would write more than the limit of %d entries, %d files of skills or %d MB of text; "+
-		"choose fewer items, apps or workspaces", maxOutputs, maxFiles, maxText>>20)
+	return fmt.Errorf("the manifest would write more than the limit of %d entries, %d values, %d files of skills "+
+		"or %d MB of text; choose fewer items, apps or workspaces", maxOutputs, maxValues, maxFiles, maxText>>20)
 }
 
 func (r *Renderer) full() bool {
-	return len(r.Outputs) > maxOutputs || r.totals.files > maxFiles || r.totals.text > maxText
+	t := r.totals
+	return len(r.Outputs) > maxOutputs || t.values > maxValues || t.files > maxFiles || t.text > maxText
 }

@@ -180,7 +180,7 @@ func (r *Renderer) Notice(address spec.Address, format string, args ...any) {
 		return
 	}
 	text := fmt.Sprintf(format, args...)
-	r.totals.text += textOf(text)
+	r.totals.text += lineCost + len(text)
 	r.Notices = append(r.Notices, Notice{address, text})
 }
 

@@ -10,6 +10,8 @@ const (
 	MaxSize = 100 << 20
 	// maxValues is the most values that are taken out of them, each of which costs some hundred bytes.
 	maxValues = 500_000
+	// bytesPerValue is how much decoded JSON counts as one more value, since its readers copy it.
+	bytesPerValue = 128
 )
 
 // Budget bounds the memory of any number of documents together. Its zero value

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -110,6 +111,16 @@ func (d *Document) Get(key ...string) (value any, found bool, err error) {
 		return nil, false, err
 	}
 	return value, true, nil
+}
+
+// Keys lists the keys of the object at key, sorted and once each, without reading their values.
+func (d *Document) Keys(key ...string) ([]string, error) {
+	n, err := d.find(key)
+	if n == nil {
+		return nil, err
+	}
+	d.kids(n)
+	return slices.Sorted(maps.Keys(n.byName)), d.tooMany()
 }
 
 const lineBlock = 4096

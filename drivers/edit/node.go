@@ -128,7 +128,7 @@ func (d *Document) plain(n *node) any {
 		n.counted.Do(func() {
 			s := scanner{src: d.src}
 			s.value(n.start, 0)
-			d.spend(s.values)
+			d.spend(s.values + (n.end-n.start)/bytesPerValue)
 		})
 		if d.tooMany() != nil {
 			return nil

@@ -89,19 +89,20 @@ func (s *surveyor) entries(site app.Site) (entries []*appEntry) {
 			entries = append(entries, s.readTable(table, s.object(document, table.Path, table.Key))...)
 			continue
 		}
-		projects := s.object(document, table.Path, table.Key[:each])
-		for _, dir := range slices.Sorted(maps.Keys(projects)) {
-			servers, _ := projects[dir].(map[string]any)
-			for _, key := range table.Key[each+1:] {
-				servers, _ = servers[key].(map[string]any)
-			}
-			if len(servers) == 0 {
-				continue
-			}
+		// The rest of each project is the app's own state, which may be tens of megabytes.
+		dirs, err := document.Keys(table.Key[:each]...)
+		if err != nil {
+			s.faulty(table.Path, err)
+			continue
+		}
+		for _, dir := range dirs {
 			one := *table
 			one.Key = slices.Clone(table.Key)
 			one.Key[each] = dir
-			var err error
+			servers := s.object(document, table.Path, one.Key)
+			if len(servers) == 0 {
+				continue
+			}
 			if one.folder, err = disk.RealDir(filepath.FromSlash(dir)); err != nil || !filepath.IsAbs(filepath.FromSlash(dir)) {
 				s.warn("%s has servers for %s, which is no folder on this machine, so they are left out", table.Path, s.r.Host.Short(dir))
 				continue
