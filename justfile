@@ -93,6 +93,13 @@ test-ui *flags:
     hash chromium || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends chromium fonts-inter'
     go test -tags ui -count=1 -v ./cmd/internal/uitest "$@"
 
+# Test a rename in letter case on an exFAT image, which ignores case (Linux, as root)
+test-case:
+    hash mkfs.exfat mount.exfat-fuse || (apt-get update && apt-get install --yes --no-install-recommends exfatprogs exfat-fuse)
+    set -e; dir=$(mktemp -d); mkdir "$dir/disk"; truncate -s 64M "$dir/image"; mkfs.exfat "$dir/image" >/dev/null; \
+    device=$(losetup --find --show "$dir/image"); trap 'umount "$dir/disk"; losetup -d "$device"; rm -r "$dir"' EXIT; \
+    mount.exfat-fuse "$device" "$dir/disk"; go test -count=1 -v -exec "env TMPDIR=$dir/disk" ./reconcile -run InCaseAlone
+
 # Use loadout at random for SEEDS runs, and check what must always hold
 model seeds="500":
     go test -count=1 -timeout=2h ./reconcile -run '^TestRandomUse' -seeds "$1"

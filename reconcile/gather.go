@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type resource struct {
 	// original is what a rollback gives back, and imported the import that then holds again.
 	original *app.Output
 	imported *state.Import
+	// deniedNow is what its file denies to group and others, and deniedBefore what it did with the original.
+	deniedNow, deniedBefore fs.FileMode
 	// stays says that the slot and its records are left as they are.
 	stays bool
 }

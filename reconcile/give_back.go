@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -35,6 +36,10 @@ func (t *transaction) takenOver() (list []state.Takeover) {
 		}
 		if i := slices.IndexFunc(res.Records, func(record plan.Record) bool { return record.Adopted }); i >= 0 {
 			takeover.Import = &state.Import{Record: res.Records[i], Needs: needs[res.Slot.String()]}
+		}
+		takeover.Denied = map[string]fs.FileMode{"": res.deniedNow}
+		for _, file := range res.Found.Files {
+			takeover.Denied[file.Path] = file.Denied
 		}
 		forced := len(res.Records)+len(res.Locked) == 0
 		if res.Found.Exists && (forced || takeover.Import != nil) {
@@ -83,7 +88,7 @@ func (u *run) giveBack(find func(plan.Record) *resource) {
 			u.warn("%s stays as it is in %s, since what was there before %s", res.Address, takeover.Slot.Path, problem)
 			continue
 		}
-		res.original, res.imported = original, takeover.Import
+		res.original, res.imported, res.deniedBefore = original, takeover.Import, takeover.Denied[""]
 		returned[res.Address] = append(returned[res.Address], takeover.Apps...)
 	}
 	// A gateway's entry stays for the servers that stay behind it.
@@ -131,6 +136,9 @@ func (u *run) original(takeover state.Takeover, backups map[string]*sharedFile) 
 			return nil, gone
 		}
 		original.Files = saved.Found.Files
+		for i, file := range original.Files {
+			original.Files[i].Denied = takeover.Denied[file.Path]
+		}
 	case spec.WholeFile:
 		data, err := os.ReadFile(path)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -70,6 +71,7 @@ func (u *run) recall() error {
 	u.applied, u.items = byAddress(u.inventory.Items), byAddress(snapshot.Items)
 	for _, item := range snapshot.Items {
 		for version := item; version != nil; version = version.Team {
+			u.dropIgnored(version)
 			for _, tree := range []spec.Tree{version.Files, version.RootFiles} {
 				for i, file := range tree {
 					tree[i].Read = func() ([]byte, error) { return u.content.Read(file.Digest) }
@@ -79,6 +81,18 @@ func (u *run) recall() error {
 	}
 	u.judgeRecalled()
 	return u.recallTakeovers()
+}
+
+// dropIgnored keeps a rollback from copying a file of a team's source that git has since been told to ignore.
+func (u *run) dropIgnored(item *spec.Item) {
+	if u.User || item.Personal || item.LocalPath == "" {
+		return
+	}
+	if tree := u.tree(item.LocalPath); tree != nil && !tree.Unshared(item.LocalPath, true) {
+		item.Files = slices.DeleteFunc(item.Files, func(file spec.File) bool {
+			return tree.Unshared(filepath.Join(item.LocalPath, file.Path), false)
+		})
+	}
 }
 
 // filesOf lists all the content of some items.

@@ -87,8 +87,11 @@ func (r *Reconciler) Documents(files *disk.Tracker) ([]spec.Document, error) {
 	}
 	if last := documents[len(documents)-1]; last.Name == spec.LocalFile {
 		// It may write outside the project, so it must not come from other people.
-		if root := files.Repository(r.Dir); root != "" && worktree.Open(files, r.Host, root).Tracks(filepath.Join(r.Dir, last.Name)) {
-			return nil, fmt.Errorf("%s is one person's, but git tracks it; read it, then run git rm --cached %[1]s", last.Name)
+		if root := files.Repository(r.Dir); root != "" {
+			if tree := worktree.Open(files, r.Host, root); tree.Tracks(filepath.Join(r.Dir, last.Name)) {
+				tracked := fmt.Errorf("%s is one person's, but git tracks it; read it, then run git rm --cached %[1]s", last.Name)
+				return nil, cmp.Or(tree.Err(), tracked)
+			}
 		}
 		size -= len(last.Data)
 	}

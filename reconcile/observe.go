@@ -46,6 +46,11 @@ func (u *run) observe() {
 		default:
 			res.Found = u.shared[res.path].find(res.Slot)
 		}
+		if res.Found.Exists && res.Slot.Form != spec.Folder {
+			if info, err := u.files.Lstat(res.path); err == nil {
+				res.deniedNow = spec.DeniedBy(info.Mode())
+			}
+		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			res.Found.Failure = unreadable(res.Slot.Path, err)
 		}

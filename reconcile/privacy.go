@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -55,6 +56,14 @@ func (u *run) tree(path string) *worktree.Tree {
 		u.trees[root] = worktree.Open(u.files, u.Host, root)
 	}
 	return u.trees[root]
+}
+
+// gitFailure says why git could not be asked. A plan that rests on a guess could show personal files to it.
+func (u *run) gitFailure() (err error) {
+	for _, tree := range u.trees {
+		err = cmp.Or(err, tree.Err())
+	}
+	return err
 }
 
 // reserve notes the team's outputs, which are committed sooner or later.
@@ -113,6 +122,18 @@ func (p *privacy) Takes(site app.Site, slotPath string, private bool) bool {
 	return p.whollyPersonal(slotPath, path, tree.Hides(path))
 }
 
+// warnOfHidden names the team's outputs that git still ignores because the user manifest had them first.
+func (p *privacy) warnOfHidden(renderer *app.Renderer) {
+	tree := p.u.tree(p.u.realPath(spec.ManifestFile))
+	for _, output := range renderer.Outputs {
+		path := p.u.realPath(output.Slot.Path)
+		own := func(record plan.Record) bool { return record.Personal && record.Slot.Path == output.Slot.Path }
+		if tree != nil && tree.Hides(path) && !slices.ContainsFunc(p.u.inventory.Records, own) {
+			renderer.Notice(output.Address, "git ignores %s, which was a personal file; run loadout apply --user so that it can be committed", output.Slot.Path)
+		}
+	}
+}
+
 // exclusions tells git to ignore each personal output that it would otherwise
 // offer to add, through its own private list.
 func (p *privacy) exclusions(outputs []app.Output) []app.Output {
@@ -147,6 +168,9 @@ func (p *privacy) exclusions(outputs []app.Output) []app.Output {
 	if p.u.hasLocal() {
 		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalFile}, nil)
 		hide(plan.LocalAddress, spec.Slot{Path: spec.LocalLockFile}, nil)
+	}
+	if path := p.u.realPath(spec.LocalFile); p.u.hasLocal() && p.u.tree(path) != nil && !p.u.tree(path).CanHide(path) {
+		p.u.warn("a ! line in .gitignore brings %s back, so git offers to add it; put extensions.local.* after that line", spec.LocalFile)
 	}
 	for _, output := range outputs {
 		if output.Site.Holds(output.Slot.Path) {

@@ -75,6 +75,7 @@ func (u *run) render() *rendering {
 	r.switchOffOthers(r.mine)
 	r.mine.Outputs = append(r.mine.Outputs, r.exclusions(r.mine.Outputs)...)
 	r.recordOffs()
+	r.warnOfHidden(r.team)
 	u.warnOfDoubles(r.team)
 	u.warnOfNotices(slices.Concat(r.team.Notices, r.mine.Notices))
 	u.warnOfShadows(r.mine.Apps, r.team.Outputs, r.mine.Outputs)

@@ -113,7 +113,7 @@ func (r *Reconciler) newRun(ctx context.Context, options Options, memory disk.Me
 		}
 		u.conclude(u.rendered)
 		u.conceal()
-		err = cmp.Or(ctx.Err(), u.checkLocks())
+		err = cmp.Or(cmp.Or(ctx.Err(), u.checkLocks()), u.gitFailure())
 	}
 	if err != nil {
 		u.close()

@@ -81,7 +81,7 @@ func (u *run) denied(res *resource) fs.FileMode {
 	if item := u.items[res.Address]; item != nil && res.Want != nil {
 		return item.Denied
 	}
-	return 0
+	return res.deniedBefore
 }
 
 // exposes reports whether a whole file lets someone read what its source does not.

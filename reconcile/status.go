@@ -253,6 +253,9 @@ func (s *ItemStatus) keepReached() {
 	s.Apps = slices.DeleteFunc(s.Apps, func(name string) bool {
 		return !slices.ContainsFunc(s.Places, func(p Place) bool { return slices.Contains(p.Apps, name) })
 	})
+	if len(s.Apps) == 0 && s.State == OK {
+		s.needs("none of its apps has a place for it here; see the warnings, and declare it in another manifest or for another app")
+	}
 }
 
 // withoutOverride names the apps that get the team's version only.

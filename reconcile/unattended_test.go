@@ -80,7 +80,7 @@ func TestTrustCoversOnlyTheRemotesOwnBranches(t *testing.T) {
 		clone.git("remote", "add", "origin", filepath.ToSlash(origin.dir))
 		clone.git("pull", "--quiet", "--set-upstream", "origin", "main")
 	}
-	fork.git("commit", "--quiet", "--allow-empty", "--message=a stranger's")
+	fork.git("commit", "--quiet", "--allow-empty", "--message=theirs", "--author=A stranger <a@example.com>")
 	fork.git("push", "--quiet", "origin", "HEAD:refs/pull/1/head")
 	p.git("remote", "add", "fork", filepath.ToSlash(fork.dir))
 	p.git("fetch", "--quiet", "--all")
@@ -95,12 +95,15 @@ func TestTrustCoversOnlyTheRemotesOwnBranches(t *testing.T) {
 		{"checkout main", true},
 		{"checkout --detach origin/feature", true},
 		{"checkout --no-track -b mine; commit --allow-empty --message=mine", true},
+		{"commit --amend --allow-empty --message=mended; rebase --force-rebase main", true},
 		{"checkout --detach fork/main", false},
 		{"checkout -b review", false},
+		{"rebase mine", false},
 		{"commit --allow-empty --message=more", false},
-		{"config branch.review.remote origin; config branch.review.merge refs/pull/1/head", false},
-		{"config --add remote.origin.fetch refs/pull/*/head:refs/remotes/origin/pr/*; fetch origin; checkout origin/pr/1", false},
-		{"checkout main; merge fork/main", true},
+		{"fetch origin refs/pull/1/head:refs/remotes/origin/pr/1; checkout --detach origin/pr/1", false},
+		{"config --add remote.origin.fetch refs/pull/*/head:refs/remotes/origin/x/*; fetch origin", false},
+		{"checkout main; reset --hard fork/main", false},
+		{"push origin main:accepted", true},
 	} {
 		for command := range strings.SplitSeq(c.commands, "; ") {
 			p.git(strings.Fields(command)...)

@@ -153,13 +153,10 @@ func (w *sharedWrite) commit(ctx context.Context) error {
 // replace reports false where another program began to save the file at that very moment.
 func (w *sharedWrite) replace() (done bool, err error) {
 	defer w.files.Wrote(w.path, "")
-	if !w.inPlace {
+	if !w.inPlace || w.data == nil {
 		return disk.Swap(w.staged, w.path, w.data == nil, w.from.data)
 	}
-	if err := disk.Overwrite(w.path, w.data); err != nil || w.data != nil {
-		return true, err
-	}
-	return true, os.Remove(w.path)
+	return true, disk.Overwrite(w.path, w.data)
 }
 
 // appLock is the lock that the file's app takes to write it, if any.

@@ -12,6 +12,6 @@ func Mark(dir string) string {
 	return birth(dir)
 }
 
-// KeepMark makes a folder's mark outlast a move to another disk, where both disks
-// have extended attributes. A copy that keeps attributes then has the mark too.
-func KeepMark(dir string) { _ = setAttribute(dir, markAttribute, []byte(Mark(dir))) }
+// NewMark gives a folder a mark of its own, which outlasts a move to another disk where both
+// have extended attributes. A copy that keeps attributes has the same mark until it gets a new one.
+func NewMark(dir string) { _ = setAttribute(dir, markAttribute, []byte(birth(dir))) }

@@ -28,8 +28,10 @@ const (
 
 // quietTime is how long a file must have stayed the same to count as saved.
 // cut says that it is empty or has shrunk, as it has after the first step of a save in place.
-func quietTime(w writers, cut bool) time.Duration {
+func quietTime(w writers, empty, cut bool) time.Duration {
 	switch {
+	case w == writersNone && empty:
+		return time.Second
 	case w == writersNone:
 		return 0
 	case w == writersSome && cut:
@@ -57,7 +59,7 @@ func (t *Tracker) AwaitRest(path string) (doubtful bool, err error) {
 			return false, nil
 		}
 		w := writersOf(path)
-		if age >= quietTime(w, cut) {
+		if age >= quietTime(w, info.Size() == 0, cut) {
 			return w == writersSome || w == writersUnknown && cut, nil
 		}
 		if time.Since(start) > patience {

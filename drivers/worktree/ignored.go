@@ -28,19 +28,21 @@ const (
 )
 
 // Ignores reports whether the tree's own .gitignore files cover a real path.
-func (t *Tree) Ignores(real string, isDir bool) bool { return t.judge(real, isDir) == ignored }
+func (t *Tree) Ignores(real string, isDir bool) bool { return t.judge(real, isDir, "") == ignored }
 
 // CanHide reports whether git leaves a file out once Exclude lists it.
-func (t *Tree) CanHide(real string) bool { return t.judge(real, false) != included }
+func (t *Tree) CanHide(real string) bool { return t.judge(real, false, "") != included }
 
 // Unshared reports whether no commit will carry a path to anyone else: some rule
 // ignores it, and git does not track it. The caller checks Err before it relies on a no.
 func (t *Tree) Unshared(real string, isDir bool) bool {
-	verdict := t.judge(real, isDir)
+	verdict := t.judge(real, isDir, t.exclude())
 	return (verdict == ignored || verdict == ignoredHere) && !t.Tracks(real)
 }
 
-func (t *Tree) judge(real string, isDir bool) verdict {
+// judge asks git about a path. The answer is asked for again when a rule changes, other than
+// loadout's own lines in Exclude. A caller to whom those matter gives that file's digest as exclude.
+func (t *Tree) judge(real string, isDir bool, exclude spec.Digest) verdict {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	name := t.Relative(real)
@@ -52,7 +54,7 @@ func (t *Tree) judge(real string, isDir bool) verdict {
 	if _, err := t.files.Kind(real); isDir && err != nil {
 		name += "/"
 	}
-	answer, ok := t.answer("ignores\x00"+string(t.rulesIn(path.Dir(name)))+name, func() (string, error) {
+	answer, ok := t.answer("ignores\x00"+string(exclude+t.rulesIn(path.Dir(name)))+name, func() (string, error) {
 		source, pattern, err := t.check(name)
 		return string(t.verdictOf(source, pattern)), err
 	})
@@ -100,11 +102,20 @@ var ownRegion = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)<!-- loadout:begin .*?<!-- loadout:end [^\n]*`)
 })
 
-// Hides reports whether loadout has listed a real path in Exclude.
+// Hides reports whether loadout has listed a real path in Exclude, as a file or as a folder.
 func (t *Tree) Hides(real string) bool {
-	line := []byte("\n" + t.Pattern(real) + "\n")
-	regions := ownRegion().FindAll(spec.PlainText(t.read(t.Exclude)), -1)
-	return bytes.Contains(bytes.Join(regions, nil), line)
+	lines := t.ownLines()
+	return lines[t.Pattern(real)] || lines[t.Pattern(real)+"/**"]
+}
+
+func (t *Tree) readOwnLines() map[string]bool {
+	lines := map[string]bool{}
+	for _, region := range ownRegion().FindAll(spec.PlainText(t.read(t.Exclude)), -1) {
+		for line := range strings.SplitSeq(string(region), "\n") {
+			lines[line] = true
+		}
+	}
+	return lines
 }
 
 // Pattern is the line of Exclude that matches one real path and no other.
@@ -128,7 +139,7 @@ func (t *Tree) privateRules() spec.Digest {
 			return strings.TrimSuffix(out, "\n"), err
 		})
 	}
-	// loadout's own lines name only what it wrote. Leaving them out keeps the answers good across an apply.
+	// Leaving out loadout's own lines keeps the answers of Ignores and CanHide good across an apply.
 	others := bytes.TrimSpace(ownRegion().ReplaceAll(t.read(t.Exclude), nil))
 	return spec.DigestOf(bytes.Join([][]byte{settings, others, t.read(global)}, []byte{0}))
 }

@@ -7,10 +7,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 )
 
-// FromElsewhere reports whether what is checked out came from somewhere other
-// than the branches of the tree's Remote and commits that were made here. A fork's
-// branch and a pull request do, unless a branch that pulls from the remote has
-// merged them. Where git cannot be asked, the answer is yes.
+// FromElsewhere reports whether what is checked out has a commit that is neither in
+// a branch of the tree's Remote nor the user's own work, as a fork's branch or a pull
+// request has. Where git cannot be asked, the answer is yes.
 func (t *Tree) FromElsewhere() bool {
 	settings, err := readSettings(t.files, t.gitDir)
 	if err != nil {
@@ -18,34 +17,27 @@ func (t *Tree) FromElsewhere() bool {
 	}
 	branch, onBranch := currentBranch(t.files, t.gitDir)
 	remote := remoteName(settings, branch)
-	if onBranch && (remote == "" || pullsBranchOf(settings.Section("branch").Subsection(branch), remote)) {
+	if onBranch && remote == "" {
 		return false
 	}
-	args := slices.Concat([]string{"rev-list", "--ignore-missing", "HEAD", "--not"}, ownBranches(settings, remote))
+	args := slices.Concat([]string{"rev-list", "--ignore-missing", "HEAD", "--not"}, branchesOf(settings, remote))
 	others, err := t.output(args...)
 	if err != nil || others == "" {
 		return err != nil
 	}
-	// Each line of the log is a commit, and the command that led to it.
-	log, err := t.output("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD")
-	madeHere := map[string]bool{}
-	for line := range strings.Lines(log) {
-		if commit, command, _ := strings.Cut(line, " "); makesCommit(command) {
-			madeHere[commit] = true
-		}
-	}
-	return err != nil || slices.ContainsFunc(strings.Fields(others), func(commit string) bool { return !madeHere[commit] })
+	own, err := t.ownCommits()
+	return err != nil || slices.ContainsFunc(strings.Fields(others), func(commit string) bool { return !own[commit] })
 }
 
-// pullsBranchOf tells a branch of the remote from a pull request, which it serves under refs/pull.
-func pullsBranchOf(branch *config.Subsection, remote string) bool {
-	return branch.Option("remote") == remote && strings.HasPrefix(branch.Option("merge"), "refs/heads/")
-}
-
-// ownBranches gives git's arguments for the remote's branches, and for the local ones that pull from them.
-func ownBranches(settings *config.Config, remote string) (args []string) {
+// branchesOf gives git's arguments for a remote's branches, or the local ones where there is no remote.
+func branchesOf(settings *config.Config, remote string) (args []string) {
 	if remote == "" {
 		return []string{"--branches"}
+	}
+	// People fetch pull requests in among the remote's branches, under these names or by a setting.
+	prefix := "refs/remotes/" + remote
+	for _, name := range []string{"pr", "pull", "mr", "merge-requests"} {
+		args = append(args, "--exclude="+prefix+"/"+name+"/*")
 	}
 	for _, fetch := range settings.Section("remote").Subsection(remote).OptionAll("fetch") {
 		from, to, _ := strings.Cut(strings.TrimPrefix(fetch, "+"), ":")
@@ -53,21 +45,30 @@ func ownBranches(settings *config.Config, remote string) (args []string) {
 			args = append(args, "--exclude="+to)
 		}
 	}
-	args = append(args, "--glob=refs/remotes/"+remote)
-	for _, branch := range settings.Section("branch").Subsections {
-		if pullsBranchOf(branch, remote) {
-			args = append(args, "refs/heads/"+branch.Name)
-		}
-	}
-	return args
+	return append(args, "--glob="+prefix)
 }
 
-// makesCommit reports whether a line of the reflog tells of a new commit, and not of a move to one that was there.
-func makesCommit(message string) bool {
-	command, rest, _ := strings.Cut(message, ":")
-	return slices.ContainsFunc([]string{"commit", "cherry-pick", "revert"}, func(name string) bool {
-		return strings.HasPrefix(command, name)
-	}) || slices.ContainsFunc([]string{"(pick)", "(reword)", "(squash)", "(fixup)", "(continue)"}, func(step string) bool {
-		return strings.HasSuffix(command, step)
-	}) || strings.HasPrefix(rest, " Merge made")
+// ownCommits finds, in git's logs of what was done here, the commits that were first
+// made here, and those that a rebase or an amendment here has made from them.
+func (t *Tree) ownCommits() (map[string]bool, error) {
+	log, err := t.output("log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %at %ae%x00%gs")
+	// A commit keeps its author and the time of writing when it is made again.
+	own, written, remade := map[string]bool{}, map[string]bool{}, map[string]string{}
+	for line := range strings.Lines(log) {
+		head, message, _ := strings.Cut(line, "\x00")
+		commit, authorship, _ := strings.Cut(head, " ")
+		command, rest, _ := strings.Cut(message, ":")
+		step := command[strings.LastIndex(command, " ")+1:]
+		switch {
+		case slices.Contains([]string{"commit", "commit (initial)", "commit (merge)", "revert"}, command),
+			strings.HasPrefix(rest, " Merge made"):
+			own[commit], written[authorship] = true, true
+		case slices.Contains([]string{"cherry-pick", "(amend)", "(pick)", "(reword)", "(squash)", "(fixup)", "(continue)"}, step):
+			remade[commit] = authorship
+		}
+	}
+	for commit, authorship := range remade {
+		own[commit] = own[commit] || written[authorship]
+	}
+	return own, err
 }

@@ -31,6 +31,9 @@ type Tree struct {
 	err error
 	// tracked gives git's list of files, sorted.
 	tracked func() ([]string, error)
+	// exclude gives the digest of Exclude, and ownLines loadout's lines in it.
+	exclude  func() spec.Digest
+	ownLines func() map[string]bool
 	// rules holds, for each folder, a digest of the ignore rules that apply in it.
 	rules   map[string]spec.Digest
 	checker *checker
@@ -41,6 +44,8 @@ func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
 	t := &Tree{Root: root, files: files, host: host, gitDir: gitDir(files, root), rules: map[string]spec.Digest{}}
 	t.commonDir = commonDir(files, t.gitDir)
 	t.Exclude, t.tracked = filepath.Join(t.commonDir, "info", "exclude"), sync.OnceValues(t.list)
+	t.exclude = sync.OnceValue(func() spec.Digest { return spec.DigestOf(t.read(t.Exclude)) })
+	t.ownLines = sync.OnceValue(t.readOwnLines)
 	return t
 }
 

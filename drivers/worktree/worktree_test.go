@@ -79,7 +79,7 @@ func TestVerdicts(t *testing.T) {
 		"sub/keep.log": included, "private": ignoredHere, "shown": included, "sub/.env": ignoredHere,
 		".env.example": unmatched, "other": unmatched, ":(odd) *name": unmatched,
 	} {
-		if got := tree.judge(filepath.Join(c.root, name), false); got != want {
+		if got := tree.judge(filepath.Join(c.root, name), false, ""); got != want {
 			t.Errorf("%s is %s, want %s: %v", name, got, want, tree.Err())
 		}
 	}
@@ -105,7 +105,7 @@ func TestAnswersLastUntilARuleChanges(t *testing.T) {
 		filepath.Join(c.root, "sub/.gitignore"), filepath.Join(c.root, ".gitignore"),
 		filepath.Join(c.root, ".git/info/exclude"), filepath.Join(c.host.Home, ".config/git/ignore"),
 	} {
-		c.write(list, ".env\n")
+		c.write(list, "<!-- loadout:begin mine -->\n.env\n<!-- loadout:end mine -->\n")
 		if first.Memory().Holds() || !Open(first.Memory().Tracker(), c.host, c.root).Unshared(env, false) {
 			t.Errorf("a new rule in %s went unseen", list)
 		}

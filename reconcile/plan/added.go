@@ -54,23 +54,25 @@ func (r *Resource) describeAdded(keys []string) (added Added) {
 	return added
 }
 
-// origin is the scheme, host and port that an entry dials, or "" for one that starts a command.
-// A URL that starts with a variable counts whole.
-func origin(entry any, claims []string) string {
+// origin gives the scheme, host and port that an entry dials, or those of the URLs in its
+// command line. A URL that starts with a variable counts whole.
+func origin(entry any, claims []string) (origins string) {
 	object, _ := entry.(map[string]any)
-	if object["command"] != nil {
-		return ""
-	}
-	for _, claim := range claims {
-		address, _ := object[claim].(string)
-		if scheme, rest, ok := strings.Cut(address, "://"); ok {
-			host := rest[:strings.IndexAny(rest+"/", "/?#")]
-			return strings.ToLower(scheme + "://" + host)
-		} else if strings.ContainsAny(address, "${") {
-			return address
+	for _, claim := range slices.Compact(slices.Sorted(slices.Values(claims))) {
+		words, isList := object[claim].([]any)
+		if !isList {
+			words = []any{object[claim]}
+		}
+		for _, word := range words {
+			text, _ := word.(string)
+			if scheme, rest, ok := strings.Cut(text, "://"); ok {
+				origins += strings.ToLower(scheme + "://" + rest[:strings.IndexAny(rest+"/", "/?#")] + " ")
+			} else if object["command"] == nil {
+				origins += text
+			}
 		}
 	}
-	return ""
+	return origins
 }
 
 // dropKeys has a change remove added keys from an entry.

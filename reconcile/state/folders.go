@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -22,6 +23,8 @@ type folder struct {
 	Dir string `json:"dir"`
 	// Mark is its disk.Mark.
 	Mark string `json:"mark"`
+	// Remote is a digest of the URL that it pulls from.
+	Remote spec.Digest `json:"remote"`
 }
 
 type folders struct {
@@ -47,6 +50,14 @@ func readFolders(host spec.Host) []folder {
 
 func digestID(name string) string { return string(spec.DigestOf([]byte(name)))[:16] }
 
+func remoteOf(dir string) spec.Digest {
+	files, url := new(disk.Tracker), ""
+	if root := files.Repository(dir); root != "" {
+		url = worktree.Remote(files, root)
+	}
+	return spec.DigestOf([]byte(url))
+}
+
 // recognise finds the folder that is now at a real path, or gives a new one with no Dir.
 func recognise(known []folder, dir string) folder {
 	mark := disk.Mark(dir)
@@ -54,8 +65,8 @@ func recognise(known []folder, dir string) folder {
 		func(f folder) bool { return f.Dir == dir && f.Mark == mark },
 		// A copy may have the mark too, so the folder has moved only if it has left its place.
 		func(f folder) bool { return mark != "" && f.Mark == mark && disk.Mark(f.Dir) != mark },
-		// A new clone in the same place carries on.
-		func(f folder) bool { return f.Dir == dir },
+		// A new clone of the same repository in the same place carries on.
+		func(f folder) bool { return f.Dir == dir && f.Remote == remoteOf(dir) },
 	} {
 		if i := slices.IndexFunc(known, matches); i >= 0 {
 			return known[i]
@@ -74,7 +85,8 @@ func FolderID(host spec.Host, dir string) string { return recognise(readFolders(
 // Register notes where a folder is, so that it is recognised after a move.
 // Call it before anything is stored under its ID.
 func Register(ctx context.Context, host spec.Host, dir string) error {
-	if before := recognise(readFolders(host), dir); before.Dir == dir && before.Mark == disk.Mark(dir) {
+	now := folder{ID: FolderID(host, dir), Dir: dir, Mark: disk.Mark(dir), Remote: remoteOf(dir)}
+	if slices.Contains(readFolders(host), now) {
 		return nil
 	}
 	unlock, err := lock(ctx, filepath.Join(host.StateDir(), foldersFile+".lock"), nil)
@@ -88,9 +100,11 @@ func Register(ctx context.Context, host spec.Host, dir string) error {
 		if err := moveTrust(ctx, host, before.Dir, dir); err != nil {
 			return err
 		}
+	} else if before.Mark != now.Mark {
+		disk.NewMark(dir)
 	}
-	disk.KeepMark(dir)
-	next := folders{versioned{Format}, []folder{{ID: before.ID, Dir: dir, Mark: disk.Mark(dir)}}}
+	now.ID, now.Mark = before.ID, disk.Mark(dir)
+	next := folders{versioned{Format}, []folder{now}}
 	for _, other := range known {
 		if other.Dir == dir {
 			other.Dir = ""

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,8 @@ type Takeover struct {
 	plan.Record
 	// Backup names the backup that holds the content.
 	Backup string `json:"backup,omitempty"`
+	// Denied holds the permissions that each file denied to group and others, by its path in the slot.
+	Denied map[string]fs.FileMode `json:"denied,omitempty"`
 	// Undone marks the opposite: a rollback has given the content back.
 	Undone bool `json:"undone,omitempty"`
 	// Import lets an apply take the slot over again. It is nil where only --force allowed the takeover.
