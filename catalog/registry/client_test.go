@@ -99,11 +99,12 @@ func TestPrivateRegistries(t *testing.T) {
 }
 
 func TestFailuresNameTheCause(t *testing.T) {
+	invalid := []string{"npm_config_registry=r.test", "UV_INDEX_URL=http://", "UV_NO_CONFIG=1"}
 	for want, host := range map[string]spec.Host{
 		"there is no such package":               hostFor(t, registrytest.Serve(t)),
 		"did not answer with a list of versions": answering(t, "<html>Sign in</html>"),
 		"has no release that can be installed":   answering(t, `{"name": "a", "time": {"unpublished": {}}, "files": []}`),
-		"is not a valid http or https URL":       {Env: []string{"npm_config_registry=r.test", "UV_INDEX_URL=http://", "UV_NO_CONFIG=1"}},
+		"is not a valid http or https URL":       {Env: invalid},
 	} {
 		for _, registry := range []spec.Registry{spec.NPM, spec.PyPI} {
 			if _, err := (&Client{Host: host}).Resolve(t.Context(), spec.Package{Registry: registry, Name: "a"}); !strings.Contains(fmt.Sprint(err), want) {
