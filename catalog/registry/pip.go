@@ -20,36 +20,36 @@ var Variables = strings.Fields(`PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_CONFIG_FIL
 	UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_CONFIG_FILE UV_NO_CONFIG UV_NO_SYSTEM_CONFIG
 	XDG_CONFIG_HOME XDG_CONFIG_DIRS APPDATA SYSTEMDRIVE`)
 
-// CheckIndex refuses a PyPI package where pip is set to an index that uvx would
-// pass over for the public one, which may have a stranger's package of that
-// name. The warning is for an index that uvx gets only if an app passes on a variable.
-func (c *Client) CheckIndex(p spec.Package) (warning string, err error) {
+// CheckIndex refuses a PyPI package where uvx might pass over the user's index for the
+// public one, which may have a stranger's package of that name. It does so where only
+// pip is set to that index, and where an app does not pass on the variable that names it.
+func (c *Client) CheckIndex(p spec.Package) error {
 	if p.Registry != spec.PyPI {
-		return "", nil
+		return nil
 	}
 	lookup, err := c.uvLookup(p)
 	if err != nil {
-		return "", err
+		return err
 	}
 	for _, index := range lookup.indexes {
 		if index.variable != "" && !sameIndex(index.URL, publicIndex) {
-			warning = fmt.Sprintf("its index comes from %s, which not every app passes on to uvx; name the index in uv.toml",
-				index.variable)
+			return fmt.Errorf("its index comes from %s, which not every app passes on to uvx; "+
+				"name the index in uv.toml, or give the server env = { %[1]s = env(%[1]q) }", index.variable)
 		}
 	}
 	if !lookup.public {
-		return warning, nil
+		return nil
 	}
 	for _, setting := range c.pipSettings() {
 		for address := range strings.FieldsSeq(setting.addresses) {
 			if !slices.ContainsFunc(lookup.indexes, func(index uvIndex) bool { return sameIndex(index.URL, address) }) {
-				return "", fmt.Errorf("%s names an index for pip, which uvx does not read, so it would run the public "+
+				return fmt.Errorf("%s names an index for pip, which uvx does not read, so it would run the public "+
 					"package of this name; set index-url in %s to that index, or to %s if the public package is meant",
 					setting.place, c.Host.Short(c.Host.Path("@dotconfig/uv/uv.toml")), publicIndex)
 			}
 		}
 	}
-	return warning, nil
+	return nil
 }
 
 func sameIndex(a, b string) bool {

@@ -11,11 +11,7 @@ func (r *Resolver) checkIndex(item *spec.Item, server spec.Server) error {
 	if catalog.Vouches(&spec.Item{Source: item.Source, Server: &server}) {
 		return nil
 	}
-	warning, err := r.Registry.CheckIndex(server.Wanted())
-	if warning != "" {
-		item.Warnings = append(item.Warnings, warning)
-	}
-	return err
+	return r.Registry.CheckIndex(server.Wanted())
 }
 
 // withRunner completes a package from a pin with the settings of its runner,

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -42,6 +44,8 @@ type Server struct {
 	// URL is the npm registry, and URL + "/simple" the PyPI index.
 	URL string
 	t   T
+	// uvSettings is a file that names the index for uv.
+	uvSettings string
 
 	mu       sync.Mutex
 	npm      map[string][]npmRelease
@@ -57,12 +61,21 @@ func Serve(t T) *Server {
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
 	s.URL = server.URL
+	dir, err := os.MkdirTemp("", "registrytest")
+	if err == nil {
+		t.Cleanup(func() { _ = os.RemoveAll(dir) })
+		s.uvSettings = filepath.Join(dir, "uv.toml")
+		err = os.WriteFile(s.uvSettings, []byte(`index-url = "`+s.URL+`/simple"`), 0o600)
+	}
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
 	return s
 }
 
 // Env holds the variables that point loadout, npm and uv at the server.
 func (s *Server) Env() []string {
-	return []string{"npm_config_registry=" + s.URL + "/", "UV_DEFAULT_INDEX=" + s.URL + "/simple", "UV_NO_SYSTEM_CONFIG=1"}
+	return []string{"npm_config_registry=" + s.URL + "/", "UV_CONFIG_FILE=" + s.uvSettings, "UV_NO_SYSTEM_CONFIG=1"}
 }
 
 // RequireToken refuses any later request without this bearer token or password.

@@ -88,6 +88,12 @@ func (c commandLine) password(i int) []Span {
 		if !c.isPassword(value) {
 			return nil
 		}
+	// SQL Server's and Redis's clients have their own letters for a password.
+	case "-P", "-a":
+		inRedis := slices.ContainsFunc(c.words[:i], func(word string) bool { return strings.Contains(word, "redis") })
+		if meant := flag == "-P" && c.logsIn || flag == "-a" && inRedis; !meant || isPort(value) || isPath(value) {
+			return nil
+		}
 	case "-u", "--user", "--proxy-user":
 		user, password, _ := strings.Cut(value, ":")
 		_, notUID := strconv.Atoi(user)
