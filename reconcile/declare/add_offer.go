@@ -123,7 +123,7 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 		if !p.IsZero() && p.Registry != spec.OCI {
 			release, err := registry.Release{}, registry.Check(p)
 			if err == nil && !o.r.Offline && !down[p.Registry] {
-				if err := client.CheckIndex(p); err == nil {
+				if err = client.CheckIndex(p); err == nil {
 					release, err = client.Resolve(ctx, p)
 				}
 			}
