@@ -86,7 +86,7 @@ func inText(text string) (spans []Span) {
 	pairs := func(p *regexp.Regexp, find func(name, value string) []Span) {
 		for _, at := range p.FindAllStringSubmatchIndex(text, -1) {
 			start, end := at[4], at[5]
-			if c := text[start]; c == '"' || c == '\'' {
+			if c := text[start]; (c == '"' || c == '\'') && end-start > 1 && text[end-1] == c {
 				start, end = start+1, end-1
 			}
 			spans = append(spans, shift(find(text[at[2]:at[3]], text[start:end]), start)...)
@@ -128,9 +128,7 @@ func inText(text string) (spans []Span) {
 		}
 		pairs(jsonPair(), byName)
 		spans = append(spans, inAddresses(text)...)
-		if at := bareDSN().FindStringSubmatchIndex(text); at != nil && !isImage(text) && !strings.HasPrefix(text, "npm:") {
-			spans = append(spans, Span{Start: at[2], End: at[3], Label: "password"})
-		}
+		spans = append(spans, inBareDSN(text)...)
 	}
 	for _, at := range placeholder().FindAllStringIndex(text, -1) {
 		spans = append(spans, Span{Start: at[0], End: at[1], Label: placeholderLabel(text[at[0]:at[1]])})
@@ -163,6 +161,8 @@ func userInfo(protocol, rest string) (spans []Span, host int) {
 	port, _, hasPath := strings.Cut(password, "/")
 	switch {
 	case strings.Contains(user, "/") || hasPath && strings.Trim(port, "0123456789") == "":
+		return nil, 0
+	case password == "" && strings.ContainsAny(user, `#\`):
 		return nil, 0
 	case password != "" && !opaque(user):
 		spans = []Span{{Start: len(user) + 1, End: end, Label: "password"}}

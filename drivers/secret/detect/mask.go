@@ -15,7 +15,7 @@ var notLiteral = pattern("\\$[{(]|`|\\{(?:env|file):|^\\$[A-Z_][A-Z0-9_]*$|^%\\w
 // maskable spares what holds no secret, and what a reader has to see before approving it.
 func maskable(text string) bool { return !notLiteral().MatchString(text) && !isPlaceholder(text) }
 
-// hide puts what cover gives in place of each line of each span that is maskable.
+// hide puts what cover gives in place of each line of each span that is maskable. It hides no URL's host.
 func hide(text string, spans []Span, cover func(length int) string) string {
 	spans = slices.DeleteFunc(spans, func(span Span) bool { return !maskable(text[span.Start:span.End]) })
 	if len(spans) == 0 {
@@ -23,7 +23,7 @@ func hide(text string, spans []Span, cover func(length int) string) string {
 	}
 	var b strings.Builder
 	done := 0
-	for _, span := range apart(text, spans) {
+	for _, span := range apart(text, sparingHosts(text, spans)) {
 		b.WriteString(text[done:span.Start])
 		for line := range strings.Lines(text[span.Start:span.End]) {
 			content := strings.TrimRight(line, "\r\n")
@@ -63,7 +63,7 @@ func MaskArguments(words []string) []string {
 
 // MaskServer gives a copy of the server that is fit to be shown.
 func MaskServer(s spec.Server) spec.Server {
-	return Replace(s, func(found Found) spec.Value {
+	cover := func(found Found) spec.Value {
 		switch {
 		case found.Named: // The rest of a variable, such as the host of a DSN, may be shown.
 			return spec.Literal(MaskValue(found.Label, found.Text))
@@ -71,5 +71,6 @@ func MaskServer(s spec.Server) spec.Server {
 			return stars
 		}
 		return spec.Literal(Mask(found.Text))
-	})
+	}
+	return replacer{each: cover, sparesHosts: true}.server(s)
 }

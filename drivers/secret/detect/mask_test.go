@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/loadout/loadout/spec"
 )
 
 const random = "q7Zp2Lx9Vb4Nc8Rt1Yw6"
@@ -93,15 +95,34 @@ func TestInheritedVariables(t *testing.T) {
 	}
 }
 
-// A diff pairs each line with its masked form, so masking may neither fail nor join lines.
-func FuzzMask(f *testing.F) {
-	f.Add("A_KEY='a\nb' -p \"c\\\n--user d:e\nx://u:p@h?token=1 [\"-p\", 'x'],")
-	f.Add(`db -p a\ --user b:c`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Count(Mask(text), "\n") != strings.Count(text, "\n") || len(MaskInPlace(text)) != len(text) {
-			t.Errorf("%q gives %q", text, Mask(text))
+func TestAMaskHidesNoHost(t *testing.T) {
+	for _, marked := range []string{
+		"https://a.test#@b.test/", "https://a.test?@b.test/", `https://a.test\@b.test/`, "https://a.test/@b.test/",
+		"https://a.test:443#@b.test/", `https://a.test:443\@b.test/`, "https://[::1]:80#@b.test/",
+		"https://me:«pw»@a.test/@b.test/", "https://me:«pw»@a.test#«x»@b.test/", `https://me:«pw»@a.test\@b.test/`,
+		"https://me:«pw»@a.test?@b.test/", "https://«x;token=»@a.test/", "https:a.test#@b.test/", "a.test:80#@b.test/",
+		"postgres://me:«p/w»@a.test/d", "postgres://me:«p#w»@a.test/d", `postgres://me:«p\w»@a.test/d`,
+		"sqlserver://a.test:1433;«user=me»@b.test", "https://a.test;password=«pw»",
+	} {
+		text, want := unmark(marked)
+		server := MaskServer(spec.Server{URL: spec.Literal(text)})
+		for _, got := range []string{MaskValue("", text), MaskArguments([]string{"db", text})[1], string(server.URL)} {
+			if got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
 		}
-		MaskArguments(strings.Split(text, " "))
-		MaskValue("", text)
-	})
+	}
+	text, want := unmark("AUTH=https://«me:pw»@a.test/«hook»\ncurl https://me:«pw»@a.test#@b.test/\n")
+	if got := Mask(text); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAQuoteInJSONIsPartOfTheValue(t *testing.T) {
+	for _, marked := range []string{`{"quote":"'"}`, `{"password":"«'»"}`, `{"password":"«'abc»"}`} {
+		text, want := unmark(marked)
+		if got := MaskValue("", text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }

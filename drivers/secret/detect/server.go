@@ -20,7 +20,10 @@ type Found struct {
 // Replace gives a copy of the server with what each gives in place of each secret.
 // Variables come first.
 func Replace(s spec.Server, each func(Found) spec.Value) spec.Server {
-	r := replacer(each)
+	return replacer{each: each}.server(s)
+}
+
+func (r replacer) server(s spec.Server) spec.Server {
 	line := s.CommandLine()
 	s.Env = r.table("env", s.Env, inVariable)
 	s.Headers = r.table("headers", s.Headers, inHeader)
@@ -65,7 +68,11 @@ func MayHoldSecret(s spec.Server) bool {
 	})
 }
 
-type replacer func(Found) spec.Value
+type replacer struct {
+	each func(Found) spec.Value
+	// sparesHosts leaves the hosts of URLs in place, for a reader.
+	sparesHosts bool
+}
 
 type namedValues = map[string]spec.Value
 
@@ -123,23 +130,34 @@ func (r replacer) value(where string, value spec.Value, find func(string) []Span
 			result.WriteString(string(spec.Literal(piece)))
 		}
 	}
+	spans := append(find(text), shaped(text)...)
+	if r.sparesHosts {
+		spans = sparingHosts(text, spans)
+	}
 	done := 0
-	for _, span := range apart(text, append(find(text), shaped(text)...)) {
+	for _, span := range apart(text, spans) {
 		keep(text[done:span.Start])
-		result.WriteString(string(r(Found{where, text[span.Start:span.End], span})))
+		result.WriteString(string(r.each(Found{where, text[span.Start:span.End], span})))
 		done = span.End
 	}
 	keep(text[done:])
 	return spec.Value(result.String())
 }
 
+// ordered is apart for spans that may hold references.
+func ordered(spans []Span) []Span { return arrange(spans, func(Span) bool { return true }) }
+
 // apart puts spans in order, cuts them so that none overlaps another, and drops those that hold a reference.
-func apart(text string, spans []Span) (kept []Span) {
+func apart(text string, spans []Span) []Span {
+	return arrange(spans, func(span Span) bool { return !strings.Contains(text[span.Start:span.End], hole) })
+}
+
+func arrange(spans []Span, keep func(Span) bool) (kept []Span) {
 	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	done := 0
 	for _, span := range spans {
 		span.Start = max(span.Start, done)
-		if span.Start < span.End && !strings.Contains(text[span.Start:span.End], hole) {
+		if span.Start < span.End && keep(span) {
 			kept, done = append(kept, span), span.End
 		}
 	}
