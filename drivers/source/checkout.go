@@ -76,6 +76,64 @@ func (c *Checkout) admit(path string, isDir bool) error {
 	return nil
 }
 
+// Tracks reports whether git tracks the file at a real path, and each submodule
+// on the way to it. Where git cannot be asked, the answer is no.
+func (c *Checkout) Tracks(real string) bool {
+	for real != c.Root {
+		root := c.Files.Repository(filepath.Dir(real))
+		if !disk.Inside(c.Root, root) {
+			return false
+		}
+		if tree := c.tree(root); !tree.Tracks(real) || tree.Err() != nil {
+			return false
+		}
+		real = root
+	}
+	return true
+}
+
+// Ignored names what Folder leaves out below a real path, relative to that path.
+func (c *Checkout) Ignored(real string) (names []string, err error) {
+	err = c.walk(real, func(path string, ignored bool) {
+		if ignored {
+			names = append(names, shown(filepath.ToSlash(strings.TrimPrefix(path, real+string(filepath.Separator)))))
+		}
+	})
+	return names, err
+}
+
+// Admitted lists the real paths of the files at or below a real path that git does not ignore.
+func (c *Checkout) Admitted(real string) (paths []string, err error) {
+	err = c.walk(real, func(path string, ignored bool) {
+		if !ignored {
+			paths = append(paths, path)
+		}
+	})
+	return paths, err
+}
+
+// walk visits each file at or below a path. It visits an ignored folder in place of its files.
+func (c *Checkout) walk(path string, visit func(path string, ignored bool)) error {
+	kind, err := c.Files.Kind(path)
+	if err == nil {
+		err = c.admit(path, kind.IsDir())
+	}
+	switch ignored := errors.Is(err, ErrIgnored); {
+	case err != nil && !ignored:
+		return err
+	case ignored || !kind.IsDir():
+		visit(path, ignored)
+		return nil
+	}
+	entries, err := c.Files.ReadDir(path)
+	for _, entry := range entries {
+		if err == nil && !isClutter(entry.Name()) {
+			err = c.walk(filepath.Join(path, entry.Name()), visit)
+		}
+	}
+	return err
+}
+
 func (c *Checkout) tree(root string) *worktree.Tree {
 	c.mu.Lock()
 	defer c.mu.Unlock()

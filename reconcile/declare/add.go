@@ -192,13 +192,21 @@ func (a *adder) needed(server spec.Server, moved []string) (needed []Needed) {
 func (a *adder) contentSource(c Candidate, item *AddedItem) (from spec.Source, err error) {
 	from, name := c.Source, c.Address.Name()
 	to := "rules/" + name + path.Ext(c.inside)
-	files := spec.Tree{{Read: func() ([]byte, error) { return a.content.ReadFile(c.inside, maxMarkdown) }}}
+	content, inside := a.content, c.inside
+	if from.Scheme() == spec.Local && !from.IsArchive() && a.copier.outside(from.Location) {
+		if content, inside, err = a.shareable(c); err != nil {
+			return from, err
+		}
+	}
+	files := spec.Tree{{
+		Denied: content.Denied(inside), Read: func() ([]byte, error) { return content.ReadFile(inside, maxMarkdown) },
+	}}
 	if c.Address.Kind() == spec.KindSkill {
 		limits := source.LocalLimits
 		if from.Scheme() == spec.Git {
 			limits = source.RemoteLimits
 		}
-		if files, err = a.content.Tree(c.inside, limits); err != nil {
+		if files, err = content.Tree(inside, limits); err != nil {
 			return from, err
 		}
 		skill, err := source.InspectSkill(name, files)
@@ -214,11 +222,16 @@ func (a *adder) contentSource(c Candidate, item *AddedItem) (from spec.Source, e
 		return from, nil
 	}
 	if from.IsArchive() {
-		to, files = "archives/"+filepath.Base(from.Location), spec.Tree{{Read: func() ([]byte, error) { return os.ReadFile(c.Source.Location) }}}
+		info, err := os.Stat(from.Location)
+		if err != nil {
+			return from, err
+		}
+		read := func() ([]byte, error) { return os.ReadFile(c.Source.Location) }
+		to, files = "archives/"+filepath.Base(from.Location), spec.Tree{{Denied: spec.DeniedBy(info.Mode()), Read: read}}
 	}
 	if c.Address.Kind() == spec.KindPackage && !from.IsArchive() && a.copier.outside(from.Location) {
 		to = "packages/" + name
-		if files, err = a.content.Tree(c.inside, source.RemoteLimits); err != nil {
+		if files, err = content.Tree(inside, source.RemoteLimits); err != nil {
 			return from, err
 		}
 	}

@@ -2,6 +2,7 @@ package declare
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
@@ -41,6 +43,32 @@ func newCopier(r *reconcile.Reconciler, personal bool) *copier {
 
 // outside reports whether a path is out of the manifest's reach.
 func (c *copier) outside(path string) bool { return c.boundary != "" && !disk.Inside(c.boundary, path) }
+
+// shareable opens a folder or file that is to be copied, without what its own
+// repository ignores, and notes what that is. inside is its path in content.
+func (a *adder) shareable(c Candidate) (content *source.Snapshot, inside string, err error) {
+	files, shown := new(disk.Tracker), a.r.Host.Short(c.Source.Location)
+	real, err := files.Real(c.Source.Location)
+	if err != nil {
+		return nil, "", err
+	}
+	dir := real
+	if c.Address.Kind() == spec.KindRule {
+		dir, inside = filepath.Dir(real), filepath.Base(real)
+	}
+	checkout := &source.Checkout{Files: files, Host: a.r.Host, Root: cmp.Or(files.Repository(dir), dir)}
+	if err := checkout.Admit(real); errors.Is(err, source.ErrIgnored) {
+		return nil, "", fmt.Errorf("git ignores %s, so it may be private; add it with --local, or copy it in by hand", shown)
+	} else if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", shown, err)
+	}
+	left, err := checkout.Ignored(real)
+	if left != nil {
+		note := fmt.Sprintf("Left out of the copy of %s, as ignored by git: %s.", shown, strings.Join(left, ", "))
+		a.added.Notes = append(a.added.Notes, note)
+	}
+	return checkout.Folder(dir), inside, err
+}
 
 // location gives a local path as the manifest names it. For one that is out of
 // the manifest's reach, it plans a copy at the path to.
