@@ -38,8 +38,8 @@ func (u *run) concealed(address spec.Address) bool {
 	return item != nil && (item.Concealed || item.Team != nil && item.Team.Concealed)
 }
 
-// conceal takes out of the finished plan what it says of content from outside the
-// project that this machine has not approved. Names and places stay.
+// conceal takes out of the finished plan what it says of content that is not tracked in
+// the project and that this machine has not approved. Names and places stay.
 func (u *run) conceal() {
 	refused := map[string]bool{}
 	for _, res := range u.resources {
@@ -55,7 +55,7 @@ func (u *run) conceal() {
 		c.Command, c.Runs, c.Fields, c.Files, c.Diff = "", nil, nil, nil, ""
 		if c.Action == plan.Create || c.Action == plan.Update || refused[c.Reason] {
 			c.Reason = fmt.Sprintf(
-				"its content is from outside the project, and hidden until you apply it; read it with loadout show %s%s",
+				"its content is not tracked in the project, and hidden until you apply it; read it with loadout show %s%s",
 				c.Address, u.Flag())
 		}
 		// The source of a member is a line of its package.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/app"
@@ -50,6 +51,7 @@ func (u *run) holdBack() {
 			waits[c.Address] = !updates
 		}
 	}
+	u.holdConcealed(waits)
 	stopped := u.plan.Stopped()
 	var changes []plan.Change
 	for i, c := range u.plan.Changes {
@@ -68,6 +70,22 @@ func (u *run) holdBack() {
 		}
 	}
 	u.plan.Changes = append(u.plan.Changes[:0], changes...)
+}
+
+// holdConcealed makes concealed items wait. To record one would approve its source, so
+// one that changes no file gets a change to wait with. A package waits through its members.
+func (u *run) holdConcealed(waits map[spec.Address]bool) {
+	for address, item := range u.items {
+		if !u.concealed(address) || address.Kind() == spec.KindPackage || !live(item) && !live(item.Team) {
+			continue
+		}
+		waits[address] = true
+		if at, changes := slices.BinarySearchFunc(u.plan.Changes, address, func(c plan.Change, a spec.Address) int {
+			return cmp.Compare(c.Address, a)
+		}); !changes {
+			u.plan.Changes = slices.Insert(u.plan.Changes, at, plan.Change{Address: address, Apps: item.Apps})
+		}
+	}
 }
 
 // approved reports whether this machine has applied what is wanted. The lock's digests

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
@@ -112,4 +113,24 @@ func TestTrustCoversOnlyTheRemotesOwnBranches(t *testing.T) {
 			t.Errorf("after git %s: trusted is %t, %v", c.commands, trusted, err)
 		}
 	}
+}
+
+func TestUnattendedApplyApprovesNoUntrackedSource(t *testing.T) {
+	const manifest = "apps = [\"claude-code\"]\nrule \"r\" { content = \"Ours.\" }\n"
+	p := newProject(t, tree{"extensions.hcl": manifest})
+	p.git("init", "-q")
+	p.apply(reconcile.Options{})
+	p.git("add", "-A")
+	// The new rule is for no app, and so changes no file.
+	p.write(tree{".env": "CANARY\n", "extensions.hcl": manifest + "rule \"quiet\" {\nsource = \"./.env\"\napps = []\n}\n"})
+	if !p.watchOnce() {
+		t.Error("the untracked source does not wait")
+	}
+	p.replace("extensions.hcl", `content = "Ours."`, `source = "./.env"`)
+	for _, c := range p.changes() {
+		if c.Address == "rule.r" && c.Diff == "" && c.Action == plan.Update {
+			return
+		}
+	}
+	t.Errorf("the plan does not hide the source: %+v", p.changes())
 }

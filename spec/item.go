@@ -31,7 +31,7 @@ type Item struct {
 	SignedBy string `json:"signed_by,omitempty"`
 	// Former marks a member of a package that is disabled or failed, known only from earlier.
 	Former bool `json:"-"`
-	// Concealed marks content from elsewhere on this machine that it has not approved, which no plan shows.
+	// Concealed marks content that the project does not track and this machine has not approved. No plan shows it.
 	Concealed bool `json:"-"`
 	// Layout is a package's.
 	Layout string `json:"layout,omitempty"`

@@ -2,8 +2,11 @@ package resolve
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -22,6 +25,92 @@ func (r *Resolver) conceals(t *task) bool {
 		return false
 	}
 	return !r.approvals()[approval{t.Source.Location, t.Source.Path}]
+}
+
+// concealUntracked conceals an item that is read from files that git does not track, since
+// a pull can both name such a file and stop git from ignoring it. It asks git only about
+// what this machine has not applied. failure is the error of reading the item, if any.
+func (r *Resolver) concealUntracked(t *task, failure error) {
+	item, outer := t.item, t.outermost()
+	if item.Concealed || outer.inCheckout == "" || t.in != nil && t.in.published {
+		return
+	}
+	applied := r.Applied[t.Address]
+	if applied != nil {
+		applied = applied.Shared()
+	}
+	known := failure == nil && applied != nil && applied.Enabled && applied.Failure == "" && applied.Source == item.Source
+	switch {
+	case t.in == nil && t.Address.Kind() == spec.KindPackage:
+		known = failure == nil && r.approvals()[approval{t.Source.Location, t.Source.Path}]
+		item.Concealed = !known && r.holdsUntracked(t.inCheckout)
+	case item.LocalPath == "" || t.in != nil && t.Source.IsArchive():
+		// Any file of its package may have declared it.
+		known = known && slices.EqualFunc(applied.RootFiles, item.RootFiles, func(a, b spec.File) bool {
+			return a.Path == b.Path
+		})
+		item.Concealed = !known && t.in != nil && t.in.untracked()
+	case failure != nil:
+		item.Concealed = disk.Inside(outer.inCheckout, item.LocalPath) && r.holdsUntracked(item.LocalPath)
+	default:
+		item.Concealed = r.anyUntracked(sourceFiles(item, t.Source.IsArchive()))
+	}
+	t.opened = t.opened || item.Concealed
+}
+
+// outermost is the task of the manifest's own block that brought a task in.
+func (t *task) outermost() *task {
+	for t.in != nil {
+		t = t.in.task
+	}
+	return t
+}
+
+// holdsUntracked is anyUntracked for all that is at or below a real path.
+func (r *Resolver) holdsUntracked(real string) bool {
+	paths, err := r.index.Admitted(real)
+	if err != nil && !disk.IsMissing(err) {
+		return r.tracksManifest()
+	}
+	return r.anyUntracked(paths)
+}
+
+// anyUntracked reports whether one of some real paths is neither applied nor tracked, though the manifest is tracked.
+func (r *Resolver) anyUntracked(paths []string) bool {
+	applied := r.appliedFiles()
+	untracked := func(path string) bool { return !applied[path] && !r.index.Tracks(path) }
+	return slices.ContainsFunc(paths, untracked) && r.tracksManifest()
+}
+
+// tracksManifest reports whether a pull can have changed the manifest.
+func (r *Resolver) tracksManifest() bool {
+	return slices.ContainsFunc(r.Manifest.Files, func(name string) bool {
+		return r.index.Tracks(filepath.Join(r.Dir, name))
+	})
+}
+
+func (r *Resolver) listAppliedFiles() map[string]bool {
+	applied := map[string]bool{}
+	for _, item := range r.Applied {
+		if item = item.Shared(); item != nil && item.Enabled && item.Failure == "" && item.LocalPath != "" {
+			for _, path := range sourceFiles(item, item.Source.IsArchive()) {
+				applied[path] = true
+			}
+		}
+	}
+	return applied
+}
+
+// sourceFiles gives the real paths of the files that an item with a LocalPath is read from.
+func sourceFiles(item *spec.Item, archive bool) []string {
+	if archive || item.Address.Kind() != spec.KindSkill {
+		return []string{item.LocalPath}
+	}
+	paths := make([]string, len(item.Files))
+	for i, file := range item.Files {
+		paths[i] = filepath.Join(item.LocalPath, file.Path)
+	}
+	return paths
 }
 
 // approvals gives the sources that this machine has installed something from. A
@@ -56,7 +145,7 @@ func (t *task) fail(err error) {
 	if t.item.Concealed && (t.opened || t.in != nil && t.in.item.Concealed) {
 		t.item.Cause = t.item.Failure
 		t.item.Failure = fmt.Sprintf(
-			"its content cannot be used, and is from outside the project; loadout show %s says why", t.Address)
+			"its content cannot be used, and is not tracked in the project; loadout show %s says why", t.Address)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
@@ -69,9 +70,14 @@ func (r *Resolver) folders(t *task, found string) (func(dir string) *source.Snap
 	r.mu.Lock()
 	if r.checkout == nil {
 		r.checkout = &source.Checkout{Files: r.Files, Host: r.Store.Host, Root: r.Boundary}
+		r.index = &source.Checkout{Files: new(disk.Tracker), Host: r.Store.Host, Root: r.Boundary}
+		r.appliedFiles = sync.OnceValue(r.listAppliedFiles)
 	}
 	r.mu.Unlock()
 	err := r.checkout.Admit(found)
+	if err == nil {
+		t.inCheckout = found
+	}
 	if !errors.Is(err, source.ErrIgnored) {
 		return r.checkout.Folder, naming(t.from, err)
 	}

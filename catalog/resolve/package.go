@@ -32,6 +32,8 @@ type parent struct {
 	// files reads that folder, once.
 	files func() (spec.Tree, error)
 	mode  spec.Mode
+	// untracked reports whether its folder has a file that git does not track and this machine has not applied.
+	untracked func() bool
 	// off holds the addresses that the package's own manifest switches off.
 	off []string
 	// follow reads the plugin that a marketplace only points to.
@@ -44,8 +46,10 @@ func (r *Resolver) unpack(ctx context.Context, t *task) ([]*spec.Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.concealUntracked(t, nil)
 	p := &parent{task: t, content: opened}
 	p.files = sync.OnceValues(func() (spec.Tree, error) { return p.Tree(p.root, source.RemoteLimits) })
+	p.untracked = sync.OnceValue(func() bool { return r.holdsUntracked(t.outermost().inCheckout) })
 	if err := r.checkNesting(p); err != nil {
 		return nil, err
 	}

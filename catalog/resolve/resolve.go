@@ -62,8 +62,13 @@ type Resolver struct {
 	members map[bool]*membership
 	// checkout reads the team's local sources.
 	checkout *source.Checkout
+	// index says what git tracks. Its answers decide only what a plan shows, so it has a tracker
+	// of its own, and the no-change shortcut does not come to depend on git's index.
+	index *source.Checkout
 	// approved is what approvals gives, once it is known.
 	approved map[approval]bool
+	// appliedFiles holds the real paths of the team's source files that this machine has applied.
+	appliedFiles func() map[string]bool
 }
 
 // task is one declaration on its way to being an item.
@@ -75,8 +80,10 @@ type task struct {
 	// from is where the content is read: the declared source, or the one that a
 	// registry or marketplace named for it.
 	from spec.Source
-	// opened says that a git source has been found, so that any later error is about its content.
+	// opened says that a git source or untracked content has been found, so that any later error is about that.
 	opened bool
+	// inCheckout is the real path of a team's local source, once that has been found.
+	inCheckout string
 }
 
 // Resolve gives one item for each declaration and each member of a package. An
@@ -158,7 +165,11 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	var members []*spec.Item
 	if d.Enabled {
 		var err error
-		if members, err = r.guarded(ctx, t); err != nil {
+		members, err = r.guarded(ctx, t)
+		if d.Address.Kind() != spec.KindPackage || err != nil {
+			r.concealUntracked(t, err)
+		}
+		if err != nil {
 			t.fail(err)
 			item.Pin = old
 		}

@@ -65,8 +65,6 @@ func (t *task) limits(c content) source.Limits {
 	if c.published {
 		return source.RemoteLimits
 	}
-	for t.in != nil {
-		t = t.in.task
-	}
+	t = t.outermost()
 	return source.Limits{Files: cmp.Or(t.MaxFiles, source.LocalLimits.Files), Bytes: cmp.Or(int64(t.MaxMB)<<20, source.LocalLimits.Bytes)}
 }
