@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
@@ -25,6 +26,12 @@ func (r *Reconciler) checkLink(files *disk.Tracker, name, real string) error {
 	ignored := errors.Is(err, source.ErrIgnored)
 	if ignored && (name == spec.LocalFile || errors.Is(checkout.Admit(link), source.ErrIgnored)) {
 		return nil
+	}
+	// A pull can bring the link, and also stop git from ignoring what it leads to.
+	if root := files.Repository(r.Dir); err == nil && root != "" && r.From == "" {
+		if tree := worktree.Open(files, r.Host, root); tree.Tracks(link) && !tree.Tracks(real) {
+			err = errors.New("git does not track that file")
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s is a link to another file, and %s; replace it with a copy", name, err.Error())
