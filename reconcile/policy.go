@@ -8,33 +8,33 @@ import (
 
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile/audit"
 	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
 // guard holds a run's items to the policies in force, and remembers what it refused.
 type guard struct {
-	policies audit.Policies
+	policies policy.Policies
 	// followed is the verdict on the repository that is followed, which all its items share.
-	followed *audit.Violation
+	followed *policy.Violation
 	// host and registries tell where a registry: source is looked up.
 	host       spec.Host
 	registries spec.Registries
 
 	mu      sync.Mutex
-	refused map[spec.Address]*audit.Violation
+	refused map[spec.Address]*policy.Violation
 }
 
-func (g *guard) verdict(item *spec.Item, v *audit.Violation) error {
+func (g *guard) verdict(item *spec.Item, v *policy.Violation) error {
 	if v == nil {
 		return nil
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.refused == nil {
-		g.refused = map[spec.Address]*audit.Violation{}
+		g.refused = map[spec.Address]*policy.Violation{}
 	}
 	g.refused[item.Address] = v
 	return v
@@ -74,7 +74,7 @@ func (u *run) loadPolicy() error {
 }
 
 // Policies gives the policies in force, whether or not the manifest is valid.
-func (r *Reconciler) Policies() (audit.Policies, error) {
+func (r *Reconciler) Policies() (policy.Policies, error) {
 	u := r.emptyRun(Options{}, new(disk.Tracker))
 	defer u.close()
 	u.manifest = &spec.Manifest{}
@@ -96,7 +96,7 @@ func (r *Reconciler) MayFetch(location string) error {
 }
 
 // machinePolicies reads the system's files, and the user manifest unless the run has decoded it.
-func (u *run) machinePolicies() (policies audit.Policies, err error) {
+func (u *run) machinePolicies() (policies policy.Policies, err error) {
 	u.variables[spec.PolicyVariable], u.variables["ProgramData"], u.variables["XDG_CONFIG_HOME"] = true, true, true
 	if named := u.Host.Getenv(spec.PolicyVariable); named != "" && !filepath.IsAbs(named) {
 		u.unsettled = true

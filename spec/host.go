@@ -2,9 +2,7 @@ package spec
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -17,13 +15,6 @@ type Host struct {
 	Home string
 	// Env holds NAME=value pairs, as os.Environ gives them.
 	Env []string
-}
-
-// ThisHost describes the running process. Home is empty where the environment
-// names none.
-func ThisHost() Host {
-	home, _ := os.UserHomeDir()
-	return Host{OS: runtime.GOOS, Home: home, Env: os.Environ()}
 }
 
 // LookupEnv returns a variable's value. The last pair of a name wins.

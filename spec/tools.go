@@ -56,3 +56,15 @@ func MatchesAny(patterns []string, name string) bool {
 		return ok && rest == ""
 	})
 }
+
+// EscapeGlob makes a path match only itself, for git and for the apps' globs.
+func EscapeGlob(name string) string {
+	var b strings.Builder
+	for _, c := range name {
+		if strings.ContainsRune(`\*?[]{}()!`, c) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(c)
+	}
+	return b.String()
+}

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/loadout/loadout/cmd/internal/cli"
-	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/drivers/program"
 )
 
 // version is set by the linker in a release.
@@ -20,6 +20,6 @@ func main() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softMemory)
 	}
-	program := cli.Program{Version: version, Host: spec.ThisHost(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	program := cli.Program{Version: version, Host: program.ThisHost(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(program.Run(os.Args))
 }

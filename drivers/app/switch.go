@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/drivers/edit"
-	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -56,7 +55,7 @@ func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, 
 		value = edit.Object{{Key: described.Value, Value: name}}
 	case spec.SwitchListsGlob:
 		if value = fill(described.Value, name); isFile {
-			value = worktree.EscapeGlob(filepath.ToSlash(filepath.Join(s.Site.Dir, file)))
+			value = spec.EscapeGlob(filepath.ToSlash(filepath.Join(s.Site.Dir, file)))
 		}
 	case spec.SwitchSetsWord:
 		slot.Form, value = spec.Entry, described.Value

@@ -119,7 +119,7 @@ func (t *Tree) readOwnLines() map[string]bool {
 }
 
 // Pattern is the line of Exclude that matches one real path and no other.
-func (t *Tree) Pattern(real string) string { return "/" + EscapeGlob(t.Relative(real)) }
+func (t *Tree) Pattern(real string) string { return "/" + spec.EscapeGlob(t.Relative(real)) }
 
 // privateRules digests Exclude, the user's global list and the settings that name it.
 func (t *Tree) privateRules() spec.Digest {

@@ -121,15 +121,3 @@ func (t *Tree) output(args ...string) (string, error) {
 	out, err := command.Output()
 	return string(out), err
 }
-
-// EscapeGlob makes a path match only itself, for git and for the apps' globs.
-func EscapeGlob(name string) string {
-	var b strings.Builder
-	for _, c := range name {
-		if strings.ContainsRune(`\*?[]{}()!`, c) {
-			b.WriteByte('\\')
-		}
-		b.WriteRune(c)
-	}
-	return b.String()
-}

@@ -3,10 +3,10 @@ package audit
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -68,21 +68,17 @@ func (r *Report) Secrets(name string, server spec.Server, at Place, data []byte)
 
 // Server checks what a server runs and dials. An app's own entry has an empty item.
 func (r *Report) Server(name string, item *spec.Item, server spec.Server, at Place) {
-	u := usesOf(server)
-	if slices.ContainsFunc(u.packages, func(f fetched) bool {
-		// The lock pins a declared package, unless it is an image.
-		return !f.exact && (!f.declared || server.Package.Registry == spec.OCI && !vouches(item, server))
-	}) {
+	if policy.RunsUnpinned(item, server) {
 		r.Add(Unpinned, at, name+" runs a package with no exact version", "give it a version, or an image its digest; with source = \"npm:NAME\" or \"pypi:NAME\" the lock pins it")
 	}
-	if slices.ContainsFunc(u.hosts, host.isPlain) {
+	if policy.DialsUnencrypted(server) {
 		r.Add(PlainHTTP, at, name+" reaches another host without encryption", "use https")
 	}
 }
 
 // Location checks how a source or a registry is reached.
 func (r *Report) Location(name, location string, at Place) {
-	if parseOrigin(location).host.isPlain() {
+	if policy.IsUnencrypted(location) {
 		r.Add(PlainHTTP, at, name+" is fetched from another host without encryption", "use https or ssh")
 	}
 }

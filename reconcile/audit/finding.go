@@ -1,3 +1,5 @@
+// Package audit turns what is unsafe or unaccounted for in a set-up into findings.
+// It starts nothing and writes only to the cache.
 package audit
 
 import (

@@ -17,8 +17,8 @@ import (
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile"
-	"github.com/loadout/loadout/reconcile/audit"
 	"github.com/loadout/loadout/reconcile/declare/paste"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -31,7 +31,7 @@ type Offer struct {
 	store *source.Store
 	found paste.Found
 	// policies keep a denied source from being fetched or looked up.
-	policies audit.Policies
+	policies policy.Policies
 	// content holds the candidates' files, where they come from a place.
 	content *source.Snapshot
 }

@@ -9,14 +9,14 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile/audit"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/spec"
 )
 
 var errPolicy = errors.New("this machine's policy keeps it from starting")
 
 // MachinePolicies reads the system's policy files, and the one that the environment names.
-func MachinePolicies(host spec.Host, files *disk.Tracker) (policies audit.Policies, err error) {
+func MachinePolicies(host spec.Host, files *disk.Tracker) (policies policy.Policies, err error) {
 	// A link that leads nowhere is there, and so fails below.
 	paths := slices.DeleteFunc(host.SystemPolicyFiles(), func(path string) bool {
 		dir, _ := files.Real(filepath.Dir(path))
@@ -52,7 +52,7 @@ func UnreadablePolicy(host spec.Host, path string, err error) error {
 }
 
 // Violation judges an item that was resolved earlier, without reading its source again.
-func Violation(policies audit.Policies, item *spec.Item) *audit.Violation {
+func Violation(policies policy.Policies, item *spec.Item) *policy.Violation {
 	v := cmp.Or(policies.Source(item, item.Source), policies.Source(item, item.Pin.From))
 	if v == nil && item.Server != nil {
 		v = policies.Server(item, *item.Server)
@@ -89,7 +89,7 @@ func (a *Applied) readOrigins(files *disk.Tracker) (map[spec.Address]*spec.Item,
 	return items, err
 }
 
-func (a *Applied) violation(policies audit.Policies, items map[spec.Address]*spec.Item, address spec.Address, server *spec.Server) (v *audit.Violation) {
+func (a *Applied) violation(policies policy.Policies, items map[spec.Address]*spec.Item, address spec.Address, server *spec.Server) (v *policy.Violation) {
 	if len(policies) == 0 {
 		return nil
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/supervise"
 	"github.com/loadout/loadout/spec"
@@ -56,7 +57,7 @@ func (d *desk) Write(line []byte) (int, error) {
 
 func atDesk(t *testing.T, test func(*desk)) {
 	synctest.Test(t, func(t *testing.T) {
-		host := spec.Host{OS: spec.ThisHost().OS, Home: t.TempDir()}
+		host := spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}
 		d := &desk{T: t, dir: t.TempDir(), events: make(chan fsnotify.Event)}
 		d.write(spec.ManifestFile, "apps = [\"claude-code\"]\nserver \"a\" { url = \"https://a.invalid\" }\n")
 		r, err := reconcile.Find(host, d.dir)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
@@ -31,7 +32,7 @@ func TestAnEditEndsTheFetchOfASourceThatItRemoves(t *testing.T) {
 	}))
 	defer server.Close()
 	declare(`skill "s" { source = "` + server.URL + `/s.zip" }`)
-	r, err := reconcile.Find(spec.Host{OS: spec.ThisHost().OS, Home: t.TempDir()}, dir)
+	r, err := reconcile.Find(spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/drivers/npm"
+	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -39,7 +40,7 @@ func main() {
 
 // installer is a host whose home lies among what .ci/tools installs.
 func installer() spec.Host {
-	host := spec.ThisHost().Without("XDG_DATA_HOME")
+	host := program.ThisHost().Without("XDG_DATA_HOME")
 	cache := cmp.Or(host.Getenv("XDG_CACHE_HOME"), filepath.Join(host.Home, ".cache"))
 	tools := cmp.Or(host.Getenv("LOADOUT_TOOLS"), filepath.Join(cache, "loadout-dev"))
 	host.Home = filepath.Join(tools, "catalog")

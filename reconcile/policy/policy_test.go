@@ -1,23 +1,23 @@
-package audit_test
+package policy_test
 
 import (
 	"cmp"
 	"strings"
 	"testing"
 
-	"github.com/loadout/loadout/reconcile/audit"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/spec"
 )
 
 // verdict judges the one item of a manifest by one rule.
-func verdict(t *testing.T, rule, kind, body string) *audit.Violation {
+func verdict(t *testing.T, rule, kind, body string) *policy.Violation {
 	t.Helper()
 	text := "policy {\n" + rule + "\n}\napps = []\n" + kind + " \"x\" {\n" + strings.ReplaceAll(body, " ;; ", "\n") + "\n}\n"
 	m, err := spec.Decode(spec.Project, []spec.Document{{Name: "m.hcl", Data: []byte(text)}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, policies := m.Items[0], audit.Policies(m.Policies)
+	d, policies := m.Items[0], policy.Policies(m.Policies)
 	item := &spec.Item{Address: d.Address, Source: d.Source}
 	return cmp.Or(policies.Source(item, d.Source), policies.Server(item, d.Server), policies.Content(item))
 }

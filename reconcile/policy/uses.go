@@ -1,4 +1,4 @@
-package audit
+package policy
 
 import (
 	"path"
@@ -162,3 +162,19 @@ func options(args []string, valued, wanted string) (values, rest []string) {
 	}
 	return values, args
 }
+
+// RunsUnpinned reports whether a server runs a package that has no exact version.
+func RunsUnpinned(item *spec.Item, server spec.Server) bool {
+	return slices.ContainsFunc(usesOf(server).packages, func(f fetched) bool {
+		// The lock pins a declared package, unless it is an image.
+		return !f.exact && (!f.declared || server.Package.Registry == spec.OCI && !vouches(item, server))
+	})
+}
+
+// DialsUnencrypted reports whether a server reaches another host without encryption.
+func DialsUnencrypted(server spec.Server) bool {
+	return slices.ContainsFunc(usesOf(server).hosts, host.isPlain)
+}
+
+// IsUnencrypted reports whether a source or a registry is on another host, and reached without encryption.
+func IsUnencrypted(location string) bool { return parseOrigin(location).host.isPlain() }

@@ -1,6 +1,6 @@
-// Package audit judges: it holds sources and servers to a policy, and turns what
-// is wrong with a set-up into findings. It reads no file and starts nothing.
-package audit
+// Package policy reads the policies that are in force, and holds sources and
+// servers to them. It starts nothing and writes nothing.
+package policy
 
 import (
 	"cmp"
