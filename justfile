@@ -32,44 +32,44 @@ ci:
 # Check that the five real agent CLIs load what apply writes (Linux); arguments go to go test
 test-apps *flags:
     .ci/tools {{ apps }} {{ servers }}
-    go test -tags apps -count=1 -timeout=30m -v ./cmd/internal/apptest -skip '^TestSkillsRepository$' "$@"
+    go test -tags apps -count=1 -timeout=30m -v ./cmd/internal/dev/apptest -skip '^TestSkillsRepository$' "$@"
 
 # Install every skill in DIR, a clone or git directory of a skills repository, from a loopback remote (Linux)
 [no-cd]
 test-skills DIR:
-    LOADOUT_SKILLS_REPO="$(realpath "$1")" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -v ./cmd/internal/apptest -run '^TestSkillsRepository$'
+    LOADOUT_SKILLS_REPO="$(realpath "$1")" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -v ./cmd/internal/dev/apptest -run '^TestSkillsRepository$'
 
 # Measure loadout beside its peers (Linux); `just bench -h` lists the suites and flags
 bench *args:
     .ci/tools {{ peers }} {{ servers }}
-    go run ./cmd/internal/bench "$@"
+    go run ./cmd/internal/dev/bench "$@"
 
 # Test npm sources with the real npm and a real Verdaccio on loopback (Linux); arguments go to go test
 test-npm *flags:
     .ci/tools verdaccio@6.8.0
-    go test -tags npm -count=1 ./catalog/registry/... ./cmd/internal/npmtest "$@"
+    go test -tags npm -count=1 ./catalog/registry/... ./cmd/internal/dev/npmtest "$@"
 
 # Run the official MCP conformance suite on loopback (Linux); arguments go to go test
 conformance *flags:
     .ci/tools @modelcontextprotocol/conformance@0.2.0-alpha.11
-    go test -tags conformance -count=1 -v ./cmd/internal/conformance "$@"
+    go test -tags conformance -count=1 -v ./cmd/internal/dev/conformance "$@"
 
 # Test secrets and sign-in against a gnome-keyring of the test's own (Linux); arguments go to go test
 test-keyring *flags:
     hash gnome-keyring-daemon dbus-run-session || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends gnome-keyring dbus-daemon'
-    go test -tags keyring -count=1 -v ./cmd/internal/keyringtest "$@"
+    go test -tags keyring -count=1 -v ./cmd/internal/dev/keyringtest "$@"
 
 # Install the catalog's npm servers that need no account, then start each on loopback (Linux); arguments go to go test
 test-catalog *flags:
     .ci/tools
-    go run ./cmd/internal/catalogtest
-    go test -tags apps -count=1 -v ./cmd/internal/catalogtest -run '^TestStarted' "$@"
+    go run ./cmd/internal/dev/catalogtest
+    go test -tags apps -count=1 -v ./cmd/internal/dev/catalogtest -run '^TestStarted' "$@"
 
 # Install every plugin in each DIR, a clone of a published package, and ask the real CLIs what they list (Linux)
 [no-cd]
 test-packages +DIR:
     {{ quote(justfile_directory() / ".ci/tools") }} {{ apps }}
-    LOADOUT_PACKAGE_REPOS="$(realpath "$@" | paste -sd:)" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -timeout=30m -v ./cmd/internal/apptest -run '^TestPackageRepositories$'
+    LOADOUT_PACKAGE_REPOS="$(realpath "$@" | paste -sd:)" go test -C {{ quote(justfile_directory()) }} -tags apps -count=1 -timeout=30m -v ./cmd/internal/dev/apptest -run '^TestPackageRepositories$'
 
 # Load the HTTP gateway for a minute under -race, while its servers are killed (Linux); arguments go to go test
 soak *flags:
@@ -91,7 +91,7 @@ test-service *flags:
 # Drive the dashboard in real Chromium (Linux); LOADOUT_SCREENSHOTS names a folder for pictures of each view
 test-ui *flags:
     hash chromium || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends chromium fonts-inter'
-    go test -tags ui -count=1 -v ./cmd/internal/uitest "$@"
+    go test -tags ui -count=1 -v ./cmd/internal/dev/uitest "$@"
 
 # Test a rename in letter case on an exFAT image, which ignores case (Linux, as root)
 test-case:
@@ -111,7 +111,7 @@ fuzz time="60s":
 # Fetch git sources from a real OpenSSH server of the test's own (Linux); arguments go to go test
 test-ssh *flags:
     test -x /usr/sbin/sshd -a -d /run/sshd || $([ "$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update && apt-get install --yes --no-install-recommends openssh-server && mkdir -p /run/sshd'
-    go test -tags ssh -count=1 -v ./cmd/internal/sshtest "$@"
+    go test -tags ssh -count=1 -v ./cmd/internal/dev/sshtest "$@"
 
 # Look for known vulnerabilities in a release build; arguments go to govulncheck
 vuln *flags:

@@ -1,0 +1,145 @@
+//go:build apps
+
+package apptest
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/loadout/loadout/cmd/internal/dev/rig"
+)
+
+// These are server-everything's tool, a phrase that only its definition holds, and a call with its answer.
+const (
+	sumTool       = "get-sum"
+	sumDefinition = "Returns the sum of two numbers"
+	sumArguments  = `{"a": 1234, "b": 4321}`
+	sumAnswer     = "The sum of 1234 and 4321 is 5555."
+)
+
+var (
+	agents     = []agent{claudeAgent, codexAgent}
+	requestSum = toolCall{"request_mcp_tools", `{"tools": ["demo__` + sumTool + `"]}`}
+	sumByName  = toolCall{"demo__" + sumTool, sumArguments}
+	sumByProxy = toolCall{"call_mcp_tool", `{"name": "demo__` + sumTool + `", "arguments": ` + sumArguments + `}`}
+)
+
+// withDemo returns a machine on which server-everything is applied as "demo", with more attributes.
+func (a app) withDemo(t *testing.T, attributes ...string) machine {
+	t.Helper()
+	check(t, isolated.Require(everything))
+	m := a.newMachine(t)
+	check(t, rig.Files{
+		"extensions.hcl": fmt.Sprintf("apps = [%s]\n\nserver \"demo\" {\n  command = \"sh\"\n  args = [\"demo.sh\"]\n  %s\n}\n",
+			each("%q", ", ", allApps), strings.Join(attributes, "\n  ")),
+		// The script notes every message on its way to the server.
+		"demo.sh": `tee -a "$HOME/demo-received" | ` + everything + " stdio\n",
+	}.Write(m.Dir))
+	m.run("loadout", "apply", "--yes")
+	return m
+}
+
+// demoReceived is every message that reached the server.
+func (m machine) demoReceived() string {
+	m.t.Helper()
+	received, err := os.ReadFile(filepath.Join(m.Home, "demo-received"))
+	check(m.t, err)
+	return string(received)
+}
+
+func (m machine) checkDemoCalls(want int) {
+	m.t.Helper()
+	received := m.demoReceived()
+	if got := strings.Count(received, `"tools/call"`); got != want {
+		m.t.Errorf("the server got %d calls, want %d:\n%s", got, want, received)
+	}
+}
+
+func (u turn) checkResult(t *testing.T, want string) {
+	t.Helper()
+	if !strings.Contains(u.result, want) {
+		t.Errorf("the model got %s, want %q in it", u.result, want)
+	}
+}
+
+// This is also the control for the gateway's tests: without one, the definition is there from the start.
+func TestModelCallsToolThroughRun(t *testing.T) {
+	for _, a := range agents {
+		t.Run(a.name, func(t *testing.T) {
+			m := a.withDemo(t, `mode = "supervised"`)
+			turns := a.play(m, "demo", toolCall{"echo", `{"message": "first"}`}, toolCall{sumTool, sumArguments})
+			if !strings.Contains(turns[0].tools, sumDefinition) {
+				t.Errorf("the model is not offered the tool:\n%s", turns[0].tools)
+			}
+			turns[1].checkResult(t, "Echo: first")
+			turns[2].checkResult(t, sumAnswer)
+			m.checkDemoCalls(2)
+		})
+	}
+}
+
+func TestGatewayGivesToolsOnDemand(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		agent
+		call toolCall
+		env  []string
+	}{
+		// Both apps choose the 2026-07-28 protocol, in which the list stays as it is.
+		{"call_mcp_tool", claudeAgent, sumByProxy, nil},
+		{"call_mcp_tool", codexAgent, sumByProxy, nil},
+		{"by-name", claudeAgent, sumByName, []string{"MCP_PROTOCOL_NEGOTIATION=legacy"}},
+	} {
+		t.Run(c.agent.name+"/"+c.name, func(t *testing.T) {
+			m := c.withDemo(t, `mode = "gateway"`, `always_allow = ["`+sumTool+`"]`)
+			turns := c.play(m.with(c.env...), "loadout", requestSum, c.call)
+			if strings.Contains(turns[0].request, sumDefinition) {
+				t.Error("the model gets the definition before it asks")
+			}
+			if !strings.Contains(turns[0].request, sumTool) {
+				t.Error("the model is not told the tool's name")
+			}
+			turns[1].checkResult(t, sumDefinition)
+			// Claude Code fetches the changed list in the background, which may be too late for turn 1.
+			if c.call == sumByName && !strings.Contains(turns[2].tools, sumDefinition) {
+				t.Error("the requested tool is not among the model's tools")
+			}
+			turns[2].checkResult(t, sumAnswer)
+			m.checkDemoCalls(1)
+		})
+	}
+}
+
+func TestGatewayRefusesWhereNobodyCanApprove(t *testing.T) {
+	for _, a := range agents {
+		t.Run(a.name, func(t *testing.T) {
+			m := a.withDemo(t, `mode = "gateway"`)
+			turns := a.play(m, "loadout", requestSum, sumByProxy)
+			turns[1].checkResult(t, sumDefinition)
+			// Without a person, both apps accept no question.
+			turns[2].checkResult(t, "did not approve")
+			m.checkDemoCalls(0)
+		})
+	}
+}
+
+func TestAppsConnectToGateway(t *testing.T) {
+	for _, a := range apps {
+		t.Run(a.name, func(t *testing.T) {
+			m := a.withDemo(t, `mode = "gateway"`)
+			if got, want := a.servers(m), map[string]string{"loadout": connected}; !maps.Equal(got, want) {
+				t.Errorf("servers = %q, want %q\n%s", got, want, m.attempt("loadout", "status"))
+			}
+			// An app may call a gateway connected without listing its tools, which a session does.
+			a.prompt(m)
+			if received := m.demoReceived(); !strings.Contains(received, `"tools/list"`) {
+				t.Errorf("the gateway did not ask the server for its tools:\n%s", received)
+			}
+			m.run("loadout", "plan", "--check")
+		})
+	}
+}
