@@ -7,30 +7,8 @@ import (
 	"strings"
 )
 
-// Kind is the sort of thing that a manifest block declares.
-type Kind string
-
-// The kinds of item.
-const (
-	KindServer  Kind = "server"
-	KindSkill   Kind = "skill"
-	KindRule    Kind = "rule"
-	KindPackage Kind = "package"
-	// KindCommand is a slash command, and KindAgent a subagent.
-	KindCommand Kind = "command"
-	KindAgent   Kind = "agent"
-	// KindEditorExtension is named PUBLISHER.NAME.
-	KindEditorExtension Kind = "editor_extension"
-)
-
-// Kinds lists every kind.
-var Kinds = []Kind{KindServer, KindSkill, KindRule, KindPackage, KindCommand, KindAgent, KindEditorExtension}
-
 // Address names an item as KIND.NAME.
 type Address string
-
-// Address joins a kind and a name.
-func (k Kind) Address(name string) Address { return Address(string(k) + "." + name) }
 
 // Kind is the part before the first dot.
 func (a Address) Kind() Kind {
@@ -46,7 +24,7 @@ func (a Address) Name() string {
 
 // Is reports whether two addresses name one item. Editors ignore the case of an extension's name.
 func (a Address) Is(other Address) bool {
-	return a == other || a.Kind() == KindEditorExtension && strings.EqualFold(string(a), string(other))
+	return a == other || strings.EqualFold(string(a), string(other)) && a.Kind().facts().published
 }
 
 // FindAddress matches what a user typed against known addresses. A bare name
@@ -80,26 +58,6 @@ func Join[S ~string](list []S, separator string) string {
 		b.WriteString(string(s))
 	}
 	return b.String()
-}
-
-// CheckName accepts the names that an item of the kind may have.
-func (k Kind) CheckName(name string) error {
-	if k != KindEditorExtension {
-		return CheckName(name)
-	}
-	publisher, extension, _ := strings.Cut(name, ".")
-	if len(name) > 256 || !isWord(publisher) || !isWord(extension) {
-		return errors.New("an editor extension is named PUBLISHER.NAME, as in golang.go")
-	}
-	return nil
-}
-
-// WithArticle is the kind as a sentence names one.
-func (k Kind) WithArticle() string {
-	if k == KindAgent || k == KindEditorExtension {
-		return "an " + string(k)
-	}
-	return "a " + string(k)
 }
 
 // CheckName accepts the names that every app takes and that every OS can use

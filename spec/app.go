@@ -27,6 +27,14 @@ type App struct {
 	// Prose lists the hand-written rule files that it reads beyond its rule
 	// places, as patterns for MatchesAny.
 	Prose []string
+	// NestedProse names the rule files that it loads from any folder of a project.
+	NestedProse []string
+	// MergesFields says that it merges a project's and a user's server of one name field by field.
+	MergesFields bool
+	// Impatient says that it starts its first turn without a server whose list takes about a second.
+	Impatient bool
+	// ImportRank orders the apps for an import, which reads the servers of a higher rank first.
+	ImportRank int
 	// Shadows lists project files that make the app ignore another.
 	Shadows []Shadow
 	// Trust is where the app records the folders whose config it will load. It

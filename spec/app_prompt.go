@@ -40,6 +40,14 @@ func (p Places) Prompts(kind Kind) []PromptPlace {
 	return p.Commands
 }
 
+// AllPrompts lists the places of every kind in PromptKinds.
+func (p Places) AllPrompts() (all []PromptPlace) {
+	for _, kind := range PromptKinds {
+		all = append(all, p.Prompts(kind)...)
+	}
+	return all
+}
+
 // ending is how the style's files end.
 func (s PromptStyle) ending(kind Kind) string {
 	switch {

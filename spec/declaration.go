@@ -116,41 +116,47 @@ func (d *Declaration) read(r *reader) {
 	readText(r, "notes", &d.Notes)
 	r.texts("apps", &d.Apps)
 	r.texts("workspaces", &d.Workspaces)
-	if d.Address.Kind() == KindEditorExtension {
-		return // The label says it all.
+	for _, attribute := range d.Address.Kind().facts().attributes {
+		d.readAttribute(r, attribute)
 	}
-	d.Source.read(r)
-	switch d.Address.Kind() {
-	case KindServer:
+	if d.Address.Kind() == KindServer {
 		if d.Source.Scheme() == Packaged {
-			named := d.Source.Package()
-			d.Server.Package.Registry, d.Server.Package.Name, d.Server.Package.Version = named.Registry, named.Name, named.Version
+			named, own := d.Source.Package(), &d.Server.Package
+			own.Registry, own.Name, own.Version = named.Registry, named.Name, named.Version
 		}
 		d.Server.read(r)
-	case KindSkill:
-		r.texts("signers", &d.Signers)
-		r.count("max_files", &d.MaxFiles)
-		r.count("max_mb", &d.MaxMB)
-	case KindRule:
-		readText(r, "content", &d.Content)
-		readText(r, "description", &d.Description)
-		r.texts("globs", &d.Globs)
-		readChoice(r, "load", &d.Load, Always, OnDemand)
-	case KindCommand, KindAgent:
-		readText(r, "content", &d.Content)
-		readText(r, "description", &d.Description)
-	case KindPackage:
-		r.texts("signers", &d.Signers)
-		r.texts("include", &d.Include)
-		r.texts("exclude", &d.Exclude)
-		readText(r, "plugin", &d.Plugin)
-		readChoice(r, "load", &d.Load, Always, OnDemand)
-		r.count("max_files", &d.MaxFiles)
-		r.count("max_mb", &d.MaxMB)
 	}
 	// A value that could not be read would only cause further, false reports.
-	if faults == r.faults {
+	if faults == r.faults && slices.Contains(d.Address.Kind().facts().attributes, "source") {
 		d.check(r)
+	}
+}
+
+// readAttribute reads one of the attributes that kindTable names.
+func (d *Declaration) readAttribute(r *reader, name string) {
+	switch name {
+	case "source":
+		d.Source.read(r)
+	case "signers":
+		r.texts(name, &d.Signers)
+	case "max_files":
+		r.count(name, &d.MaxFiles)
+	case "max_mb":
+		r.count(name, &d.MaxMB)
+	case "content":
+		readText(r, name, &d.Content)
+	case "description":
+		readText(r, name, &d.Description)
+	case "globs":
+		r.texts(name, &d.Globs)
+	case "load":
+		readChoice(r, name, &d.Load, Always, OnDemand)
+	case "include":
+		r.texts(name, &d.Include)
+	case "exclude":
+		r.texts(name, &d.Exclude)
+	case "plugin":
+		readText(r, name, &d.Plugin)
 	}
 }
 
@@ -168,9 +174,9 @@ func (d *Declaration) check(r *reader) {
 		d.Server.check(r)
 	case kind != KindServer && scheme == Packaged && d.Source.Package().Registry != NPM:
 		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, an archive, git, npm or the catalog.", kind)
-	case (kind == KindSkill || kind == KindPackage) && scheme == Inline:
+	case kind.Content() == FolderContent && scheme == Inline:
 		r.Add(d.At, "Source missing", "A %s needs a source, such as \"./%[1]ss/%s\".", kind, d.Address.Name())
-	case (kind == KindRule || kind == KindCommand || kind == KindAgent) && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
+	case kind.Content() == FileContent && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
 		r.Add(d.At, "One of source and content expected", "Give the %s either source = \"./FILE.md\" or content = \"...\".", kind)
 	}
 	switch {

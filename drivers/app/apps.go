@@ -142,7 +142,7 @@ func (s Set) Variables() []string {
 		for _, place := range app.User.Rules {
 			paths = append(paths, place.Path)
 		}
-		for _, place := range slices.Concat(app.User.Commands, app.User.Agents) {
+		for _, place := range app.User.AllPrompts() {
 			paths = append(paths, place.Path)
 		}
 		for _, described := range paths {

@@ -62,7 +62,8 @@ var claudeCode = spec.App{
 			spec.Switch{Kind: spec.KindSkill, Key: []string{"skillOverrides"}, Style: spec.SwitchSetsWord, Value: "off"},
 			spec.Switch{Kind: spec.KindRule, Key: []string{"claudeMdExcludes"}, Style: spec.SwitchListsGlob, Value: "**/rules/NAME.md"},
 		)...),
-	Prose: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"},
+	Prose:       []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"},
+	NestedProse: []string{"CLAUDE.md", "CLAUDE.local.md"},
 	Trust: spec.Trust{
 		File: claudeState, Key: []string{"projects", "DIR", "hasTrustDialogAccepted"}, Value: "true",
 		How: "start claude here, trust the folder and approve its servers",

@@ -14,7 +14,7 @@ const (
 )
 
 var claudeDesktop = spec.App{
-	Name: "claude-desktop", Title: "Claude Desktop", Global: true,
+	Name: "claude-desktop", Title: "Claude Desktop", Global: true, ImportRank: 1,
 	Signs: []string{"@config" + claudeDesktopFile, claudeStoreData + claudeDesktopFile},
 	User: spec.Places{Servers: []spec.ServerFile{{
 		Path: "@config" + claudeDesktopFile, Aliases: []string{claudeStoreData + claudeDesktopFile},

@@ -17,7 +17,7 @@ var codexDialect = spec.Dialect{
 const codexHome = "${CODEX_HOME:-~/.codex}"
 
 var codex = spec.App{
-	Name: "codex", Title: "Codex", Checked: true,
+	Name: "codex", Title: "Codex", Checked: true, MergesFields: true, Impatient: true,
 	Signs: []string{".codex", codexHome},
 	Project: spec.Places{
 		Servers: []spec.ServerFile{{Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Dialect: codexDialect}},
@@ -32,9 +32,10 @@ var codex = spec.App{
 		Commands: prompts(codexHome+"/prompts/NAME.md", spec.PromptCodex),
 		Agents:   prompts(codexHome+"/agents/NAME.toml", spec.PromptCodex),
 	},
-	Switches: []spec.Switch{{Kind: spec.KindServer, Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Style: spec.SwitchDisablesWhole}},
-	Prose:    []string{"AGENTS.override.md"},
-	Shadows:  []spec.Shadow{{File: "AGENTS.override.md", Hidden: "AGENTS.md"}},
+	Switches:    []spec.Switch{{Kind: spec.KindServer, Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Style: spec.SwitchDisablesWhole}},
+	Prose:       []string{"AGENTS.override.md"},
+	NestedProse: []string{"AGENTS.md", "AGENTS.override.md"},
+	Shadows:     []spec.Shadow{{File: "AGENTS.override.md", Hidden: "AGENTS.md"}},
 	Trust: spec.Trust{
 		File: codexHome + "/config.toml", Key: []string{"projects", "DIR", "trust_level"}, Value: "trusted",
 		How: "start codex here and trust the folder",

@@ -11,7 +11,7 @@ var cursorDialect = common(func(d *spec.Dialect) {
 var cursorRules = spec.RulePlace{Path: ".cursor/rules/NAME.mdc", Style: spec.RuleMDC}
 
 var cursor = spec.App{
-	Name: "cursor", Title: "Cursor", Editor: true,
+	Name: "cursor", Title: "Cursor", Editor: true, ImportRank: 2,
 	Signs: []string{".cursor", ".cursorrules", "~/.cursor"},
 	Project: spec.Places{
 		Servers:  []spec.ServerFile{{Path: ".cursor/mcp.json", Key: mcpServers, Dialect: cursorDialect}},

@@ -39,6 +39,7 @@ var gemini = spec.App{
 		{Kind: spec.KindServer, Path: ".gemini/settings.json", Key: []string{"mcp", "excluded"}},
 		{Kind: spec.KindSkill, Path: ".gemini/settings.json", Key: []string{"skills", "disabled"}},
 	},
+	NestedProse: []string{"GEMINI.md"},
 	Trust: spec.Trust{
 		File: geminiHome + "/trustedFolders.json", Key: []string{"DIR"}, Value: "TRUST_FOLDER",
 		Variable: "GEMINI_CLI_TRUST_WORKSPACE", How: "start gemini here and trust the folder",

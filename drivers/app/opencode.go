@@ -12,7 +12,7 @@ var opencodeDialect = spec.Dialect{
 const opencodeHome = "${XDG_CONFIG_HOME:-~/.config}/opencode"
 
 var opencode = spec.App{
-	Name: "opencode", Title: "opencode", Checked: true,
+	Name: "opencode", Title: "opencode", Checked: true, MergesFields: true,
 	Signs: []string{"opencode.json", "opencode.jsonc", ".opencode", opencodeHome},
 	Project: spec.Places{
 		Servers: []spec.ServerFile{{

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/edit"
-	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -326,7 +326,7 @@ func (p *parser) timeout(field string, unit time.Duration) time.Duration {
 }
 
 func startsLoadout(entry Parsed) bool {
-	if program.Name(entry.Server.Command.String()) != "loadout" {
+	if runner.Name(entry.Server.Command.String()) != "loadout" {
 		return false
 	}
 	args := entry.Server.Args

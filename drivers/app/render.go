@@ -103,20 +103,8 @@ func (r *Renderer) Add(p Placement) (unreached []string) {
 		return nil
 	}
 	first := len(r.Outputs)
-	switch p.Address.Kind() {
-	case spec.KindServer:
-		r.server(p)
-	case spec.KindSkill:
-		r.skill(p)
-	case spec.KindCommand, spec.KindAgent:
-		r.prompt(p)
-	case spec.KindRule:
-		// An app that has no skills gets the whole rule.
-		if p.OnDemand {
-			r.skill(p)
-			p.For = r.unreached(p, first)
-		}
-		r.rule(p)
+	if render := kinds[p.Address.Kind()].render; render != nil {
+		render(r, p)
 	}
 	return r.unreached(p, first)
 }

@@ -17,8 +17,12 @@ func promptSlot(place spec.PromptPlace, name string) spec.Slot {
 	return spec.Slot{Form: spec.WholeFile, Path: fill(place.Path, name)}
 }
 
-// prompt renders a command or an agent.
-func (r *Renderer) prompt(p Placement) {
+// promptRenderer renders a kind whose items are one file each. write gives the text of that file.
+func promptRenderer(write func(*promptFile) string) func(*Renderer, Placement) {
+	return func(r *Renderer, p Placement) { r.prompt(p, write) }
+}
+
+func (r *Renderer) prompt(p Placement, write func(*promptFile) string) {
 	kind := p.Address.Kind()
 	paths := func(app *spec.App) (paths []string) {
 		for _, place := range r.places(p.Site, app).Prompts(kind) {
@@ -32,11 +36,7 @@ func (r *Renderer) prompt(p Placement) {
 		}
 		place := placeOf(c.readers[0])
 		file := &promptFile{Item: p.Item, style: place.Style}
-		write := file.command
-		if kind == spec.KindAgent {
-			write = file.agent
-		}
-		output := Output{Slot: promptSlot(place, p.Address.Name()), Value: write()}
+		output := Output{Slot: promptSlot(place, p.Address.Name()), Value: write(file)}
 		if dropped := file.keysBut(file.kept); dropped != nil {
 			file.lose("these keys are left out: %s", strings.Join(dropped, ", "))
 		}

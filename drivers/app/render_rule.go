@@ -15,6 +15,16 @@ func ruleSlot(place spec.RulePlace, name string) spec.Slot {
 	return spec.Slot{Form: spec.WholeFile, Path: fill(place.Path, name)}
 }
 
+// ruleOrSkill renders a rule that loads on demand as a skill. An app that has no skills gets the whole rule.
+func (r *Renderer) ruleOrSkill(p Placement) {
+	if p.OnDemand {
+		first := len(r.Outputs)
+		r.skill(p)
+		p.For = r.unreached(p, first)
+	}
+	r.rule(p)
+}
+
 func (r *Renderer) rule(p Placement) {
 	paths := func(keep func(spec.RulePlace) bool) func(*spec.App) []string {
 		return func(app *spec.App) (paths []string) {

@@ -15,29 +15,11 @@ type Spot struct {
 }
 
 // Spots lists every slot among an app's places in which it would find the item at an address.
-func Spots(places spec.Places, address spec.Address) (spots []Spot) {
-	switch name := address.Name(); address.Kind() {
-	case spec.KindServer:
-		for _, file := range places.Servers {
-			for _, file.Path = range append([]string{file.Path}, file.Aliases...) {
-				spots = append(spots, Spot{serverSlot(file, name), FormatOf(file.Path, file.Format)})
-			}
-		}
-	case spec.KindCommand, spec.KindAgent:
-		for _, place := range places.Prompts(address.Kind()) {
-			spots = append(spots, Spot{Slot: promptSlot(place, name)})
-		}
-	case spec.KindRule:
-		for _, place := range places.Rules {
-			spots = append(spots, Spot{ruleSlot(place, name), edit.Markdown})
-		}
-		fallthrough // It may load on demand.
-	case spec.KindSkill:
-		for _, dir := range places.Skills {
-			spots = append(spots, Spot{Slot: skillSlot(dir, name)})
-		}
+func Spots(places spec.Places, address spec.Address) []Spot {
+	if spots := kinds[address.Kind()].spots; spots != nil {
+		return spots(places, address)
 	}
-	return spots
+	return nil
 }
 
 // Readers lists the apps that would look for the item at address in slot, in

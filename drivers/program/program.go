@@ -7,11 +7,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -45,20 +45,8 @@ func Find(host spec.Host, dir, name string) (string, error) {
 	return "", &Missing{name}
 }
 
-// Name is what a command is known by on every OS: in lower case, and without its folder or a Windows ending.
-func Name(command string) string { return path.Base(Portable(command)) }
-
-// Portable is a command's path in lower case, with slashes, and without a Windows ending.
-func Portable(command string) string {
-	command = strings.ReplaceAll(strings.ToLower(command), `\`, "/")
-	for _, ending := range []string{".exe", ".cmd", ".bat"} {
-		command = strings.TrimSuffix(command, ending)
-	}
-	return command
-}
-
 func hint(name string) string {
-	switch Name(name) {
+	switch runner.Name(name) {
 	case "node", "npm", "npx":
 		return "install Node.js from https://nodejs.org"
 	case "uv", "uvx":

@@ -41,7 +41,7 @@ type appEntry struct {
 	usable bool
 }
 
-// tables lists the apps' server files at a site, each once, with Cursor and Claude Desktop first.
+// tables lists the apps' server files at a site, each once, in the order of the apps' ImportRank.
 func (s *surveyor) tables(site app.Site) []*serverTable {
 	var tables []*serverTable
 	byPlace := map[string]*serverTable{}
@@ -67,8 +67,8 @@ func (s *surveyor) tables(site app.Site) []*serverTable {
 			}
 		}
 	}
-	first := func(t *serverTable) int { return slices.Index([]string{"claude-desktop", "cursor"}, t.app) }
-	slices.SortStableFunc(tables, func(a, b *serverTable) int { return first(b) - first(a) })
+	rank := func(t *serverTable) int { return app.Builtin.ImportRank(t.app) }
+	slices.SortStableFunc(tables, func(a, b *serverTable) int { return rank(b) - rank(a) })
 	return tables
 }
 

@@ -35,7 +35,7 @@ func contentPlaces(places spec.Places) (list []contentPlace) {
 			list = append(list, contentPlace{kind: spec.KindRule, pattern: place.Path, rule: place.Style})
 		}
 	}
-	for _, kind := range []spec.Kind{spec.KindCommand, spec.KindAgent} {
+	for _, kind := range spec.PromptKinds {
 		for _, place := range places.Prompts(kind) {
 			list = append(list, contentPlace{kind: kind, pattern: place.Path, prompt: place.Style})
 		}

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/mcp"
 	"github.com/loadout/loadout/reconcile/launch"
 )
@@ -267,8 +267,7 @@ func (cat *catalog) seek(k kind) (wait func()) {
 	g.mu.Lock()
 	if cat.patience.IsZero() {
 		cat.patience = time.Now().Add(listWait)
-		// Codex starts its first turn without a server whose list takes about a second.
-		if strings.Contains(text(g.app, "name"), "codex") {
+		if app.Builtin.IsImpatient(text(g.app, "name")) {
 			cat.patience = time.Now().Add(listWait / 5)
 		}
 		// A bare server has no other to delay, and no fixed tools to make up for a late list.

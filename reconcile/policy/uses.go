@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -30,7 +30,7 @@ type command []string
 func (c command) String() string { return c[0] }
 
 func programPath(text string) string {
-	text = program.Portable(text)
+	text = runner.Portable(text)
 	if clean := path.Clean(text); !strings.Contains(text, "/") || path.IsAbs(clean) || strings.HasPrefix(clean, "../") || strings.ContainsAny(clean, ":"+hole) {
 		return clean
 	}

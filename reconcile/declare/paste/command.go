@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -59,7 +59,7 @@ func unwrap(words []spec.Value, env map[string]spec.Value) []spec.Value {
 	return nil
 }
 
-func programName(word spec.Value) string { return program.Name(string(word)) }
+func programName(word spec.Value) string { return runner.Name(string(word)) }
 
 // detectCommand reads one command. isAdd says that it adds a server to an app.
 func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, isAdd bool, err error) {
