@@ -11,7 +11,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// hole stands for a reference in text that is judged.
+// hole takes the place of a reference in text that a policy judges, since its value is not known yet.
 const hole = "\x00"
 
 func glob(pattern string, texts ...string) bool {
@@ -32,8 +32,10 @@ func splitURL(text string) (h host, rest string) {
 	}
 	at := strings.LastIndex(text, "@") + 1
 	h.name = unescaped(text[at:])
-	if i := strings.LastIndex(h.name, ":"); i > strings.LastIndex(h.name, "]") && (strings.Count(h.name, ":") == 1 || h.name[0] == '[') {
-		h.name, h.port = h.name[:i], strings.TrimLeft(h.name[i+1:], "0")
+	// An IPv6 address has colons of its own, and a port only after its brackets.
+	colon := strings.LastIndex(h.name, ":")
+	if colon > strings.LastIndex(h.name, "]") && (strings.Count(h.name, ":") == 1 || h.name[0] == '[') {
+		h.name, h.port = h.name[:colon], strings.TrimLeft(h.name[colon+1:], "0")
 	}
 	h.name = strings.TrimSuffix(strings.Trim(h.name, "[]"), ".")
 	if address, err := netip.ParseAddr(h.name); err == nil {
@@ -55,9 +57,7 @@ func unescaped(text string) string {
 
 func (h host) String() string { return strings.TrimSuffix(h.name+":"+h.port, ":") }
 
-func (h host) usualPort() string {
-	return map[string]string{"http": "80", "ws": "80", "https": "443", "wss": "443", "ssh": "22", "git": "9418"}[h.scheme]
-}
+var usualPorts = map[string]string{"http": "80", "ws": "80", "https": "443", "wss": "443", "ssh": "22", "git": "9418"}
 
 func (h host) matches(pattern string, denying bool) bool {
 	want, _ := splitURL(pattern)
@@ -65,16 +65,18 @@ func (h host) matches(pattern string, denying bool) bool {
 		return false
 	}
 	if h.port == "" {
-		h.port = h.usualPort()
+		h.port = usualPorts[h.scheme]
 	}
-	return glob(want.name, h.name, strings.ReplaceAll(h.name, hole, "")) && (want.port == "" || glob(want.port, h.port) || strings.Contains(h.port, hole))
+	samePort := want.port == "" || glob(want.port, h.port) || strings.Contains(h.port, hole)
+	return samePort && glob(want.name, h.name, strings.ReplaceAll(h.name, hole, ""))
 }
 
 // isPlain reports whether traffic to the host leaves this machine unencrypted.
 func (h host) isPlain() bool {
 	address, _ := netip.ParseAddr(h.name)
-	own := address.IsLoopback() || address.IsUnspecified() || h.name == "localhost" || strings.HasSuffix(h.name, ".localhost") || h.name == "host.docker.internal"
-	return (h.scheme == "http" || h.scheme == "ws" || h.scheme == "git") && !own && !strings.Contains(h.name, hole)
+	own := address.IsLoopback() || address.IsUnspecified() || strings.HasSuffix(h.name, ".localhost") ||
+		among(h.name, "localhost host.docker.internal")
+	return among(h.scheme, "http ws git") && !own && !strings.Contains(h.name, hole)
 }
 
 // origin is a source in the form that all its spellings share. A repository or
@@ -104,7 +106,8 @@ func parseOrigin(text string) origin {
 	prefix, rest, hasPrefix := strings.Cut(text, ":")
 	switch {
 	case (spec.Source{Location: text}).Scheme() == spec.Local:
-		if text = path.Clean(text); !hasPrefix && !strings.HasPrefix(text+"/", "../") && text[0] != '/' && text[0] != '~' {
+		text = path.Clean(text)
+		if !hasPrefix && !strings.HasPrefix(text+"/", "../") && text[0] != '/' && text[0] != '~' {
 			text = "./" + text
 		}
 	case prefix == "npm" || prefix == "catalog" || prefix == "registry":
@@ -135,7 +138,7 @@ func repositoryPath(text string) string {
 
 func urlOrigin(text string) origin {
 	h, rest := splitURL(text)
-	if h.port == h.usualPort() {
+	if h.port == usualPorts[h.scheme] {
 		h.port = ""
 	}
 	o := origin{host: h, path: repositoryPath(rest)}
@@ -188,11 +191,12 @@ func (o origin) matches(pattern string, denying bool) bool {
 	return sameHost && (want.path == "" || glob(want.path, o.path) || denying && glob(want.path+"/*", o.path))
 }
 
-// deniedHost holds the host that a source is fetched from to deny_hosts.
+// deniedHost checks the host that a source is fetched from against deny_hosts.
 func (o origin) deniedHost(p spec.Policy) *Violation {
 	h := o.host
 	if image, ok := strings.CutPrefix(o.String(), "oci:"); ok {
-		if h, _ = splitURL("https://" + image); !strings.Contains(h.name, ".") {
+		h, _ = splitURL("https://" + image)
+		if !strings.Contains(h.name, ".") {
 			return nil
 		}
 	}

@@ -16,25 +16,20 @@ type uses struct {
 	hosts    []host
 }
 
-// fetched is a package that a runner downloads.
-type fetched struct {
-	origin
-	exact bool
-	// declared marks the server's own Package, unlike one found in a command line.
-	declared bool
-}
-
 // command is a program and its arguments.
 type command []string
 
 func (c command) String() string { return c[0] }
 
+// programPath gives one spelling of a path, in which one inside the workspace starts with ./.
 func programPath(text string) string {
 	text = runner.Portable(text)
-	if clean := path.Clean(text); !strings.Contains(text, "/") || path.IsAbs(clean) || strings.HasPrefix(clean, "../") || strings.ContainsAny(clean, ":"+hole) {
+	clean := path.Clean(text)
+	elsewhere := path.IsAbs(clean) || strings.HasPrefix(clean, "../") || strings.ContainsAny(clean, ":"+hole)
+	if elsewhere || !strings.Contains(text, "/") {
 		return clean
 	}
-	return "./" + path.Clean(text)
+	return "./" + clean
 }
 
 func (c command) base() string { return path.Base(programPath(c[0])) }
@@ -44,12 +39,14 @@ func (c command) matches(pattern string, denying bool) bool {
 	if !denying && strings.Contains(base, hole) {
 		return false
 	}
-	if name, args, ok := strings.Cut(pattern, " "); ok && c.matches(name, denying) && glob(args, strings.Join(c[1:], " ")) {
+	name, args, hasArgs := strings.Cut(pattern, " ")
+	if hasArgs && c.matches(name, denying) && glob(args, strings.Join(c[1:], " ")) {
 		return true
 	}
+	byPath := (denying || !strings.Contains(full, hole)) && strings.Contains(want, "/") && glob(want, full)
 	// A bare name may well be found at the path that is denied.
-	return glob(want, base) || (denying || !strings.Contains(full, hole)) && strings.Contains(want, "/") && glob(want, full) ||
-		denying && full == base && path.Base(want) == base
+	mayBeThere := denying && full == base && path.Base(want) == base
+	return glob(want, base) || byPath || mayBeThere
 }
 
 // flat is a value's text, with a hole for what only the running server knows.
@@ -76,21 +73,24 @@ func usesOf(server spec.Server) (u uses) {
 	}
 	u.read(line)
 	if p := server.Package; !p.IsZero() {
-		own := fetched{originOf(spec.Source{Location: p.Source(), Version: p.Version}), isExact(p), true}
-		u.packages = append(slices.DeleteFunc(u.packages, func(f fetched) bool { return f.String() == own.String() }), own)
+		own := published(p)
+		own.declared = true
+		u.packages = slices.DeleteFunc(u.packages, func(f fetched) bool { return f.String() == own.String() })
+		u.packages = append(u.packages, own)
 	}
 	for _, word := range line {
 		for _, field := range strings.Fields(word) {
 			if end := strings.Index(field, "://"); end > 0 {
 				start := strings.LastIndexAny(field[:end], `="'`) + 1
-				if h, _ := splitURL(strings.Trim(field[start:], `"'`)); slices.Contains([]string{"http", "https", "ws", "wss"}, h.scheme) {
+				if h, _ := splitURL(strings.Trim(field[start:], `"'`)); among(h.scheme, "http https ws wss") {
 					u.hosts = append(u.hosts, h)
 				}
 			}
 		}
 	}
-	// This bridge dials the URL among its arguments, so one that shows none has it in a reference.
-	if u.hosts == nil && slices.ContainsFunc(u.packages, func(f fetched) bool { return f.String() == "npm:mcp-remote" }) {
+	// mcp-remote dials the URL among its arguments. Where none shows, a reference supplies it.
+	isBridge := func(f fetched) bool { return f.String() == "npm:mcp-remote" }
+	if u.hosts == nil && slices.ContainsFunc(u.packages, isBridge) {
 		u.hosts = []host{{name: hole}}
 	}
 	for part := range server.References() {
@@ -120,17 +120,17 @@ func (u *uses) read(line command) {
 	u.commands = append(u.commands, line)
 	switch base, args := line.base(), line[1:]; {
 	case among(base, "env sudo exec nohup call"):
-		_, rest := options(args, "-u --unset -C --chdir --user -g", "")
-		u.read(withoutAssignments(rest))
+		u.read(withoutAssignments(withoutFlags(args, "-u --unset -C --chdir --user -g")))
 	case among(base, "sh bash zsh dash ksh fish cmd powershell pwsh"):
 		i := slices.IndexFunc(args, func(arg string) bool {
-			return among(strings.ToLower(arg), "/c /k -command") || strings.HasPrefix(arg, "-") && len(arg) < 5 && strings.Contains(arg, "c")
+			hasDashC := strings.HasPrefix(arg, "-") && len(arg) < 5 && strings.Contains(arg, "c")
+			return hasDashC || among(strings.ToLower(arg), "/c /k -command")
 		})
 		if i >= 0 {
 			u.readScript(strings.Join(args[i+1:], " "))
 		}
 	default:
-		u.packages = append(u.packages, packagesOf(base, args)...)
+		u.packages = append(u.packages, packagesOf(line)...)
 	}
 }
 
@@ -148,19 +148,15 @@ func withoutAssignments(words []string) []string {
 	return words
 }
 
-// options reads the flags before the first operand. valued lists those that
-// take a value, and wanted those whose values are returned.
-func options(args []string, valued, wanted string) (values, rest []string) {
+// withoutFlags drops the flags before the first operand. valued lists those that take the next word.
+func withoutFlags(args []string, valued string) []string {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		name, value, joined := strings.Cut(args[0], "=")
-		if args = args[1:]; !joined && len(args) > 0 && among(name, valued+" "+wanted) {
-			value, args = args[0], args[1:]
+		if among(args[0], valued) && len(args) > 1 {
+			args = args[1:]
 		}
-		if among(name, wanted) {
-			values = append(values, value)
-		}
+		args = args[1:]
 	}
-	return values, args
+	return args
 }
 
 // RunsUnpinned reports whether a server runs a package that has no exact version.

@@ -6,20 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/spec"
 )
 
-const (
-	// runners have flags of their own up to the package, image or script that they start.
-	runners     = "npx npm pnpm pnpx yarn bun bunx deno node uv uvx pipx python python3 docker podman nerdctl"
-	subcommands = "run exec x dlx tool compose container"
-	// valuedFlags are those flags of runners that take the next word.
-	valuedFlags = "-p --package --python --from --with --directory --project --index --index-url --registry -r -f " +
-		"--publish -u --user -e --env --env-file -v --volume --mount --network --net -w --workdir --platform " +
-		"--pull --name --add-host --entrypoint -l --label"
-	// passwordless programs mean something else by -p.
-	passwordless = "mkdir cp ssh scp git tsc go cargo pytest ps patch claude codex gemini"
-)
+// passwordless programs mean something else by -p.
+const passwordless = "mkdir cp ssh scp git tsc go cargo pytest ps patch claude codex gemini"
 
 var (
 	portPattern = pattern(`^(?:(?:localhost|[\d.]+|\[[\da-f:]+\]):)?(?:\d*(?:-\d+)?:)?(\d+)(?:-\d+)?(?:/tcp|/udp)?$`)
@@ -41,24 +33,26 @@ type commandLine struct {
 
 func readCommandLine(words []string) commandLine {
 	c := commandLine{words: words, foreign: make([]bool, len(words)), target: make([]bool, len(words))}
-	var inRunner, inPasswordless bool
+	// started is the index of what the latest runner starts. The words before it are that runner's own.
+	started, sure, inPasswordless := -1, false, false
 	for i, word := range words {
 		flag, _, _ := strings.Cut(word, "=")
 		program, _, _ := strings.Cut(word[strings.LastIndexAny(word, `/\`)+1:], ".")
 		isValue := i > 0 && strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "=")
 		switch {
 		case among(word, "&& || ; |"):
-			inRunner, inPasswordless = false, false
-		case inRunner && isValue && among(words[i-1], valuedFlags):
-		case among(program, runners) && (i == 0 || inRunner || !isValue):
-			inRunner = true
-		case inRunner && !strings.HasPrefix(word, "-") && !among(word, subcommands):
-			inRunner, c.target[i] = false, !isValue || among(words[i-1], "-y --yes -i --rm --")
-			inPasswordless = among(program, passwordless)
+			started, inPasswordless = -1, false
+		case i < started:
+		case (i == started || !isValue) && program == strings.ToLower(program) && runner.Is(program):
+			started, sure = runner.OwnWords(words[i:])
+			started += i
+		case i == started:
+			c.target[i], inPasswordless = sure, among(program, passwordless)
 		case among(program, passwordless) && (i == 0 || among(words[i-1], "&& || ; | $ sudo")):
 			inPasswordless = true
 		}
-		if c.foreign[i] = inRunner || inPasswordless; !c.foreign[i] {
+		c.foreign[i] = i < started || inPasswordless
+		if !c.foreign[i] {
 			c.logsIn = c.logsIn || among(flag, "-u -U --user --username --login") || namesDatabase(word)
 			c.hasPort = c.hasPort || among(flag, "-P --port")
 		}
@@ -80,7 +74,7 @@ func (c commandLine) password(i int) []Span {
 		flag, start = name, len(name)+1
 	case c.logsIn && len(word) > 2 && word[:2] == "-p" && !plainName().MatchString(name[1:]):
 		flag, start = "-p", 2
-	case i > 0 && !strings.HasPrefix(word, "-"):
+	case i > 0 && !strings.HasPrefix(word, "-") && !c.target[i]:
 		flag = c.words[i-1]
 	}
 	switch value := word[start:]; flag {

@@ -139,8 +139,9 @@ func gitClone(words []spec.Value) (Found, error) {
 // skillsAdd gives what follows npx skills add.
 func skillsAdd(words []spec.Value) (rest []spec.Value, ok bool) {
 	rest = words
-	for len(rest) > 0 && slices.Contains([]string{"npx", "bunx", "pnpx", "pnpm", "dlx", "-y", "--yes"}, programName(rest[0])) {
-		rest = rest[1:]
+	if runner.RegistryOf(string(words[0])) == spec.NPM {
+		own, _ := runner.OwnWords(words)
+		rest = words[own:]
 	}
 	if len(rest) < 2 || rest[1] != "add" || rest[0] != "skills" && !strings.HasPrefix(string(rest[0]), "skills@") {
 		return nil, false

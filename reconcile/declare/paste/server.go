@@ -120,12 +120,13 @@ func hostSubject(address spec.Value) string {
 	return strings.Join(labels[:min(2, len(labels))], "-")
 }
 
-// commandSubject gives the program, or for an interpreter what it runs.
+// genericWords are the words of a command line that would make a poor name for a server.
+var genericWords = strings.Fields(`node python python3 py uv uvx npx bun bunx deno pnpm yarn pipx go java dotnet ruby
+	php sh bash tsx run dlx tool exec mcp-remote`)
+
+// commandSubject gives the first word that says what a server is. That may be a flag's
+// value, as the folder is in uv --directory weather run main.py.
 func commandSubject(line []spec.Value) string {
-	runners := []string{
-		"node", "python", "python3", "py", "uv", "uvx", "npx", "bun", "bunx", "deno", "pnpm", "yarn", "pipx", "go", "java", "dotnet", "ruby",
-		"php", "sh", "bash", "tsx", "run", "dlx", "tool", "exec", "mcp-remote",
-	}
 	for i, word := range line {
 		text := strings.ReplaceAll(textOf(word), `\`, "/")
 		if spec.HasAnyPrefix(text, "http://", "https://") {
@@ -136,7 +137,7 @@ func commandSubject(line []spec.Value) string {
 		}
 		text = strings.TrimSuffix(text, path.Ext(text))
 		isValue := i > 0 && slices.Contains([]string{"--with", "--python", "--from"}, string(line[i-1]))
-		if text != "" && text[0] != '-' && !isValue && !slices.Contains(runners, path.Base(text)) {
+		if text != "" && text[0] != '-' && !isValue && !slices.Contains(genericWords, path.Base(text)) {
 			return text
 		}
 	}

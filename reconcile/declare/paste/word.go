@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
@@ -129,25 +130,18 @@ func registryEntry(text string) (Found, error) {
 
 // packaged reads NAME, NAME@VERSION, or on PyPI also NAME==VERSION and ranges.
 func packaged(from spec.Registry, text string) (Found, error) {
-	p, form := spec.Package{Registry: from, Name: text}, "an npm package"
-	marks := "@"
-	switch from {
-	case spec.PyPI:
-		form, marks = "a PyPI package", "@=<>~!"
-	case spec.OCI:
-		form, marks = "a container image", ""
-	}
-	scope := min(1, len(text))
-	if i := strings.IndexAny(text[scope:], marks); i >= 0 {
-		p.Name, p.Version = text[:scope+i], strings.TrimPrefix(strings.TrimPrefix(text[scope+i:], "@"), "==")
-	}
+	p := runner.SplitPackage(from, text)
 	if p.Version == "latest" {
 		p.Version = ""
 	}
 	if err := registry.Check(p); err != nil {
 		return Found{}, masked(err)
 	}
-	return oneServer(form, spec.Server{Package: p})
+	return oneServer(packageForms[from], spec.Server{Package: p})
+}
+
+var packageForms = map[spec.Registry]string{
+	spec.NPM: "an npm package", spec.PyPI: "a PyPI package", spec.OCI: "a container image",
 }
 
 // shorthand reads OWNER/REPO[/PATH][@SKILL][#REF].
