@@ -17,7 +17,7 @@ linters:
     depguard:
       rules:
         spec:
-          files: ["**/spec/**", "!$test"]
+          files: ["**/spec/*.go", "!$test"]
           deny:
             - pkg: github.com/loadout/loadout
               desc: spec imports nothing of ours

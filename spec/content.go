@@ -90,8 +90,11 @@ func (t Tree) Find(path string) (File, bool) {
 	return t[i], true
 }
 
+// ByteOrderMark is what some editors put at the start of a UTF-8 file.
+const ByteOrderMark = "\ufeff"
+
 // PlainText gives text without a BOM, and with LF for every line ending.
 func PlainText(data []byte) []byte {
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(byteOrderMark)), []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(ByteOrderMark)), []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 }

@@ -6,10 +6,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
 // Quote writes text as an HCL string in which nothing is a template.
 func Quote(text string) string { return `"` + escape(text) + `"` }
+
+// ShellQuote writes text in single quotes, as one word of a POSIX shell.
+func ShellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // QuoteList writes texts as an HCL list.
 func QuoteList[S ~string](texts []S) string {
@@ -126,7 +131,7 @@ func list[T any](items []T, write func(T) string) string {
 }
 
 // Canonical is the block's source as a manifest has it.
-func (b Block) Canonical() string { return canonical(b.String()) }
+func (b Block) Canonical() string { return string(hclwrite.Format([]byte(b.String()))) }
 
 // String is the block's source, ending in a newline. Nothing is aligned, so
 // that a change to one line of a lock never touches another.

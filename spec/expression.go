@@ -20,6 +20,9 @@ func (p Part) Known() bool {
 	return slices.Contains(functions, p.Reference) && len(p.Args) > 0 || slices.Contains(variables, p.Reference) && len(p.Args) == 0
 }
 
+// TextOf gives the text of an expression as a manifest reads it, or "" where it is no plain text.
+func TextOf(expr hclsyntax.Expression) string { return (&reader{Problems: &Problems{}}).textOf(expr) }
+
 // textOf reads an expression that must be plain text.
 func (r *reader) textOf(expr hclsyntax.Expression) string {
 	text, literal := r.valueOf(expr).Text()

@@ -21,7 +21,7 @@ func (d Document) restyle(text []byte) []byte {
 	if bytes.Contains(d.Data, []byte("\r\n")) {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
-	if bom := []byte(byteOrderMark); bytes.HasPrefix(d.Data, bom) {
+	if bom := []byte(ByteOrderMark); bytes.HasPrefix(d.Data, bom) {
 		text = append(bom, text...)
 	}
 	return text

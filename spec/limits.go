@@ -42,6 +42,18 @@ func Words(data []byte) int {
 	return count
 }
 
+// CheckEdited refuses the text of an edit that is past what the parser may be given.
+func CheckEdited(edited Document) error {
+	if Words(edited.Data) > MaxManifestWords {
+		return fmt.Errorf("%s: it would hold more than the limit of %d words and punctuation marks",
+			edited.Name, MaxManifestWords)
+	}
+	if tooDeep(edited.Data) {
+		return fmt.Errorf("%s: brackets may nest %d deep", edited.Name, maxNesting)
+	}
+	return nil
+}
+
 // CheckLock refuses a lock that is too large to be read.
 func CheckLock(lock Document) error {
 	if len(lock.Data) > MaxLock || Words(lock.Data) > maxLockWords {

@@ -124,7 +124,7 @@ func DecodeLock(document Document) (Lock, error) {
 	if err := CheckLock(document); err != nil {
 		return nil, err
 	}
-	if bytes.Contains(document.Data, []byte("\n<<<<<<<")) || bytes.HasPrefix(document.Data, []byte("<<<<<<<")) {
+	if isConflictedLock(document.Data) {
 		return decodeConflictedLock(document)
 	}
 	lock, problems := Lock{}, &Problems{}
@@ -192,6 +192,6 @@ func SameLock(stored, encoded []byte) bool {
 	if bytes.Equal(stored, encoded) {
 		return true
 	}
-	stored = bytes.TrimPrefix(stored, []byte(byteOrderMark))
+	stored = bytes.TrimPrefix(stored, []byte(ByteOrderMark))
 	return slices.EqualFunc(bytes.Fields(stored), bytes.Fields(encoded), bytes.Equal)
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -32,8 +31,8 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 		p.Add(top, "Not UTF-8", "The file has another encoding, such as UTF-16. Save it as UTF-8.")
 		return nil
 	}
-	if at := bytes.Index(append([]byte("\n"), data...), []byte("\n<<<<<<< ")); at >= 0 && bytes.Contains(data, []byte("\n>>>>>>> ")) {
-		top.Start.Line += bytes.Count(data[:at], []byte("\n"))
+	for start := range Conflicts(data) {
+		top.Start.Line = LineAt(data, start)
 		p.Add(top, "Unfinished merge", "The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
 		return nil
 	}
@@ -50,7 +49,7 @@ func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 	if diagnostics.HasErrors() {
 		// The parser takes the text that follows for code, and complains of that.
 		if at := regexp.MustCompile(`(?m)=[ \t]*<<-?[\w-]+([ \t]+)$`).FindSubmatchIndex(data); at != nil {
-			top.Start = hcl.Pos{Line: 1 + bytes.Count(data[:at[2]], []byte("\n")), Byte: at[2]}
+			top.Start = hcl.Pos{Line: LineAt(data, at[2]), Byte: at[2]}
 			top.End = top.Start
 			p.Add(top, "Space after a heredoc's marker", "The line must end right after the marker. Delete the spaces.")
 			return nil

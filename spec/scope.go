@@ -35,6 +35,14 @@ type Off struct {
 // File is the path in a file:PATH target.
 func (a Address) File() (path string, ok bool) { return strings.CutPrefix(string(a), "file:") }
 
+// OffTarget is the one spelling of a string in an off list.
+func OffTarget(text string) Address {
+	if file, ok := Address(text).File(); ok {
+		return Address("file:" + path.Clean(strings.ReplaceAll(file, `\`, "/")))
+	}
+	return Address(text)
+}
+
 func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 	w := &Workspace{Name: block.Labels[0], At: block.DefRange(), Personal: d.personal}
 	if err := CheckName(w.Name); err != nil {

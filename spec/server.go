@@ -197,7 +197,7 @@ func (s Server) Summary() string {
 	for _, value := range s.CommandLine() {
 		word := value.String()
 		if text, literal := value.Text(); literal && (text == "" || strings.ContainsAny(text, " \t\n\"'$;&|<>`")) {
-			word = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+			word = ShellQuote(text)
 		}
 		words = append(words, word)
 	}

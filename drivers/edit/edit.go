@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // Format is the syntax of a file.
@@ -49,9 +51,7 @@ type Document struct {
 	budget    *Budget
 	overspent atomic.Bool
 
-	counted sync.Once
-	// newlines holds how many there are before each block of lineBlock bytes.
-	newlines []int
+	lines func() spec.LineIndex
 }
 
 // Parse checks data and keeps a reference to it. Nil data is a file that does
@@ -62,6 +62,7 @@ func Parse(format Format, data []byte) (*Document, error) { return new(Budget).P
 // Parse is the function Parse, for a document whose values count against the budget.
 func (b *Budget) Parse(format Format, data []byte) (*Document, error) {
 	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(utf8BOM)), budget: b}
+	d.lines = sync.OnceValue(func() spec.LineIndex { return spec.IndexLines(d.src) })
 	if len(data) > MaxSize {
 		return nil, errorAt(nil, 0, "the file is larger than the limit of %d MB", MaxSize>>20)
 	}
@@ -123,22 +124,13 @@ func (d *Document) Keys(key ...string) ([]string, error) {
 	return slices.Sorted(maps.Keys(n.byName)), d.tooMany()
 }
 
-const lineBlock = 4096
-
 // Line gives the line of a key, from 1, or 0 where it is absent.
 func (d *Document) Line(key ...string) int {
 	n, _ := d.find(key)
 	if n == nil {
 		return 0
 	}
-	d.counted.Do(func() {
-		d.newlines = []int{0}
-		for block := range slices.Chunk(d.src, lineBlock) {
-			d.newlines = append(d.newlines, d.newlines[len(d.newlines)-1]+bytes.Count(block, []byte("\n")))
-		}
-	})
-	block := n.from / lineBlock
-	return 1 + d.newlines[block] + bytes.Count(d.src[block*lineBlock:n.from], []byte("\n"))
+	return d.lines().At(n.from)
 }
 
 // Apply returns the file with ops applied, or nil if no file is to exist. The

@@ -1,8 +1,9 @@
 package edit
 
 import (
-	"bytes"
 	"fmt"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // SyntaxError says where and why a file, or the way to a key in it, cannot be
@@ -28,6 +29,5 @@ func errorAt(src []byte, offset int, format string, args ...any) error {
 
 // lineOf counts the end of a file as part of its last line.
 func lineOf(src []byte, offset int) int {
-	offset = max(0, min(offset, len(src)-1))
-	return 1 + bytes.Count(src[:offset], []byte("\n"))
+	return spec.LineAt(src, max(0, min(offset, len(src)-1)))
 }

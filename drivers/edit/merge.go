@@ -1,10 +1,10 @@
 package edit
 
 import (
-	"bytes"
 	"fmt"
-	"iter"
 	"sort"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // MergeError reports a file in which git has left a conflict, where that makes
@@ -15,29 +15,11 @@ func (e *MergeError) Error() string {
 	return fmt.Sprintf("%d: git has left merge markers in it", e.Line)
 }
 
-// conflicts yields the start of each of git's opening markers, and that of its closing one.
-func conflicts(src []byte) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		opened, at := -1, 0
-		for line := range bytes.Lines(src) {
-			if bytes.HasPrefix(line, []byte("<<<<<<< ")) {
-				opened = at
-			} else if opened >= 0 && bytes.HasPrefix(line, []byte(">>>>>>> ")) {
-				if !yield(opened, at) {
-					return
-				}
-				opened = -1
-			}
-			at += len(line)
-		}
-	}
-}
-
 // Unmerged reports whether git has left a conflict in a text.
 func Unmerged(text []byte) bool { return mergeError(text) != nil }
 
 func mergeError(src []byte) error {
-	for start := range conflicts(src) {
+	for start := range spec.Conflicts(src) {
 		return &MergeError{lineOf(src, start)}
 	}
 	return nil
@@ -49,7 +31,7 @@ func (d *Document) unmergedRegions() error {
 	regions := d.root.kids
 	before := func(at int) int { return sort.Search(len(regions), func(i int) bool { return regions[i].from > at }) }
 	outside := func(at int) bool { return before(at) == 0 || regions[before(at)-1].end < at }
-	for start, end := range conflicts(d.src) {
+	for start, end := range spec.Conflicts(d.src) {
 		if before(start) < before(end) && outside(start) && outside(end) {
 			return &MergeError{lineOf(d.src, start)}
 		}

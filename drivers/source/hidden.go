@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // HiddenRune is a character that a model reads and a person does not see.
@@ -118,7 +120,7 @@ func hiddenAt(data []byte, at int) HiddenRune {
 		end += size
 	}
 	r, _ := utf8.DecodeRune(data[at:])
-	return HiddenRune{Line: 1 + bytes.Count(data[:at], []byte("\n")), Rune: r, Excerpt: shown(string(data[start:end]))}
+	return HiddenRune{Line: spec.LineAt(data, at), Rune: r, Excerpt: shown(string(data[start:end]))}
 }
 
 // shown escapes what a terminal would hide or obey.

@@ -97,7 +97,7 @@ func refuseSecret(file string, data []byte) error {
 	if isEnv && !isExample || name == spec.LocalFile || name == spec.LocalLockFile {
 		return fmt.Errorf("%s holds one person's settings or secrets; move it out of the folder", shown(file))
 	}
-	line := func(at []int) int { return 1 + bytes.Count(data[:at[0]], []byte("\n")) }
+	line := func(at []int) int { return spec.LineAt(data, at[0]) }
 	if keys := detect.PrivateKeys(string(data)); keys != nil {
 		at := []int{bytes.LastIndex(data[:keys[0].Start], []byte("-----BEGIN"))}
 		return fmt.Errorf("%s:%d holds a private key; move it out of the folder", shown(file), line(at))

@@ -25,13 +25,10 @@ func LineOf(data []byte, text string, from int) int {
 
 // fromLine gives a file's text from a line on. The servers of one file come in a row, so its lines are found once.
 func (r *Report) fromLine(at Place, data []byte) []byte {
-	if r.indexed != at.File || r.starts == nil {
-		r.indexed, r.starts = at.File, []int{0}
-		for line := range bytes.Lines(data) {
-			r.starts = append(r.starts, r.starts[len(r.starts)-1]+len(line))
-		}
+	if r.indexed != at.File {
+		r.indexed, r.lines = at.File, spec.IndexLines(data)
 	}
-	return data[min(r.starts[min(max(at.Line-1, 0), len(r.starts)-1)], len(data)):]
+	return r.lines.From(at.Line)
 }
 
 // Tokens looks through a whole file for credentials of a well-known shape.

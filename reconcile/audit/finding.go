@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loadout/loadout/drivers/secret/detect"
+	"github.com/loadout/loadout/spec"
 )
 
 // Severity is how much a finding matters. The words are SARIF's levels.
@@ -81,9 +82,9 @@ type Report struct {
 	Format   int       `json:"format"`
 	Findings []Finding `json:"findings"`
 
-	// starts holds where each line of the file indexed starts.
+	// lines is the index of the file named indexed.
 	indexed string
-	starts  []int
+	lines   spec.LineIndex
 }
 
 // NewReport gives a report with no findings.

@@ -14,6 +14,7 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/spec/hcledit"
 )
 
 // Draft is pending edits of one manifest's files. Nothing is written before
@@ -27,7 +28,7 @@ type Draft struct {
 	manifest *spec.Manifest
 	// read is the files on disk. base is the same, or else a new manifest.
 	read, base []spec.Document
-	editors    map[string]*spec.Editor
+	editors    map[string]*hcledit.Editor
 	// These follow the edits. items is keyed in lower case.
 	items      map[string]declared
 	workspaces map[string]*spec.Workspace
@@ -86,7 +87,7 @@ func documents(r *reconcile.Reconciler) ([]spec.Document, error) {
 
 func (d *Draft) start(m *spec.Manifest) {
 	d.manifest, d.apps, d.workspaces = m, slices.Clone(m.Apps), maps.Clone(m.Workspaces)
-	d.editors, d.items, d.off = map[string]*spec.Editor{}, map[string]declared{}, map[spec.Address][]spec.Off{}
+	d.editors, d.items, d.off = map[string]*hcledit.Editor{}, map[string]declared{}, map[spec.Address][]spec.Off{}
 	for _, item := range m.Items {
 		files := []string{item.At.Filename}
 		if item.Team != nil {
@@ -111,7 +112,7 @@ func find(documents []spec.Document, name string) spec.Document {
 	return spec.Document{Name: name}
 }
 
-func (d *Draft) editor(file string) (*spec.Editor, error) {
+func (d *Draft) editor(file string) (*hcledit.Editor, error) {
 	if e := d.editors[file]; e != nil {
 		return e, nil
 	}
@@ -122,7 +123,7 @@ func (d *Draft) editor(file string) (*spec.Editor, error) {
 	case document.Data == nil && file != spec.ManifestFile && file != spec.LocalFile:
 		return nil, fmt.Errorf("%s is not one of the manifest's files; use %s or %s", file, spec.ManifestFile, spec.LocalFile)
 	}
-	e, err := spec.Edit(document)
+	e, err := hcledit.Edit(document)
 	if err == nil {
 		d.editors[file] = e
 	}
@@ -170,7 +171,7 @@ func (d *Draft) Set(address spec.Address, name, expression string) error {
 	if err != nil {
 		return err
 	}
-	return e.Set(address.Header(), name, expression)
+	return e.Set(hcledit.HeaderOf(address), name, expression)
 }
 
 // Remove takes out an item's block, any local override of it, and each mention in an off list.
@@ -184,7 +185,7 @@ func (d *Draft) Remove(address spec.Address) error {
 		if err != nil {
 			return err
 		}
-		e.Remove(address.Header())
+		e.Remove(hcledit.HeaderOf(address))
 	}
 	delete(d.items, itemKey(address))
 	_, err := d.dropOff(address, func(spec.Off) bool { return true })
@@ -203,7 +204,7 @@ func (d *Draft) dropOff(target spec.Address, chosen func(spec.Off) bool) (droppe
 		if err != nil {
 			return nil, err
 		}
-		header := spec.WorkspaceHeader(off.Workspace)
+		header := hcledit.WorkspaceHeader(off.Workspace)
 		if err := e.Exclude(header, "off", func(text string) bool { return spec.OffTarget(text) == target }); err != nil {
 			return nil, err
 		}
@@ -229,15 +230,15 @@ func (d *Draft) addApp(name string) error {
 		if err != nil {
 			return err
 		}
-		if document.Name != spec.LocalFile && e.Expression(spec.Header{}, "apps") != "" {
-			return e.Include(spec.Header{}, "apps", name)
+		if document.Name != spec.LocalFile && e.Expression(hcledit.Header{}, "apps") != "" {
+			return e.Include(hcledit.Header{}, "apps", name)
 		}
 	}
 	e, err := d.editor(spec.ManifestFile)
 	if err != nil {
 		return err
 	}
-	return e.Include(spec.Header{}, "apps", name)
+	return e.Include(hcledit.Header{}, "apps", name)
 }
 
 // usualApps are the apps of a new manifest where none is found in use.

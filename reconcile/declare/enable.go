@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/spec/hcledit"
 )
 
 // Disable switches off what was typed: addresses, bare names or file:PATH.
@@ -72,7 +73,7 @@ func (d *Draft) workspaceAt(here string) (name, missing string) {
 }
 
 func (d *Draft) addOff(target spec.Address, workspace string, local bool, edited *Edited) error {
-	file, header := spec.ManifestFile, spec.WorkspaceHeader(workspace)
+	file, header := spec.ManifestFile, hcledit.WorkspaceHeader(workspace)
 	if local {
 		file = spec.LocalFile
 	} else if workspace != "" {
@@ -117,7 +118,7 @@ func (d *Draft) enabledIn(file string, address spec.Address) string {
 		d.fault = cmp.Or(d.fault, err)
 		return ""
 	}
-	return e.Expression(address.Header(), "enabled")
+	return e.Expression(hcledit.HeaderOf(address), "enabled")
 }
 
 // setEnabled sets or removes enabled. In the local manifest, an override comes and goes with it.
@@ -126,7 +127,7 @@ func (d *Draft) setEnabled(file string, address spec.Address, value, action stri
 	if err != nil {
 		return err
 	}
-	header, own := address.Header(), d.files(address)[0]
+	header, own := hcledit.HeaderOf(address), d.files(address)[0]
 	if !e.Has(header) {
 		err = e.Append(spec.Block{Type: header.Type, Label: header.Label})
 		d.setFiles(address, []string{own, file})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/spec/hcledit"
 )
 
 // Withdraw removes the items that were typed, as addresses or bare names.
@@ -23,7 +24,7 @@ func (d *Draft) withdraw(address spec.Address, place Place, edited *Edited) erro
 	case place.Local && !slices.Contains(files, spec.LocalFile):
 		return fmt.Errorf("%s is declared in %s, not in %s; leave out --local, or run loadout disable %[1]s --local", address, files[0], spec.LocalFile)
 	case place.Local && len(files) > 1:
-		d.editors[spec.LocalFile].Remove(address.Header())
+		d.editors[spec.LocalFile].Remove(hcledit.HeaderOf(address))
 		d.setFiles(address, files[:1])
 		edited.Edits = append(edited.Edits, Edit{address, "remove", spec.LocalFile, "", "took out your override"})
 		return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadout/loadout/reconcile/declare/paste"
 	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/spec/hcledit"
 )
 
 var token = "ghp_" + strings.Repeat("a1B2", 9)
@@ -127,7 +128,7 @@ func FuzzDetect(f *testing.F) {
 			if err := spec.KindServer.CheckName(server.Name); err != nil {
 				t.Errorf("%q: %v", server.Name, err)
 			}
-			if _, err := spec.Edit(spec.Document{Name: spec.ManifestFile, Data: []byte(block(server))}); err != nil {
+			if _, err := hcledit.Edit(spec.Document{Name: spec.ManifestFile, Data: []byte(block(server))}); err != nil {
 				t.Errorf("%s: %v", block(server), err)
 			}
 		}

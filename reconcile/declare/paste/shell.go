@@ -31,7 +31,7 @@ func Line(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		// No line of a word may look like a prompt, a fence or a continuation.
-		quoted[i] = "'" + strings.NewReplacer("'", `'\''`, "\n", "''\n''").Replace(word) + "'"
+		quoted[i] = strings.ReplaceAll(spec.ShellQuote(word), "\n", "''\n''")
 	}
 	return strings.Join(quoted, " ")
 }

@@ -3,8 +3,40 @@ package spec
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 )
+
+// The lines with which git marks a conflict start with these.
+const (
+	oursMarker   = "<<<<<<<"
+	baseMarker   = "|||||||"
+	theirsMarker = "======="
+	endMarker    = ">>>>>>>"
+)
+
+// Conflicts yields, for each conflict that git has left in a text, the offsets of its first and last markers.
+func Conflicts(text []byte) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		opened, at := -1, 0
+		for line := range bytes.Lines(text) {
+			if bytes.HasPrefix(line, []byte(oursMarker+" ")) {
+				opened = at
+			} else if opened >= 0 && bytes.HasPrefix(line, []byte(endMarker+" ")) {
+				if !yield(opened, at) {
+					return
+				}
+				opened = -1
+			}
+			at += len(line)
+		}
+	}
+}
+
+// isConflictedLock needs no closing marker, since no line of a sound lock starts like an opening one.
+func isConflictedLock(data []byte) bool {
+	return bytes.HasPrefix(data, []byte(oursMarker)) || bytes.Contains(data, []byte("\n"+oursMarker))
+}
 
 func decodeConflictedLock(document Document) (Lock, error) {
 	ours, theirs := sides(document.Data)
@@ -22,7 +54,8 @@ func decodeConflictedLock(document Document) (Lock, error) {
 			disputed = append(disputed, address)
 		}
 	}
-	if slices.Sort(disputed); len(disputed) > 0 {
+	slices.Sort(disputed)
+	if len(disputed) > 0 {
 		return nil, fmt.Errorf("%s:%d: the two sides of a merge pin %s differently; keep one side of those lines, then run loadout apply, or first loadout update %s for the newest",
 			document.Name, markerLine(document.Data, disputed[0]), Join(disputed, ", "), Join(disputed, " "))
 	}
@@ -31,17 +64,10 @@ func decodeConflictedLock(document Document) (Lock, error) {
 
 // markerLine is the line of the conflict that holds an item's first line, or else of the next one.
 func markerLine(data []byte, address Address) int {
-	header := []byte(string(address.Kind()) + " " + Quote(address.Name()))
-	number, opened, reached := 0, 0, false
-	for line := range bytes.Lines(data) {
-		switch number++; {
-		case bytes.HasPrefix(line, []byte("<<<<<<<")):
-			opened = number
-		case bytes.HasPrefix(line, []byte(">>>>>>>")):
-			opened = 0
-		}
-		if reached = reached || bytes.HasPrefix(line, header); reached && opened > 0 {
-			return opened
+	header := bytes.Index(data, []byte("\n"+string(address.Kind())+" "+Quote(address.Name())))
+	for start, end := range Conflicts(data) {
+		if end > header {
+			return LineAt(data, start)
 		}
 	}
 	return 1
@@ -51,14 +77,14 @@ func markerLine(data []byte, address Address) int {
 func sides(data []byte) (ours, theirs []byte) {
 	inOurs, inTheirs := true, true
 	for line := range bytes.Lines(data) {
-		switch string(line[:min(len(line), 7)]) {
-		case "<<<<<<<":
+		switch string(line[:min(len(line), len(oursMarker))]) {
+		case oursMarker:
 			inOurs, inTheirs = true, false
-		case "|||||||":
+		case baseMarker:
 			inOurs, inTheirs = false, false
-		case "=======":
+		case theirsMarker:
 			inOurs, inTheirs = false, true
-		case ">>>>>>>":
+		case endMarker:
 			inOurs, inTheirs = true, true
 		default:
 			if inOurs {

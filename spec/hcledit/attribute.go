@@ -1,16 +1,17 @@
-package spec
+package hcledit
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/loadout/loadout/spec"
 )
 
-// site is one attribute, present or not, in the text of its statement.
-type site struct {
+// location is one attribute, present or not, in the text of its statement.
+type location struct {
 	*Editor
 	text, name string
 	// block is nil at the top of a file, and attribute where it is not set.
@@ -18,12 +19,12 @@ type site struct {
 	attribute *hclsyntax.Attribute
 }
 
-func (e *Editor) locate(text, name string) (site, error) {
+func (e *Editor) locate(text, name string) (location, error) {
 	body, err := e.parse(text)
 	if err != nil {
-		return site{}, err
+		return location{}, err
 	}
-	at := site{Editor: e, text: text, name: name}
+	at := location{Editor: e, text: text, name: name}
 	if len(body.Blocks) > 0 {
 		at.block, body = body.Blocks[0], body.Blocks[0].Body
 	}
@@ -33,10 +34,11 @@ func (e *Editor) locate(text, name string) (site, error) {
 
 // change rewrites the statement that holds an attribute. One in the canonical
 // style stays in it; in any other, the other lines stay as they are.
-func (e *Editor) change(header Header, name string, rewrite func(site) string) error {
+func (e *Editor) change(header Header, name string, rewrite func(location) string) error {
 	s := e.blocks[header]
 	if header == (Header{}) {
-		if s = e.attributes[name]; s == nil {
+		s = e.attributes[name]
+		if s == nil {
 			s = e.newAttribute(name)
 		}
 	} else if s == nil {
@@ -59,7 +61,7 @@ func (e *Editor) change(header Header, name string, rewrite func(site) string) e
 
 // Set gives an attribute an expression, or removes it where that is "". Comments stay.
 func (e *Editor) Set(header Header, name, expression string) error {
-	return e.change(header, name, func(at site) string {
+	return e.change(header, name, func(at location) string {
 		switch {
 		case expression == "":
 			return at.without()
@@ -72,7 +74,7 @@ func (e *Editor) Set(header Header, name, expression string) error {
 }
 
 // with adds the attribute, as the last thing in its block.
-func (at site) with(expression string) string {
+func (at location) with(expression string) string {
 	line := at.lines(at.name + " = " + expression + "\n")
 	if at.block == nil {
 		return line + at.text
@@ -92,13 +94,14 @@ func (at site) with(expression string) string {
 		return at.text[:last] + indent + line + at.text[last:]
 	}
 	// A block on one line has room for one attribute only.
-	if inner = strings.TrimRight(inner, " \t"); inner != "" && !strings.HasSuffix(inner[:restOfLine(inner)], "\n") {
+	inner = strings.TrimRight(inner, " \t")
+	if inner != "" && !strings.HasSuffix(inner[:restOfLine(inner)], "\n") {
 		inner = at.newline + indent + strings.TrimLeft(inner, " \t")
 	}
 	return at.text[:open] + inner + at.newline + indent + line + at.text[end:]
 }
 
-func (at site) without() string {
+func (at location) without() string {
 	if at.attribute == nil {
 		return at.text
 	}
@@ -121,7 +124,7 @@ func cut(text string, start, end int) string {
 }
 
 // list is the attribute's list, or nil where it is something else or not set.
-func (at site) list() *hclsyntax.TupleConsExpr {
+func (at location) list() *hclsyntax.TupleConsExpr {
 	if at.attribute == nil {
 		return nil
 	}
@@ -130,7 +133,7 @@ func (at site) list() *hclsyntax.TupleConsExpr {
 }
 
 // comma is the offset of the comma after a list's element, or -1.
-func (at site) comma(list *hclsyntax.TupleConsExpr, i int) int {
+func (at location) comma(list *hclsyntax.TupleConsExpr, i int) int {
 	start, end := list.Exprs[i].Range().End.Byte, list.SrcRange.End.Byte
 	if i+1 < len(list.Exprs) {
 		end = list.Exprs[i+1].Range().Start.Byte
@@ -145,8 +148,8 @@ func (at site) comma(list *hclsyntax.TupleConsExpr, i int) int {
 
 // Include adds a string to a list, laid out like the others, and starts the list if need be.
 func (e *Editor) Include(header Header, name, text string) error {
-	return e.change(header, name, func(at site) string {
-		list, element := at.list(), Quote(text)
+	return e.change(header, name, func(at location) string {
+		list, element := at.list(), spec.Quote(text)
 		if list == nil {
 			return at.with("[" + element + "]")
 		}
@@ -174,13 +177,12 @@ func (e *Editor) Include(header Header, name, text string) error {
 // Exclude takes the first string that matches out of a list, and removes a
 // list that this leaves with nothing in it. Comments stay.
 func (e *Editor) Exclude(header Header, name string, matches func(string) bool) error {
-	return e.change(header, name, func(at site) string {
+	return e.change(header, name, func(at location) string {
 		list := at.list()
 		if list == nil {
 			return at.text
 		}
-		r := &reader{Problems: &Problems{}}
-		i := slices.IndexFunc(list.Exprs, func(expr hclsyntax.Expression) bool { return matches(r.textOf(expr)) })
+		i := slices.IndexFunc(list.Exprs, func(expr hclsyntax.Expression) bool { return matches(spec.TextOf(expr)) })
 		if i < 0 {
 			return at.text
 		}
@@ -214,12 +216,4 @@ func (e *Editor) Expression(header Header, name string) string {
 		return ""
 	}
 	return string(at.attribute.Expr.Range().SliceBytes([]byte(s.text)))
-}
-
-// OffTarget is the one spelling of a string in an off list.
-func OffTarget(text string) Address {
-	if file, ok := Address(text).File(); ok {
-		return Address("file:" + path.Clean(strings.ReplaceAll(file, `\`, "/")))
-	}
-	return Address(text)
 }

@@ -1,4 +1,4 @@
-package spec_test
+package hcledit_test
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/loadout/loadout/spec"
+	"github.com/loadout/loadout/spec/hcledit"
 )
 
 // outline is an HCL file as its parser sees it.
@@ -81,7 +82,7 @@ func FuzzEdit(f *testing.F) {
 		if _, err := spec.Format(document); err != nil || !utf8.ValidString(text) || !norm.NFC.IsNormalString(text) {
 			return
 		}
-		editor, err := spec.Edit(document)
+		editor, err := hcledit.Edit(document)
 		if err != nil {
 			return
 		}
@@ -90,8 +91,8 @@ func FuzzEdit(f *testing.F) {
 		}
 		before := outlineOf(t, data)
 		// edited gives the result of one edit, which may change only key.
-		edited := func(key string, edit func(*spec.Editor) error) outline {
-			editor, _ := spec.Edit(document)
+		edited := func(key string, edit func(*hcledit.Editor) error) outline {
+			editor, _ := hcledit.Edit(document)
 			if err := edit(editor); err != nil {
 				t.Fatal(err)
 			}
@@ -108,13 +109,13 @@ func FuzzEdit(f *testing.F) {
 
 		block := spec.Block{Type: "rule", Label: "added"}
 		block.Text("content", "x"+text)
-		if !editor.Has(spec.Header{Type: block.Type, Label: block.Label}) {
+		if !editor.Has(hcledit.Header{Type: block.Type, Label: block.Label}) {
 			const key = `rule["added"]content`
-			if got, _ := edited(key, func(e *spec.Editor) error { return e.Append(block) }).values[key].Value(nil); got.AsString() != norm.NFC.String("x"+text) {
+			if got, _ := edited(key, func(e *hcledit.Editor) error { return e.Append(block) }).values[key].Value(nil); got.AsString() != norm.NFC.String("x"+text) {
 				t.Fatalf("the text became %q", got.AsString())
 			}
 		}
-		for key, header := range map[string]spec.Header{"off": {}, `rule["r"]off`: {Type: "rule", Label: "r"}} {
+		for key, header := range map[string]hcledit.Header{"off": {}, `rule["r"]off`: {Type: "rule", Label: "r"}} {
 			_, isList := before.values[key].(*hclsyntax.TupleConsExpr)
 			// A manifest with a second block of one name, or with another type of value, is refused before any edit.
 			if header.Type != "" && (!editor.Has(header) || bytes.Count(data, []byte("rule")) > 1) || before.values[key] != nil && !isList {
@@ -124,11 +125,13 @@ func FuzzEdit(f *testing.F) {
 			if isList && len(had) != len(before.values[key].(*hclsyntax.TupleConsExpr).Exprs) {
 				continue
 			}
-			if got := edited(key, func(e *spec.Editor) error { return e.Include(header, "off", text) }).texts(key); !slices.Equal(got, append(slices.Clone(had), text)) {
+			if got := edited(key, func(e *hcledit.Editor) error { return e.Include(header, "off", text) }).texts(key); !slices.Equal(got, append(slices.Clone(had), text)) {
 				t.Fatalf("including %q in %q gave %q", text, had, got)
 			}
 			for i, old := range had {
-				got := edited(key, func(e *spec.Editor) error { return e.Exclude(header, "off", func(s string) bool { return s == old }) }).texts(key)
+				got := edited(key, func(e *hcledit.Editor) error {
+					return e.Exclude(header, "off", func(s string) bool { return s == old })
+				}).texts(key)
 				if slices.Index(had, old) == i && !slices.Equal(got, slices.Delete(slices.Clone(had), i, i+1)) {
 					t.Fatalf("excluding %q from %q gave %q", old, had, got)
 				}

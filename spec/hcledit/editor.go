@@ -1,8 +1,9 @@
-package spec
+// Package hcledit changes single blocks and attributes of a manifest's file, and keeps every other byte.
+// It is pure: it reads and writes no file.
+package hcledit
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +11,15 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
-)
 
-const byteOrderMark = "\ufeff"
+	"github.com/loadout/loadout/spec"
+)
 
 // Header names a block at the top of a file. The zero Header is the top itself.
 type Header struct{ Type, Label string }
 
-// Header names the block that declares the address.
-func (a Address) Header() Header { return Header{string(a.Kind()), a.Name()} }
+// HeaderOf names the block that declares an address.
+func HeaderOf(a spec.Address) Header { return Header{string(a.Kind()), a.Name()} }
 
 // WorkspaceHeader names a workspace's block, or the top of a file for "".
 func WorkspaceHeader(name string) Header {
@@ -28,9 +29,8 @@ func WorkspaceHeader(name string) Header {
 	return Header{"workspace", name}
 }
 
-// Editor changes one HCL file. hclwrite lays out all that it is given, so the
-// file is held as its top-level statements, and an edit sees only its own. That
-// also keeps the cost of an edit apart from the size of the file.
+// Editor changes one HCL file. It holds the file as a list of top-level statements, and gives
+// hclwrite only the one that an edit changes, since hclwrite would reformat all the others too.
 type Editor struct {
 	name, bom, newline string
 	statements         []*statement
@@ -47,11 +47,12 @@ type statement struct {
 }
 
 // Edit starts editing a document, which may be empty.
-func Edit(document Document) (*Editor, error) {
-	e := &Editor{name: document.Name, newline: "\n", blocks: map[Header]*statement{}, attributes: map[string]*statement{}}
-	text, marked := strings.CutPrefix(string(document.Data), byteOrderMark)
+func Edit(document spec.Document) (*Editor, error) {
+	e := &Editor{name: document.Name, newline: "\n"}
+	e.blocks, e.attributes = map[Header]*statement{}, map[string]*statement{}
+	text, marked := strings.CutPrefix(string(document.Data), spec.ByteOrderMark)
 	if marked {
-		e.bom = byteOrderMark
+		e.bom = spec.ByteOrderMark
 	}
 	if strings.Count(text, "\r") != strings.Count(text, "\r\n") {
 		return nil, fmt.Errorf("%s has a line that ends in a carriage return alone; save it with LF or CRLF line endings", e.name)
@@ -70,7 +71,7 @@ func Edit(document Document) (*Editor, error) {
 	for _, block := range body.Blocks {
 		nodes = append(nodes, block)
 	}
-	slices.SortFunc(nodes, func(a, b hclsyntax.Node) int { return cmp.Compare(a.Range().Start.Byte, b.Range().Start.Byte) })
+	slices.SortFunc(nodes, func(a, b hclsyntax.Node) int { return a.Range().Start.Byte - b.Range().Start.Byte })
 	done := 0
 	for i, node := range nodes {
 		start, end, limit := node.Range().Start.Byte, node.Range().End.Byte, len(text)
@@ -94,12 +95,8 @@ func Edit(document Document) (*Editor, error) {
 
 func (e *Editor) parse(text string) (*hclsyntax.Body, error) {
 	data := []byte(text + "\n")
-	if Words(data) > MaxManifestWords {
-		return nil, fmt.Errorf("%s: it would hold more than the limit of %d words and punctuation marks",
-			e.name, MaxManifestWords)
-	}
-	if tooDeep(data) {
-		return nil, fmt.Errorf("%s: brackets may nest %d deep", e.name, maxNesting)
+	if err := spec.CheckEdited(spec.Document{Name: e.name, Data: data}); err != nil {
+		return nil, err
 	}
 	file, diagnostics := hclsyntax.ParseConfig(data, e.name, hcl.InitialPos)
 	if diagnostics.HasErrors() {
@@ -145,7 +142,7 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 func (e *Editor) Has(header Header) bool { return e.blocks[header] != nil }
 
 // Append adds a block at the end, in the canonical style.
-func (e *Editor) Append(block Block) error {
+func (e *Editor) Append(block spec.Block) error {
 	text := block.String()
 	if _, err := e.parse(text); err != nil {
 		return err
@@ -167,7 +164,8 @@ func (e *Editor) Remove(header Header) bool {
 
 // Prune removes a block that holds nothing, not even a comment.
 func (e *Editor) Prune(header Header) {
-	if s := e.blocks[header]; s != nil && s.lead == "" && strings.Join(strings.Fields(s.text), "") == header.Type+Quote(header.Label)+"{}" {
+	s, empty := e.blocks[header], header.Type+spec.Quote(header.Label)+"{}"
+	if s != nil && s.lead == "" && strings.Join(strings.Fields(s.text), "") == empty {
 		e.Remove(header)
 	}
 }
