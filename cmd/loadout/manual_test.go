@@ -22,33 +22,77 @@ import (
 	"github.com/loadout/loadout/drivers/source/gittest"
 )
 
-// manualPage is the code in one page of the manual.
+// manualPage is the code that one script runs: that of a page of the manual, or of one of its sections.
 type manualPage struct {
 	path string
 	// commands holds the shell lines that are still to run.
 	commands  []string
 	manifests []string
+	// outputs holds the samples of what commands print.
+	outputs []string
 }
 
-func readPage(t *testing.T, path string) *manualPage {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	page := &manualPage{path: path}
-	for _, block := range regexp.MustCompile("(?s)```(\\w*)\n(.*?)```").FindAllStringSubmatch(string(data), -1) {
-		switch language, code := block[1], block[2]; {
-		case language == "hcl":
-			page.manifests = append(page.manifests, code)
-		case slices.Contains([]string{"sh", "bash", "shell", "console"}, language) || strings.HasPrefix(code, "loadout "):
-			for line := range strings.Lines(strings.ReplaceAll(code, "\\\n", "")) {
-				if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-					page.commands = append(page.commands, line)
-				}
+// headingOrBlock matches a second-level heading, or the language and the text of a fenced block.
+var headingOrBlock = regexp.MustCompile("(?m)^## (.+)|```(\\w*)\n((?s:.*?))```")
+
+// readManual returns the manual's code by the name of the script that runs it. That is
+// PAGE_HEADING for a section that has a script of its own, and PAGE for the rest of a page.
+func readManual(t *testing.T) map[string]*manualPage {
+	pages := map[string]*manualPage{}
+	paths, _ := filepath.Glob("../../docs/*.md")
+	for _, path := range append(paths, "../../README.md") {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		name := strings.TrimSuffix(filepath.Base(path), ".md")
+		pages[name] = &manualPage{path: path}
+		current := pages[name]
+		for _, match := range headingOrBlock.FindAllStringSubmatch(string(data), -1) {
+			heading, language, code := match[1], match[2], match[3]
+			section := name + "_" + strings.ReplaceAll(strings.ToLower(heading), " ", "_")
+			switch {
+			case heading == "":
+				current.add(language, code)
+			case hasScript(section):
+				current = &manualPage{path: path}
+				pages[section] = current
+			default:
+				current = pages[name]
 			}
 		}
 	}
-	return page
+	return pages
+}
+
+func hasScript(name string) bool {
+	_, err := os.Stat("testdata/manual/" + name + ".txtar")
+	return err == nil
+}
+
+// add keeps the text of one fenced block.
+func (p *manualPage) add(language, code string) {
+	switch {
+	case language == "hcl":
+		p.manifests = append(p.manifests, code)
+	case language == "text":
+		p.outputs = append(p.outputs, code)
+	case slices.Contains([]string{"sh", "bash", "shell", "console"}, language) || strings.HasPrefix(code, "loadout "):
+		for line := range strings.Lines(strings.ReplaceAll(code, "\\\n", "")) {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				p.commands = append(p.commands, line)
+			}
+		}
+	}
+}
+
+// blockWith returns the first of a page's blocks that holds a text.
+func blockWith(ts *testscript.TestScript, blocks []string, text string) string {
+	i := slices.IndexFunc(blocks, func(code string) bool { return strings.Contains(code, text) })
+	if i < 0 {
+		ts.Fatalf("%s has no such block with %q", pageOf(ts).path, text)
+	}
+	return blocks[i]
 }
 
 // next takes the first shell line that has a text before its comment.
@@ -67,21 +111,18 @@ func (p *manualPage) next(ts *testscript.TestScript, text string) string {
 // testdata/manual, sets the scene, picks each line by a few of its words, and
 // checks what it did. A line that its script leaves out fails the test.
 func TestManual(t *testing.T) {
-	paths, _ := filepath.Glob("../../docs/*.md")
-	pages := map[string]*manualPage{}
-	for _, path := range append(paths, "../../README.md") {
-		name, page := strings.TrimSuffix(filepath.Base(path), ".md"), readPage(t, path)
-		pages["script-"+name] = page
-		if _, err := os.Stat("testdata/manual/" + name + ".txtar"); err != nil && page.commands != nil {
-			t.Errorf("%s has examples, and no script to run them: %v", path, err)
+	pages := readManual(t)
+	for name, page := range pages {
+		if page.commands != nil && !hasScript(name) {
+			t.Errorf("%s has examples, and no script in testdata/manual to run them: %q", page.path, page.commands)
 		}
 	}
 	all := maps.Clone(commands)
 	maps.Copy(all, manualCommands)
 	testscript.Run(t, testscript.Params{Dir: "testdata/manual", Cmds: all, Setup: func(env *testscript.Env) error {
-		t, page := env.T().(testing.TB), pages[filepath.Base(env.WorkDir)]
+		t, page := env.T().(testing.TB), pages[strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")]
 		if page == nil {
-			return errors.New("the manual has no page with this script's name")
+			return errors.New("the manual has no page or section with this script's name")
 		}
 		t.Cleanup(func() {
 			if len(page.commands) > 0 && !t.Failed() && !t.Skipped() {
@@ -115,12 +156,15 @@ var manualCommands = map[string]func(*testscript.TestScript, bool, []string){
 	},
 	// manifest TEXT appends the page's first HCL block with that text to extensions.hcl.
 	"manifest": func(ts *testscript.TestScript, _ bool, args []string) {
-		page := pageOf(ts)
-		i := slices.IndexFunc(page.manifests, func(code string) bool { return strings.Contains(code, args[0]) })
-		if i < 0 {
-			ts.Fatalf("%s has no HCL with %q", page.path, args[0])
+		write(ts, "extensions.hcl", ts.ReadFile("extensions.hcl")+blockWith(ts, pageOf(ts).manifests, args[0]))
+	},
+	// printed TEXT checks that the last command printed each line of the page's sample of output with that text.
+	"printed": func(ts *testscript.TestScript, _ bool, args []string) {
+		for line := range strings.Lines(blockWith(ts, pageOf(ts).outputs, args[0])) {
+			if !strings.Contains(ts.ReadFile("stdout"), line) {
+				ts.Fatalf("%s shows a line that was not printed: %q", pageOf(ts).path, line)
+			}
 		}
-		write(ts, "extensions.hcl", ts.ReadFile("extensions.hcl")+page.manifests[i])
 	},
 	// await PROGRAM ARGS... runs a program until it succeeds, for what a lasting line does without telling us.
 	"await": func(ts *testscript.TestScript, _ bool, args []string) {
@@ -148,7 +192,8 @@ var manualCommands = map[string]func(*testscript.TestScript, bool, []string){
 		signature, err := signerAt(ts, args[1]).Sign([]byte(commit), sign.Git)
 		ts.Check(err)
 		header := "\ngpgsig " + strings.ReplaceAll(strings.TrimSpace(string(signature)), "\n", "\n ")
-		signed := repo.Pipe([]byte(strings.Replace(commit, "\n\n", header+"\n\n", 1)), "hash-object", "-t", "commit", "-w", "--stdin")
+		commit = strings.Replace(commit, "\n\n", header+"\n\n", 1)
+		signed := repo.Pipe([]byte(commit), "hash-object", "-t", "commit", "-w", "--stdin")
 		repo.Git("update-ref", "refs/heads/main", signed)
 	},
 }

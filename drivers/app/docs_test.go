@@ -28,7 +28,7 @@ func TestDocsTablesAreCurrent(t *testing.T) {
 			return append([]string{yes(a.Checked)}, firstPlaces(project.Places(linux, a))...)
 		}),
 		"user":     table("Servers | Skills | Rules", userRow),
-		"servers":  table("HTTP | SSE | `env(\"T\")` | `cwd` | `allow_tools` | `deny_tools` | `start_timeout` | `call_timeout` | `workspace.root`", serverRow),
+		"servers":  table("`env(\"T\")` is written as | It can also express", serverRow),
 		"prompts":  table("Commands | Agents | User commands | User agents", promptRow),
 		"switches": table("Server | Skill | Rule", switchRow),
 	} {
@@ -91,7 +91,8 @@ func userRow(a *spec.App) []string { return withoutVariables(firstPlaces(a.User)
 
 func promptRow(a *spec.App) []string {
 	cells := make([]string, 4)
-	for i, places := range [][]spec.PromptPlace{a.Project.Commands, a.Project.Agents, a.User.Commands, a.User.Agents} {
+	columns := [][]spec.PromptPlace{a.Project.Commands, a.Project.Agents, a.User.Commands, a.User.Agents}
+	for i, places := range columns {
 		if places != nil {
 			cells[i] = code(places[0].Path)
 		}
@@ -108,38 +109,50 @@ func withoutVariables(cells []string) []string {
 	return cells
 }
 
+// serverFeatures holds, for each feature that the manual names, a server that uses only that one.
+var serverFeatures = []struct {
+	name   string
+	server spec.Server
+}{
+	{"HTTP", spec.Server{URL: "u"}},
+	{"SSE", spec.Server{URL: "u", Transport: spec.SSE}},
+	{"`cwd`", spec.Server{Command: "x", Cwd: "a"}},
+	{"`allow_tools`", spec.Server{Command: "x", AllowTools: []string{"a"}}},
+	{"`deny_tools`", spec.Server{Command: "x", DenyTools: []string{"a"}}},
+	{"`start_timeout`", spec.Server{Command: "x", StartTimeout: time.Minute}},
+	{"`call_timeout`", spec.Server{Command: "x", CallTimeout: time.Minute}},
+	{"`workspace.root`", spec.Server{Command: "x", Args: []spec.Value{root}}},
+}
+
 // serverRow tries each feature in the app's own file.
-func serverRow(a *spec.App) (cells []string) {
+func serverRow(a *spec.App) []string {
 	files := slices.Concat(a.User.Servers, a.Project.Servers)
 	if files == nil {
 		return nil
 	}
 	dialect := files[0].Dialect
-	for _, server := range []spec.Server{
-		{URL: "u"},
-		{URL: "u", Transport: spec.SSE},
-		{Command: "x", Env: map[string]spec.Value{"T": token}},
-		{Command: "x", Cwd: "a"},
-		{Command: "x", AllowTools: []string{"a"}},
-		{Command: "x", DenyTools: []string{"a"}},
-		{Command: "x", StartTimeout: time.Minute},
-		{Command: "x", CallTimeout: time.Minute},
-		{Command: "x", Args: []spec.Value{root}},
-	} {
+	expresses := func(server spec.Server) bool {
 		_, err := app.Spell(dialect, server)
-		cell := yes(err == nil)
-		if err == nil && server.Env != nil {
-			cell = code(cmp.Or(strings.Replace(dialect.Variable, "NAME", "T", 1), dialect.ForwardedVariables))
-		}
-		cells = append(cells, cell)
+		return err == nil
 	}
-	return cells
+	variable := "Not possible"
+	if expresses(spec.Server{Command: "x", Env: map[string]spec.Value{"T": token}}) {
+		variable = code(cmp.Or(strings.Replace(dialect.Variable, "NAME", "T", 1), dialect.ForwardedVariables))
+	}
+	var features []string
+	for _, feature := range serverFeatures {
+		if expresses(feature.server) {
+			features = append(features, feature.name)
+		}
+	}
+	return []string{variable, cmp.Or(strings.Join(features, ", "), "Nothing")}
 }
 
 func switchRow(a *spec.App) (cells []string) {
 	for _, kind := range []spec.Kind{spec.KindServer, spec.KindSkill, spec.KindRule} {
 		cell := ""
-		if i := slices.IndexFunc(a.Switches, func(s spec.Switch) bool { return s.Kind == kind && !s.Private }); i >= 0 {
+		shared := func(s spec.Switch) bool { return s.Kind == kind && !s.Private }
+		if i := slices.IndexFunc(a.Switches, shared); i >= 0 {
 			cell = code(strings.Join(a.Switches[i].Key, ".")) + " in " + code(a.Switches[i].Path)
 		}
 		cells = append(cells, cell)

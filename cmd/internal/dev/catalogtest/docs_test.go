@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"flag"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -13,7 +14,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/catalog.md")
+var update = flag.Bool("update", false, "rewrite the tables in docs/catalog.md and docs/development.md")
 
 // unstarted says what each other npm server lacks in a test.
 var unstarted = map[string]string{
@@ -28,7 +29,12 @@ var unstarted = map[string]string{
 }
 
 func TestDocsAreCurrent(t *testing.T) {
-	const file = "../../../../docs/catalog.md"
+	checkPage(t, "../../../../docs/catalog.md", entryTables(t))
+	checkPage(t, "../../../../docs/development.md", startedTable(t))
+}
+
+// checkPage compares the generated end of a page with tables, or rewrites it under -update.
+func checkPage(t *testing.T, file, tables string) {
 	data, err := os.ReadFile(file)
 	check(t, err)
 	page := string(spec.PlainText(data))
@@ -36,7 +42,7 @@ func TestDocsAreCurrent(t *testing.T) {
 	if prose == "" {
 		t.Fatalf("%s has no comment that says where the generated tables begin", file)
 	}
-	want := prose + tables(t)
+	want := prose + tables
 	if *update {
 		check(t, os.WriteFile(file, []byte(want), 0o666))
 	} else if page != want {
@@ -44,8 +50,8 @@ func TestDocsAreCurrent(t *testing.T) {
 	}
 }
 
-func tables(t *testing.T) string {
-	local := table("Local servers", "Runs", "Needs", "Started")
+func entryTables(t *testing.T) string {
+	local := table("Local servers", "Runs", "Needs")
 	remote := table("Remote servers", "URL", "Needs")
 	skills, rules, packages := table("Skills"), table("Rules"), table("Packages", "Holds")
 	for _, entry := range catalog.Entries().Items {
@@ -65,10 +71,26 @@ func tables(t *testing.T) string {
 		case entry.Server.URL != "":
 			remote += row(append(cells, code(entry.Server.Summary()), needs)...)
 		default:
-			local += row(append(cells, code(entry.Server.Summary()), needs, wasStarted(t, entry))...)
+			local += row(append(cells, code(entry.Server.Summary()), needs)...)
 		}
 	}
 	return local + remote + skills + rules + packages
+}
+
+// startedTable groups the local servers by whether the suite starts them.
+func startedTable(t *testing.T) string {
+	names := map[string][]string{}
+	for _, entry := range catalog.Entries().Items {
+		if entry.Address.Kind() == spec.KindServer && entry.Server.URL == "" {
+			answer := wasStarted(t, entry)
+			names[answer] = append(names[answer], entry.Address.Name())
+		}
+	}
+	text := "\n" + row("Started", "Local servers") + "|---|---|\n"
+	for _, answer := range slices.Sorted(maps.Keys(names)) {
+		text += row(answer, code(names[answer]...))
+	}
+	return text
 }
 
 func wasStarted(t *testing.T, entry *spec.Declaration) string {
