@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"encoding/pem"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,7 +93,7 @@ func TestVerifyRefuses(t *testing.T) {
 		{name: "a commit's", signature: string(must(signer.Sign(message, Git))), want: `for the namespace "git"`},
 		{name: "a file's, for a commit", signature: string(must(signer.Sign(message, File))), namespace: Git, want: `for the namespace "file"`},
 		{name: "a web page", signature: "<html>", want: "not in the SSH format"},
-		{name: "cut short", signature: string(good[:100]) + end, want: "damaged"},
+		{name: "cut short", signature: string(good[:100]) + "\n-----END SSH SIGNATURE-----", want: "damaged"},
 		{name: "its namespace", keys: `a@example.com namespaces="git,load*" ` + line},
 		{name: "not its namespace", keys: `a@example.com namespaces="git" ` + line, want: "not accepted for the namespace"},
 		{name: "negated namespace", keys: `"a b" namespaces="*,!loadout" ` + line, want: "not accepted for the namespace"},
@@ -106,11 +107,16 @@ func TestVerifyRefuses(t *testing.T) {
 	}
 }
 
+// sha1Signer signs with SHA-1 whatever it is asked for, as an old OpenSSH does.
+type sha1Signer struct{ ssh.Signer }
+
+func (s sha1Signer) SignWithAlgorithm(random io.Reader, data []byte, _ string) (*ssh.Signature, error) {
+	return s.Signer.(ssh.AlgorithmSigner).SignWithAlgorithm(random, data, ssh.KeyAlgoRSA)
+}
+
 func TestSHA1IsRefused(t *testing.T) {
-	private := must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 2048)))).(ssh.AlgorithmSigner)
-	e := &envelope{Version: 1, PublicKey: private.PublicKey().Marshal(), Namespace: Package, Hash: "sha512"}
-	e.Signature = ssh.Marshal(must(private.SignWithAlgorithm(rand.Reader, e.signed(nil), ssh.KeyAlgoRSA)))
-	_, err := Verify(nil, e.armor(), Package, []Key{{public: private.PublicKey()}})
+	signer := &Signer{sha1Signer{must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 2048))))}}
+	_, err := Verify(nil, must(signer.Sign(nil, Package)), Package, []Key{signer.Key()})
 	wantError(t, err, "SHA-1")
 }
 

@@ -2,16 +2,14 @@ package sign
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/crypto/ssh"
+	"github.com/hiddeco/sshsig"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // The namespaces, which keep a signature for one purpose from serving another.
@@ -28,90 +26,40 @@ const (
 	MaxSize = 1 << 20
 )
 
-const (
-	magic = "SSHSIG"
-	begin = "-----BEGIN SSH SIGNATURE-----"
-	end   = "-----END SSH SIGNATURE-----"
+var (
+	errMalformed = errors.New("the signature is damaged, or not in the SSH format; sign again with an SSH key")
+	errSHA1      = errors.New("the signature rests on SHA-1, which can be forged; sign again with a current OpenSSH")
 )
-
-// envelope is what follows the magic in a signature; see PROTOCOL.sshsig of OpenSSH.
-type envelope struct {
-	Version   uint32
-	PublicKey []byte
-	Namespace string
-	Reserved  string
-	Hash      string
-	Signature []byte
-}
-
-// signed gives the bytes that the key signs, or nil for an unknown hash.
-func (e *envelope) signed(message []byte) []byte {
-	var digest []byte
-	switch e.Hash {
-	case "sha256":
-		sum := sha256.Sum256(message)
-		digest = sum[:]
-	case "sha512":
-		sum := sha512.Sum512(message)
-		digest = sum[:]
-	default:
-		return nil
-	}
-	return append([]byte(magic), ssh.Marshal(struct {
-		Namespace, Reserved, Hash string
-		Digest                    []byte
-	}{e.Namespace, "", e.Hash, digest})...)
-}
-
-func (e *envelope) armor() []byte {
-	const width = 70
-	text := base64.StdEncoding.AppendEncode(nil, append([]byte(magic), ssh.Marshal(e)...))
-	lines := bytes.Join(slices.Collect(slices.Chunk(text, width)), []byte("\n"))
-	return fmt.Appendf(nil, "%s\n%s\n%s\n", begin, lines, end)
-}
-
-var errMalformed = errors.New("the signature is damaged, or not in the SSH format; sign again with an SSH key")
-
-func unarmor(armored []byte) (*envelope, error) {
-	_, body, began := strings.Cut(string(armored), begin)
-	body, _, ended := strings.Cut(body, end)
-	blob, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
-	blob, marked := bytes.CutPrefix(blob, []byte(magic))
-	e := new(envelope)
-	if !began || !ended || err != nil || !marked || ssh.Unmarshal(blob, e) != nil || e.Version != 1 {
-		return nil, errMalformed
-	}
-	return e, nil
-}
 
 // Verify gives the one of keys that signed message in that namespace. Its error
 // says which key was seen and which are accepted. Where Package is asked for,
 // File does as well.
 func Verify(message, armored []byte, namespace string, keys []Key) (Key, error) {
-	e, err := unarmor(armored)
-	if err != nil {
-		return Key{}, err
-	}
-	public, err := ssh.ParsePublicKey(e.PublicKey)
-	signed, signature := e.signed(message), new(ssh.Signature)
-	if err != nil || signed == nil || ssh.Unmarshal(e.Signature, signature) != nil {
+	signature, err := sshsig.Unarmor(spec.PlainText(armored))
+	// The library has no error value for an RSA signature that rests on SHA-1.
+	if err != nil && strings.Contains(err.Error(), `format "ssh-rsa"`) {
+		return Key{}, errSHA1
+	} else if err != nil {
 		return Key{}, errMalformed
 	}
-	seen := Key{public: public}
+	seen, signedFor := Key{public: signature.PublicKey}, signature.Namespace
 	switch {
-	case signature.Format == ssh.KeyAlgoRSA || signature.Format == "ssh-dss":
-		return Key{}, fmt.Errorf("the signature by %s rests on SHA-1, which can be forged; sign again with a current OpenSSH", seen)
-	case public.Verify(signed, signature) != nil:
-		return Key{}, fmt.Errorf("the signature by %s does not fit the content, so one of the two has changed; get both again (%s)", seen, Accepted(keys))
-	case e.Namespace != namespace && (namespace != Package || e.Namespace != File):
-		return Key{}, fmt.Errorf("the signature by %s is for the namespace %.40q; sign again with the namespace %q", seen, e.Namespace, namespace)
+	case signature.Signature.Format == "ssh-dss":
+		return Key{}, errSHA1
+	case sshsig.Verify(bytes.NewReader(message), signature, seen.public, signature.HashAlgorithm, signedFor) != nil:
+		return Key{}, fmt.Errorf(
+			"the signature by %s does not fit the content, so one of the two has changed; get both again (%s)",
+			seen, Accepted(keys))
+	case signedFor != namespace && (namespace != Package || signedFor != File):
+		return Key{}, fmt.Errorf(
+			"the signature by %s is for the namespace %.40q; sign again with the namespace %q", seen, signedFor, namespace)
 	}
 	refusal := "is not an accepted key"
 	for _, key := range keys {
-		if !key.is(public) {
+		if !key.is(seen.public) {
 			continue
 		}
-		if refusal = key.refusal(e.Namespace, time.Now()); refusal == "" {
+		if refusal = key.refusal(signedFor, time.Now()); refusal == "" {
 			return key, nil
 		}
 	}

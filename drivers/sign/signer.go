@@ -2,13 +2,13 @@ package sign
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -32,13 +32,15 @@ func Load(path string, passphrase func() ([]byte, error)) (*Signer, error) {
 	private, err := ssh.ParsePrivateKey(data)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if passphrase == nil {
-			return nil, fmt.Errorf("%s has a passphrase, and there is no terminal to ask at; use a terminal, or %s", path, byHand)
+			return nil, fmt.Errorf(
+				"%s has a passphrase, and there is no terminal to ask at; use a terminal, or %s", path, byHand)
 		}
 		var answer []byte
 		if answer, err = passphrase(); err != nil {
 			return nil, err
 		}
-		if private, err = ssh.ParsePrivateKeyWithPassphrase(data, answer); len(answer) == 0 || errors.Is(err, x509.IncorrectPasswordError) {
+		private, err = ssh.ParsePrivateKeyWithPassphrase(data, answer)
+		if len(answer) == 0 || errors.Is(err, x509.IncorrectPasswordError) {
 			return nil, fmt.Errorf("that is not the passphrase of %s; try again", path)
 		}
 	}
@@ -48,7 +50,8 @@ func Load(path string, passphrase func() ([]byte, error)) (*Signer, error) {
 	if _, err := ParseKeys(string(data)); err == nil {
 		return nil, fmt.Errorf("%s is a public key; give the private one, or for a key in an agent, %s", path, byHand)
 	}
-	return nil, fmt.Errorf("%s is not a private Ed25519, ECDSA or RSA key; give one, or for a hardware key, %s", path, byHand)
+	return nil, fmt.Errorf(
+		"%s is not a private Ed25519, ECDSA or RSA key; give one, or for a hardware key, %s", path, byHand)
 }
 
 // Key is the public half.
@@ -56,18 +59,9 @@ func (s *Signer) Key() Key { return Key{public: s.private.PublicKey()} }
 
 // Sign gives the content of a .sig file for message.
 func (s *Signer) Sign(message []byte, namespace string) ([]byte, error) {
-	public := s.private.PublicKey()
-	e := &envelope{Version: 1, PublicKey: public.Marshal(), Namespace: namespace, Hash: "sha512"}
-	var signature *ssh.Signature
-	var err error
-	if rsa, is := s.private.(ssh.AlgorithmSigner); is && public.Type() == ssh.KeyAlgoRSA {
-		signature, err = rsa.SignWithAlgorithm(rand.Reader, e.signed(message), ssh.KeyAlgoRSASHA512)
-	} else {
-		signature, err = s.private.Sign(rand.Reader, e.signed(message))
-	}
+	signature, err := sshsig.Sign(bytes.NewReader(message), s.private, sshsig.HashSHA512, namespace)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot sign: %w; use another key", s.Key(), err)
 	}
-	e.Signature = ssh.Marshal(signature)
-	return e.armor(), nil
+	return sshsig.Armor(signature), nil
 }
