@@ -171,7 +171,7 @@ func (s *Store) expand(ctx context.Context, repository *remote.Repository, reque
 func (s *Store) commit(ctx context.Context, url, commit string) (*Snapshot, error) {
 	return s.commits.do(ctx, GitRequest{URL: url, Commit: commit}, func() (snapshot *Snapshot, err error) {
 		// Whatever is wrong with a cached pack, a new one replaces it.
-		if cached, err := pack.Open(s.packPath(commit), s.memory); err == nil {
+		if cached, err := pack.Open(s.packPath(commit), s.cache); err == nil {
 			if snapshot, err := s.adopt(cached, commit); err == nil {
 				return snapshot, nil
 			}
@@ -201,7 +201,7 @@ func (s *Store) download(ctx context.Context, url, commit string, work func() er
 }
 
 func (s *Store) receive(ctx context.Context, commit string, stream io.Reader) (*Snapshot, error) {
-	received, err := pack.Receive(ctx, stream, s.packPath(commit), s.memory)
+	received, err := pack.Receive(ctx, stream, s.packPath(commit), s.cache)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ type Store struct {
 	once   sync.Once
 	dir    string
 	client *remote.Client
-	memory *pack.Memory
+	cache  *pack.Cache
 	slots  chan struct{}
 	// prepare readies the cache for writing.
 	prepare func() error
@@ -62,7 +62,7 @@ func (s *Store) start() {
 		s.client = &remote.Client{
 			Host: s.Host, Scratch: filepath.Join(s.dir, pack.ScratchPrefix), Stall: cmp.Or(s.Stall, fetch.Stall),
 		}
-		s.memory = pack.NewMemory(s.dir)
+		s.cache = pack.NewCache()
 		s.slots = make(chan struct{}, maxTransfers)
 		s.prepare = sync.OnceValue(func() error {
 			sweep(s.dir)
@@ -115,7 +115,6 @@ func (s *Store) transfer(ctx context.Context, what string, work func() error) er
 func (s *Store) Close() error {
 	s.start()
 	s.client.Close()
-	s.memory.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var errs []error

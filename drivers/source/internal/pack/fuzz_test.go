@@ -34,7 +34,7 @@ func packOf(base, delta []byte) []byte {
 // stored file, or nil for one that is refused cleanly.
 func received(t *testing.T, dir string, data []byte) (contents [][]byte) {
 	path := filepath.Join(dir, "x.pack")
-	first, err := Receive(t.Context(), bytes.NewReader(data), path, NewMemory(filepath.Dir(path)))
+	first, err := Receive(t.Context(), bytes.NewReader(data), path, NewCache())
 	if err != nil {
 		if left, _ := os.ReadDir(dir); len(left) > 0 || !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrTooLarge) {
 			t.Fatalf("%v, and left %v", err, left)
@@ -43,7 +43,7 @@ func received(t *testing.T, dir string, data []byte) (contents [][]byte) {
 	}
 	defer first.Drop()
 	defer first.Close()
-	stored, err := Open(path, NewMemory(filepath.Dir(path)))
+	stored, err := Open(path, NewCache())
 	if err != nil {
 		t.Fatal(err)
 	}

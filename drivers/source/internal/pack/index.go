@@ -12,7 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// Behind the pack stand one record for each object, their count, the name of
+// The pack is followed by one record for each object, their count, the name of
 // this format, and a CRC-32 of everything before it.
 const (
 	format     = "ldpack1\n"
@@ -39,12 +39,12 @@ func (p *Pack) writeIndex(out io.Writer, sum hash.Hash32) error {
 
 // Open opens what Receive wrote, and checks all of it for damage. Read then
 // checks each object against its id.
-func Open(path string, memory *Memory) (*Pack, error) {
+func Open(path string, cache *Cache) (*Pack, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	p := newPack(file, path, memory)
+	p := newPack(file, path, cache)
 	if err := p.readIndex(); err != nil {
 		return nil, errors.Join(classify(err), file.Close())
 	}

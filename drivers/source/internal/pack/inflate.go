@@ -47,9 +47,10 @@ func (p *Pack) inflate(offset int64, use func(*inflater) error) error {
 	return classify(err)
 }
 
-// classify blames the data for whatever the file system did not cause.
+// classify turns every error that the file system did not cause into ErrCorrupt.
 func classify(err error) error {
-	if _, isFile := errors.AsType[*fs.PathError](err); err == nil || isFile || errors.Is(err, ErrCorrupt) || errors.Is(err, ErrTooLarge) {
+	_, isFile := errors.AsType[*fs.PathError](err)
+	if err == nil || isFile || errors.Is(err, ErrCorrupt) || errors.Is(err, ErrTooLarge) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrCorrupt, err)

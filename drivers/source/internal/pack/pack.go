@@ -40,19 +40,17 @@ type Pack struct {
 	path    string
 	objects []object
 	byID    map[plumbing.Hash]int32
-	// hashed says that this process computed the ids, and did not read them.
+	// hashed says that this process computed the ids itself, so that they need no check.
 	hashed bool
-	// checked marks each object that has been held to its id.
+	// checked marks each object whose content has been checked against its id.
 	checked []atomic.Bool
-	memory  *Memory
-	// firstKey sets this pack's keys in memory apart from those of others.
+	cache   *Cache
+	// firstKey sets this pack's keys in the cache apart from those of other packs.
 	firstKey int64
-	// room is how far this pack may fill the scratch file.
-	room int64
 }
 
-func newPack(file *os.File, path string, memory *Memory) *Pack {
-	return &Pack{file: file, path: path, memory: memory, room: maxScratch, firstKey: memory.packs.Add(1) << 32}
+func newPack(file *os.File, path string, cache *Cache) *Pack {
+	return &Pack{file: file, path: path, cache: cache, firstKey: cache.packs.Add(1) << 32}
 }
 
 // Close releases the file.
@@ -104,7 +102,7 @@ func (p *Pack) Read(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) 
 }
 
 func (p *Pack) load(i int32) ([]byte, error) {
-	if data, ok := p.memory.get(p.firstKey+int64(i), p.objects[i].size); ok {
+	if data, ok := p.cached(i); ok {
 		return data, nil
 	}
 	data, err := p.collect(i, func(w io.Writer) error { return p.expand(w, i) })
@@ -113,8 +111,6 @@ func (p *Pack) load(i int32) ([]byte, error) {
 	}
 	return data, err
 }
-
-func (p *Pack) keep(i int32, data []byte) { p.memory.put(p.firstKey+int64(i), data, p.room) }
 
 // collect returns what write produces as the content of object i.
 func (p *Pack) collect(i int32, write func(io.Writer) error) ([]byte, error) {
@@ -129,7 +125,7 @@ func (p *Pack) expand(w io.Writer, i int32) error {
 	if o.base == noBase {
 		return p.inflate(o.offset, func(z *inflater) error { return z.copyAll(w, o.size) })
 	}
-	base, err := p.hold(o.base)
+	base, err := p.baseOf(o.base)
 	if err != nil {
 		return err
 	}
@@ -142,40 +138,40 @@ func (p *Pack) expand(w io.Writer, i int32) error {
 	})
 }
 
-// held is an object's content for random access: in memory if it is small, and
+// deltaBase is an object's content for random access: in memory if it is small, and
 // otherwise in a scratch file.
-type held struct {
+type deltaBase struct {
 	io.ReaderAt
 	scratch *os.File
 }
 
-func (h held) release() {
-	if h.scratch != nil {
-		_ = h.scratch.Close()
-		_ = os.Remove(h.scratch.Name())
+func (b deltaBase) release() {
+	if b.scratch != nil {
+		_ = b.scratch.Close()
+		_ = os.Remove(b.scratch.Name())
 	}
 }
 
-func (p *Pack) hold(i int32) (held, error) {
+func (p *Pack) baseOf(i int32) (deltaBase, error) {
 	if p.objects[i].size > maxInMemory {
-		return p.holdInFile(func(w io.Writer) error { return p.expand(w, i) })
+		return p.baseInFile(func(w io.Writer) error { return p.expand(w, i) })
 	}
 	data, err := p.load(i)
-	return held{ReaderAt: bytes.NewReader(data)}, err
+	return deltaBase{ReaderAt: bytes.NewReader(data)}, err
 }
 
-func (p *Pack) holdInFile(write func(io.Writer) error) (held, error) {
+func (p *Pack) baseInFile(write func(io.Writer) error) (deltaBase, error) {
 	scratch, err := os.CreateTemp(filepath.Dir(p.path), ScratchPrefix)
 	if err != nil {
-		return held{}, err
+		return deltaBase{}, err
 	}
-	h := held{ReaderAt: scratch, scratch: scratch}
+	base := deltaBase{ReaderAt: scratch, scratch: scratch}
 	buffered := bufio.NewWriter(scratch)
 	if err := errors.Join(write(buffered), buffered.Flush()); err != nil {
-		h.release()
-		return held{}, err
+		base.release()
+		return deltaBase{}, err
 	}
-	return h, nil
+	return base, nil
 }
 
 // ScratchPrefix starts the name of each file beside a pack that is not yet, or

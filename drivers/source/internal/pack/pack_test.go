@@ -37,7 +37,7 @@ func TestDamageNeverGivesOtherContent(t *testing.T) {
 	good, dir := sample(t), t.TempDir()
 	path := filepath.Join(dir, "x.pack")
 	for i := range good {
-		if _, err := Receive(t.Context(), bytes.NewReader(good[:i]), path, NewMemory(t.TempDir())); !errors.Is(err, ErrCorrupt) {
+		if _, err := Receive(t.Context(), bytes.NewReader(good[:i]), path, NewCache()); !errors.Is(err, ErrCorrupt) {
 			t.Fatalf("cut at %d: %v", i, err)
 		}
 	}
@@ -48,7 +48,7 @@ func TestDamageNeverGivesOtherContent(t *testing.T) {
 		damaged := bytes.Clone(good)
 		damaged[i] ^= 1 << (i % 8)
 		var data []byte
-		p, err := Receive(t.Context(), bytes.NewReader(damaged), path, NewMemory(t.TempDir()))
+		p, err := Receive(t.Context(), bytes.NewReader(damaged), path, NewCache())
 		if err == nil {
 			data, err = readText(p)
 			_ = p.Close()
@@ -61,12 +61,12 @@ func TestDamageNeverGivesOtherContent(t *testing.T) {
 
 func TestAStoredIndexIsNotBelieved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "x.pack")
-	received, err := Receive(t.Context(), bytes.NewReader(sample(t)), path, NewMemory(t.TempDir()))
+	received, err := Receive(t.Context(), bytes.NewReader(sample(t)), path, NewCache())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer received.Close()
-	p, err := Open(path, NewMemory(t.TempDir()))
+	p, err := Open(path, NewCache())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,32 +81,30 @@ func TestAStoredIndexIsNotBelieved(t *testing.T) {
 	}
 }
 
-func TestContentPastTheMemoryIsInflatedOnce(t *testing.T) {
+func TestContentLargerThanTheCacheIsReadWhole(t *testing.T) {
 	repo, files := gittest.Init(t, t.TempDir()), map[string]string{}
 	for i := range 2 * capacity / 100_000 {
 		files[strconv.Itoa(i)] = strings.Repeat(fmt.Sprintf("%9d\n", i), 10_000)
 	}
 	repo.Commit(gittest.Text(files))
-	name := repo.Pipe([]byte("main\n"), "pack-objects", "--revs", "--window=0", "--no-reuse-delta", "out")
+	name := repo.Pipe([]byte("main\n"), "pack-objects", "--revs", "--no-reuse-delta", "out")
 	stream, err := os.Open(filepath.Join(repo.Dir, "out-"+name+".pack"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer stream.Close()
 	dir := t.TempDir()
-	memory := NewMemory(dir)
-	p, err := Receive(t.Context(), stream, filepath.Join(dir, "x.pack"), memory)
+	p, err := Receive(t.Context(), stream, filepath.Join(dir, "x.pack"), NewCache())
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The content can then only come from what was kept.
-	_ = p.Close()
+	defer p.Close()
 	for name, want := range files {
-		if data, err := p.Read(plumbing.ComputeHash(plumbing.BlobObject, []byte(want)), plumbing.BlobObject); string(data) != want {
+		id := plumbing.ComputeHash(plumbing.BlobObject, []byte(want))
+		if data, err := p.Read(id, plumbing.BlobObject); string(data) != want {
 			t.Fatalf("file %s has other content: %v", name, err)
 		}
 	}
-	memory.Close()
 	if left, _ := os.ReadDir(dir); len(left) != 1 {
 		t.Errorf("left %v", left)
 	}

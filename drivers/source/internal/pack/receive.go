@@ -30,35 +30,34 @@ const (
 var ErrTooLarge = errors.New(
 	"the commit holds more than the limit of 8 GB, or all commits together more than 1,000,000 files and folders")
 
-// Count adds to the objects that all packs of one Memory keep track of. A
-// listed name counts as well, since any number of names may share an object.
+// Count adds to the number of objects in all packs of one Cache, and fails past the limit.
+// The names in a folder count as well, since any number of names may share one object.
 func (p *Pack) Count(objects int64) error {
-	if objects > maxObjects || p.memory.objects.Add(objects) > maxObjects {
+	if objects > maxObjects || p.cache.objects.Add(objects) > maxObjects {
 		return ErrTooLarge
 	}
 	return nil
 }
 
 // Receive indexes a pack as it arrives, and puts it at path whole or not at all.
-func Receive(ctx context.Context, stream io.Reader, path string, memory *Memory) (*Pack, error) {
+func Receive(ctx context.Context, stream io.Reader, path string, cache *Cache) (*Pack, error) {
 	file, err := os.CreateTemp(filepath.Dir(path), ScratchPrefix)
 	if err != nil {
 		return nil, err
 	}
 	defer os.Remove(file.Name())
 	r := receiver{
-		Pack:     newPack(file, path, memory),
+		Pack:     newPack(file, path, cache),
 		onOffset: map[int64][]int32{},
 		onID:     map[plumbing.Hash][]int32{},
 	}
-	r.room = maxUnasked
 	if err := errors.Join(r.fill(ctx, stream), file.Close()); err != nil {
 		return nil, err
 	}
 	// Windows renames no open file. The file is opened again before the rename
 	// elsewhere, since another process may put its own pack at path.
 	if runtime.GOOS == "windows" {
-		return reopen(file.Name(), path, memory)
+		return reopen(file.Name(), path, cache)
 	}
 	if r.file, err = os.Open(file.Name()); err != nil {
 		return nil, err
@@ -66,14 +65,14 @@ func Receive(ctx context.Context, stream io.Reader, path string, memory *Memory)
 	if err := os.Rename(file.Name(), path); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.hashed, r.room = true, maxScratch
+	r.hashed = true
 	return r.Pack, nil
 }
 
-// reopen accepts a failed rename where another process has the same pack open.
-func reopen(scratch, path string, memory *Memory) (*Pack, error) {
+// reopen renames a pack and opens it. The rename may fail because another process has the same pack open.
+func reopen(scratch, path string, cache *Cache) (*Pack, error) {
 	renameErr := os.Rename(scratch, path)
-	p, err := Open(path, memory)
+	p, err := Open(path, cache)
 	if err != nil {
 		return nil, errors.Join(renameErr, err)
 	}
@@ -132,8 +131,7 @@ func (c *countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// scan hashes each whole object and notes each delta. It does without go-git's
-// scanner, which hashes every compressed byte twice more, one byte at a time.
+// scan hashes each whole object and notes each delta.
 func (r *receiver) scan(counted *countingReader) error {
 	in := bufio.NewReaderSize(counted, 32<<10)
 	position := func() int64 { return counted.count - int64(in.Buffered()) }
@@ -197,7 +195,7 @@ func (r *receiver) readHeader(in *bufio.Reader, i int32) (object, error) {
 	default:
 		err = errors.New("unknown type of object")
 	}
-	// A delta stands as its own base until the real one is known.
+	// Until the real base is known, a delta names itself, which tells it from a whole object.
 	o.base = i
 	return o, err
 }
@@ -237,7 +235,7 @@ func (r *receiver) spend(size int64) error {
 
 // resolveOn applies every delta that rests on object i, whose content is base
 // where the caller has it.
-func (r *receiver) resolveOn(ctx context.Context, i int32, base *held, depth int) error {
+func (r *receiver) resolveOn(ctx context.Context, i int32, base *deltaBase, depth int) error {
 	deltas := slices.Concat(r.onOffset[r.starts[i]], r.onID[r.objects[i].id])
 	if len(deltas) == 0 {
 		return nil
@@ -248,7 +246,7 @@ func (r *receiver) resolveOn(ctx context.Context, i int32, base *held, depth int
 		return fmt.Errorf("%w: too long a chain of deltas", ErrCorrupt)
 	}
 	if base == nil {
-		content, err := r.hold(i)
+		content, err := r.baseOf(i)
 		if err != nil {
 			return err
 		}
@@ -272,7 +270,7 @@ func (r *receiver) resolveOn(ctx context.Context, i int32, base *held, depth int
 	return nil
 }
 
-func (r *receiver) resolve(delta, on int32, base held) (result held, err error) {
+func (r *receiver) resolve(delta, on int32, base deltaBase) (result deltaBase, err error) {
 	o := &r.objects[delta]
 	o.base, o.kind = on, r.objects[on].kind
 	err = r.inflate(o.offset, func(z *inflater) (err error) {
@@ -284,11 +282,12 @@ func (r *receiver) resolve(delta, on int32, base held) (result held, err error) 
 		}
 		write := r.hashing(delta, func(w io.Writer) error { return z.patch(w, base, o.size) })
 		if o.size > maxInMemory {
-			result, err = r.holdInFile(write)
+			result, err = r.baseInFile(write)
 			return err
 		}
 		data, err := r.collect(delta, write)
-		if result.ReaderAt = bytes.NewReader(data); err == nil {
+		result.ReaderAt = bytes.NewReader(data)
+		if err == nil {
 			r.keep(delta, data)
 		}
 		return err
