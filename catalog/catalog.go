@@ -56,7 +56,7 @@ func Revision(entry *spec.Declaration) string {
 
 // Path is where Files holds one revision of a skill, rule or package.
 func Path(kind spec.Kind, name, revision string) string {
-	if kind == spec.KindRule {
+	if kind.Content() == spec.FileContent {
 		revision += ".md"
 	}
 	return string(kind) + "s/" + name + "/" + revision

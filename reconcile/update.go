@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
 )
@@ -15,7 +16,7 @@ import (
 type UpdateRequest struct {
 	// Addresses picks the pins, a package's with those of its members. None picks all.
 	Addresses []string
-	resolve.Bounds
+	versions.Bounds
 	// PersonalOnly leaves the team's lock alone.
 	PersonalOnly bool
 }
@@ -36,13 +37,13 @@ const (
 
 // PinUpdate is what became of one pin.
 type PinUpdate struct {
-	Address  spec.Address `json:"address"`
-	State    UpdateState  `json:"state"`
-	From     string       `json:"from"`
-	To       string       `json:"to,omitempty"`
-	Step     resolve.Step `json:"step,omitempty"`
-	Reason   string       `json:"reason"`
-	Personal bool         `json:"personal,omitempty"`
+	Address  spec.Address  `json:"address"`
+	State    UpdateState   `json:"state"`
+	From     string        `json:"from"`
+	To       string        `json:"to,omitempty"`
+	Step     versions.Step `json:"step,omitempty"`
+	Reason   string        `json:"reason"`
+	Personal bool          `json:"personal,omitempty"`
 }
 
 // Updated is what Update did.
@@ -78,13 +79,13 @@ func (r *Reconciler) Update(ctx context.Context, request UpdateRequest) (*Update
 		return nil, err
 	}
 	isNamed := func(address spec.Address) bool { return slices.Contains(named, address) }
-	pins = slices.DeleteFunc(pins, func(f *resolve.Finding) bool {
+	pins = slices.DeleteFunc(pins, func(f *versions.Finding) bool {
 		return request.PersonalOnly && !f.Personal || named != nil && !isNamed(f.Address) && !slices.ContainsFunc(f.Packages, isNamed)
 	})
 	resolver.Latest(ctx, pins, request.Bounds)
 
 	updated := &Updated{Format: updatesFormat, Items: make([]PinUpdate, len(pins))}
-	var moving []*resolve.Finding
+	var moving []*versions.Finding
 	for i, f := range pins {
 		var moves bool
 		if updated.Items[i], moves = u.judge(f, isNamed(f.Address), request.Bounds); moves {
@@ -103,7 +104,7 @@ func (r *Reconciler) Update(ctx context.Context, request UpdateRequest) (*Update
 }
 
 // named checks the addresses that were asked for. A name alone will do where only one pin has it.
-func (u *run) named(texts []string, pins []*resolve.Finding) (named []spec.Address, err error) {
+func (u *run) named(texts []string, pins []*versions.Finding) (named []spec.Address, err error) {
 	var known []spec.Address
 	for _, f := range pins {
 		known = append(append(known, f.Address), f.Packages...)
@@ -131,7 +132,7 @@ func (u *run) named(texts []string, pins []*resolve.Finding) (named []spec.Addre
 }
 
 // judge decides whether to try a pin's update, and gives the outcome if it stays.
-func (u *run) judge(f *resolve.Finding, named bool, bounds resolve.Bounds) (stays PinUpdate, moves bool) {
+func (u *run) judge(f *versions.Finding, named bool, bounds versions.Bounds) (stays PinUpdate, moves bool) {
 	stays = PinUpdate{Address: f.Address, State: Kept, From: f.Current, Reason: f.Reason, Personal: f.Personal}
 	switch {
 	// Only apply makes the local lock, because it also hides it from git.
@@ -146,27 +147,27 @@ func (u *run) judge(f *resolve.Finding, named bool, bounds resolve.Bounds) (stay
 	case f.MovedTag && !named:
 		stays.State = Held
 		stays.Reason += fmt.Sprintf("; if you trust that, run loadout update%s %s", u.Flag(), f.Address)
-	case f.State == resolve.Newer:
+	case f.State == versions.Newer:
 		// Should it stay all the same, its package has taken it along or dropped it.
 		moves, stays.Reason = true, ""
 	default:
 		// A pin that is asked for by name is repaired if it no longer installs.
-		if moves = named && f.State == resolve.Current && !bounds.Narrow(); f.Beyond != "" {
+		if moves = named && f.State == versions.Current && !bounds.Narrow(); f.Beyond != "" {
 			stays.State = Held
 		}
 	}
 	return stays, moves
 }
 
-func (p *PinUpdate) settle(f *resolve.Finding, moved resolve.Moved) {
+func (p *PinUpdate) settle(f *versions.Finding, moved resolve.Moved) {
 	switch {
-	case moved.Refusal != "" && f.State == resolve.Newer:
+	case moved.Refusal != "" && f.State == versions.Newer:
 		p.State, p.Reason = NotMoved, fmt.Sprintf("it stays at %s, because %s cannot be installed: %s", f.Current, f.Latest, moved.Refusal)
 	case moved.Refusal != "":
 		p.State, p.Reason = NotMoved, moved.Refusal
 	case moved.Done:
 		p.State, p.To, p.Step, p.Reason = Moved, moved.To, f.Step, f.Remarks()
-		if f.State == resolve.Current {
+		if f.State == versions.Current {
 			p.Reason = "the old pin could not be installed"
 		}
 	}

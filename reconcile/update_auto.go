@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -97,7 +97,7 @@ func byPin(updates []state.Update) map[pinName]*state.Update {
 
 // choose fills trials.
 func (a *autoUpdate) choose(ctx context.Context, consent bool) {
-	bounds := resolve.Bounds{MaxStep: resolve.Step(a.manifest.Updates.Auto)}
+	bounds := versions.Bounds{MaxStep: versions.Step(a.manifest.Updates.Auto)}
 	if age := a.manifest.Updates.MinAge; age > 0 {
 		bounds.Before = time.Now().Add(-age)
 	}
@@ -110,15 +110,15 @@ func (a *autoUpdate) choose(ctx context.Context, consent bool) {
 	for _, back := range a.found.RolledBack {
 		rolledBack[state.Update{Address: back.Address, Personal: back.Personal, To: back.To}] = true
 	}
-	hold := func(f *resolve.Finding, reason string) { newer[pinName{f.Address, f.Personal}].Reason = reason }
+	hold := func(f *versions.Finding, reason string) { newer[pinName{f.Address, f.Personal}].Reason = reason }
 	objection, heldByRollback := a.objections(consent), a.heldByRollback()
 	resolver := a.resolver()
 	resolver.Registry.Dates = bounds.NeedDates()
-	pins := slices.DeleteFunc(resolver.Pins(), func(f *resolve.Finding) bool {
+	pins := slices.DeleteFunc(resolver.Pins(), func(f *versions.Finding) bool {
 		return newer[pinName{f.Address, f.Personal}] == nil || objection(f) != ""
 	})
 	resolver.Latest(ctx, pins, bounds)
-	var moving []*resolve.Finding
+	var moving []*versions.Finding
 	for _, f := range pins {
 		stays, moves := a.judge(f, false, bounds)
 		switch {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/state"
@@ -18,12 +18,12 @@ import (
 func (r *Reconciler) CheckUpdates(ctx context.Context, found *state.Updates, consent bool) error {
 	u := r.emptyRun(Options{}, new(disk.Tracker))
 	defer u.close()
-	resolver, err := u.loadPins(resolve.Bounds{})
+	resolver, err := u.loadPins(versions.Bounds{})
 	if err != nil {
 		return err
 	}
-	pins := slices.DeleteFunc(resolver.Pins(), func(f *resolve.Finding) bool { return f.Unpinned })
-	if resolver.Latest(ctx, pins, resolve.Bounds{}); ctx.Err() != nil {
+	pins := slices.DeleteFunc(resolver.Pins(), func(f *versions.Finding) bool { return f.Unpinned })
+	if resolver.Latest(ctx, pins, versions.Bounds{}); ctx.Err() != nil {
 		return ctx.Err()
 	}
 	found.Newer, found.RolledBack = nil, u.stillPinned(found.RolledBack)
@@ -32,7 +32,7 @@ func (r *Reconciler) CheckUpdates(ctx context.Context, found *state.Updates, con
 		switch {
 		case f.Failed:
 			found.Failed = append(found.Failed, u.updateOf(f, f.Reason))
-		case f.State != resolve.Newer:
+		case f.State != versions.Newer:
 		case block.Auto == spec.AutoNone:
 			found.Newer = append(found.Newer, u.updateOf(f, ""))
 		default:
@@ -52,7 +52,7 @@ func (u *run) lockOf(personal bool) spec.Lock {
 	return u.lock.pins
 }
 
-func (u *run) updateOf(f *resolve.Finding, reason string) state.Update {
+func (u *run) updateOf(f *versions.Finding, reason string) state.Update {
 	return state.Update{
 		Address: f.Address, From: f.Current, To: f.Latest, Reason: reason,
 		Personal: f.Personal, Revision: u.lockOf(f.Personal)[f.Address].Pin.Revision(),
@@ -68,9 +68,9 @@ func (u *run) stillPinned(updates []state.Update) []state.Update {
 }
 
 // objections gives a function that says why a pin is never moved automatically, or gives "".
-func (u *run) objections(consent bool) func(*resolve.Finding) string {
+func (u *run) objections(consent bool) func(*versions.Finding) string {
 	ownsLock := sync.OnceValue(u.ownsLock)
-	return func(f *resolve.Finding) string {
+	return func(f *versions.Finding) string {
 		switch {
 		case u.From != "":
 			return "the lock belongs to the repository that you follow"

@@ -28,7 +28,7 @@ type budget struct {
 // layouts bounds how many packages of other tools are decoded at once.
 var layouts = make(chan struct{}, 2)
 
-// err is set once a limit is passed, from when nothing more is read.
+// err reports the first limit that has been passed. After that, nothing more is read.
 func (b *budget) err() error {
 	const next = "; remove some, or split the manifest into several projects"
 	b.mu.Lock()
@@ -54,12 +54,6 @@ func (r *Resolver) countItem(item *spec.Item) {
 	b := &r.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.offs == nil {
-		b.offs = map[spec.Address]int{}
-		for _, off := range r.Manifest.Off {
-			b.offs[off.Target]++
-		}
-	}
 	b.items += max(1, len(item.Workspaces))
 	for _, pkg := range item.Packages {
 		b.items += b.offs[pkg]

@@ -43,8 +43,9 @@ func rank(item *spec.Item) int {
 
 // sameItem reports whether two packages have brought in the very same thing.
 func sameItem(a, b *spec.Item) bool {
-	return len(a.Packages) > 0 && len(b.Packages) > 0 && a.Address == b.Address && a.Source == b.Source && a.Personal == b.Personal &&
-		a.Enabled == b.Enabled && slices.Equal(a.Apps, b.Apps) && slices.Equal(a.Workspaces, b.Workspaces) &&
+	sameReach := a.Personal == b.Personal && a.Enabled == b.Enabled &&
+		slices.Equal(a.Apps, b.Apps) && slices.Equal(a.Workspaces, b.Workspaces)
+	return len(a.Packages) > 0 && len(b.Packages) > 0 && a.Address == b.Address && a.Source == b.Source && sameReach &&
 		a.SameContent(b) && reflect.DeepEqual(a.Server, b.Server)
 }
 

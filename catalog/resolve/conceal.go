@@ -10,7 +10,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// approval names a source apart from its revision, so that an update of an approved one is shown.
+// approval names a source without its revision, so that the plan shows an update of a source that was approved.
 type approval struct{ location, path string }
 
 // conceals reports whether a task's content must stay out of the plan. A file:// URL
@@ -68,31 +68,33 @@ func (t *task) outermost() *task {
 
 // holdsUntracked is anyUntracked for all that is at or below a real path.
 func (r *Resolver) holdsUntracked(real string) bool {
-	paths, err := r.index.Admitted(real)
+	paths, err := r.gitIndex.Admitted(real)
 	if err != nil && !disk.IsMissing(err) {
 		return r.tracksManifest()
 	}
 	return r.anyUntracked(paths)
 }
 
-// anyUntracked reports whether one of some real paths is neither applied nor tracked, though the manifest is tracked.
+// anyUntracked reports whether any of the real paths is neither applied nor tracked, though the manifest is tracked.
 func (r *Resolver) anyUntracked(paths []string) bool {
 	applied := r.appliedFiles()
-	untracked := func(path string) bool { return !applied[path] && !r.index.Tracks(path) }
+	untracked := func(path string) bool { return !applied[path] && !r.gitIndex.Tracks(path) }
 	return slices.ContainsFunc(paths, untracked) && r.tracksManifest()
 }
 
 // tracksManifest reports whether a pull can have changed the manifest.
 func (r *Resolver) tracksManifest() bool {
 	return slices.ContainsFunc(r.Manifest.Files, func(name string) bool {
-		return r.index.Tracks(filepath.Join(r.Dir, name))
+		return r.gitIndex.Tracks(filepath.Join(r.Dir, name))
 	})
 }
 
+// listAppliedFiles gives the real paths of the team's source files that this machine has applied.
 func (r *Resolver) listAppliedFiles() map[string]bool {
 	applied := map[string]bool{}
 	for _, item := range r.Applied {
-		if item = item.Shared(); item != nil && item.Enabled && item.Failure == "" && item.LocalPath != "" {
+		item = item.Shared()
+		if item != nil && item.Enabled && item.Failure == "" && item.LocalPath != "" {
 			for _, path := range sourceFiles(item, item.Source.IsArchive()) {
 				applied[path] = true
 			}
@@ -103,7 +105,7 @@ func (r *Resolver) listAppliedFiles() map[string]bool {
 
 // sourceFiles gives the real paths of the files that an item with a LocalPath is read from.
 func sourceFiles(item *spec.Item, archive bool) []string {
-	if archive || item.Address.Kind() != spec.KindSkill {
+	if archive || item.Address.Kind().Content() != spec.FolderContent {
 		return []string{item.LocalPath}
 	}
 	paths := make([]string, len(item.Files))
@@ -113,30 +115,25 @@ func sourceFiles(item *spec.Item, archive bool) []string {
 	return paths
 }
 
-// approvals gives the sources that this machine has installed something from. A
-// package counts through its members, since it is recorded even while they all wait.
-func (r *Resolver) approvals() map[approval]bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.approved != nil {
-		return r.approved
-	}
-	r.approved = map[approval]bool{}
+// listApprovals gives the sources that this machine has installed something from. A package counts
+// only through its members, since the package itself is recorded even while they all wait for approval.
+func (r *Resolver) listApprovals() map[approval]bool {
+	approved := map[approval]bool{}
 	for _, item := range r.Applied {
 		for ; item != nil; item = item.Team {
 			if !item.Enabled || item.Failure != "" || item.Address.Kind() == spec.KindPackage {
 				continue
 			}
-			r.approved[approval{item.Source.Location, item.Source.Path}] = true
+			approved[approval{item.Source.Location, item.Source.Path}] = true
 			// A member with a source of its own does not carry that of its package.
 			for _, address := range item.Packages {
 				if pkg := r.Applied[address]; pkg != nil && item.Inherited == "" {
-					r.approved[approval{pkg.Source.Location, pkg.Source.Path}] = true
+					approved[approval{pkg.Source.Location, pkg.Source.Path}] = true
 				}
 			}
 		}
 	}
-	return r.approved
+	return approved
 }
 
 // fail blocks an item. The cause of a fault in concealed content may quote that content.

@@ -7,21 +7,17 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// membership is what a lock and the last apply say of who is in which package.
+// membership is what a lock and the last apply say of which items are in which package.
 type membership struct {
+	// chains holds the Packages of each item.
 	chains map[spec.Address][]spec.Address
 	// held lists, sorted, all that is in each package at any depth.
 	held map[spec.Address][]spec.Address
 }
 
-func (r *Resolver) membership(personal bool) *membership {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.members[personal] != nil {
-		return r.members[personal]
-	}
-	m := &membership{map[spec.Address][]spec.Address{}, map[spec.Address][]spec.Address{}}
-	for address, locked := range r.lockOf(personal) {
+func (r *Resolver) listMembers(lock spec.Lock) membership {
+	m := membership{map[spec.Address][]spec.Address{}, map[spec.Address][]spec.Address{}}
+	for address, locked := range lock {
 		m.chains[address] = locked.Packages
 	}
 	for address, applied := range r.Applied {
@@ -32,17 +28,17 @@ func (r *Resolver) membership(personal bool) *membership {
 			m.held[pkg] = append(m.held[pkg], address)
 		}
 	}
-	if r.members == nil {
-		r.members = map[bool]*membership{}
-	}
-	r.members[personal] = m
 	return m
 }
 
 // formerMembers stands in for the members of a package that is not opened, so
 // that they keep their pins and, if it failed, stay as they are installed.
 func (r *Resolver) formerMembers(pkg *spec.Item) []*spec.Item {
-	lock, known := r.lockOf(pkg.Personal), r.membership(pkg.Personal)
+	lock, list := r.Lock, r.teamMembers
+	if pkg.Personal {
+		lock, list = r.LocalLock, r.personalMembers
+	}
+	known := list()
 	var members []*spec.Item
 	for _, address := range known.held[pkg.Address] {
 		if r.Manifest.Find(address) != nil {

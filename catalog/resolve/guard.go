@@ -1,13 +1,12 @@
 package resolve
 
 import (
-	"context"
 	"slices"
 
 	"github.com/loadout/loadout/spec"
 )
 
-// Guard may refuse an item, whose Failure the error then is. It is called concurrently.
+// Guard may refuse an item, and its error becomes the item's Failure. It is called concurrently.
 type Guard interface {
 	// Source is asked before a source is fetched or looked up.
 	Source(*spec.Item, spec.Source) error
@@ -17,34 +16,23 @@ type Guard interface {
 	Content(*spec.Item) error
 }
 
-// guarded fills an item that the guard lets through.
-func (r *Resolver) guarded(ctx context.Context, t *task) ([]*spec.Item, error) {
-	if err := r.ask(t, func(g Guard) error { return g.Source(t.item, t.Source) }); err != nil {
-		return nil, err
-	}
-	members, err := r.fill(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	return members, r.ask(t, func(g Guard) error { return g.Content(t.item) })
-}
-
-// ask puts a question to the guard. What is installed and is now being switched
-// off is not held up, though the team's version of it must still be resolved.
+// ask puts a question to the guard. It skips an installed item that is being switched off, since
+// the team's version of that item must still be resolved and a refusal would keep it installed.
 func (r *Resolver) ask(t *task, question func(Guard) error) error {
-	if r.Guard == nil || r.leaving(t) {
+	if r.Guard == nil || r.switchingOff(t) {
 		return nil
 	}
 	return question(r.Guard)
 }
 
-func (r *Resolver) leaving(t *task) bool {
-	applied, mine := r.Applied[t.Address], r.Manifest.Find(t.item.Outermost())
-	if applied == nil || applied.Shared() == nil || mine == nil || t.item.Personal {
+// switchingOff reports whether a team's item is installed, unchanged, and now off for this person.
+func (r *Resolver) switchingOff(t *task) bool {
+	applied, block := r.Applied[t.Address], r.Manifest.Find(t.item.Outermost())
+	if applied == nil || applied.Shared() == nil || block == nil || t.item.Personal {
 		return false
 	}
-	off := !mine.Enabled || slices.ContainsFunc(r.Manifest.Off, func(o spec.Off) bool {
-		return o.Workspace == "" && (o.Target == t.Address || o.Target == mine.Address)
+	off := !block.Enabled || slices.ContainsFunc(r.Manifest.Off, func(o spec.Off) bool {
+		return o.Workspace == "" && (o.Target == t.Address || o.Target == block.Address)
 	})
 	was := applied.Shared()
 	sameServer := was.Server == nil || t.Source.Location != "" || was.Server.Summary() == t.Server.Summary()

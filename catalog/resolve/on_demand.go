@@ -2,13 +2,13 @@ package resolve
 
 import (
 	"cmp"
-	"strconv"
+	"fmt"
 	"strings"
 
 	"github.com/loadout/loadout/spec"
 )
 
-// maxDescription leaves room within the 1,024 characters that a skill's may have.
+// maxDescription leaves room within the 1,024 characters that a skill's description may have.
 const maxDescription = 700
 
 // loadsOnDemand decides by the outermost load that is set: whoever includes a
@@ -33,8 +33,9 @@ func asSkill(item *spec.Item) {
 	if len(item.Globs) > 0 {
 		when += ", in files that match " + strings.Join(item.Globs, ", ")
 	}
-	description := strings.TrimSpace(strings.TrimRight(first, ".") + ". " + strings.Join(strings.Fields(item.Description), " "))
-	data := []byte("---\nname: " + strconv.Quote(item.Address.Name()) + "\ndescription: " + strconv.Quote(description+" "+when+".") + "\n---\n\n" + item.Text + "\n")
+	own := strings.Join(strings.Fields(item.Description), " ")
+	description := strings.TrimSpace(strings.TrimRight(first, ".")+". "+own) + " " + when + "."
+	data := fmt.Appendf(nil, "---\nname: %q\ndescription: %q\n---\n\n%s\n", item.Address.Name(), description, item.Text)
 	item.OnDemand = true
 	item.Files = spec.Tree{{
 		Path: "SKILL.md", Digest: spec.DigestText(data), Denied: item.Denied,

@@ -3,9 +3,7 @@ package resolve
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -19,7 +17,7 @@ import (
 
 const (
 	maxNesting = 16
-	// maxPackages stops packages that multiply on their way down.
+	// maxPackages bounds the total where each package includes several more.
 	maxPackages = 5000
 )
 
@@ -55,19 +53,22 @@ func (r *Resolver) unpack(ctx context.Context, t *task) ([]*spec.Item, error) {
 	}
 	declarations, err := r.contents(p)
 	if err != nil {
-		return nil, naming(t.from, err)
+		return nil, withSource(t.from, err)
 	}
 	held := make([]spec.Address, len(declarations))
 	for i, d := range declarations {
 		held[i] = d.Address
 	}
-	members := r.all(ctx, slices.DeleteFunc(declarations, func(d *spec.Declaration) bool { return !p.takes(d.Address) }), p)
+	taken := slices.DeleteFunc(declarations, func(d *spec.Declaration) bool { return !p.takes(d.Address) })
+	members := r.all(ctx, taken, p)
 	for _, member := range members {
 		held = append(held, member.Address)
 	}
 	for _, pattern := range slices.Concat(t.Include, t.Exclude) {
-		if !slices.ContainsFunc(held, func(address spec.Address) bool { return spec.MatchesAny([]string{pattern}, string(address)) }) {
-			t.item.Warnings = append(t.item.Warnings, fmt.Sprintf("nothing in it matches %q.%s", pattern, spec.Suggest(pattern, held)))
+		matches := func(address spec.Address) bool { return spec.MatchesAny([]string{pattern}, string(address)) }
+		if !slices.ContainsFunc(held, matches) {
+			warning := fmt.Sprintf("nothing in it matches %q.%s", pattern, spec.Suggest(pattern, held))
+			t.item.Warnings = append(t.item.Warnings, warning)
 		}
 	}
 	return members, nil
@@ -93,7 +94,8 @@ func (r *Resolver) checkNesting(p *parent) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.expanded++; r.expanded > maxPackages {
+	r.expanded++
+	if r.expanded > maxPackages {
 		return fmt.Errorf("more packages are included than the limit of %d", maxPackages)
 	}
 	if len(p.item.Packages) >= maxNesting {
@@ -105,7 +107,7 @@ func (r *Resolver) checkNesting(p *parent) error {
 // contents lists a package's members, whatever its layout.
 func (r *Resolver) contents(p *parent) ([]*spec.Declaration, error) {
 	p.root = p.path
-	documents, err := p.documents()
+	documents, err := layout.Manifest(p.Snapshot, p.path, p.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -129,54 +131,33 @@ func (r *Resolver) contents(p *parent) ([]*spec.Declaration, error) {
 	}
 	p.root, p.item.Layout, p.item.Description = found.Root, found.Name, found.Description
 	p.item.Warnings = append(p.item.Warnings, found.Notes...)
+	// Paths in a package start at its folder, and the layout's at the snapshot's root.
+	depth := len(strings.FieldsFunc(p.path, func(c rune) bool { return c == '/' }))
+	toRoot := "./" + strings.Repeat("../", depth)
 	declarations := make([]*spec.Declaration, len(found.Members))
 	for i, member := range found.Members {
 		d := &spec.Declaration{Address: member.Address, At: p.At, Enabled: true}
-		if declarations[i] = d; member.Server != nil {
+		declarations[i] = d
+		if member.Server != nil {
 			d.Server = *member.Server
 		} else {
-			// Paths in a package start at its folder, and the layout's at the snapshot's root.
-			d.Source.Location = "./" + strings.Repeat("../", len(strings.FieldsFunc(p.path, func(c rune) bool { return c == '/' }))) + member.Path
+			d.Source.Location = toRoot + member.Path
 		}
 	}
 	return declarations, nil
 }
 
-// elsewhere stands a package of its own, with a pin of its own, for a plugin
-// that a marketplace only points to.
+// elsewhere declares a plugin that a marketplace only points to as a nested package, so that it has its own pin.
 func (p *parent) elsewhere(at spec.Source) ([]*spec.Declaration, error) {
 	if !at.Remote() {
 		return nil, fmt.Errorf("its marketplace names %s, which is no remote source", at)
 	}
 	p.item.Layout = "Claude marketplace"
-	name := p.Address.Name() + "-plugin"
-	return []*spec.Declaration{{Address: spec.KindPackage.Address(name), At: p.At, Enabled: true, Source: at, MaxMB: p.MaxMB}}, nil
+	address := spec.KindPackage.Address(p.Address.Name() + "-plugin")
+	return []*spec.Declaration{{Address: address, At: p.At, Enabled: true, Source: at, MaxMB: p.MaxMB}}, nil
 }
 
-// documents reads the manifest of a package in loadout's own layout, or gives nil.
-func (p *parent) documents() ([]spec.Document, error) {
-	names := []string{spec.ManifestFile}
-	fragments, _ := p.List(path.Join(p.path, spec.ManifestDir)) // Most packages have none.
-	for _, entry := range fragments {
-		if spec.IsFragment(entry.Name) {
-			names = append(names, spec.ManifestDir+"/"+entry.Name)
-		}
-	}
-	var documents []spec.Document
-	size := 0
-	for _, name := range names {
-		data, err := p.ReadFile(path.Join(p.path, name), int64(spec.MaxManifest-size))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		size += len(data)
-		documents = append(documents, spec.Document{Name: string(p.Address) + "/" + name, Data: data})
-	}
-	return documents, nil
-}
-
+// declared lists the members of a package in loadout's own layout.
 func (r *Resolver) declared(p *parent, documents []spec.Document) ([]*spec.Declaration, error) {
 	if err := r.budget.countManifest(documents); err != nil {
 		return nil, err
@@ -197,8 +178,8 @@ func (r *Resolver) declared(p *parent, documents []spec.Document) ([]*spec.Decla
 			p.off = append(p.off, string(off.Target))
 		}
 	}
-	foreign := slices.DeleteFunc(slices.Clone(manifest.Apps), func(app string) bool { return slices.Contains(p.item.Apps, app) })
-	if len(foreign)+len(manifest.Described)+len(manifest.Workspaces) > 0 {
+	addsApp := slices.ContainsFunc(manifest.Apps, func(app string) bool { return !slices.Contains(p.item.Apps, app) })
+	if addsApp || len(manifest.Described)+len(manifest.Workspaces) > 0 {
 		p.item.Warnings = append(p.item.Warnings, "its own apps and workspaces are ignored, since a package cannot add any")
 	}
 	return slices.Clone(manifest.Items), nil
@@ -208,7 +189,7 @@ func (r *Resolver) declared(p *parent, documents []spec.Document) ([]*spec.Decla
 func (p *parent) takes(address spec.Address) bool {
 	name := string(address)
 	for ; p != nil; p = p.in {
-		// A package is opened for what it may hold that is included.
+		// A nested package is always opened, since it may hold something that is included.
 		included := p.Include == nil || spec.MatchesAny(p.Include, name) || address.Kind() == spec.KindPackage
 		if !included || spec.MatchesAny(p.Exclude, name) || slices.Contains(p.off, name) {
 			return false
@@ -221,38 +202,15 @@ func (p *parent) takes(address spec.Address) bool {
 	return true
 }
 
-// adopt makes an item follow its package.
+// adopt gives a member the apps, workspaces and layer of its package, and its source unless it has its own.
 func (p *parent) adopt(item *spec.Item) {
 	own := item.Apps
-	item.Apps = slices.DeleteFunc(slices.Clone(p.item.Apps), func(app string) bool { return own != nil && !slices.Contains(own, app) })
-	item.Packages, item.Workspaces, item.Personal = append(slices.Clip(p.item.Packages), p.Address), p.item.Workspaces, p.item.Personal
+	unwanted := func(app string) bool { return own != nil && !slices.Contains(own, app) }
+	item.Apps = slices.DeleteFunc(slices.Clone(p.item.Apps), unwanted)
+	item.Packages = append(slices.Clip(p.item.Packages), p.Address)
+	item.Workspaces, item.Personal = p.item.Workspaces, p.item.Personal
 	if scheme := item.Source.Scheme(); scheme == spec.Local || scheme == spec.Inline {
 		item.Source, item.Inherited = p.item.Source, cmp.Or(p.item.Pin.Revision(), p.item.Inherited, spec.Unpinned)
 		item.SignedBy = p.item.SignedBy
 	}
-}
-
-// openMember finds a member's local source, which stays inside the package's source.
-func (r *Resolver) openMember(t *task) (content, error) {
-	p, location := t.in, strings.ReplaceAll(t.from.Location, `\`, "/")
-	if !strings.HasPrefix(location, ".") {
-		return content{}, fmt.Errorf("%s is a path on this machine, which a package may not read", t.from)
-	}
-	c := p.content
-	if c.path = path.Join(p.path, location); !t.from.IsArchive() {
-		c.path = path.Join(c.path, t.from.Path)
-		return c, nil
-	}
-	data, err := p.ReadFile(c.path, int64(max(source.PackedMB, p.MaxMB))<<20)
-	if err == nil {
-		err = r.checkMember(t, c.path, data)
-	}
-	if err == nil {
-		c.Snapshot, err = r.Store.Unpack(data, p.MaxMB, false)
-	}
-	if err == nil {
-		c.Snapshot = c.Within(p.Denied(c.path))
-	}
-	c.path, c.onDisk = t.from.Path, ""
-	return c, naming(t.from, err)
 }

@@ -25,7 +25,7 @@ func (r *Resolver) prompt(ctx context.Context, t *task) error {
 		return fmt.Errorf("%s is TOML; an agent's source is a Markdown file", t.from)
 	default:
 		if read, err = source.ReadGeminiCommand(data); err != nil {
-			return naming(t.from, err)
+			return withSource(t.from, err)
 		}
 	}
 	if err := t.setText(read.Text); err != nil {

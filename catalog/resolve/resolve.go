@@ -6,7 +6,7 @@ package resolve
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"iter"
 	"maps"
 	"runtime"
 	"slices"
@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
@@ -39,7 +38,7 @@ type Resolver struct {
 	Registry                     *registry.Client
 	// Frozen refuses to make a pin.
 	Frozen bool
-	// Followed relaxes that for what takes no network to pin.
+	// Followed marks the manifest of a followed repository, where Frozen allows pins that take no network.
 	Followed bool
 	// Applied holds the items of the last apply. One whose pin has not moved is
 	// not fetched until its content is read.
@@ -50,25 +49,56 @@ type Resolver struct {
 	// Guard, if set, may refuse items.
 	Guard Guard
 
+	// trying holds pins that stand in for those of the locks.
+	trying map[spec.Address]spec.Pin
+
+	// start sets the fields from here to mu.
+	once sync.Once
+	// finder is shared by all items, so that an index is fetched once.
+	finder *registry.Finder
+	// checkout reads the team's local sources.
+	checkout *source.Checkout
+	// gitIndex says what git tracks. Its answers decide only what a plan shows, so it has a tracker
+	// of its own, and the no-change shortcut does not come to depend on git's index.
+	gitIndex *source.Checkout
+	// These give what the list methods of the same names return, and call each at most once.
+	approvals                    func() map[approval]bool
+	appliedFiles                 func() map[string]bool
+	teamMembers, personalMembers func() membership
+
 	mu       sync.Mutex
 	problems spec.Problems
 	budget   budget
 	// expanded counts the packages that have been opened.
 	expanded int
-	entries  *registry.Finder
-	// trying holds pins that stand in for those of the locks.
-	trying map[spec.Address]spec.Pin
-	// members holds what each package had, by the team's lock and by the local one.
-	members map[bool]*membership
-	// checkout reads the team's local sources.
-	checkout *source.Checkout
-	// index says what git tracks. Its answers decide only what a plan shows, so it has a tracker
-	// of its own, and the no-change shortcut does not come to depend on git's index.
-	index *source.Checkout
-	// approved is what approvals gives, once it is known.
-	approved map[approval]bool
-	// appliedFiles holds the real paths of the team's source files that this machine has applied.
-	appliedFiles func() map[string]bool
+}
+
+// start readies what all items share. Every exported method that reads a source calls it first.
+func (r *Resolver) start() {
+	r.once.Do(func() {
+		host := r.Store.Host
+		// The trial of an update is given these by the Resolver that made it.
+		if r.finder == nil {
+			r.finder = registry.NewFinder(host, r.Store.Offline, r.Store.Progress)
+			r.approvals = sync.OnceValue(r.listApprovals)
+		}
+		r.checkout = &source.Checkout{Files: r.Files, Host: host, Root: r.Boundary}
+		r.gitIndex = &source.Checkout{Files: new(disk.Tracker), Host: host, Root: r.Boundary}
+		r.appliedFiles = sync.OnceValue(r.listAppliedFiles)
+		r.teamMembers = sync.OnceValue(func() membership { return r.listMembers(r.Lock) })
+		r.personalMembers = sync.OnceValue(func() membership { return r.listMembers(r.LocalLock) })
+		r.budget.offs = map[spec.Address]int{}
+		for _, off := range r.Manifest.Off {
+			r.budget.offs[off.Target]++
+		}
+	})
+}
+
+func (r *Resolver) lockOf(personal bool) spec.Lock {
+	if personal {
+		return r.LocalLock
+	}
+	return r.Lock
 }
 
 // task is one declaration on its way to being an item.
@@ -77,10 +107,13 @@ type task struct {
 	item *spec.Item
 	// in is the package that holds it, or nil.
 	in *parent
-	// from is where the content is read: the declared source, or the one that a
-	// registry or marketplace named for it.
+	// from is where the content is read: the declared source, or the one that a registry named for it.
 	from spec.Source
-	// opened says that a git source or untracked content has been found, so that any later error is about that.
+	// definition is the server that the catalog or a registry gives, which the block's attributes override.
+	definition *spec.Server
+	// warning is what a registry says against the entry.
+	warning string
+	// opened says that the content has been found, so that the text of any later error may quote it.
 	opened bool
 	// inCheckout is the real path of a team's local source, once that has been found.
 	inCheckout string
@@ -90,6 +123,7 @@ type task struct {
 // item whose source fails has its Failure set and keeps its old pin. The error
 // is for faults in the manifest.
 func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
+	r.start()
 	r.problems.Sources = maps.Clone(r.Manifest.Sources)
 	items := r.all(ctx, r.Manifest.Items, nil)
 	if err := cmp.Or(ctx.Err(), r.budget.err()); err != nil {
@@ -98,9 +132,10 @@ func (r *Resolver) Resolve(ctx context.Context) ([]*spec.Item, error) {
 	return r.distinct(items), r.problems.Err()
 }
 
-// Each resolves local declarations that are no manifest yet, and so may share
+// Each resolves declarations of local sources that are not in a manifest yet, and so may share
 // addresses. It gives their items in order.
 func (r *Resolver) Each(ctx context.Context, declarations []*spec.Declaration) ([]*spec.Item, error) {
+	r.start()
 	items := r.all(ctx, declarations, nil)
 	return items, cmp.Or(ctx.Err(), r.budget.err())
 }
@@ -117,25 +152,27 @@ func (r *Resolver) all(ctx context.Context, declarations []*spec.Declaration, in
 		}
 		bySource[key] = append(bySource[key], i)
 	}
-	var sources errgroup.Group
-	sources.SetLimit(sourcesAtOnce)
-	for _, indexes := range bySource {
-		sources.Go(func() error {
-			var members errgroup.Group
-			members.SetLimit(runtime.GOMAXPROCS(0))
-			for _, i := range indexes {
-				members.Go(func() error {
-					if r.budget.err() == nil {
-						results[i] = r.one(ctx, declarations[i], in)
-					}
-					return nil
-				})
+	concurrently(sourcesAtOnce, maps.Values(bySource), func(indexes []int) {
+		concurrently(runtime.GOMAXPROCS(0), slices.Values(indexes), func(i int) {
+			if r.budget.err() == nil {
+				results[i] = r.one(ctx, declarations[i], in)
 			}
-			return members.Wait()
+		})
+	})
+	return slices.Concat(results...)
+}
+
+// concurrently calls do for each value, at most limit at a time, and waits for all.
+func concurrently[T any](limit int, values iter.Seq[T], do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for value := range values {
+		group.Go(func() error {
+			do(value)
+			return nil
 		})
 	}
-	_ = sources.Wait() // Failures are kept per item.
-	return slices.Concat(results...)
+	_ = group.Wait()
 }
 
 // one gives a declaration's item and, for a package, all that is in it.
@@ -152,7 +189,8 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	}
 	var team []*spec.Item
 	if d.Team != nil {
-		if team = r.one(ctx, d.Team, nil); team[0].Source == d.Source && team[0].Pin.Source == d.Source {
+		team = r.one(ctx, d.Team, nil)
+		if team[0].Source == d.Source && team[0].Pin.Source == d.Source {
 			old = team[0].Pin
 		}
 	}
@@ -165,7 +203,7 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 	var members []*spec.Item
 	if d.Enabled {
 		var err error
-		members, err = r.guarded(ctx, t)
+		members, err = r.fill(ctx, t)
 		if d.Address.Kind() != spec.KindPackage || err != nil {
 			r.concealUntracked(t, err)
 		}
@@ -186,8 +224,8 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 
 func (r *Resolver) newItem(d *spec.Declaration, in *parent) *spec.Item {
 	item := &spec.Item{
-		Address: d.Address, Declared: spec.Line(d.At), Enabled: d.Enabled, Notes: d.Notes, Apps: d.Apps, Source: d.Source,
-		Workspaces: d.Workspaces, Personal: d.Personal,
+		Address: d.Address, Declared: spec.Line(d.At), Enabled: d.Enabled, Notes: d.Notes, Apps: d.Apps,
+		Source: d.Source, Workspaces: d.Workspaces, Personal: d.Personal,
 	}
 	if in != nil {
 		in.adopt(item)
@@ -197,29 +235,30 @@ func (r *Resolver) newItem(d *spec.Declaration, in *parent) *spec.Item {
 	return item
 }
 
-// override pairs one person's items with the team's of the same address. What
+// override pairs personal items with the team's of the same address. What
 // only the team has is off for this person.
-func override(mine, team []*spec.Item) []*spec.Item {
+func override(personal, team []*spec.Item) []*spec.Item {
 	if team == nil {
-		return mine
+		return personal
 	}
-	index := make(map[spec.Address]int, len(mine))
-	for i, item := range slices.Backward(mine) {
+	index := make(map[spec.Address]int, len(personal))
+	for i, item := range slices.Backward(personal) {
 		index[item.Address] = i
 	}
 	for _, shared := range team {
 		i, has := index[shared.Address]
 		if !has {
-			index[shared.Address] = len(mine)
-			i, mine = len(mine), append(mine, &spec.Item{
-				Address: shared.Address, Declared: mine[0].Declared, Personal: true, Source: shared.Source, Pin: shared.Pin, Packages: shared.Packages,
+			i = len(personal)
+			index[shared.Address] = i
+			personal = append(personal, &spec.Item{
+				Address: shared.Address, Declared: personal[0].Declared, Personal: true,
+				Source: shared.Source, Pin: shared.Pin, Packages: shared.Packages,
 			})
 		}
-		if mine[i].Team = shared; mine[i].Failure == "" {
-			mine[i].Failure = shared.Failure
-		}
+		personal[i].Team = shared
+		personal[i].Failure = cmp.Or(personal[i].Failure, shared.Failure)
 	}
-	return mine
+	return personal
 }
 
 // sameRevision reports whether a pin made for one source picks the revision
@@ -229,51 +268,22 @@ func sameRevision(pinned, declared spec.Source) bool {
 	return pinned == declared
 }
 
+// fill pins and reads an enabled item, and asks the guard before and after.
 func (r *Resolver) fill(ctx context.Context, t *task) (members []*spec.Item, err error) {
-	scheme, pin := t.Source.Scheme(), &t.item.Pin
-	if scheme != spec.Local && scheme != spec.Inline && pin.Source != t.Source {
-		if scheme == spec.Catalog {
-			if _, err := catalog.Find(t.Address.Kind(), t.Source.Name()); err != nil {
-				return nil, cmp.Or(r.fault(t, func(p *spec.Problems) {
-					p.Add(t.Where("source"), "Not in the catalog", "%s", capitalise(err.Error()))
-				}), err)
-			}
-		}
-		exact := scheme == spec.Catalog || scheme == spec.Packaged && t.Address.Kind() == spec.KindServer
-		if r.Frozen && (!r.Followed || !exact) {
-			return nil, r.errNoPin(t.Source)
-		}
-		pin.Source, pin.Digest = t.Source, ""
+	if err := r.ask(t, func(g Guard) error { return g.Source(t.item, t.Source) }); err != nil {
+		return nil, err
 	}
-	if scheme == spec.Registered {
-		return r.fromRegistry(ctx, t)
+	if err := r.fetcher(t.Source).pin(ctx, t); err != nil {
+		return nil, err
 	}
-	return r.read(ctx, t)
-}
-
-// read completes an item in the way of its kind.
-func (r *Resolver) read(ctx context.Context, t *task) (members []*spec.Item, err error) {
-	switch t.Address.Kind() {
-	case spec.KindPackage:
-		return r.unpack(ctx, t)
-	case spec.KindServer:
-		return nil, r.server(ctx, t)
-	case spec.KindSkill:
-		return nil, r.skill(ctx, t)
-	case spec.KindCommand, spec.KindAgent:
-		return nil, r.prompt(ctx, t)
-	case spec.KindEditorExtension:
-		return nil, nil
-	default:
-		return nil, r.rule(ctx, t)
+	members, err = r.read(ctx, t)
+	if t.warning != "" && !slices.Contains(t.item.Warnings, t.warning) {
+		t.item.Warnings = append(slices.Clip(t.item.Warnings), t.warning)
 	}
-}
-
-func (r *Resolver) errNoPin(s spec.Source) error {
-	if r.Followed {
-		return fmt.Errorf("the repository's %s has no pin for %s; in a clone of it, run loadout update and push the lock", spec.LockFile, s)
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("%s has no pin for %s, and --frozen makes none; run apply without --frozen and commit the lock", spec.LockFile, s)
+	return members, r.ask(t, func(g Guard) error { return g.Content(t.item) })
 }
 
 func capitalise(sentence string) string {

@@ -12,8 +12,6 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const maxText = 1 << 20
-
 // text reads an item that is one file or inline, as plain text with nothing
 // hidden in it. file is "" for inline content.
 func (r *Resolver) text(ctx context.Context, t *task) (data []byte, file string, err error) {
@@ -23,11 +21,12 @@ func (r *Resolver) text(ctx context.Context, t *task) (data []byte, file string,
 		if err != nil {
 			return nil, "", err
 		}
-		if file = opened.path; file == "" {
+		file = opened.path
+		if file == "" {
 			return nil, "", fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the %s in it", t.from, t.Address.Kind())
 		}
-		if data, err = opened.ReadFile(file, maxText); err != nil {
-			return nil, "", naming(t.from, err)
+		if data, err = opened.ReadFile(file, source.MaxText); err != nil {
+			return nil, "", withSource(t.from, err)
 		}
 		t.item.Denied = opened.Denied(file)
 		if err := pinContent(t.item, spec.DigestText(data)); err != nil {
@@ -49,7 +48,8 @@ func (t *task) textName() string {
 }
 
 func (t *task) setText(body string) error {
-	if t.item.Text = strings.TrimRight(strings.TrimLeft(body, "\n"), " \t\n"); t.item.Text == "" {
+	t.item.Text = strings.TrimRight(strings.TrimLeft(body, "\n"), " \t\n")
+	if t.item.Text == "" {
 		return fmt.Errorf("%s holds no text; write the %s, or remove its block", t.textName(), t.Address.Kind())
 	}
 	return nil
@@ -66,7 +66,8 @@ func (r *Resolver) rule(ctx context.Context, t *task) error {
 		return err
 	}
 	item.Description = cmp.Or(d.Description, front.String("description"))
-	if item.Globs = d.Globs; d.Globs == nil {
+	item.Globs = d.Globs
+	if d.Globs == nil {
 		item.Globs = globsOf(front)
 	}
 	if t.loadsOnDemand() {

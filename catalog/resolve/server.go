@@ -18,37 +18,23 @@ import (
 func (r *Resolver) server(ctx context.Context, t *task) error {
 	d, item := t.Declaration, t.item
 	server := d.Server
-	overlay := func(p *spec.Problems) { server = d.Over(*item.Pin.Definition, p) }
-	if d.Source.Scheme() == spec.Catalog {
-		if item.Pin.Definition == nil {
-			entry, err := catalog.Find(spec.KindServer, d.Source.Name())
-			if err != nil {
-				return err
-			}
-			item.Pin.Definition = &entry.Server
-		}
-		if err := r.fault(t, overlay); err != nil {
+	if t.definition != nil {
+		if err := r.fault(t, func(p *spec.Problems) { server = d.Over(*t.definition, p) }); err != nil {
 			return err
 		}
+	}
+	if d.Source.Scheme() == spec.Catalog {
 		server.Package.Version = cmp.Or(d.Source.Version, server.Package.Version)
 		if r.Manifest.Role == spec.User {
 			server = catalog.InWorkspace(d.Source.Name(), server)
-		}
-	} else if d.Source.Scheme() == spec.Registered {
-		if err := r.fault(t, overlay); err != nil {
-			return err
 		}
 	}
 	if err := r.ask(t, func(g Guard) error { return g.Server(item, server) }); err != nil {
 		return err
 	}
 	if !server.Package.IsZero() {
-		err := r.checkIndex(item, server)
-		if err == nil {
-			err = r.pinPackage(ctx, &server, t)
-		}
-		if err != nil {
-			return naming(spec.Source{Location: server.Package.Source()}, err)
+		if err := r.pinPackage(ctx, &server, t); err != nil {
+			return withSource(spec.Source{Location: server.Package.Source()}, err)
 		}
 	}
 	if err := t.root(&server); err != nil {
@@ -57,7 +43,8 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 	for p := t.in; p != nil; p = p.in {
 		server.Mode = cmp.Or(server.Mode, p.mode)
 	}
-	server.Mode, server.Questions = cmp.Or(server.Mode, r.Manifest.Mode), cmp.Or(server.Questions, r.Manifest.Questions)
+	server.Mode = cmp.Or(server.Mode, r.Manifest.Mode)
+	server.Questions = cmp.Or(server.Questions, r.Manifest.Questions)
 	if server.Mode == spec.Gateway {
 		server.Preload = server.Preload || r.Manifest.Preload && !d.Sets("preload")
 	} else if len(server.AlwaysAllow) > 0 {
@@ -74,6 +61,12 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 // pinPackage makes a package's version exact. An image keeps the tag it was given.
 func (r *Resolver) pinPackage(ctx context.Context, server *spec.Server, t *task) error {
 	item, p := t.item, &server.Package
+	// A package must come from the index that the user expects, unless it is the public one that the catalog lists.
+	if !catalog.Vouches(&spec.Item{Source: item.Source, Server: server}) {
+		if err := r.Registry.CheckIndex(server.Wanted()); err != nil {
+			return err
+		}
+	}
 	if err := registry.Check(*p); err != nil || p.Registry == spec.OCI {
 		return err
 	}
@@ -91,7 +84,8 @@ func (r *Resolver) pinPackage(ctx context.Context, server *spec.Server, t *task)
 		}
 		item.Pin.Release = release.Version
 	}
-	if p.Version = item.Pin.Release; registry.Check(*p) != nil || !registry.Exact(*p) {
+	p.Version = item.Pin.Release
+	if registry.Check(*p) != nil || !registry.Exact(*p) {
 		return fmt.Errorf("%s pins %q, which is no version; restore the lock from git", spec.LockFile, p.Version)
 	}
 	return nil

@@ -14,8 +14,9 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// demand is the lists of keys that an archive's one signature must each satisfy.
-type demand struct {
+// signerLists holds the keys that an archive's block accepts, and those that each policy does.
+// The archive's one signature must be by a key that is in every list.
+type signerLists struct {
 	*task
 	own    []sign.Key
 	policy [][]sign.Key
@@ -24,31 +25,32 @@ type demand struct {
 // needsSignature reports whether a task's content is an archive that must be signed.
 func (r *Resolver) needsSignature(t *task) bool {
 	scheme := t.from.Scheme()
+	isArchive := t.from.IsArchive() && (scheme == spec.Local || scheme == spec.Download)
 	// An archive inside a signed one is covered by that signature.
-	return t.Signers != nil || len(r.Signers) > 0 && t.item.SignedBy == "" && t.from.IsArchive() && (scheme == spec.Local || scheme == spec.Download)
+	return t.Signers != nil || len(r.Signers) > 0 && isArchive && t.item.SignedBy == ""
 }
 
-func (r *Resolver) demandOf(t *task) (d demand, err error) {
-	d.task = t
-	if d.own, err = parseSigners(t.Signers); err != nil {
+func (r *Resolver) signersOf(t *task) (s signerLists, err error) {
+	s.task = t
+	if s.own, err = parseSigners(t.Signers); err != nil {
 		if t.in == nil {
 			_ = r.fault(t, func(p *spec.Problems) { // Only a member's fault is returned.
 				p.Add(t.Where("signers"), "Wrong signer", "%s.", capitalise(err.Error()))
 			})
 		}
-		return d, err
+		return s, err
 	}
 	if t.item.SignedBy != "" {
-		return d, nil
+		return s, nil
 	}
 	for _, list := range r.Signers {
 		keys, err := parseSigners(list)
 		if err != nil {
-			return d, fmt.Errorf("in a policy, %w", err)
+			return s, fmt.Errorf("in a policy, %w", err)
 		}
-		d.policy = append(d.policy, keys)
+		s.policy = append(s.policy, keys)
 	}
-	return d, nil
+	return s, nil
 }
 
 func parseSigners(texts []string) (keys []sign.Key, err error) {
@@ -63,37 +65,37 @@ func parseSigners(texts []string) (keys []sign.Key, err error) {
 }
 
 // accept checks a signature, and records its key in the item.
-func (d demand) accept(archive, signature []byte) error {
+func (s signerLists) accept(archive, signature []byte) error {
 	var signer sign.Key
-	for _, keys := range d.policy {
+	for _, keys := range s.policy {
 		var err error
 		if signer, err = sign.Verify(archive, signature, sign.Package, keys); err != nil {
 			return fmt.Errorf("rejected by a policy's signers: %w", err)
 		}
 	}
-	if d.own != nil {
+	if s.own != nil {
 		var err error
-		if signer, err = sign.Verify(archive, signature, sign.Package, d.own); err != nil {
+		if signer, err = sign.Verify(archive, signature, sign.Package, s.own); err != nil {
 			return fmt.Errorf("rejected: %w", err)
 		}
 	}
-	d.item.SignedBy = signer.String()
+	s.item.SignedBy = signer.String()
 	return nil
 }
 
-// explain says of a missing signature where it belongs and whose it must be.
-func (d demand) explain(err error) error {
+// explain adds to the error for a missing signature where it belongs and whose it must be.
+func (s signerLists) explain(err error) error {
 	if !errors.Is(err, source.ErrUnsigned) {
 		return err
 	}
 	var lists []string
-	if d.own != nil {
-		lists = append(lists, sign.Accepted(d.own))
+	if s.own != nil {
+		lists = append(lists, sign.Accepted(s.own))
 	}
-	for _, keys := range d.policy {
+	for _, keys := range s.policy {
 		lists = append(lists, "by a policy, "+sign.Accepted(keys))
 	}
-	name, _, _ := strings.Cut(d.from.Location, "?")
+	name, _, _ := strings.Cut(s.from.Location, "?")
 	return fmt.Errorf("rejected: %w; put %s beside it, as loadout pack --sign writes it; %s",
 		err, path.Base(name)+sign.Suffix, strings.Join(slices.Compact(lists), "; "))
 }
@@ -103,28 +105,28 @@ func (r *Resolver) openArchive(ctx context.Context, t *task, request source.Arch
 	if !r.needsSignature(t) {
 		return r.Store.Archive(ctx, request)
 	}
-	d, err := r.demandOf(t)
+	s, err := r.signersOf(t)
 	if err != nil {
 		return nil, "", err
 	}
-	snapshot, digest, err := r.Store.SignedArchive(ctx, request, d.accept)
-	return snapshot, digest, d.explain(err)
+	snapshot, digest, err := r.Store.SignedArchive(ctx, request, s.accept)
+	return snapshot, digest, s.explain(err)
 }
 
-// checkMember holds an archive inside a package to its digest and its signature.
+// checkMember checks the digest and the signature of an archive inside a package.
 func (r *Resolver) checkMember(t *task, name string, archive []byte) error {
 	if _, err := source.CheckSHA256(archive, t.from.SHA256); err != nil || !r.needsSignature(t) {
 		return err
 	}
-	d, err := r.demandOf(t)
+	s, err := r.signersOf(t)
 	if err != nil {
 		return err
 	}
 	signature, err := t.in.ReadFile(name+sign.Suffix, sign.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		return d.explain(source.ErrUnsigned)
+		return s.explain(source.ErrUnsigned)
 	} else if err != nil {
 		return err
 	}
-	return d.accept(archive, signature)
+	return s.accept(archive, signature)
 }

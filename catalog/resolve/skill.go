@@ -10,10 +10,12 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
+// skill resolves a skill. One that was applied at the same pin is not fetched until its files are read.
 func (r *Resolver) skill(ctx context.Context, t *task) error {
 	item := t.item
 	applied := r.Applied[item.Address]
-	if applied == nil || r.needsSignature(t) || item.Pin.Digest == "" || !applied.Pin.Equal(item.Pin) || applied.Files.Digest() != item.Pin.Digest {
+	samePin := applied != nil && item.Pin.Digest != "" && applied.Pin.Equal(item.Pin)
+	if !samePin || r.needsSignature(t) || applied.Files.Digest() != item.Pin.Digest {
 		return r.readSkill(ctx, t)
 	}
 	load := sync.OnceValues(func() (spec.Tree, error) {
@@ -43,18 +45,20 @@ func (r *Resolver) readSkill(ctx context.Context, t *task) error {
 	}
 	files, err := opened.Tree(opened.path, t.limits(opened))
 	if err != nil {
-		return naming(t.from, err)
+		return withSource(t.from, err)
 	}
 	item := t.item
 	sameFile := func(a, b spec.File) bool { return a.Path == b.Path && a.Digest == b.Digest && a.Exec == b.Exec }
 	// A local file's digest comes from the stat cache, so an unchanged skill is not read at all.
-	if applied := r.Applied[item.Address]; opened.onDisk != "" && applied != nil && applied.Source == item.Source && len(files) > 0 && slices.EqualFunc(applied.Files, files, sameFile) {
+	applied := r.Applied[item.Address]
+	sameFolder := opened.onDisk != "" && applied != nil && applied.Source == item.Source
+	if sameFolder && len(files) > 0 && slices.EqualFunc(applied.Files, files, sameFile) {
 		item.Files, item.Description, item.Runs, item.Warnings = files, applied.Description, applied.Runs, applied.Warnings
 		return nil
 	}
 	skill, err := source.InspectSkill(t.Address.Name(), files)
 	if err != nil {
-		return naming(t.from, err)
+		return withSource(t.from, err)
 	}
 	item.Files, item.Description, item.Runs, item.Warnings = files, skill.Description, skill.Runs, skill.Warnings
 	return pinContent(item, files.Digest())
@@ -66,5 +70,8 @@ func (t *task) limits(c content) source.Limits {
 		return source.RemoteLimits
 	}
 	t = t.outermost()
-	return source.Limits{Files: cmp.Or(t.MaxFiles, source.LocalLimits.Files), Bytes: cmp.Or(int64(t.MaxMB)<<20, source.LocalLimits.Bytes)}
+	return source.Limits{
+		Files: cmp.Or(t.MaxFiles, source.LocalLimits.Files),
+		Bytes: cmp.Or(int64(t.MaxMB)<<20, source.LocalLimits.Bytes),
+	}
 }

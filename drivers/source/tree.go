@@ -9,6 +9,9 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
+// MaxText is the largest file that a rule, a command or an agent may have.
+const MaxText = 1 << 20
+
 // Limits bounds one tree.
 type Limits struct {
 	Files int

@@ -18,7 +18,6 @@ const (
 	skillFile  = "SKILL.md"
 	maxDepth   = 5
 	maxFolders = 20000
-	maxText    = 1 << 20
 )
 
 // searchSkills finds the skills of a repository that does not say where they are.
@@ -61,7 +60,7 @@ func (r *reader) skill(dir string) {
 		return
 	}
 	r.seen[dir] = true
-	text, _ := r.snapshot.ReadFile(r.at(path.Join(dir, skillFile)), maxText) // Inspecting it names the fault.
+	text, _ := r.snapshot.ReadFile(r.at(path.Join(dir, skillFile)), source.MaxText) // Inspecting it names the fault.
 	name := path.Base(dir)
 	if dir == "." {
 		front, _ := source.SplitFrontMatter(text)
@@ -115,7 +114,7 @@ func (r *reader) document(kind spec.Kind, name, file string) {
 		return
 	}
 	r.seen[file] = true
-	text, err := r.snapshot.ReadFile(r.at(file), maxText)
+	text, err := r.snapshot.ReadFile(r.at(file), source.MaxText)
 	if err == nil {
 		err = checkText(file, text)
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/reconcile"
 )
 
@@ -13,7 +13,7 @@ func (s *session) outdatedCommand() *cli.Command {
 		Usage: "ask every source what is newer than its pin, and install nothing",
 		Flags: []cli.Flag{flag("check", "exit 2 if anything is newer"), flag("dates", "also fetch the date of each update")},
 		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
-			outdated, err := r.OutdatedWithin(c.Context, resolve.Bounds{Dates: c.Bool("dates")})
+			outdated, err := r.OutdatedWithin(c.Context, versions.Bounds{Dates: c.Bool("dates")})
 			if err == nil {
 				err = s.answer(outdated, func() { s.out.Outdated(outdated, r.User) })
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
@@ -24,8 +24,8 @@ func (s *session) updateCommand() *cli.Command {
 			&cli.StringFlag{Name: "min-age", Usage: "take only what has been out for this `TIME`, such as 72h or 7d"},
 		},
 		Action: s.onManifest(0, math.MaxInt, func(c *cli.Context, r *reconcile.Reconciler) error {
-			request := reconcile.UpdateRequest{Addresses: c.Args().Slice(), Bounds: resolve.Bounds{MaxStep: resolve.Step(c.String("max"))}}
-			if !slices.Contains([]resolve.Step{"", resolve.Patch, resolve.Minor, resolve.Major}, request.MaxStep) {
+			request := reconcile.UpdateRequest{Addresses: c.Args().Slice(), Bounds: versions.Bounds{MaxStep: versions.Step(c.String("max"))}}
+			if !slices.Contains([]versions.Step{"", versions.Patch, versions.Minor, versions.Major}, request.MaxStep) {
 				return errors.New("--max takes patch, minor or major")
 			}
 			if age, err := spec.ParseDuration(cmp.Or(c.String("min-age"), "0")); err != nil || age < 0 {

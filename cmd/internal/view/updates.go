@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/spec"
 )
@@ -60,15 +60,15 @@ func (v *View) Outdated(outdated *reconcile.Outdated, user bool) {
 	}
 	var rows []pinRow
 	var totals []string
-	colours := map[resolve.Freshness]style{resolve.Current: green, resolve.Newer: yellow, resolve.Unknown: red}
-	for _, state := range []resolve.Freshness{resolve.Current, resolve.Newer, resolve.Unknown} {
+	colours := map[versions.Freshness]style{versions.Current: green, versions.Newer: yellow, versions.Unknown: red}
+	for _, state := range []versions.Freshness{versions.Current, versions.Newer, versions.Unknown} {
 		before := len(rows)
 		for _, f := range outdated.Items {
 			if f.State != state {
 				continue
 			}
 			text := f.Reason
-			if state == resolve.Current {
+			if state == versions.Current {
 				text = remarked(f.Current, text)
 			} else if !f.Date.IsZero() {
 				text = remarked(text, "dated "+f.Date.Format(time.DateOnly))

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
 	"github.com/loadout/loadout/reconcile/launch"
@@ -33,7 +33,7 @@ type board struct {
 	// events counts the notices that came with no request.
 	events int
 	// These hold what the user last asked for, until it is asked for again.
-	findings map[spec.Address]*resolve.Finding
+	findings map[spec.Address]*versions.Finding
 	tools    map[spec.Address][]launch.Tool
 	proposal *proposal
 	survey   *survey

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
@@ -81,10 +81,10 @@ func (b *board) check(r *http.Request) (notice, error) {
 	if err != nil {
 		return notice{}, err
 	}
-	findings := map[spec.Address]*resolve.Finding{}
+	findings := map[spec.Address]*versions.Finding{}
 	var lines []string
 	for _, finding := range outdated.Items {
-		if findings[finding.Address] = finding; finding.State == resolve.Newer || finding.Failed {
+		if findings[finding.Address] = finding; finding.State == versions.Newer || finding.Failed {
 			lines = append(lines, string(finding.Address)+": "+finding.Reason)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile"
@@ -55,7 +55,7 @@ type toolRow struct {
 	Only, Never, Permitted bool
 }
 
-func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *resolve.Finding) *detail {
+func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *versions.Finding) *detail {
 	item := s.Item
 	d := &detail{ItemStatus: s, About: cmp.Or(entry.Description, item.Description), Text: item.Text, Editable: len(item.Packages) == 0}
 	if newer(s, finding) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/catalog/resolve"
 	"github.com/loadout/loadout/catalog/search"
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
@@ -79,7 +79,7 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 		listed[string(result.Kind)+result.Source] = result
 	}
 	declared := map[string]bool{}
-	var findings map[spec.Address]*resolve.Finding
+	var findings map[spec.Address]*versions.Finding
 	b.with(func() { findings = b.findings })
 	for _, s := range status.Items {
 		var entry search.Result
@@ -126,7 +126,7 @@ func (d *listData) shows(s *reconcile.ItemStatus, line row, entry search.Result)
 	return entry.Name != "" || d.Category == "" && (d.Query == "" || strings.Contains(strings.ToLower(string(s.Address)+" "+line.About), strings.ToLower(d.Query)))
 }
 
-func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *resolve.Finding) row {
+func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *versions.Finding) row {
 	line := row{Address: s.Address, Name: s.Address.Name(), Kind: string(s.Address.Kind()), About: s.Reason}
 	if item := s.Item; item != nil {
 		line.Switch, line.On = true, item.Enabled && !s.OffIn(b.here)
@@ -151,6 +151,6 @@ func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *re
 }
 
 // newer reports whether an update was found for the pin that an item still has.
-func newer(s *reconcile.ItemStatus, finding *resolve.Finding) bool {
-	return finding != nil && finding.State == resolve.Newer && s.Item != nil && finding.Current == s.Item.Pin.Revision()
+func newer(s *reconcile.ItemStatus, finding *versions.Finding) bool {
+	return finding != nil && finding.State == versions.Newer && s.Item != nil && finding.Current == s.Item.Pin.Revision()
 }

@@ -6,14 +6,13 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/spec"
 )
 
 // Moved is what became of one pin that was to move.
 type Moved struct {
-	// Done says that the pin has moved, and To names its revision for a person.
+	// Done says that the pin has moved, and To names its new revision.
 	Done bool
 	To   string
 	// Refusal says what is wrong with the new content.
@@ -23,21 +22,20 @@ type Moved struct {
 // Move reads the content that each finding leads to, and puts its pin in Lock or
 // LocalLock unless apply would refuse that content. A pin that is not Newer moves
 // only where it cannot be installed as it is. Output digests stay as they are.
-func (r *Resolver) Move(ctx context.Context, findings []*Finding) map[*Finding]Moved {
+func (r *Resolver) Move(ctx context.Context, findings []*versions.Finding) map[*versions.Finding]Moved {
+	r.start()
 	trials := map[*spec.Declaration]*trial{}
 	for _, f := range findings {
 		if trials[f.Root] == nil {
-			trials[f.Root] = &trial{from: r, root: f.Root, moving: map[spec.Address]*Finding{}, refusals: map[*Finding]string{}}
+			trials[f.Root] = &trial{
+				from: r, root: f.Root,
+				moving: map[spec.Address]*versions.Finding{}, refusals: map[*versions.Finding]string{},
+			}
 		}
 		trials[f.Root].moving[f.Address] = f
 	}
-	var group errgroup.Group
-	group.SetLimit(sourcesAtOnce)
-	for _, t := range trials {
-		group.Go(func() error { t.run(ctx); return nil })
-	}
-	_ = group.Wait() // Failures are kept per item.
-	moved := map[*Finding]Moved{}
+	concurrently(sourcesAtOnce, maps.Values(trials), func(t *trial) { t.run(ctx) })
+	moved := map[*versions.Finding]Moved{}
 	for _, t := range trials {
 		t.record(moved)
 	}
@@ -48,19 +46,22 @@ func (r *Resolver) Move(ctx context.Context, findings []*Finding) map[*Finding]M
 type trial struct {
 	from     *Resolver
 	root     *spec.Declaration
-	moving   map[spec.Address]*Finding
-	refusals map[*Finding]string
+	moving   map[spec.Address]*versions.Finding
+	refusals map[*versions.Finding]string
 	items    []*spec.Item
 }
 
+// run tries the pins together, and again without the refused ones until none is refused.
 func (t *trial) run(ctx context.Context) {
-	t.dropSound(ctx)
+	t.dropWorking(ctx)
 	for len(t.moving) > 0 {
 		pins := map[spec.Address]spec.Pin{}
 		for address, f := range t.moving {
-			if pins[address] = f.next; f.next.Equal(f.pin) {
-				pins[address] = withoutDigest(f.pin)
+			next := f.Next
+			if next.Equal(f.Pin) {
+				next.Digest = "" // The pin is being repaired, so its digest is taken again.
 			}
+			pins[address] = next
 		}
 		t.items = t.resolve(ctx, pins)
 		before := len(t.refusals)
@@ -69,38 +70,35 @@ func (t *trial) run(ctx context.Context) {
 			if f == nil || item.Failure == "" || item.Former || t.refusals[f] != "" {
 				continue
 			}
-			if t.refusals[f] = item.Failure; item.Address != f.Address {
+			t.refusals[f] = item.Failure
+			if item.Address != f.Address {
 				t.refusals[f] = string(item.Address) + ": " + item.Failure
 			}
 		}
 		if len(t.refusals) == before {
 			return
 		}
-		maps.DeleteFunc(t.moving, func(_ spec.Address, f *Finding) bool { return t.refusals[f] != "" })
+		maps.DeleteFunc(t.moving, func(_ spec.Address, f *versions.Finding) bool { return t.refusals[f] != "" })
 	}
 }
 
-func withoutDigest(pin spec.Pin) spec.Pin {
-	pin.Digest = ""
-	return pin
-}
-
-// dropSound leaves alone the pins that have no update and can be installed.
-func (t *trial) dropSound(ctx context.Context) {
+// dropWorking leaves alone the pins that have no update and can be installed.
+func (t *trial) dropWorking(ctx context.Context) {
 	var items []*spec.Item
-	maps.DeleteFunc(t.moving, func(address spec.Address, f *Finding) bool {
-		if f.State == Newer || f.Unpinned {
+	maps.DeleteFunc(t.moving, func(address spec.Address, f *versions.Finding) bool {
+		if f.State == versions.Newer || f.Unpinned {
 			return false
 		}
 		if items == nil {
 			items = t.resolve(ctx, nil)
 		}
-		return !slices.ContainsFunc(items, func(item *spec.Item) bool { return item.Address == address && item.Failure != "" })
+		fails := func(item *spec.Item) bool { return item.Address == address && item.Failure != "" }
+		return !slices.ContainsFunc(items, fails)
 	})
 }
 
 // cause is the nearest moving pin that an item depends on: its own or a package's.
-func (t *trial) cause(item *spec.Item) *Finding {
+func (t *trial) cause(item *spec.Item) *versions.Finding {
 	for _, address := range slices.Backward(append(slices.Clip(item.Packages), item.Address)) {
 		if f := t.moving[address]; f != nil {
 			return f
@@ -115,8 +113,8 @@ func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*
 	manifest.Items = []*spec.Declaration{&root}
 	r := &Resolver{
 		Manifest: &manifest, Lock: from.Lock, LocalLock: from.LocalLock, Dir: from.Dir, Boundary: from.Boundary,
-		LocalBoundary: from.LocalBoundary, Files: from.Files, Store: from.Store, Registry: from.Registry, entries: from.finder(),
-		Guard: from.Guard, Signers: from.Signers, trying: pins, approved: from.approvals(),
+		LocalBoundary: from.LocalBoundary, Files: from.Files, Store: from.Store, Registry: from.Registry,
+		Guard: from.Guard, Signers: from.Signers, trying: pins, finder: from.finder, approvals: from.approvals,
 	}
 	items, err := r.Resolve(ctx)
 	if err != nil {
@@ -134,7 +132,7 @@ func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*
 	return items
 }
 
-func (t *trial) record(moved map[*Finding]Moved) {
+func (t *trial) record(moved map[*versions.Finding]Moved) {
 	for f, refusal := range t.refusals {
 		moved[f] = Moved{Refusal: refusal}
 	}
@@ -142,12 +140,14 @@ func (t *trial) record(moved map[*Finding]Moved) {
 	for _, item := range t.items {
 		f, locked := t.cause(item), lock[item.Address]
 		// Two packages may hold the very same member, which the lock gives to one.
-		if f == nil || item.Former || len(locked.Packages) > 0 && locked.Packages[0] != t.root.Address || item.Pin.Equal(locked.Pin) {
+		ofOtherPackage := len(locked.Packages) > 0 && locked.Packages[0] != t.root.Address
+		if f == nil || item.Former || ofOtherPackage || item.Pin.Equal(locked.Pin) {
 			continue
 		}
 		locked.Pin, locked.Packages = item.Pin, item.Packages
-		if lock[item.Address] = locked; f.Address == item.Address {
-			moved[f] = Moved{Done: true, To: revisionName(item.Pin)}
+		lock[item.Address] = locked
+		if f.Address == item.Address {
+			moved[f] = Moved{Done: true, To: versions.Name(item.Pin)}
 			if f.MovedTag {
 				moved[f] = Moved{Done: true, To: item.Pin.Revision()}
 			}

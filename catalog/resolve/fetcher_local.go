@@ -9,12 +9,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
 )
+
+// localFetcher reads a path, which is on this machine or inside the package that names it. It has no pin.
+type localFetcher struct{ emptyFetcher }
+
+func (f localFetcher) open(ctx context.Context, t *task) (content, error) {
+	if t.in != nil {
+		return f.r.openMember(t)
+	}
+	return f.r.openLocal(ctx, t)
+}
 
 func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
 	found, err := r.locate(t)
@@ -26,7 +35,7 @@ func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
 		return content{}, err
 	}
 	kind, err := r.Files.Kind(found)
-	switch wantFolder := isFolder(t.Address.Kind()); {
+	switch wantFolder := t.Address.Kind().Content() == spec.FolderContent; {
 	case disk.IsMissing(err):
 		return content{}, fmt.Errorf("%s does not exist; create it, or correct the source at %s", t.from, t.item.Declared)
 	case err != nil:
@@ -37,7 +46,7 @@ func (r *Resolver) openLocal(ctx context.Context, t *task) (content, error) {
 		if err == nil {
 			snapshot = snapshot.Within(source.Folder(r.Files, filepath.Dir(found)).Denied(filepath.Base(found)))
 		}
-		return content{Snapshot: snapshot, path: t.from.Path}, naming(t.from, err)
+		return content{Snapshot: snapshot, path: t.from.Path}, withSource(t.from, err)
 	case t.Signers != nil:
 		return content{}, fmt.Errorf(
 			"%s is a folder, which has no signature; make an archive of it with loadout pack, or remove signers", t.from)
@@ -60,26 +69,19 @@ func (r *Resolver) boundary(t *task) string {
 	return r.Boundary
 }
 
-// folders gives the way to read the folders of the source at found. That of a
-// team's source shows only what a teammate would have.
+// folders returns the function that reads the folders of the source at the real path found.
+// For a team's source, that function shows only what a teammate would have.
 func (r *Resolver) folders(t *task, found string) (func(dir string) *source.Snapshot, error) {
 	whole := func(dir string) *source.Snapshot { return source.Folder(r.Files, dir) }
 	if r.boundary(t) == "" {
 		return whole, nil
 	}
-	r.mu.Lock()
-	if r.checkout == nil {
-		r.checkout = &source.Checkout{Files: r.Files, Host: r.Store.Host, Root: r.Boundary}
-		r.index = &source.Checkout{Files: new(disk.Tracker), Host: r.Store.Host, Root: r.Boundary}
-		r.appliedFiles = sync.OnceValue(r.listAppliedFiles)
-	}
-	r.mu.Unlock()
 	err := r.checkout.Admit(found)
 	if err == nil {
 		t.inCheckout = found
 	}
 	if !errors.Is(err, source.ErrIgnored) {
-		return r.checkout.Folder, naming(t.from, err)
+		return r.checkout.Folder, withSource(t.from, err)
 	}
 	// A manifest that git ignores has no team, and no pull has brought it.
 	shared := func(name string) bool {
@@ -91,8 +93,8 @@ func (r *Resolver) folders(t *task, found string) (func(dir string) *source.Snap
 	return nil, fmt.Errorf("%s: %w; move the source, or declare it in %s", t.from, err, spec.LocalFile)
 }
 
-// localPath is the real path of a local source, or "". A package's folder is
-// not one: it may hold the apps' own files beside its members.
+// localPath is the real path of a local source, or "". It is "" for a package,
+// whose folder may hold the apps' own files beside its members.
 func (r *Resolver) localPath(t *task) string {
 	switch {
 	case t.Address.Kind() == spec.KindPackage:
@@ -121,4 +123,30 @@ func (r *Resolver) locate(t *task) (string, error) {
 		return "", fmt.Errorf("%s leads outside the repository, where a project manifest may not read; copy it in", s)
 	}
 	return found, err
+}
+
+// openMember finds a member's local source, which stays inside the package's source.
+func (r *Resolver) openMember(t *task) (content, error) {
+	p, location := t.in, strings.ReplaceAll(t.from.Location, `\`, "/")
+	if !strings.HasPrefix(location, ".") {
+		return content{}, fmt.Errorf("%s is a path on this machine, which a package may not read", t.from)
+	}
+	c := p.content
+	c.path = path.Join(p.path, location)
+	if !t.from.IsArchive() {
+		c.path = path.Join(c.path, t.from.Path)
+		return c, nil
+	}
+	data, err := p.ReadFile(c.path, int64(max(source.PackedMB, p.MaxMB))<<20)
+	if err == nil {
+		err = r.checkMember(t, c.path, data)
+	}
+	if err == nil {
+		c.Snapshot, err = r.Store.Unpack(data, p.MaxMB, false)
+	}
+	if err == nil {
+		c.Snapshot = c.Within(p.Denied(c.path))
+	}
+	c.path, c.onDisk = t.from.Path, ""
+	return c, withSource(t.from, err)
 }

@@ -1,4 +1,4 @@
-package resolve
+package versions
 
 import (
 	"testing"
@@ -16,11 +16,9 @@ func TestBoundsPickTheBestReleaseWithin(t *testing.T) {
 		server.PublishNPM(registrytest.Package{Name: "tool", Version: version, Published: day(i + 1)})
 	}
 	declared := spec.Source{Location: "npm:tool"}
-	r := &Resolver{
-		Manifest: &spec.Manifest{Items: []*spec.Declaration{{Address: "server.tool", Enabled: true, Source: declared}}},
-		Lock:     spec.Lock{"server.tool": {Pin: spec.Pin{Source: declared, Release: "1.0.0"}}},
-		Registry: &registry.Client{Host: spec.Host{Home: t.TempDir(), Env: server.Env()}, Dates: true},
-	}
+	manifest := &spec.Manifest{Items: []*spec.Declaration{{Address: "server.tool", Enabled: true, Source: declared}}}
+	lock := spec.Lock{"server.tool": {Pin: spec.Pin{Source: declared, Release: "1.0.0"}}}
+	client := &registry.Client{Host: spec.Host{Home: t.TempDir(), Env: server.Env()}, Dates: true}
 	for _, c := range []struct {
 		bounds Bounds
 		latest string
@@ -33,9 +31,10 @@ func TestBoundsPickTheBestReleaseWithin(t *testing.T) {
 		{Bounds{MaxStep: Patch, Before: day(3)}, "1.0.1", day(2), false},
 		{Bounds{Before: day(1)}, "2.0.0", day(5), true},
 	} {
-		pins := r.Pins()
-		r.Latest(t.Context(), pins, c.bounds)
-		if f := pins[0]; f.State != Newer || f.Latest != c.latest || !f.Date.Equal(c.date) || f.Held != c.held {
+		f := Pins(manifest, lock, nil)[0]
+		releases := Releases{Registry: client, Bounds: c.bounds}
+		f.Check(func() error { return releases.Latest(t.Context(), f, declared.Package()) })
+		if f.State != Newer || f.Latest != c.latest || !f.Date.Equal(c.date) || f.Held != c.held {
 			t.Errorf("within %+v: got %+v, want %s of %v, held %t", c.bounds, f, c.latest, c.date, c.held)
 		}
 	}
