@@ -86,6 +86,12 @@ func isWord(name string) bool {
 	return name != ""
 }
 
+// isPlainName reports whether a name is made of letters, digits, dashes, underscores and dots.
+func isPlainName(name string) bool {
+	isOther := func(c rune) bool { return !isAlphanumeric(c) && !strings.ContainsRune("-_.", c) }
+	return name != "" && !strings.ContainsFunc(name, isOther)
+}
+
 func isAlphanumeric(c rune) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
 }

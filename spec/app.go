@@ -86,11 +86,12 @@ type ServerFile struct {
 	Private bool
 	// Lock is the lock that the app holds while it writes the file.
 	Lock FileLock
-	// Borrowed stands in for Dialect in an app block, until the built-in apps are at hand.
+	// Borrowed is set in place of Dialect for an app block, until app.Set.With fills the dialect in.
 	Borrowed *Borrowed
 }
 
-// Borrowed is a dialect as an app block gives it. A nil Key beside it is that app's too.
+// Borrowed is a dialect as an app block gives it: a built-in app's, with changes.
+// Where the ServerFile has a nil Key, it takes that app's key too.
 type Borrowed struct {
 	// App names the built-in app to start from, or none for the plainest dialect.
 	App string

@@ -20,7 +20,7 @@ func readDialect(r *reader) (changes []func(*Dialect)) {
 		return value
 	}
 	if text("command", func(d *Dialect, v string) { d.Command = v }) == "" && r.has("command") {
-		r.Add(r.at("command"), "Wrong value", "command names a field, since loadout run needs one.")
+		r.reject("command", "Wrong value", "command names a field, since loadout run needs one.")
 	}
 	text("args", func(d *Dialect, v string) { d.Args = v })
 	text("env", func(d *Dialect, v string) { d.Env = v })
@@ -60,19 +60,21 @@ func readDialect(r *reader) (changes []func(*Dialect)) {
 		d.Variable, d.Expands = v, regexp.QuoteMeta(opening)
 	})
 	if variable != "" && (strings.Count(variable, "NAME") != 1 || strings.HasPrefix(variable, "NAME")) {
-		r.Add(r.at("variable"), "Wrong value", "variable holds NAME once, after a mark, as in \"$${env:NAME}\".")
+		r.reject("variable", "Wrong value", "variable holds NAME once, after a mark, as in \"$${env:NAME}\".")
 	}
 	if _, err := regexp.Compile(text("expands", func(d *Dialect, v string) { d.Expands = v })); err != nil {
-		r.Add(r.at("expands"), "Wrong pattern", "%v.", err)
+		r.reject("expands", "Wrong pattern", "%v.", err)
 	}
 	var withholds bool
 	r.flag("withholds", &withholds)
 	change("withholds", func(d *Dialect) { d.Withholds = withholds })
 
-	timeouts := text("start_timeout", func(d *Dialect, v string) { d.StartTimeout = v }) + text("call_timeout", func(d *Dialect, v string) { d.CallTimeout = v })
+	start := text("start_timeout", func(d *Dialect, v string) { d.StartTimeout = v })
+	call := text("call_timeout", func(d *Dialect, v string) { d.CallTimeout = v })
 	var unit string
-	if readChoice(r, "timeout_unit", &unit, "s", "ms"); timeouts != "" && !r.has("timeout_unit") {
-		r.Add(r.at("timeout_unit"), "Unit missing", `A timeout's field needs timeout_unit = "s" or "ms".`)
+	readChoice(r, "timeout_unit", &unit, "s", "ms")
+	if start+call != "" && !r.has("timeout_unit") {
+		r.reject("timeout_unit", "Unit missing", `A timeout's field needs timeout_unit = "s" or "ms".`)
 	}
 	change("timeout_unit", func(d *Dialect) { d.TimeoutUnit, _ = time.ParseDuration("1" + unit) })
 	return changes
@@ -80,7 +82,8 @@ func readDialect(r *reader) (changes []func(*Dialect)) {
 
 func readTransports(r *reader) map[Transport]string {
 	var given map[string]Value
-	if r.valueMap("transports", &given); given == nil {
+	r.valueMap("transports", &given)
+	if given == nil {
 		return nil
 	}
 	transports := map[Transport]string{}
@@ -91,7 +94,8 @@ func readTransports(r *reader) map[Transport]string {
 		}
 	}
 	if _, starts := transports[Stdio]; !starts || len(transports) < len(given) {
-		r.Add(r.at("transports"), "Wrong transports", `Give the app's word for stdio, and for http and sse if it has them: { stdio = "local", http = "remote" }.`)
+		r.reject("transports", "Wrong transports",
+			`Give the app's word for stdio, and for http and sse if it has them: { stdio = "local", http = "remote" }.`)
 	}
 	return transports
 }

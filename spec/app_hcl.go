@@ -62,9 +62,11 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 	}
 	setting := "app " + name
 	if first, twice := d.settings[setting]; twice {
-		r.Add(block.DefRange(), "Declared twice", "The app %q is already described at %s. Rename or remove one.", name, Line(first))
+		r.Add(block.DefRange(), "Declared twice", "The app %q is already described at %s. Rename or remove one.", name,
+			Line(first))
 	} else if d.personal && slices.Contains(d.Apps, name) {
-		r.Add(block.DefRange(), "The team's app", "%s cannot describe %q, which the team's files are written for. Use another name.", LocalFile, name)
+		r.Add(block.DefRange(), "The team's app",
+			"%s cannot describe %q, which the team's files are written for. Use another name.", LocalFile, name)
 	}
 	d.settings[setting], d.Described = block.DefRange(), append(d.Described, app)
 }
@@ -76,7 +78,7 @@ func (d *decoder) checkDialects(builtin []string) {
 			name, at := file.Borrowed.App, file.Borrowed.At
 			if name != "" && !slices.Contains(builtin, name) && !seen[at] {
 				seen[at] = true
-				d.problems.Add(at, "Unknown dialect", "%q is not one of: %s.%s", name, strings.Join(builtin, ", "), Suggest(name, builtin))
+				d.problems.Add(at, "Unknown dialect", "%s", NotOneOf(name, builtin))
 			}
 		}
 	}
@@ -84,10 +86,12 @@ func (d *decoder) checkDialects(builtin []string) {
 
 func (l *layout) read(r *reader) {
 	readChoice(r, "format", &l.format, "json", "toml")
-	readChoice(r, "rule_style", &l.ruleStyle, RulePlain, RuleRegion, RulePaths, RuleApplyTo, RuleMDC, RuleTrigger, RuleInclusion)
+	readChoice(r, "rule_style", &l.ruleStyle, RulePlain, RuleRegion, RulePaths, RuleApplyTo, RuleMDC, RuleTrigger,
+		RuleInclusion)
 	readPromptStyle(r, "command_style", &l.commandStyle)
 	readPromptStyle(r, "agent_style", &l.agentStyle)
-	if readText(r, "dialect", &l.dialect.App); r.has("dialect") {
+	readText(r, "dialect", &l.dialect.App)
+	if r.has("dialect") {
 		l.dialect.At = r.at("dialect")
 	}
 	switch expr := r.expression("key").(type) {
@@ -98,7 +102,7 @@ func (l *layout) read(r *reader) {
 		l.key = slices.DeleteFunc([]string{r.textOf(expr)}, func(key string) bool { return key == "" })
 	}
 	if r.has("key") && (slices.Contains(l.key, "") || slices.Contains(l.key, "DIR")) {
-		r.Add(r.at("key"), "Wrong key", `No part of key may be empty or "DIR".`)
+		r.reject("key", "Wrong key", `No part of key may be empty or "DIR".`)
 	}
 	r.blocks("fields", 0, func(_ *hclsyntax.Block, inner *reader) {
 		l.dialect.Changes = slices.Concat(l.dialect.Changes, readDialect(inner))
@@ -108,19 +112,19 @@ func (l *layout) read(r *reader) {
 // place reads a body's paths. scope checks each, and gives the places that it belongs to.
 func (l layout) place(r *reader, scope func(attribute, file string) *Places) {
 	read := func(attribute string) (file string, into *Places) {
-		faults := r.faults
-		if readText(r, attribute, &file); !r.has(attribute) || faults != r.faults {
+		if !readText(r, attribute, &file) {
 			return "", nil
 		}
 		file = path.Clean(strings.ReplaceAll(file, `\`, "/"))
-		if name, fallback, _, ok := PathVariable(file); ok && (!IsVariableName(name) || !strings.Contains(file, "}") || !IsHostPath(fallback)) {
-			r.Add(r.at(attribute), "Wrong path", "A variable in a path needs a default, as in \"$${NAME:-~/.acme}/mcp.json\".")
+		name, fallback, _, hasVariable := PathVariable(file)
+		if hasVariable && (!IsVariableName(name) || !strings.Contains(file, "}") || !IsHostPath(fallback)) {
+			r.reject(attribute, "Wrong path", "A variable in a path needs a default, as in \"$${NAME:-~/.acme}/mcp.json\".")
 		}
 		return file, scope(attribute, file)
 	}
 	if file, into := read("config"); into != nil {
 		if ending := strings.ToLower(path.Ext(file)); ending == ".yaml" || ending == ".yml" {
-			r.Add(r.at("config"), "Unknown format", "loadout edits JSON and TOML files, and no YAML.")
+			r.reject("config", "Unknown format", "loadout edits JSON and TOML files, and no YAML.")
 		}
 		into.Servers = append(into.Servers, ServerFile{Path: file, Key: l.key, Format: l.format, Borrowed: &l.dialect})
 	}
@@ -146,14 +150,16 @@ func (l layout) rulePlace(r *reader, file string) RulePlace {
 	case strings.Contains(path.Base(file), "NAME"):
 		// With any other ending, a rule's name could complete that of a file which runs or configures something.
 		if !isText || l.ruleStyle == RuleRegion {
-			r.Add(r.at("rules"), "Wrong pattern", "A path with NAME ends in .md, .mdc or .txt, and its rule_style is not \"region\".")
+			r.reject("rules", "Wrong pattern",
+				"A path with NAME ends in .md, .mdc or .txt, and its rule_style is not \"region\".")
 		}
 		if ending == ".mdc" {
 			return RulePlace{file, cmp.Or(l.ruleStyle, RuleMDC)}
 		}
 	case isText || l.ruleStyle == RuleRegion:
 		if l.ruleStyle != "" && l.ruleStyle != RuleRegion {
-			r.Add(r.at("rules"), "Wrong rule style", "One file for all rules has rule_style = \"region\". For a file each, name a folder.")
+			r.reject("rules", "Wrong rule style",
+				"One file for all rules has rule_style = \"region\". For a file each, name a folder.")
 		}
 		return RulePlace{file, RuleRegion}
 	case l.ruleStyle == RuleMDC:
@@ -168,14 +174,17 @@ func (l layout) rulePlace(r *reader, file string) RulePlace {
 
 func checkProjectPath(r *reader, attribute, file string) {
 	if file == "." || !staysInside(file) || IsHostPath(file) || strings.ContainsFunc(file, unicode.IsControl) {
-		r.Add(r.at(attribute), "Path outside the project", "%s is a relative path to something inside the project. User-level paths belong in the user manifest.", attribute)
+		r.reject(attribute, "Path outside the project",
+			"%s is a relative path to something inside the project. User-level paths belong in the user manifest.", attribute)
 		return
 	}
+	reserved := []string{"", ".git", ManifestFile, ManifestDir, LockFile, LocalFile, LocalLockFile}
 	for name := range strings.SplitSeq(strings.ToLower(file), "/") {
 		// Windows drops dots and spaces at the end of a name, and knows a file by a short name with ~ too.
 		name = strings.TrimRight(name, ". ")
-		if slices.Contains([]string{"", ".git", ManifestFile, ManifestDir, LockFile, LocalFile, LocalLockFile}, name) || strings.Contains(name, "~") {
-			r.Add(r.at(attribute), "Reserved path", "%s may not name .git or loadout's own files, nor hold a ~. Choose another path.", attribute)
+		if slices.Contains(reserved, name) || strings.Contains(name, "~") {
+			r.reject(attribute, "Reserved path",
+				"%s may not name .git or loadout's own files, nor hold a ~. Choose another path.", attribute)
 			return
 		}
 	}

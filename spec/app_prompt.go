@@ -26,10 +26,10 @@ const (
 type PromptPlace struct {
 	Path  string
 	Style PromptStyle
-	// Guest marks another app's place. Of the file's settings, the app is known
-	// to act only on those in Heeds.
-	Guest bool
-	Heeds []string
+	// Guest marks a place that belongs to another app. Of the settings in such
+	// a file, this app is known to act only on those in Honours.
+	Guest   bool
+	Honours []string
 }
 
 // Prompts lists the places for commands or for agents.
@@ -62,7 +62,8 @@ func (s PromptStyle) ending(kind Kind) string {
 }
 
 func readPromptStyle(r *reader, attribute string, into *PromptStyle) {
-	readChoice(r, attribute, into, PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode, PromptCursor, PromptWindsurf)
+	readChoice(r, attribute, into, PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode,
+		PromptCursor, PromptWindsurf)
 }
 
 // promptPlace reads an app block's folder or pattern for a kind.
@@ -73,7 +74,8 @@ func promptPlace(r *reader, kind Kind, file string, style PromptStyle) PromptPla
 		file += "/NAME" + ending
 	} else if !strings.EqualFold(path.Ext(file), path.Ext(ending)) {
 		// With any other ending, a name could complete that of a file which runs something.
-		r.Add(r.at(string(kind)+"s"), "Wrong pattern", "With %s_style = %q, a path with NAME ends in %s.", kind, style, path.Ext(ending))
+		r.reject(string(kind)+"s", "Wrong pattern", "With %s_style = %q, a path with NAME ends in %s.", kind, style,
+			path.Ext(ending))
 	}
 	return PromptPlace{Path: file, Style: style}
 }

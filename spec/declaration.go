@@ -84,14 +84,15 @@ func (d *Declaration) Where(attribute string) hcl.Range {
 // Sets reports whether the block gives an attribute.
 func (d *Declaration) Sets(attribute string) bool { return d.Where(attribute) != d.At }
 
-// overridden is what a block of the local manifest is read over.
+// overridden gives the values that a block of the local manifest starts from, where it overrides d.
 func (d *Declaration) overridden(r *reader) *Declaration {
 	over := *d
 	over.Team = d
 	if r.has("source") {
-		// Another source starts afresh, but under the team's restrictions.
+		// A block with another source inherits nothing of the team's server but its restrictions.
 		over.Content, over.Signers, over.blocks = "", nil, nil
-		over.Server = Server{Mode: d.Server.Mode, AllowTools: d.Server.AllowTools, DenyTools: d.Server.DenyTools, Guards: d.Server.Guards}
+		team := d.Server
+		over.Server = Server{Mode: team.Mode, AllowTools: team.AllowTools, DenyTools: team.DenyTools, Guards: team.Guards}
 	} else if r.has("content") || d.Source.Scheme() == Packaged && (r.has("command") || r.has("url")) {
 		over.Source = Source{}
 	}
@@ -167,32 +168,37 @@ func (d *Declaration) check(r *reader) {
 	switch {
 	case scheme == unknown:
 	case kind == KindServer && (scheme == Local || scheme == Git || scheme == Download):
-		r.Add(r.at("source"), "Not a server source", "A server's source starts with catalog:, registry:, npm:, pypi: or oci:. For a program of your own, use command and args.")
+		r.reject("source", "Not a server source",
+			"A server's source starts with catalog:, registry:, npm:, pypi: or oci:. For a program of your own, "+
+				"use command and args.")
 	case kind == KindServer && scheme == Packaged && (r.has("command") || r.has("url")):
-		r.Add(r.at("source"), "Two ways to reach a server", "The source already says what to start. Remove it, or remove command and url.")
+		r.reject("source", "Two ways to reach a server",
+			"The source already says what to start. Remove it, or remove command and url.")
 	case kind == KindServer && scheme != Catalog && scheme != Registered:
 		d.Server.check(r)
 	case kind != KindServer && scheme == Packaged && d.Source.Package().Registry != NPM:
-		r.Add(r.at("source"), "Not a source of files", "A %s comes from a path, an archive, git, npm or the catalog.", kind)
+		r.reject("source", "Not a source of files", "A %s comes from a path, an archive, git, npm or the catalog.", kind)
 	case kind.Content() == FolderContent && scheme == Inline:
 		r.Add(d.At, "Source missing", "A %s needs a source, such as \"./%[1]ss/%s\".", kind, d.Address.Name())
 	case kind.Content() == FileContent && (scheme == Inline) == (strings.TrimSpace(d.Content) == ""):
-		r.Add(d.At, "One of source and content expected", "Give the %s either source = \"./FILE.md\" or content = \"...\".", kind)
+		r.Add(d.At, "One of source and content expected", "Give the %s either source = \"./FILE.md\" or content = \"...\".",
+			kind)
 	}
 	switch {
 	case d.Signers == nil || scheme == unknown:
 	case !d.Source.IsArchive() || scheme != Local && scheme != Download:
-		r.Add(r.at("signers"), "Source cannot be signed", "signers is for a path or URL that ends in .zip, .tgz or .tar.gz. Make one with loadout pack, or remove signers.")
+		r.reject("signers", "Source cannot be signed",
+			"signers is for a path or URL that ends in .zip, .tgz or .tar.gz. Make one with loadout pack, or remove signers.")
 	case len(d.Signers) == 0:
-		r.Add(r.at("signers"), "No signer", "List at least one public key, such as \"ssh-ed25519 AAAA...\", or remove signers.")
+		r.reject("signers", "No signer", "List at least one public key, such as \"ssh-ed25519 AAAA...\", or remove signers.")
 	}
 	for name, patterns := range map[string][]string{"include": d.Include, "exclude": d.Exclude} {
 		if slices.ContainsFunc(patterns, func(pattern string) bool { return !strings.ContainsAny(pattern, ".*") }) {
-			r.Add(r.at(name), "Address expected", "%s lists addresses, such as \"skill.pdf\" or \"rule.*\".", name)
+			r.reject(name, "Address expected", "%s lists addresses, such as \"skill.pdf\" or \"rule.*\".", name)
 		}
 	}
 	if slices.ContainsFunc(d.Globs, func(glob string) bool { return glob == "" || strings.ContainsAny(glob, "\r\n") }) {
-		r.Add(r.at("globs"), "Wrong glob", "Each glob is one line of text, such as \"**/*.go\".")
+		r.reject("globs", "Wrong glob", "Each glob is one line of text, such as \"**/*.go\".")
 	}
 }
 

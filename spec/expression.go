@@ -17,7 +17,10 @@ var (
 
 // Known reports whether a part is a reference that a manifest can hold.
 func (p Part) Known() bool {
-	return slices.Contains(functions, p.Reference) && len(p.Args) > 0 || slices.Contains(variables, p.Reference) && len(p.Args) == 0
+	if len(p.Args) == 0 {
+		return slices.Contains(variables, p.Reference)
+	}
+	return slices.Contains(functions, p.Reference)
 }
 
 // TextOf gives the text of an expression as a manifest reads it, or "" where it is no plain text.
@@ -27,7 +30,8 @@ func TextOf(expr hclsyntax.Expression) string { return (&reader{Problems: &Probl
 func (r *reader) textOf(expr hclsyntax.Expression) string {
 	text, literal := r.valueOf(expr).Text()
 	if !literal {
-		r.Add(expr.Range(), "Reference not allowed here", "Only a server's command line, env, url and headers take references.")
+		r.Add(expr.Range(), "Reference not allowed here",
+			"Only a server's command line, env, url and headers take references.")
 	}
 	return text
 }
@@ -61,7 +65,8 @@ func (r *reader) valueOf(expr hclsyntax.Expression) Value {
 			return Value(r.source(e.SrcRange))
 		}
 	}
-	r.Add(expr.Range(), "Text expected", "Write a quoted string. Inside one, write $${ for a literal ${ and %%%%{ for a literal %%{.")
+	r.Add(expr.Range(), "Text expected",
+		"Write a quoted string. Inside one, write $${ for a literal ${ and %%%%{ for a literal %%{.")
 	return ""
 }
 
@@ -99,7 +104,8 @@ func (r *reader) variable(e *hclsyntax.ScopeTraversalExpr) Value {
 	}
 	hint := Suggest(name, variables)
 	if hint == "" {
-		hint = " Put text in quotes, write env(" + Quote(strings.TrimPrefix(name, "env.")) + ") for an environment variable, or $${ for a literal ${."
+		variable := Quote(strings.TrimPrefix(name, "env."))
+		hint = " Put text in quotes, write env(" + variable + ") for an environment variable, or $${ for a literal ${."
 	}
 	r.Add(e.SrcRange, "Unknown name", "There is no %s.%s", name, hint)
 	return ""

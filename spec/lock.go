@@ -3,9 +3,9 @@ package spec
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -84,7 +84,7 @@ func (l Lock) Encode() []byte {
 	if blocks.Len() == 0 {
 		return nil
 	}
-	return []byte("# Written by loadout apply. Do not edit.\nformat = " + strconv.Itoa(LockFormat) + "\n" + blocks.String())
+	return fmt.Appendf(nil, "# Written by loadout apply. Do not edit.\nformat = %d\n%s", LockFormat, blocks.String())
 }
 
 func (l Locked) body() Body {
@@ -108,7 +108,8 @@ func (l Locked) body() Body {
 	}
 	// Only a merge leaves a slot with two digests, and a lock can hold just one.
 	slot := func(line string) string { return line[:strings.LastIndex(line, " = ")] }
-	if slices.Sort(lines); len(lines) > 0 {
+	slices.Sort(lines)
+	if len(lines) > 0 {
 		lines = slices.CompactFunc(lines, func(a, b string) bool { return slot(a) == slot(b) })
 		b.Set("outputs", "{\n"+strings.Join(lines, "")+"}")
 	}
@@ -134,8 +135,10 @@ func DecodeLock(document Document) (Lock, error) {
 	}
 	r := &reader{Problems: problems, body: body, where: "in a lock"}
 	format := LockFormat
-	if r.count("format", &format); format > LockFormat {
-		r.Add(r.at("format"), "Lock is too new", "It has format %d and this loadout reads up to %d. Upgrade loadout.", format, LockFormat)
+	r.count("format", &format)
+	if format > LockFormat {
+		r.reject("format", "Lock is too new", "It has format %d and this loadout reads up to %d. Upgrade loadout.", format,
+			LockFormat)
 		return nil, problems
 	}
 	for _, kind := range Kinds {
@@ -171,7 +174,7 @@ func readLocked(r *reader) (l Locked) {
 	for _, key := range slices.Sorted(maps.Keys(outputs)) {
 		output := Written{Digest: Digest(outputs[key])}
 		if err := output.Slot.UnmarshalText([]byte(key)); err != nil {
-			r.Add(r.at("outputs"), "Wrong output", "%v. Restore the lock from git.", err)
+			r.reject("outputs", "Wrong output", "%v. Restore the lock from git.", err)
 		}
 		l.Outputs = append(l.Outputs, output)
 	}

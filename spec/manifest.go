@@ -112,7 +112,7 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 	d.Sources = d.problems.Sources
 	if len(d.Described) > maxApps || len(d.Apps)+len(d.LocalApps) > maxApps ||
 		len(d.Workspaces) > maxWorkspaces || len(d.Off) > maxOffs {
-		top := hcl.Range{Filename: documents[0].Name, Start: hcl.InitialPos, End: hcl.InitialPos}
+		top := startOf(documents[0].Name)
 		d.problems.Add(top, "Too large", "The manifest has more than the limit of %d apps, %d workspaces or %d offs.",
 			maxApps, maxWorkspaces, maxOffs)
 	} else if role == Project || role == User {
@@ -127,8 +127,9 @@ type decoder struct {
 	problems *Problems
 	// personal is set while the local manifest is read.
 	personal bool
-	// unparsed is set once a file's syntax is at fault, so its content unknown.
+	// unparsed is set once a file has a syntax error. What it declares is then unknown.
 	unparsed bool
+	// settings holds the place of each attribute or block that a manifest may have only once.
 	settings map[string]hcl.Range
 	// declared is keyed in lower case, since some file systems ignore case.
 	declared map[string]*Declaration
@@ -136,6 +137,7 @@ type decoder struct {
 	all []*Declaration
 }
 
+// localApps is the key in decoder.settings for the apps of the local manifest.
 const localApps = "local apps"
 
 func (d *decoder) file(r *reader) {
@@ -179,7 +181,8 @@ func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
 	}
 	key := strings.ToLower(string(address))
 	if key == "server.loadout" || key == "server.loadout-user" || strings.HasPrefix(key, "server.loadout-team-") {
-		r.Add(block.LabelRanges[0], "Wrong name", "%q is the name of the gateway's own entry. Choose another.", address.Name())
+		r.Add(block.LabelRanges[0], "Wrong name", "%q is the name of the gateway's own entry. Choose another.",
+			address.Name())
 	}
 	item, first := &Declaration{Address: address, Enabled: true}, d.declared[key]
 	overrides := first != nil && d.personal && !first.Personal && first.Address == address
@@ -206,7 +209,7 @@ func (d *decoder) checkApps(mainFile string, known []string) {
 	check := func(at hcl.Range, apps, chosen []string) {
 		for _, app := range apps {
 			if !slices.Contains(known, app) {
-				d.problems.Add(at, "Unknown app", "%q is not one of: %s.%s", app, strings.Join(known, ", "), Suggest(app, known))
+				d.problems.Add(at, "Unknown app", "%s", NotOneOf(app, known))
 			} else if !d.unparsed && chosen != nil && !slices.Contains(chosen, app) {
 				d.problems.Add(at, "App not chosen", "%q is not in the manifest's own apps. Add it there, or remove it here.", app)
 			}
@@ -222,7 +225,7 @@ func (d *decoder) checkApps(mainFile string, known []string) {
 		}
 	}
 	if _, set := d.settings["apps"]; !set && !d.unparsed && len(d.Items) > 0 {
-		top := hcl.Range{Filename: mainFile, Start: hcl.InitialPos, End: hcl.InitialPos}
-		d.problems.Add(top, "No apps chosen", "Add a line such as apps = [\"claude-code\", \"cursor\"]. The apps are: %s.", strings.Join(known, ", "))
+		d.problems.Add(startOf(mainFile), "No apps chosen",
+			"Add a line such as apps = [\"claude-code\", \"cursor\"]. The apps are: %s.", strings.Join(known, ", "))
 	}
 }

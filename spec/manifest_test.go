@@ -9,7 +9,8 @@ import (
 )
 
 func decode(text string) (*spec.Manifest, error) {
-	return spec.Decode(spec.Project, []spec.Document{{Name: spec.ManifestFile, Data: []byte(text)}}, []string{"codex", "cursor", "gemini"})
+	documents := []spec.Document{{Name: spec.ManifestFile, Data: []byte(text)}}
+	return spec.Decode(spec.Project, documents, []string{"codex", "cursor", "gemini"})
 }
 
 func TestEveryFaultIsReportedAtOnce(t *testing.T) {

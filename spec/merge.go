@@ -56,7 +56,8 @@ func decodeConflictedLock(document Document) (Lock, error) {
 	}
 	slices.Sort(disputed)
 	if len(disputed) > 0 {
-		return nil, fmt.Errorf("%s:%d: the two sides of a merge pin %s differently; keep one side of those lines, then run loadout apply, or first loadout update %s for the newest",
+		return nil, fmt.Errorf("%s:%d: the two sides of a merge pin %s differently; keep one side of those lines, "+
+			"then run loadout apply, or first loadout update %s for the newest",
 			document.Name, markerLine(document.Data, disputed[0]), Join(disputed, ", "), Join(disputed, " "))
 	}
 	return lock, nil

@@ -12,10 +12,11 @@ import (
 // maxNesting keeps the recursive HCL parser within its stack.
 const maxNesting = 1000
 
-// parseManifest reads one file of a manifest, of which words have been read before.
+// parseManifest reads one file of a manifest, and adds its words to the count for all the files.
 func (p *Problems) parseManifest(document Document, words *int) *hclsyntax.Body {
-	if *words += Words(document.Data); *words > MaxManifestWords {
-		top := hcl.Range{Filename: document.Name, Start: hcl.InitialPos, End: hcl.InitialPos}
+	*words += Words(document.Data)
+	if *words > MaxManifestWords {
+		top := startOf(document.Name)
 		p.Add(top, "Too large", "The manifest holds more than the limit of %d words and punctuation marks. "+
 			"Move long content into files.", MaxManifestWords)
 		return nil
@@ -26,14 +27,15 @@ func (p *Problems) parseManifest(document Document, words *int) *hclsyntax.Body 
 // parse reads one HCL file. It returns nil where the syntax is at fault.
 func (p *Problems) parse(name string, data []byte) *hclsyntax.Body {
 	data = PlainText(data)
-	top := hcl.Range{Filename: name, Start: hcl.InitialPos, End: hcl.InitialPos}
+	top := startOf(name)
 	if !utf8.Valid(data) || !IsText(data) {
 		p.Add(top, "Not UTF-8", "The file has another encoding, such as UTF-16. Save it as UTF-8.")
 		return nil
 	}
 	for start := range Conflicts(data) {
 		top.Start.Line = LineAt(data, start)
-		p.Add(top, "Unfinished merge", "The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
+		p.Add(top, "Unfinished merge",
+			"The file holds git's conflict markers. Keep the lines that you want, and delete the markers.")
 		return nil
 	}
 	if tooDeep(data) {
@@ -108,8 +110,8 @@ func tokensTooDeep(data []byte) bool {
 			depth++
 		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
 			depth = max(0, depth-1)
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar, hclsyntax.TokenTemplateControl,
-			hclsyntax.TokenPlus, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr:
+		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar,
+			hclsyntax.TokenTemplateControl, hclsyntax.TokenPlus, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr:
 			marks++
 		default:
 		}

@@ -3,9 +3,7 @@ package spec
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -54,7 +52,8 @@ func DecodePolicyFile(document Document) ([]Policy, error) {
 	var policies []Policy
 	// A copy that failed leaves such a file, and must not lift the policy.
 	if len(document.Data) == 0 {
-		return nil, fmt.Errorf("%s is empty, and a policy is never skipped; restore it, or write policy {} in it to allow everything", document.Name)
+		return nil, fmt.Errorf("%s is empty, and a policy is never skipped; restore it, "+
+			"or write policy {} in it to allow everything", document.Name)
 	}
 	if body := problems.parseManifest(document, new(int)); body != nil {
 		r := &reader{Problems: problems, body: body, where: "in a policy file, outside a policy block"}
@@ -64,9 +63,7 @@ func DecodePolicyFile(document Document) ([]Policy, error) {
 	return policies, problems.Err()
 }
 
-var policyHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(^|\*/)[ \t]*policy[ \t]*(\{|"|/\*|[\pL\pN_-]+[ \t]*\{|\r?$)`)
-})
+var policyHeader = LazyPattern(`(?m)(^|\*/)[ \t]*policy[ \t]*(\{|"|/\*|[\pL\pN_-]+[ \t]*\{|\r?$)`)
 
 // PoliciesIn reads the policy blocks of one of a manifest's files, and minds no
 // fault elsewhere. A file with no sign of such a block is not even parsed.
@@ -77,7 +74,8 @@ func PoliciesIn(document Document) ([]Policy, error) {
 	if bytes.Contains(text, []byte("policy")) {
 		for line := range bytes.Lines(text) {
 			line = bytes.TrimLeft(line, " \t\ufeff\xff\xfe")
-			found = found || (bytes.HasPrefix(line, []byte("policy")) || bytes.Contains(line, []byte("*/"))) && policyHeader().Match(line)
+			mayStart := bytes.HasPrefix(line, []byte("policy")) || bytes.Contains(line, []byte("*/"))
+			found = found || mayStart && policyHeader().Match(line)
 		}
 	}
 	if !found {
@@ -91,7 +89,7 @@ func PoliciesIn(document Document) ([]Policy, error) {
 	return policies, problems.Err()
 }
 
-// policies reads a manifest's policy blocks. A package's count for nothing, sound or not.
+// policies reads a manifest's policy blocks. Those of a package are ignored, even where they have faults.
 func (d *decoder) policies(r *reader) {
 	if d.Role == Packed {
 		r.blockTypes = append(r.blockTypes, "policy")
@@ -116,7 +114,8 @@ func readPolicies(r *reader) (policies []Policy) {
 		p.Hosts.read(inner, "hosts")
 		inner.flag("require_pins", &p.RequirePins)
 		inner.flag("require_signatures", &p.RequireSignatures)
-		if inner.texts("signers", &p.Signers); p.Signers != nil && len(p.Signers) == 0 {
+		inner.texts("signers", &p.Signers)
+		if p.Signers != nil && len(p.Signers) == 0 {
 			r.Add(inner.at("signers"), "No signers", "List at least one public key, or remove signers.")
 		}
 		inner.finish()

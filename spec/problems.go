@@ -24,7 +24,8 @@ const maxFaults = 100
 
 // Add records a fault at a place.
 func (p *Problems) Add(at hcl.Range, summary, detail string, args ...any) {
-	if p.faults++; len(p.Diagnostics) >= maxFaults {
+	p.faults++
+	if len(p.Diagnostics) >= maxFaults {
 		return
 	}
 	p.Diagnostics = append(p.Diagnostics, &hcl.Diagnostic{
@@ -41,7 +42,7 @@ func (p *Problems) Err() error {
 		if a.Subject == nil || b.Subject == nil {
 			return 0
 		}
-		return cmp.Or(cmp.Compare(a.Subject.Filename, b.Subject.Filename), cmp.Compare(a.Subject.Start.Byte, b.Subject.Start.Byte))
+		return cmp.Or(cmp.Compare(a.Subject.Filename, b.Subject.Filename), a.Subject.Start.Byte-b.Subject.Start.Byte)
 	})
 	return p
 }
@@ -55,6 +56,11 @@ func (p *Problems) Error() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// startOf is the place of a fault that concerns a whole file.
+func startOf(file string) hcl.Range {
+	return hcl.Range{Filename: file, Start: hcl.InitialPos, End: hcl.InitialPos}
 }
 
 // Line writes a place as FILE:LINE.

@@ -45,6 +45,11 @@ func (r *reader) at(name string) hcl.Range {
 	return start
 }
 
+// reject records a fault in an attribute.
+func (r *reader) reject(name, summary, detail string, args ...any) {
+	r.Add(r.at(name), summary, detail, args...)
+}
+
 // blocks reads each block of a type, which must have that many labels.
 func (r *reader) blocks(blockType string, labels int, read func(*hclsyntax.Block, *reader)) {
 	r.blockTypes = append(r.blockTypes, blockType)
@@ -75,22 +80,24 @@ func (r *reader) finish() {
 		if slices.Contains(r.names, block.Type) && !slices.Contains(r.blockTypes, block.Type) {
 			r.Add(block.TypeRange, "Unknown block", "%q is an attribute: write %s = ... instead.", block.Type, block.Type)
 		} else if !slices.Contains(r.blockTypes, block.Type) {
-			r.Add(block.TypeRange, "Unknown block", "%q is not expected %s.%s", block.Type, r.where, Suggest(block.Type, r.blockTypes))
+			r.Add(block.TypeRange, "Unknown block", "%q is not expected %s.%s", block.Type, r.where,
+				Suggest(block.Type, r.blockTypes))
 		}
 	}
 }
 
-func readText[S ~string](r *reader, name string, into *S) {
-	if expr := r.expression(name); expr != nil {
+// readText reports whether the attribute is present and free of faults.
+func readText[S ~string](r *reader, name string, into *S) bool {
+	expr, faults := r.expression(name), r.faults
+	if expr != nil {
 		*into = S(r.textOf(expr))
 	}
+	return expr != nil && faults == r.faults
 }
 
 func readChoice[S ~string](r *reader, name string, into *S, choices ...S) {
-	faults := r.faults
-	readText(r, name, into)
-	if r.has(name) && faults == r.faults && !slices.Contains(choices, *into) {
-		r.Add(r.at(name), "Unknown "+name, "%q is not one of: %s.%s", *into, Join(choices, ", "), Suggest(string(*into), choices))
+	if readText(r, name, into) && !slices.Contains(choices, *into) {
+		r.reject(name, "Unknown "+name, "%s", NotOneOf(*into, choices))
 	}
 }
 
@@ -163,7 +170,7 @@ func (r *reader) count(name string, into *int) {
 	if value, ok := r.constant(name, cty.Number, want); ok {
 		n, _ := value.AsBigFloat().Int64()
 		if !value.AsBigFloat().IsInt() || n < 1 || n > 1e6 {
-			r.Add(r.at(name), "Wrong value", "%s is %s.", name, want)
+			r.reject(name, "Wrong value", "%s is %s.", name, want)
 		}
 		*into = int(n)
 	}

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -54,25 +53,27 @@ func (d *decoder) registries(r *reader) {
 		if err := CheckName(index.Name); err != nil {
 			r.Add(block.LabelRanges[0], "Wrong name", "%q cannot name a registry: %v.", index.Name, err)
 		}
-		if readRegistryURL(inner, "url", &index.URL); !inner.has("url") {
+		readRegistryURL(inner, "url", &index.URL)
+		if !inner.has("url") {
 			r.Add(index.at, "Url missing", "A registry needs the url of its index, such as \"https://example.com/index.json\".")
 		}
 		if first, ok := d.Registries.Index(index.Name); ok {
-			r.Add(index.at, "Declared twice", "The registry %s is already declared at %s. Rename or remove one.", index.Name, Line(first.at))
+			r.Add(index.at, "Declared twice", "The registry %s is already declared at %s. Rename or remove one.", index.Name,
+				Line(first.at))
 		}
 		d.Registries.Indexes = append(d.Registries.Indexes, index)
 	})
 }
 
 func readRegistryURL(r *reader, name string, into *string) {
-	faults := r.faults
-	if readText(r, name, into); !r.has(name) || faults != r.faults {
+	if !readText(r, name, into) {
 		return
 	}
-	if parsed, err := url.Parse(*into); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		r.Add(r.at(name), "Wrong url", "A registry's url starts with https:// or http:// and names a host.")
+	if parsed, ok := parseWebURL(*into); !ok {
+		r.reject(name, "Wrong url", "A registry's url starts with https:// or http:// and names a host.")
 	} else if _, password := parsed.User.Password(); password && !strings.HasSuffix(r.at(name).Filename, LocalFile) {
-		r.Add(r.at(name), "Credentials in a url", "Everyone who reads the manifest would have them. Remove them, or declare the registry in %s.", LocalFile)
+		r.reject(name, "Credentials in a url",
+			"Everyone who reads the manifest would have them. Remove them, or declare the registry in %s.", LocalFile)
 	}
 }
 
@@ -80,8 +81,6 @@ func readRegistryURL(r *reader, name string, into *string) {
 // Such a name means nothing to a shell or in a URL's path.
 func IsRegistryName(name string) bool {
 	first, second, _ := strings.Cut(name, "/")
-	isWord := func(word string) bool {
-		return strings.Trim(word, ".") != "" && !strings.ContainsFunc(word, func(c rune) bool { return !isAlphanumeric(c) && !strings.ContainsRune("-_.", c) })
-	}
-	return len(name) <= 200 && isWord(first) && isWord(second)
+	isPart := func(word string) bool { return strings.Trim(word, ".") != "" && isPlainName(word) }
+	return len(name) <= 200 && isPart(first) && isPart(second)
 }

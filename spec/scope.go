@@ -55,13 +55,16 @@ func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 	case first != nil && d.personal && !first.Personal && w.Path == "":
 		return // The local manifest adds to the team's workspace.
 	case first != nil:
-		r.Add(w.At, "Declared twice", "The workspace %q already has its path at %s. Rename or remove one.", w.Name, Line(first.At))
+		r.Add(w.At, "Declared twice", "The workspace %q already has its path at %s. Rename or remove one.", w.Name,
+			Line(first.At))
 		return
 	case w.Path == "":
 		r.Add(w.At, "Path missing", "A workspace needs path = \"FOLDER\".")
 	}
-	if w.Path = path.Clean(strings.ReplaceAll(w.Path, `\`, "/")); d.Role != User && !staysInside(w.Path) {
-		r.Add(r.at("path"), "Workspace outside the project", "In a project, path is a subfolder. Name other folders in the user manifest.")
+	w.Path = path.Clean(strings.ReplaceAll(w.Path, `\`, "/"))
+	if d.Role != User && !staysInside(w.Path) {
+		r.reject("path", "Workspace outside the project",
+			"In a project, path is a subfolder. Name other folders in the user manifest.")
 	}
 	d.Workspaces[w.Name] = w
 }
@@ -80,13 +83,15 @@ func (d *decoder) off(r *reader, workspace string) {
 				r.Add(off.At, "Wrong file", "Write file: and a path inside the workspace, such as \"file:CLAUDE.md\".")
 			}
 		} else if kind := off.Target.Kind(); !slices.Contains(Kinds, kind) || kind.CheckName(off.Target.Name()) != nil {
-			r.Add(off.At, "Address expected", "Write KIND.NAME, such as \"server.db\", or \"file:CLAUDE.md\". The kinds are %s.%s",
+			r.Add(off.At, "Address expected",
+				"Write KIND.NAME, such as \"server.db\", or \"file:CLAUDE.md\". The kinds are %s.%s",
 				Join(Kinds, ", "), Suggest(string(kind), Kinds))
 		}
 		return off
 	})
 	if workspace == "" && d.Role == User && len(list) > 0 {
-		r.Add(r.at("off"), "Off everywhere", "In the user manifest, off belongs in a workspace block. To switch an item off everywhere, set enabled = false.")
+		r.reject("off", "Off everywhere",
+			"In the user manifest, off belongs in a workspace block. To switch an item off everywhere, set enabled = false.")
 	}
 	d.Off = append(d.Off, list...)
 }
@@ -96,7 +101,8 @@ func (d *decoder) checkWorkspaces() {
 	for _, item := range d.all {
 		for _, name := range item.Workspaces {
 			if w := d.Workspaces[name]; !d.unparsed && (w == nil || w.Personal && !item.Personal) {
-				d.problems.Add(item.Where("workspaces"), "Unknown workspace", "No workspace %q is declared.%s Add workspace %q { path = \"FOLDER\" }.",
+				d.problems.Add(item.Where("workspaces"), "Unknown workspace",
+					"No workspace %q is declared.%s Add workspace %q { path = \"FOLDER\" }.",
 					name, Suggest(name, names), name)
 			}
 		}

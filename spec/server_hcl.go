@@ -13,7 +13,7 @@ import (
 
 // read fills the server from a block, over what it already holds.
 func (s *Server) read(r *reader) {
-	// A block that gives its own way in replaces the one it is read over.
+	// A block's command or url replaces whatever the earlier definition started or dialled.
 	if r.has("command") {
 		s.Package, s.URL, s.Transport, s.Headers, s.OAuth = Package{}, "", "", nil, OAuth{}
 	} else if r.has("url") {
@@ -33,7 +33,9 @@ func (s *Server) read(r *reader) {
 	r.texts("allow_tools", &s.AllowTools)
 	r.texts("deny_tools", &s.DenyTools)
 	// Guards add up: a block cannot lose those of the entry that it is read over.
-	r.blocks("guard", 0, func(_ *hclsyntax.Block, inner *reader) { s.Guards = append(slices.Clip(s.Guards), readGuard(inner)) })
+	r.blocks("guard", 0, func(_ *hclsyntax.Block, inner *reader) {
+		s.Guards = append(slices.Clip(s.Guards), readGuard(inner))
+	})
 	r.texts("always_allow", &s.AlwaysAllow)
 	r.flag("preload", &s.Preload)
 	readChoice(r, "questions", &s.Questions, RelayQuestions, DeclineQuestions)
@@ -84,10 +86,10 @@ func (o *OAuth) read(r *reader) {
 	r.texts("scopes", &o.Scopes)
 	r.count("redirect_port", &o.RedirectPort)
 	if _, literal := o.ClientSecret.Text(); literal && o.ClientSecret != "" {
-		r.Add(r.at("client_secret"), "Secret in the manifest", `Write secret("NAME") or env("NAME") in its place.`)
+		r.reject("client_secret", "Secret in the manifest", `Write secret("NAME") or env("NAME") in its place.`)
 	}
 	if o.RedirectPort > 65535 {
-		r.Add(r.at("redirect_port"), "Wrong port", "A port is at most 65535.")
+		r.reject("redirect_port", "Wrong port", "A port is at most 65535.")
 	}
 }
 
@@ -113,25 +115,26 @@ func (s Server) check(r *reader) {
 	misplaced := func(detail string, names ...string) {
 		for _, name := range names {
 			if r.has(name) {
-				r.Add(r.at(name), "Attribute does not apply", "%s %s", name, detail)
+				r.reject(name, "Attribute does not apply", "%s %s", name, detail)
 			}
 		}
 	}
 	switch {
 	case r.has("command") && r.has("url"):
-		r.Add(r.at("url"), "Both command and url", "A server is either started or dialled. Remove one.")
+		r.reject("url", "Both command and url", "A server is either started or dialled. Remove one.")
 	case s.URL != "":
 		misplaced("is for a server that is started, and this one has a url. Send a token in headers.", "args", "env", "cwd")
 		if err := checkURL(s.URL); err != "" {
-			r.Add(r.at("url"), "Wrong url", "%s", err)
+			r.reject("url", "Wrong url", "%s", err)
 		}
 	case s.Command != "" || s.Package.Registry != "":
 		misplaced("is for a server with a url. Pass a token in env.", "headers", "transport")
-		if text, _ := s.Command.Text(); strings.Contains(text, " ") && !strings.ContainsAny(strings.Fields(text + " .")[0], `/\`) {
-			r.Add(r.at("command"), "Arguments in command", "command is the program alone. Move the rest to args = [...].")
+		text, _ := s.Command.Text()
+		if strings.Contains(text, " ") && !strings.ContainsAny(strings.Fields(text + " .")[0], `/\`) {
+			r.reject("command", "Arguments in command", "command is the program alone. Move the rest to args = [...].")
 		}
 	default:
-		r.Add(r.at("command"), "Nothing to start", "A server needs a command, a url or a source.")
+		r.reject("command", "Nothing to start", "A server needs a command, a url or a source.")
 	}
 	if s.Package.Registry != NPM {
 		misplaced("is for an npm: source.", "install_scripts")
@@ -143,29 +146,35 @@ func (s Server) check(r *reader) {
 		misplaced("is for a pypi: or oci: source.", "runner_args")
 	}
 	if s.URL == "" && !s.OAuth.IsZero() {
-		r.Add(r.at("oauth"), "Block does not apply", "oauth is for a server with a url.")
+		r.reject("oauth", "Block does not apply", "oauth is for a server with a url.")
 	}
 	for name := range s.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			r.Add(r.at("env"), "Wrong variable name", "%q cannot name an environment variable.", name)
+			r.reject("env", "Wrong variable name", "%q cannot name an environment variable.", name)
 		}
 	}
 	for name, value := range s.Headers {
-		if name == "" || strings.ContainsFunc(name, func(c rune) bool { return !isAlphanumeric(c) && !strings.ContainsRune("-_.", c) }) {
-			r.Add(r.at("headers"), "Wrong header name", "%q cannot name an HTTP header.", name)
+		if !isPlainName(name) {
+			r.reject("headers", "Wrong header name", "%q cannot name an HTTP header.", name)
 		} else if strings.ContainsAny(string(value), "\r\n\x00") {
-			r.Add(r.at("headers"), "Line break in a header", "The value of %s must be one line.", name)
+			r.reject("headers", "Line break in a header", "The value of %s must be one line.", name)
 		}
 	}
 }
 
+func parseWebURL(text string) (*url.URL, bool) {
+	parsed, err := url.Parse(text)
+	return parsed, err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+// checkURL says what is wrong with a server's url, or gives "". It reads each reference as a 0.
 func checkURL(v Value) string {
 	if v.Parts()[0].Reference != Text {
 		return ""
 	}
 	text := v.Map(func(p Part) string { return cmp.Or(p.Text, "0") })
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	parsed, ok := parseWebURL(text)
+	if !ok {
 		return "A url starts with https:// or http:// and names a host."
 	}
 	if password, ok := parsed.User.Password(); ok && password != "0" {

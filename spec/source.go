@@ -47,6 +47,7 @@ var prefixes = []string{"catalog:", "github:", "npm:", "pypi:", "oci:", "registr
 // Scheme tells what sort of place Location is.
 func (s Source) Scheme() Scheme {
 	prefix, rest, hasPrefix := strings.Cut(s.Location, ":")
+	lower := strings.ToLower(s.Location)
 	switch {
 	case s.Location == "":
 		return Inline
@@ -61,9 +62,9 @@ func (s Source) Scheme() Scheme {
 		return Registered
 	case prefix == string(NPM) || prefix == string(PyPI) || prefix == string(OCI):
 		return Packaged
-	case s.IsArchive() && HasAnyPrefix(strings.ToLower(s.Location), "https://", "http://"):
+	case s.IsArchive() && HasAnyPrefix(lower, "https://", "http://"):
 		return Download
-	case prefix == "github" || HasAnyPrefix(strings.ToLower(s.Location), "https://", "http://", "ssh://", "git://", "file://"):
+	case prefix == "github" || HasAnyPrefix(lower, "https://", "http://", "ssh://", "git://", "file://"):
 		return Git
 	case strings.ContainsAny(prefix, "/ ") || HasAnyPrefix(rest, "//", ":"):
 		return unknown
@@ -132,7 +133,8 @@ func (s *Source) read(r *reader) {
 	readText(r, "version", &s.Version)
 	readText(r, "sha256", &s.SHA256)
 	if s.Path != "" {
-		if s.Path = path.Clean(strings.ReplaceAll(s.Path, `\`, "/")); s.Path == "." {
+		s.Path = path.Clean(strings.ReplaceAll(s.Path, `\`, "/"))
+		if s.Path == "." {
 			s.Path = ""
 		}
 	}
@@ -156,40 +158,45 @@ func (s Source) check(r *reader) {
 	scheme := s.Scheme()
 	if scheme == unknown {
 		prefix, _, _ := strings.Cut(s.Location, ":")
-		r.Add(r.at("source"), "Unknown source", "A source is a path that starts with ./, a git URL, or starts with one of: %s.%s",
+		r.reject("source", "Unknown source",
+			"A source is a path that starts with ./, a git URL, or starts with one of: %s.%s",
 			strings.Join(prefixes, " "), Suggest(prefix+":", prefixes))
 		return
 	}
 	if scheme == Registered && !IsRegistryName(s.Name()) {
-		r.Add(r.at("source"), "Wrong registry source", "Write registry:INDEX/ENTRY, or a name in the MCP Registry such as registry:com.example/server. A range goes in version.")
+		r.reject("source", "Wrong registry source",
+			"Write registry:INDEX/ENTRY, or a name in the MCP Registry such as registry:com.example/server. "+
+				"A range goes in version.")
 	}
 	if parsed, err := url.Parse(s.Location); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
 		if _, ok := parsed.User.Password(); ok || len(parsed.User.Username()) > 30 {
-			r.Add(r.at("source"), "Credentials in a source", "They would be copied into the lock. Remove them and use a git credential helper.")
+			r.reject("source", "Credentials in a source",
+				"They would be copied into the lock. Remove them and use a git credential helper.")
 		}
 	}
 	if s.Path == ".." || HasAnyPrefix(s.Path, "../", "/") {
-		r.Add(r.at("path"), "Path leaves the source", "path names a folder or file inside the source.")
+		r.reject("path", "Path leaves the source", "path names a folder or file inside the source.")
 	} else if s.Path != "" && (scheme == Inline || scheme == Catalog) {
-		r.Add(r.at("path"), "Attribute does not apply", "path needs a folder or git source.")
+		r.reject("path", "Attribute does not apply", "path needs a folder or git source.")
 	}
 	if sum, err := hex.DecodeString(s.SHA256); s.SHA256 != "" && !s.IsArchive() {
-		r.Add(r.at("sha256"), "Attribute does not apply", "sha256 is for a source that ends in .zip, .tgz or .tar.gz.")
+		r.reject("sha256", "Attribute does not apply", "sha256 is for a source that ends in .zip, .tgz or .tar.gz.")
 	} else if s.SHA256 != "" && (err != nil || len(sum) != 32) {
-		r.Add(r.at("sha256"), "Wrong digest", "sha256 is 64 hex digits, as sha256sum prints them.")
+		r.reject("sha256", "Wrong digest", "sha256 is 64 hex digits, as sha256sum prints them.")
 	}
 	if s.Ref != "" && scheme != Git {
-		r.Add(r.at("ref"), "Attribute does not apply", "ref needs a git source.")
+		r.reject("ref", "Attribute does not apply", "ref needs a git source.")
 	}
 	switch {
 	case s.Version == "":
 	case s.Ref != "":
-		r.Add(r.at("version"), "Both ref and version", "Each picks a revision. Remove one.")
+		r.reject("version", "Both ref and version", "Each picks a revision. Remove one.")
 	case scheme == Local || scheme == Inline || scheme == Download:
-		r.Add(r.at("version"), "Attribute does not apply", "version needs a git, package or registry source.")
+		r.reject("version", "Attribute does not apply", "version needs a git, package or registry source.")
 	case scheme == Git:
 		if _, err := semver.NewConstraint(s.Version); err != nil {
-			r.Add(r.at("version"), "Wrong version", "Write a version or a range, such as \"1.4.2\" or \"^1.4\". For a branch, use ref.")
+			r.reject("version", "Wrong version",
+				"Write a version or a range, such as \"1.4.2\" or \"^1.4\". For a branch, use ref.")
 		}
 	}
 }

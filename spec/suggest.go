@@ -34,6 +34,11 @@ func Suggest[S ~string](typed string, known []S) string {
 	return fmt.Sprintf(" Did you mean %q?", best)
 }
 
+// NotOneOf is the sentence for a word that is not among the known ones, with a suggestion where one is near.
+func NotOneOf[S ~string](typed S, known []S) string {
+	return fmt.Sprintf("%q is not one of: %s.%s", typed, Join(known, ", "), Suggest(string(typed), known))
+}
+
 func extends(word, part string) bool {
 	return len(part) > 2 && (strings.HasPrefix(word, part) || strings.HasSuffix(word, part))
 }

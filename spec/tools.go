@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Guard refuses a call whose arguments match a pattern.
@@ -21,9 +22,9 @@ func readGuard(r *reader) (g Guard) {
 	readText(r, "pattern", &g.Pattern)
 	readText(r, "reason", &g.Reason)
 	if len(g.Tools) == 0 || g.Pattern == "" {
-		r.Add(r.at("tools"), "Incomplete guard", `A guard has tools = ["NAME"] and a pattern.`)
+		r.reject("tools", "Incomplete guard", `A guard has tools = ["NAME"] and a pattern.`)
 	} else if _, err := regexp.Compile(g.Pattern); err != nil {
-		r.Add(r.at("pattern"), "Wrong pattern", "%v.", err)
+		r.reject("pattern", "Wrong pattern", "%v.", err)
 	}
 	return g
 }
@@ -48,13 +49,19 @@ func MatchesAny(patterns []string, name string) bool {
 		head, tail, wild := strings.Cut(pattern, "*")
 		rest, ok := strings.CutPrefix(name, head)
 		for ok && wild {
-			if head, tail, wild = strings.Cut(tail, "*"); !wild {
+			head, tail, wild = strings.Cut(tail, "*")
+			if !wild {
 				return strings.HasSuffix(rest, head)
 			}
 			_, rest, ok = strings.Cut(rest, head)
 		}
 		return ok && rest == ""
 	})
+}
+
+// LazyPattern compiles a regular expression on first use, since most runs need none.
+func LazyPattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 }
 
 // EscapeGlob makes a path match only itself, for git and for the apps' globs.

@@ -39,7 +39,8 @@ func (d *decoder) updates(r *reader) {
 		if u.Every == 0 {
 			u.Every, u.Auto = 24*time.Hour, AutoNone
 		}
-		if inner.duration("every", &u.Every); inner.has("every") && u.Every > 0 && u.Every < time.Minute {
+		inner.duration("every", &u.Every)
+		if inner.has("every") && u.Every > 0 && u.Every < time.Minute {
 			r.Add(inner.at("every"), "Too often", "Each check asks every source. Write at least \"1m\".")
 		}
 		inner.duration("min_age", &u.MinAge)

@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 
 // anyText is made of what HCL, Value or Slot gives a meaning to.
 var anyText = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
-	"$", "${", "$${", "%", "%{", "%%{", "{", "}", `"`, `\`, "\n", "\r", "\t", "\x00", " ", "a", "n", "é", "😀", "\u202e", "\U000e0041",
+	"$", "${", "$${", "%", "%{", "%%{", "{", "}", `"`, `\`, "\n", "\r", "\t", "\x00", " ", "a", "n", "é", "😀", "\u202e",
+	"\U000e0041",
 	`${env("A")}`, "(", ")", ", ", "~", "~1", "#", "/", "=", "for", "null", "\n<<<<<<< x",
 }), 0, 6), func(pieces []string) string { return strings.Join(pieces, "") })
 
@@ -32,13 +33,16 @@ var someText = anyText.Filter(func(text string) bool { return text != "" })
 
 var anyValue = rapid.Map(rapid.SliceOfN(rapid.OneOf(
 	rapid.Map(anyText, spec.Literal),
-	rapid.SampledFrom([]spec.Value{spec.Ref(spec.Env, "TOKEN"), spec.Ref(spec.Secret, "a-b"), spec.Ref(spec.WorkspaceRoot)}),
+	rapid.SampledFrom([]spec.Value{
+		spec.Ref(spec.Env, "TOKEN"), spec.Ref(spec.Secret, "a-b"), spec.Ref(spec.WorkspaceRoot),
+	}),
 	rapid.Map(anyText, func(arg string) spec.Value { return spec.Ref(spec.CommandOutput, "op", arg) }),
 ), 0, 4), func(values []spec.Value) spec.Value { return spec.Value(spec.Join(values, "")) })
 
 var anySlot = rapid.Custom(func(t *rapid.T) spec.Slot {
 	slot := spec.Slot{Form: spec.Form(rapid.IntRange(int(spec.WholeFile), int(spec.Definition)).Draw(t, "form"))}
-	switch slot.Path = anyText.Draw(t, "path") + "f"; slot.Form {
+	slot.Path = anyText.Draw(t, "path") + "f"
+	switch slot.Form {
 	case spec.Definition:
 		return spec.DefinitionSlot("server.db")
 	case spec.Region:

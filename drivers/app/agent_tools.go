@@ -54,7 +54,8 @@ func (f *promptFile) restriction() (r restriction, restricted bool) {
 		name, _, _ = strings.Cut(name, "(")
 		r.denied = append(r.denied, name)
 	}
-	if f.kept = append(f.kept, "tools"); r.denied != nil {
+	f.kept = append(f.kept, "tools")
+	if r.denied != nil {
 		f.kept = append(f.kept, "disallowedTools")
 	}
 	return r, r.listed || r.denied != nil

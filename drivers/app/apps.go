@@ -4,7 +4,7 @@ package app
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -82,7 +82,7 @@ func (s Set) Names() []string {
 // Check refuses a name that none of the apps has.
 func (s Set) Check(name string) error {
 	if known := s.Names(); !slices.Contains(known, name) {
-		return fmt.Errorf("%q is not one of: %s.%s", name, strings.Join(known, ", "), spec.Suggest(name, known))
+		return errors.New(spec.NotOneOf(name, known))
 	}
 	return nil
 }

@@ -26,12 +26,22 @@ var claudeLock = spec.FileLock{Style: spec.LockFolder, Path: claudeState + ".loc
 func inBoth(private, shared string, switches ...spec.Switch) (both []spec.Switch) {
 	for _, s := range switches {
 		s.Path = shared
-		mine := s
-		mine.Path, mine.Private = private, true
-		both = append(both, mine, s)
+		personal := s
+		personal.Path, personal.Private = private, true
+		both = append(both, personal, s)
 	}
 	return both
 }
+
+var claudeSwitches = append(
+	[]spec.Switch{
+		{Kind: spec.KindServer, Path: claudeState, Key: []string{"projects", "DIR", "disabledMcpServers"}, Private: true},
+	},
+	inBoth(claudeLocalSettings, claudeSettings, []spec.Switch{
+		{Kind: spec.KindServer, Key: []string{"deniedMcpServers"}, Style: spec.SwitchListsObject, Value: "serverName"},
+		{Kind: spec.KindSkill, Key: []string{"skillOverrides"}, Style: spec.SwitchSetsWord, Value: "off"},
+		{Kind: spec.KindRule, Key: []string{"claudeMdExcludes"}, Style: spec.SwitchListsGlob, Value: "**/rules/NAME.md"},
+	}...)...)
 
 // Claude Code reads AGENTS.md only until someone adds a CLAUDE.md, so that
 // file does not count as a way to reach it.
@@ -55,13 +65,7 @@ var claudeCode = spec.App{
 		Commands: prompts(claudeHome+"/commands/NAME.md", spec.PromptClaude),
 		Agents:   prompts(claudeHome+"/agents/NAME.md", spec.PromptClaude),
 	},
-	Switches: append(
-		[]spec.Switch{{Kind: spec.KindServer, Path: claudeState, Key: []string{"projects", "DIR", "disabledMcpServers"}, Private: true}},
-		inBoth(claudeLocalSettings, claudeSettings,
-			spec.Switch{Kind: spec.KindServer, Key: []string{"deniedMcpServers"}, Style: spec.SwitchListsObject, Value: "serverName"},
-			spec.Switch{Kind: spec.KindSkill, Key: []string{"skillOverrides"}, Style: spec.SwitchSetsWord, Value: "off"},
-			spec.Switch{Kind: spec.KindRule, Key: []string{"claudeMdExcludes"}, Style: spec.SwitchListsGlob, Value: "**/rules/NAME.md"},
-		)...),
+	Switches:    claudeSwitches,
 	Prose:       []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"},
 	NestedProse: []string{"CLAUDE.md", "CLAUDE.local.md"},
 	Trust: spec.Trust{

@@ -25,14 +25,19 @@ var cline = spec.App{
 	Project: spec.Places{
 		Skills: []string{sharedSkills, ".cline/skills", ".clinerules/skills", claudeSkills},
 		// .clinerules may be a file, and is one of those that hide AGENTS.md from Zed.
-		Rules:    []spec.RulePlace{{Path: ".cline/rules/NAME.md", Style: spec.RulePaths}, agentsMD, {Path: ".clinerules/NAME.md", Style: spec.RulePaths}},
+		Rules: []spec.RulePlace{
+			{Path: ".cline/rules/NAME.md", Style: spec.RulePaths}, agentsMD,
+			{Path: ".clinerules/NAME.md", Style: spec.RulePaths},
+		},
 		Commands: prompts(".clinerules/workflows/NAME.md", spec.PromptPlain),
 		Agents:   prompts(".cline/agents/NAME.yaml", spec.PromptPlain),
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{
-			Path: clineServers, Aliases: []string{clineStorage + "/settings/cline_mcp_settings.json"}, MovedBy: "CLINE_MCP_SETTINGS_PATH",
-			Key: mcpServers, Dialect: clineDialect, Lock: spec.FileLock{Style: spec.LockFilledFolder, Path: clineServers + ".lock"},
+			Path: clineServers, Aliases: []string{clineStorage + "/settings/cline_mcp_settings.json"},
+			MovedBy: "CLINE_MCP_SETTINGS_PATH",
+			Key:     mcpServers, Dialect: clineDialect,
+			Lock: spec.FileLock{Style: spec.LockFilledFolder, Path: clineServers + ".lock"},
 		}},
 		Skills: []string{sharedUserSkills, "~/.cline/skills"},
 		Rules: []spec.RulePlace{

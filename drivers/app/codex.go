@@ -32,7 +32,9 @@ var codex = spec.App{
 		Commands: prompts(codexHome+"/prompts/NAME.md", spec.PromptCodex),
 		Agents:   prompts(codexHome+"/agents/NAME.toml", spec.PromptCodex),
 	},
-	Switches:    []spec.Switch{{Kind: spec.KindServer, Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Style: spec.SwitchDisablesWhole}},
+	Switches: []spec.Switch{
+		{Kind: spec.KindServer, Path: ".codex/config.toml", Key: []string{"mcp_servers"}, Style: spec.SwitchDisablesWhole},
+	},
 	Prose:       []string{"AGENTS.override.md"},
 	NestedProse: []string{"AGENTS.md", "AGENTS.override.md"},
 	Shadows:     []spec.Shadow{{File: "AGENTS.override.md", Hidden: "AGENTS.md"}},

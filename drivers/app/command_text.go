@@ -14,7 +14,7 @@ const (
 	plainArguments = "(the text given with this command)"
 )
 
-// What apps act on. A space between a match's two groups makes it mere text.
+// These patterns match syntax that apps act on. A space between the two groups of a match makes it plain text.
 const (
 	claudePlaceholder = `(\$)(ARGUMENTS|\d)`
 	geminiPlaceholder = `(\{\{)(args\}\})`
@@ -47,7 +47,7 @@ func (f *promptFile) commandText() string {
 	if !f.Prompt.Gemini && pattern(numberedArgument).MatchString(f.Text) {
 		f.lose("numbered arguments such as $1 are not translated")
 	}
-	// Text is gathered until something live follows, since syntax can form across spans.
+	// Plain text is gathered up to the next inline command or file, since syntax can form across spans.
 	var done, pending strings.Builder
 	for _, span := range f.Prompt.Spans {
 		switch live := f.live(span); {
@@ -56,7 +56,8 @@ func (f *promptFile) commandText() string {
 		case live != "":
 			before := f.literal(pending.String())
 			// Claude Code and opencode act only on what follows a space.
-			if f.style != spec.PromptGemini && done.Len()+len(before) > 0 && strings.TrimRightFunc(before, unicode.IsSpace) == before {
+			touches := done.Len()+len(before) > 0 && strings.TrimRightFunc(before, unicode.IsSpace) == before
+			if touches && f.style != spec.PromptGemini {
 				before += " "
 			}
 			done.WriteString(before + live)
@@ -79,7 +80,8 @@ func (f *promptFile) live(span spec.Span) string {
 	switch {
 	case inner == "":
 	case f.style == spec.PromptGemini:
-		if balanced(inner) && !strings.Contains(inner, "@{") && !strings.Contains(inner, geminiArguments) && !pattern(numberedArgument).MatchString(inner) {
+		hasGeminiSyntax := strings.Contains(inner, "@{") || strings.Contains(inner, geminiArguments)
+		if balanced(inner) && !hasGeminiSyntax && !pattern(numberedArgument).MatchString(inner) {
 			return "!{" + strings.ReplaceAll(inner, claudeArguments, geminiArguments) + "}"
 		}
 	case f.style != spec.PromptClaude && f.style != spec.PromptOpencode, strings.Contains(inner, "`"):
@@ -103,7 +105,8 @@ func balanced(text string) bool {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return false
 			}
 		}

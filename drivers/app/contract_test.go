@@ -90,7 +90,8 @@ func roundTrip(t *testing.T, a *spec.App, site app.Site, server spec.Server) (di
 
 // meaning is what a server does, however it is spelled. Some apps find the transport by themselves.
 func meaning(s spec.Server) string {
-	permitted := slices.DeleteFunc([]string{"read", "write", "run", "other"}, func(tool string) bool { return !s.Permits(tool) })
+	tools := []string{"read", "write", "run", "other"}
+	permitted := slices.DeleteFunc(tools, func(tool string) bool { return !s.Permits(tool) })
 	line := s.CommandLine()
 	s.Package, s.Command, s.Args, s.AllowTools, s.DenyTools, s.Transport = spec.Package{}, "", nil, nil, nil, ""
 	data, _ := json.Marshal([]any{line, permitted, s})
@@ -115,7 +116,10 @@ func TestContract(t *testing.T) {
 		{URL: "https://example.com/mcp"},
 		{URL: "https://example.com/sse", Transport: spec.SSE},
 		{URL: "https://example.com/" + token},
-		{URL: "https://example.com", Headers: map[string]spec.Value{"Authorization": "Bearer " + token, "X-Key": token, "X-Team": "core"}},
+		{
+			URL:     "https://example.com",
+			Headers: map[string]spec.Value{"Authorization": "Bearer " + token, "X-Key": token, "X-Team": "core"},
+		},
 		{URL: "https://example.com", OAuth: spec.OAuth{ClientID: "id"}},
 	}
 	eachFile(t, func(t *testing.T, a *spec.App, site app.Site) {
@@ -143,7 +147,8 @@ func TestContractHoldsForRandomServers(t *testing.T) {
 }
 
 func randomServer(random *rand.Rand) (s spec.Server) {
-	pieces := append(spec.Literals("a", "b", "-", " ", "é", `"`, `\`, "\n", "$", "{", "}", "{env:", "<", "%"), token, root, spec.Ref(spec.Env, "U"))
+	pieces := spec.Literals("a", "b", "-", " ", "é", `"`, `\`, "\n", "$", "{", "}", "{env:", "<", "%")
+	pieces = append(pieces, token, root, spec.Ref(spec.Env, "U"))
 	sometimes := func() bool { return random.IntN(5) == 0 }
 	value := func() (v spec.Value) {
 		for range random.IntN(4) {
@@ -163,8 +168,11 @@ func randomServer(random *rand.Rand) (s spec.Server) {
 	if random.IntN(3) == 0 {
 		s.URL, s.Headers = "https://example.com/"+value(), values("Authorization", "X-Key")
 		s.Transport = []spec.Transport{"", spec.HTTP, spec.SSE}[random.IntN(3)]
-	} else if s.Command, s.Args, s.Env = "x", []spec.Value{value(), value()}[:random.IntN(3)], values("T", "V"); sometimes() {
-		s.Cwd = []spec.Value{".", "a/b", "/a", root}[random.IntN(4)]
+	} else {
+		s.Command, s.Args, s.Env = "x", []spec.Value{value(), value()}[:random.IntN(3)], values("T", "V")
+		if sometimes() {
+			s.Cwd = []spec.Value{".", "a/b", "/a", root}[random.IntN(4)]
+		}
 	}
 	if sometimes() {
 		s.AllowTools = []string{"read", "write", "r*"}[:random.IntN(4)]
@@ -173,7 +181,8 @@ func randomServer(random *rand.Rand) (s spec.Server) {
 		s.DenyTools = []string{"write", "r*"}[:random.IntN(3)]
 	}
 	if sometimes() {
-		s.StartTimeout, s.CallTimeout = time.Duration(random.IntN(2))*time.Minute, time.Duration(random.IntN(5))*500*time.Millisecond
+		s.StartTimeout = time.Duration(random.IntN(2)) * time.Minute
+		s.CallTimeout = time.Duration(random.IntN(5)) * 500 * time.Millisecond
 	}
 	return s
 }
@@ -190,7 +199,8 @@ func TestNoTokenReachesHikari(t *testing.T) {
 		{URL: "https://example.com/s/hunter2-0123456789abcdef0123/mcp"},
 		{URL: "https://example.com", Headers: map[string]spec.Value{"K": "hunter2"}},
 	} {
-		if output := renderAt(named("hikari"), project, server); !output.Relayed || strings.Contains(fmt.Sprint(output), "hunter2") {
+		output := renderAt(named("hikari"), project, server)
+		if !output.Relayed || strings.Contains(fmt.Sprint(output), "hunter2") {
 			t.Errorf("%+v gave %+v", server, output)
 		}
 	}

@@ -36,7 +36,7 @@ var copilot = spec.App{
 		Commands: []spec.PromptPlace{{Path: claudeCommands, Style: spec.PromptClaude, Guest: true}},
 		Agents: []spec.PromptPlace{
 			{Path: githubAgents, Style: spec.PromptVSCode},
-			{Path: claudeAgents, Style: spec.PromptClaude, Guest: true, Heeds: []string{"tools"}},
+			{Path: claudeAgents, Style: spec.PromptClaude, Guest: true, Honours: []string{"tools"}},
 		},
 	},
 	User: spec.Places{

@@ -14,10 +14,14 @@ type choice struct {
 
 // cover picks places so that every target app is reached. reads lists the
 // places that an app reads, and serves those that count as reaching it, best
-// first. The best cover reaches the fewest chosen apps that are no target, then
-// has the fewest places, then the preferred ones, then shows the item twice to
-// the fewest apps. Where apps load every copy that they see, as of a rule, the
-// last of these comes second.
+// first. Covers are compared by these counts, in order:
+//
+//  1. strays: chosen apps that see the item although they are no target
+//  2. the number of places
+//  3. rank: how far down the apps' lists the places are
+//  4. sightings: the copies that all apps see together
+//
+// copiesAddUp moves sightings to second place. It is for rules, of which an app loads every copy.
 func cover(chosen, targets Set, copiesAddUp bool, reads, serves func(*spec.App) []string) []choice {
 	readers := map[string]Set{}
 	for _, app := range chosen {
@@ -31,7 +35,8 @@ func cover(chosen, targets Set, copiesAddUp bool, reads, serves func(*spec.App) 
 	search = func(picked []string, rank int) {
 		for _, app := range targets {
 			options := serves(app)
-			if len(options) == 0 || slices.ContainsFunc(options, func(path string) bool { return slices.Contains(picked, path) }) {
+			reached := slices.ContainsFunc(options, func(path string) bool { return slices.Contains(picked, path) })
+			if len(options) == 0 || reached {
 				continue
 			}
 			for i, path := range options {
@@ -42,7 +47,8 @@ func cover(chosen, targets Set, copiesAddUp bool, reads, serves func(*spec.App) 
 		strays, sightings := 0, 0
 		for _, path := range picked {
 			for _, app := range readers[path] {
-				if sightings++; !slices.Contains(targets, app) {
+				sightings++
+				if !slices.Contains(targets, app) {
 					strays++
 				}
 			}

@@ -51,7 +51,8 @@ func (s Set) lend(files []spec.ServerFile) []spec.ServerFile {
 // command with literal arguments and variables.
 func (s Set) model(name string) (spec.ServerFile, bool) {
 	if name == "" {
-		return spec.ServerFile{Key: mcpServers, Dialect: common(func(d *spec.Dialect) { d.Transports = untyped(spec.Stdio) })}, true
+		plainest := common(func(d *spec.Dialect) { d.Transports = untyped(spec.Stdio) })
+		return spec.ServerFile{Key: mcpServers, Dialect: plainest}, true
 	}
 	for _, app := range s.Only([]string{name}) {
 		if files := slices.Concat(app.User.Servers, app.Project.Servers); files != nil {

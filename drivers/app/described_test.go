@@ -110,7 +110,8 @@ func TestDescriptionsThatCannotBeRendered(t *testing.T) {
 		`config = "a";fields { args = "command" }`: "for two things",
 	} {
 		r := &app.Renderer{Apps: described(t, spec.Project, acme(block)).Only([]string{"cursor", "acme"}), Disk: emptyDisk{}}
-		r.Add(app.Placement{Item: &spec.Item{Address: "server.a", Server: &spec.Server{Command: "x", Args: spec.Literals("y")}}, Site: project, For: []string{"acme"}})
+		item := &spec.Item{Address: "server.a", Server: &spec.Server{Command: "x", Args: spec.Literals("y")}}
+		r.Add(app.Placement{Item: item, Site: project, For: []string{"acme"}})
 		if got := r.Outputs[0].Failure; !strings.Contains(got, want) {
 			t.Errorf("%s gave %q, want %q", block, got, want)
 		}
@@ -119,7 +120,8 @@ func TestDescriptionsThatCannotBeRendered(t *testing.T) {
 
 func TestBorrowingLeavesTheLenderAlone(t *testing.T) {
 	before := fmt.Sprint(dialectOf("gemini"))
-	if described(t, spec.User, describedApps); fmt.Sprint(dialectOf("gemini")) != before {
+	described(t, spec.User, describedApps)
+	if fmt.Sprint(dialectOf("gemini")) != before {
 		t.Errorf("gemini's dialect became %v", dialectOf("gemini"))
 	}
 }

@@ -71,8 +71,11 @@ func (s *speller) process(server spec.Server) {
 	}
 	if s.Args == "" {
 		s.set(s.Command, "a command", words)
-	} else if s.set(s.Command, "a command", words[0]); len(words) > 1 || s.NeedsArgs {
-		s.set(s.Args, "args", words[1:])
+	} else {
+		s.set(s.Command, "a command", words[0])
+		if len(words) > 1 || s.NeedsArgs {
+			s.set(s.Args, "args", words[1:])
+		}
 	}
 
 	var env edit.Object

@@ -23,16 +23,37 @@ func TestEachAppsOwnSecretSyntax(t *testing.T) {
 	started := spec.Server{Command: "x", Env: map[string]spec.Value{"T": token}}
 	dialled := spec.Server{URL: "u", Headers: map[string]spec.Value{"Authorization": "Bearer " + token}}
 	for name, want := range map[string][2]string{
-		"claude-code": {`{"command":"x","env":{"T":"${T}"},"type":"stdio"}`, `{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`},
-		"copilot":     {`{"command":"x","env":{"T":"${T}"},"type":"stdio"}`, `{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`},
-		"codex":       {`{"command":"x","env_vars":["T"]}`, `{"bearer_token_env_var":"T","url":"u"}`},
-		"gemini":      {`{"command":"x","env":{"T":"${T}"}}`, `{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`},
-		"opencode":    {`{"command":["x"],"environment":{"T":"{env:T}"},"type":"local"}`, `{"headers":{"Authorization":"Bearer {env:T}"},"type":"remote","url":"u"}`},
-		"cursor":      {`{"command":"x","env":{"T":"${env:T}"}}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"url":"u"}`},
-		"windsurf":    {`{"command":"x","env":{"T":"${env:T}"}}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"serverUrl":"u"}`},
-		"cline":       {`{"command":"x","env":{"T":"${env:T}"},"type":"stdio"}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"type":"streamableHttp","url":"u"}`},
-		"kiro":        {`{"command":"x","env":{"T":"${T}"}}`, `{"headers":{"Authorization":"Bearer ${T}"},"url":"u"}`},
-		"vscode":      {`{"command":"x","env":{"T":"${env:T}"},"type":"stdio"}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"type":"http","url":"u"}`},
+		"claude-code": {
+			`{"command":"x","env":{"T":"${T}"},"type":"stdio"}`,
+			`{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`,
+		},
+		"copilot": {
+			`{"command":"x","env":{"T":"${T}"},"type":"stdio"}`,
+			`{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`,
+		},
+		"codex": {`{"command":"x","env_vars":["T"]}`, `{"bearer_token_env_var":"T","url":"u"}`},
+		"gemini": {
+			`{"command":"x","env":{"T":"${T}"}}`, `{"headers":{"Authorization":"Bearer ${T}"},"type":"http","url":"u"}`,
+		},
+		"opencode": {
+			`{"command":["x"],"environment":{"T":"{env:T}"},"type":"local"}`,
+			`{"headers":{"Authorization":"Bearer {env:T}"},"type":"remote","url":"u"}`,
+		},
+		"cursor": {
+			`{"command":"x","env":{"T":"${env:T}"}}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"url":"u"}`,
+		},
+		"windsurf": {
+			`{"command":"x","env":{"T":"${env:T}"}}`, `{"headers":{"Authorization":"Bearer ${env:T}"},"serverUrl":"u"}`,
+		},
+		"cline": {
+			`{"command":"x","env":{"T":"${env:T}"},"type":"stdio"}`,
+			`{"headers":{"Authorization":"Bearer ${env:T}"},"type":"streamableHttp","url":"u"}`,
+		},
+		"kiro": {`{"command":"x","env":{"T":"${T}"}}`, `{"headers":{"Authorization":"Bearer ${T}"},"url":"u"}`},
+		"vscode": {
+			`{"command":"x","env":{"T":"${env:T}"},"type":"stdio"}`,
+			`{"headers":{"Authorization":"Bearer ${env:T}"},"type":"http","url":"u"}`,
+		},
 	} {
 		for i, server := range []spec.Server{started, dialled} {
 			if got, err := spell(name, server); err != nil || got != want[i] {

@@ -36,5 +36,7 @@ var kiro = spec.App{
 		Rules:   []spec.RulePlace{{Path: "~/" + kiroSteering, Style: spec.RuleInclusion}},
 		Agents:  prompts("~/.kiro/agents/NAME.md", spec.PromptPlain),
 	},
-	Switches: []spec.Switch{{Kind: spec.KindServer, Path: kiroServers, Key: mcpServers, Style: spec.SwitchReplaces, Value: "disabled"}},
+	Switches: []spec.Switch{
+		{Kind: spec.KindServer, Path: kiroServers, Key: mcpServers, Style: spec.SwitchReplaces, Value: "disabled"},
+	},
 }

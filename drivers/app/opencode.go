@@ -9,16 +9,21 @@ var opencodeDialect = spec.Dialect{
 	Variable: "{env:NAME}", Expands: envOrFile,
 }
 
-const opencodeHome = "${XDG_CONFIG_HOME:-~/.config}/opencode"
+const (
+	opencodeHome  = "${XDG_CONFIG_HOME:-~/.config}/opencode"
+	opencodeInner = ".opencode/opencode.json"
+)
+
+var opencodeSkills = []string{"permission", "skill"}
 
 var opencode = spec.App{
 	Name: "opencode", Title: "opencode", Checked: true, MergesFields: true,
 	Signs: []string{"opencode.json", "opencode.jsonc", ".opencode", opencodeHome},
 	Project: spec.Places{
 		Servers: []spec.ServerFile{{
-			Path: "opencode.json", Aliases: []string{"opencode.jsonc", ".opencode/opencode.json"},
+			Path: "opencode.json", Aliases: []string{"opencode.jsonc", opencodeInner},
 			Key: []string{"mcp"}, Dialect: opencodeDialect,
-		}, {Path: ".opencode/opencode.json", Key: []string{"mcp"}, Dialect: opencodeDialect}},
+		}, {Path: opencodeInner, Key: []string{"mcp"}, Dialect: opencodeDialect}},
 		Skills:   []string{sharedSkills, ".opencode/skills", claudeSkills},
 		Rules:    []spec.RulePlace{agentsMD},
 		Commands: prompts(".opencode/commands/NAME.md", spec.PromptOpencode),
@@ -37,9 +42,9 @@ var opencode = spec.App{
 	// All of its project files merge, so a second one can hold what is personal.
 	Switches: []spec.Switch{
 		{Kind: spec.KindServer, Path: "opencode.json", Key: []string{"mcp"}, Style: spec.SwitchDisables},
-		{Kind: spec.KindServer, Path: ".opencode/opencode.json", Key: []string{"mcp"}, Style: spec.SwitchDisables},
-		{Kind: spec.KindSkill, Path: "opencode.json", Key: []string{"permission", "skill"}, Style: spec.SwitchSetsWord, Value: "deny"},
-		{Kind: spec.KindSkill, Path: ".opencode/opencode.json", Key: []string{"permission", "skill"}, Style: spec.SwitchSetsWord, Value: "deny"},
+		{Kind: spec.KindServer, Path: opencodeInner, Key: []string{"mcp"}, Style: spec.SwitchDisables},
+		{Kind: spec.KindSkill, Path: "opencode.json", Key: opencodeSkills, Style: spec.SwitchSetsWord, Value: "deny"},
+		{Kind: spec.KindSkill, Path: opencodeInner, Key: opencodeSkills, Style: spec.SwitchSetsWord, Value: "deny"},
 	},
 	Prose:   []string{"CLAUDE.md"},
 	Shadows: []spec.Shadow{{File: "AGENTS.md", Hidden: "CLAUDE.md"}},

@@ -124,7 +124,8 @@ func (p *parser) take(names ...string) (name string, value any) {
 		if !ok || name == "" {
 			continue
 		}
-		if delete(p.unread, name); p.origin[name] == "" {
+		delete(p.unread, name)
+		if p.origin[name] == "" {
 			p.out.Read = append(p.out.Read, name)
 		}
 		if value != nil {
@@ -236,7 +237,8 @@ func (p *parser) process() {
 	} else {
 		line = []string{p.word(field, command)}
 	}
-	if line = append(line, p.words(p.take(p.Args))...); len(line) == 0 || line[0] == "" {
+	line = append(line, p.words(p.take(p.Args))...)
+	if len(line) == 0 || line[0] == "" {
 		p.fail("%w", ErrNoServer)
 		return
 	}
@@ -267,11 +269,16 @@ func (p *parser) remote(field string, transport spec.Transport) {
 	sse, takesSSE := p.Transports[spec.SSE]
 	unsaid := transport == "" && field != "httpUrl"
 	detects := unsaid && (p.guessing || takesSSE) || takesSSE && sse == p.Transports[spec.HTTP]
-	if transport == spec.SSE || unsaid && p.Untyped == spec.SSE || detects && strings.HasSuffix(strings.TrimRight(address, "/"), "/sse") {
+	looksLikeSSE := strings.HasSuffix(strings.TrimRight(address, "/"), "/sse")
+	if transport == spec.SSE || unsaid && p.Untyped == spec.SSE || detects && looksLikeSSE {
 		s.Transport = spec.SSE
 	}
-	p.pairs(p.names(p.Headers, "headers"), func(name, text string) { put(&s.Headers, name, p.value("headers", name, text)) })
-	p.pairs([]string{p.HeaderVariables}, func(name, variable string) { put(&s.Headers, name, spec.Ref(spec.Env, variable)) })
+	p.pairs(p.names(p.Headers, "headers"), func(name, text string) {
+		put(&s.Headers, name, p.value("headers", name, text))
+	})
+	p.pairs([]string{p.HeaderVariables}, func(name, variable string) {
+		put(&s.Headers, name, spec.Ref(spec.Env, variable))
+	})
 	if variable := p.word(p.take(p.BearerVariable)); variable != "" {
 		put(&s.Headers, "Authorization", "Bearer "+spec.Ref(spec.Env, variable))
 	}
@@ -286,7 +293,8 @@ func put(values *map[string]spec.Value, name string, value spec.Value) {
 
 func (p *parser) filters() {
 	s := &p.out.Server
-	if s.AllowTools = p.words(p.take(p.names(p.AllowTools, "includeTools", "tools")...)); slices.Contains(s.AllowTools, "*") {
+	s.AllowTools = p.words(p.take(p.names(p.AllowTools, "includeTools", "tools")...))
+	if slices.Contains(s.AllowTools, "*") {
 		s.AllowTools = nil
 	}
 	if deny := p.words(p.take(p.names(p.DenyTools, "excludeTools", "disabledTools")...)); len(deny) > 0 {
@@ -300,12 +308,17 @@ func (p *parser) timeouts() {
 	if p.StartTimeout == codexDialect.StartTimeout && s.StartTimeout == 0 {
 		s.StartTimeout = p.timeout("startup_timeout_ms", time.Millisecond)
 	}
-	if s.CallTimeout = p.timeout(p.CallTimeout, p.TimeoutUnit); !p.guessing || s.CallTimeout != 0 {
+	s.CallTimeout = p.timeout(p.CallTimeout, p.TimeoutUnit)
+	if !p.guessing || s.CallTimeout != 0 {
 		return
 	}
-	if s.CallTimeout = p.timeout("timeout", time.Millisecond); s.CallTimeout != 0 {
+	s.CallTimeout = p.timeout("timeout", time.Millisecond)
+	if s.CallTimeout != 0 {
 		p.note("timeout has no unit, and is taken as milliseconds")
-	} else if s.CallTimeout = p.timeout("timeout", time.Second); s.CallTimeout != 0 {
+		return
+	}
+	s.CallTimeout = p.timeout("timeout", time.Second)
+	if s.CallTimeout != 0 {
 		p.note("timeout has no unit, and is taken as seconds")
 	}
 }
@@ -318,7 +331,8 @@ func (p *parser) timeout(field string, unit time.Duration) time.Duration {
 		number = json.Number(text)
 	}
 	count, err := number.Float64()
-	if count *= float64(unit); err != nil || math.IsNaN(count) || count < float64(time.Second) || count > float64(longest) {
+	count *= float64(unit)
+	if err != nil || math.IsNaN(count) || count < float64(time.Second) || count > float64(longest) {
 		return 0
 	}
 	p.take(field)

@@ -35,25 +35,63 @@ func dialectOf(name string) spec.Dialect {
 func TestParseReadsWhatAppsAccept(t *testing.T) {
 	for _, c := range []struct{ app, entry, server, left, note string }{
 		{"claude-code", `{"type":"streamable-http","url":"u/${T}/$T"}`, `{"url":"u/${env('T')}/$$T"}`, "", ""},
-		{"claude-code", `{"command":"x","args":["${T:-hunter2}"],"cwd":"a","timeout":5}`, `{"command":"x","args":["${env('T')}"]}`, "cwd timeout", "default for T"},
+		{
+			"claude-code", `{"command":"x","args":["${T:-hunter2}"],"cwd":"a","timeout":5}`,
+			`{"command":"x","args":["${env('T')}"]}`, "cwd timeout", "default for T",
+		},
 		{"claude-code", `{"command":"x","disabled":true}`, `{"command":"x"}`, "disabled", "all the same"},
-		{"gemini", `{"httpUrl":"u/sse","headers":{"K":"$T"},"trust":true}`, `{"url":"u/sse","headers":{"K":"${env('T')}"}}`, "trust", ""},
-		{"gemini", `{"url":"u/sse","excludeTools":["a"],"timeout":2000}`, `{"url":"u/sse","transport":"sse","deny_tools":["a"],"call_timeout":2000000000}`, "", ""},
-		{"codex", `{"command":"x","args":["${T}"],"env_vars":["T"],"startup_timeout_ms":1500}`, `{"command":"x","args":["$${T}"],"env":{"T":"${env('T')}"},"start_timeout":1500000000}`, "", ""},
-		{"copilot", `{"type":"local","command":"x","tools":["*"],"env":{"PORT":80}}`, `{"command":"x","env":{"PORT":"80"}}`, "", ""},
-		{"opencode", `{"command":["x","y"],"environment":{"K":"{file:hunter2}"},"env":{}}`, `{"command":"x","args":["y"],"env":{"K":"${env('K')}"}}`, "env", "from a file"},
-		{"cursor", `{"command":"x","args":["${workspaceFolder}","${T}"],"envFile":".env"}`, `{"command":"x","args":["${workspace.root}","$${T}"]}`, "envFile", "stays as text"},
-		{"vscode", `{"command":"x","env":{"K":"${input:api-key}"},"cwd":"${workspaceFolder}/a"}`, `{"command":"x","env":{"K":"${env('API_KEY')}"},"cwd":"a"}`, "", "API_KEY"},
-		{"cline", `{"transport":{"url":"u"},"timeout":60,"autoApprove":["a"]}`, `{"url":"u","transport":"sse","call_timeout":60000000000}`, "autoApprove", ""},
+		{
+			"gemini", `{"httpUrl":"u/sse","headers":{"K":"$T"},"trust":true}`, `{"url":"u/sse","headers":{"K":"${env('T')}"}}`,
+			"trust", "",
+		},
+		{
+			"gemini", `{"url":"u/sse","excludeTools":["a"],"timeout":2000}`,
+			`{"url":"u/sse","transport":"sse","deny_tools":["a"],"call_timeout":2000000000}`, "", "",
+		},
+		{
+			"codex", `{"command":"x","args":["${T}"],"env_vars":["T"],"startup_timeout_ms":1500}`,
+			`{"command":"x","args":["$${T}"],"env":{"T":"${env('T')}"},"start_timeout":1500000000}`, "", "",
+		},
+		{
+			"copilot", `{"type":"local","command":"x","tools":["*"],"env":{"PORT":80}}`, `{"command":"x","env":{"PORT":"80"}}`,
+			"", "",
+		},
+		{
+			"opencode", `{"command":["x","y"],"environment":{"K":"{file:hunter2}"},"env":{}}`,
+			`{"command":"x","args":["y"],"env":{"K":"${env('K')}"}}`, "env", "from a file",
+		},
+		{
+			"cursor", `{"command":"x","args":["${workspaceFolder}","${T}"],"envFile":".env"}`,
+			`{"command":"x","args":["${workspace.root}","$${T}"]}`, "envFile", "stays as text",
+		},
+		{
+			"vscode", `{"command":"x","env":{"K":"${input:api-key}"},"cwd":"${workspaceFolder}/a"}`,
+			`{"command":"x","env":{"K":"${env('API_KEY')}"},"cwd":"a"}`, "", "API_KEY",
+		},
+		{
+			"cline", `{"transport":{"url":"u"},"timeout":60,"autoApprove":["a"]}`,
+			`{"url":"u","transport":"sse","call_timeout":60000000000}`, "autoApprove", "",
+		},
 		{"windsurf", `{"url":"u","disabledTools":["a"]}`, `{"url":"u","deny_tools":["a"]}`, "", ""},
 		{"zed", `{"command":{"path":"x","args":["$T"]},"source":"custom"}`, `{"command":"x","args":["$$T"]}`, "source", ""},
-		{"kiro", `{"command":"x","args":["${T}"],"env":{"T":"${T}"}}`, `{"command":"x","args":["$${T}"],"env":{"T":"${env('T')}"}}`, "", ""},
+		{
+			"kiro", `{"command":"x","args":["${T}"],"env":{"T":"${T}"}}`,
+			`{"command":"x","args":["$${T}"],"env":{"T":"${env('T')}"}}`, "", "",
+		},
 		{"", `{"command":"x","args":["${A}","${env:B}","{env:C}","--d=$D","pa$WORD","{\"a\":1}"]}`,
 			`{"command":"x","args":["${env('A')}","${env('B')}","${env('C')}","--d=${env('D')}","pa$$WORD","{'a':1}"]}`, "", ""},
-		{"", `{"serverUrl":"u/sse","timeout":60,"autoApprove":[]}`, `{"url":"u/sse","transport":"sse","call_timeout":60000000000}`, "autoApprove", "as seconds"},
-		{"", `{"command":{"path":"x","args":["y"],"env":null},"settings":{}}`, `{"command":"x","args":["y"]}`, "settings", ""},
+		{
+			"", `{"serverUrl":"u/sse","timeout":60,"autoApprove":[]}`,
+			`{"url":"u/sse","transport":"sse","call_timeout":60000000000}`, "autoApprove", "as seconds",
+		},
+		{
+			"", `{"command":{"path":"x","args":["y"],"env":null},"settings":{}}`, `{"command":"x","args":["y"]}`, "settings", "",
+		},
 		{"", `{"transport":{"type":"streamableHttp","url":"u/sse","retry":1}}`, `{"url":"u/sse"}`, "transport.retry", ""},
-		{"", `{"url":"u","bearer_token_env_var":"T","enabled_tools":[]}`, `{"url":"u","headers":{"Authorization":"Bearer ${env('T')}"},"allow_tools":[]}`, "", ""},
+		{
+			"", `{"url":"u","bearer_token_env_var":"T","enabled_tools":[]}`,
+			`{"url":"u","headers":{"Authorization":"Bearer ${env('T')}"},"allow_tools":[]}`, "", "",
+		},
 	} {
 		got, err := parse(t, c.app, c.entry)
 		data, _ := json.Marshal(got.Server)
@@ -85,7 +123,8 @@ func TestParseErrorsQuoteNoValue(t *testing.T) {
 		`{"type":"hunter2","url":"u"}`:            "not stdio, http or sse",
 		`{"command":"x","url":"hunter2"}`:         "both",
 	} {
-		if _, err := parse(t, "", entry); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
+		_, err := parse(t, "", entry)
+		if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v, want %q", entry, err, cause)
 		}
 	}

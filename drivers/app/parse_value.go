@@ -18,7 +18,8 @@ func (p *parser) value(field, key, text string) spec.Value {
 	if !p.guessing && field != "url" && slices.Contains(p.NoVariableIn, field) {
 		return spec.Literal(text)
 	}
-	if opening, _, _ := strings.Cut(p.Variable, "NAME"); !strings.ContainsAny(text, "${"+opening+p.WorkspaceRoot[:min(1, len(p.WorkspaceRoot))]) {
+	opening, _, _ := strings.Cut(p.Variable, "NAME")
+	if !strings.ContainsAny(text, "${"+opening+p.WorkspaceRoot[:min(1, len(p.WorkspaceRoot))]) {
 		return spec.Literal(text)
 	}
 	candidates := envOrFile + `[^{}]*\}`
@@ -36,7 +37,8 @@ func (p *parser) value(field, key, text string) spec.Value {
 	for _, at := range pattern(candidates).FindAllStringIndex(text, -1) {
 		found := text[at[0]:at[1]]
 		// In text of unknown origin, a $ inside a word is more likely part of a password.
-		if p.guessing && !strings.HasSuffix(found, "}") && (found != strings.ToUpper(found) || at[0] > 0 && !strings.ContainsAny(text[at[0]-1:at[0]], " =:/")) {
+		inWord := at[0] > 0 && !strings.ContainsAny(text[at[0]-1:at[0]], " =:/")
+		if p.guessing && !strings.HasSuffix(found, "}") && (found != strings.ToUpper(found) || inWord) {
 			continue
 		}
 		if reference := p.reference(strings.TrimSuffix(field+"."+key, "."), found); reference != "" {

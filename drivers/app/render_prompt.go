@@ -44,8 +44,10 @@ func (r *Renderer) prompt(p Placement, write func(*promptFile) string) {
 			r.Notice(p.Address, "in %s, %s", strings.Join(c.readers.Names(), " and "), loss)
 		}
 		for _, app := range c.readers {
-			if guest := placeOf(app); guest.Guest && file.keysBut(guest.Heeds) != nil {
-				r.Notice(p.Address, "%s reads %s, but may ignore these keys: %s", app.Name, path.Dir(c.path), strings.Join(file.keysBut(guest.Heeds), ", "))
+			own := placeOf(app)
+			if ignored := file.keysBut(own.Honours); own.Guest && ignored != nil {
+				r.Notice(p.Address, "%s reads %s, but may ignore these keys: %s", app.Name, path.Dir(c.path),
+					strings.Join(ignored, ", "))
 			}
 		}
 		r.put(p, c, output)

@@ -48,8 +48,14 @@ func TestPromptFormats(t *testing.T) {
 		item         spec.Item
 		want, notice string
 	}{
-		{"claude-code", full, "---\ndescription: \"Fix: it\"\nargument-hint: [n]\nhooks:\n  Stop: []\n---\n\nFix $ARGUMENTS.\n", ""},
-		{"claude-code copilot", full, "hooks:", "copilot reads .claude/commands, but may ignore these keys: argument-hint, hooks"},
+		{
+			"claude-code", full,
+			"---\ndescription: \"Fix: it\"\nargument-hint: [n]\nhooks:\n  Stop: []\n---\n\nFix $ARGUMENTS.\n", "",
+		},
+		{
+			"claude-code copilot", full, "hooks:",
+			"copilot reads .claude/commands, but may ignore these keys: argument-hint, hooks",
+		},
 		{"gemini", full, "Fix {{args}}.", "left out: argument-hint, hooks"},
 		{"vscode", full, "argument-hint: \"[n]\"\n---\n\nFix ${input:arguments}.", "left out: hooks"},
 		{"cursor", full, "Fix (the text given with this command).", "no description"},
@@ -80,8 +86,14 @@ func TestPromptFormats(t *testing.T) {
 		{"gemini", agent("tools: Read, Bash\ndisallowedTools: Bash(rm:*)"), "tools: [read_file]", ""},
 		{"gemini", agent("disallowedTools: Bash"), "name:", "does not hold"},
 		{"gemini", agent("tools:\n  write: false\n  edit: false"), "name:", "does not hold"},
-		{"opencode", agent("disallowedTools: Write\nmodel: opus"), "mode: subagent\npermission:\n  edit: deny\n---", "left out: model"},
-		{"claude-code copilot", agent("tools: Read\ndisallowedTools: Bash"), "tools: Read", "may ignore these keys: disallowedTools"},
+		{
+			"opencode", agent("disallowedTools: Write\nmodel: opus"), "mode: subagent\npermission:\n  edit: deny\n---",
+			"left out: model",
+		},
+		{
+			"claude-code copilot", agent("tools: Read\ndisallowedTools: Bash"), "tools: Read",
+			"may ignore these keys: disallowedTools",
+		},
 	} {
 		file, notices := written(c.apps, c.item)
 		if !strings.Contains(file, c.want) || !strings.Contains(notices, c.notice) || c.notice == "" && notices != "" {
@@ -91,7 +103,8 @@ func TestPromptFormats(t *testing.T) {
 }
 
 func soup(pieces ...string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(parts []string) string { return "a" + strings.Join(parts, "") + "z" })
+	lists := rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12)
+	return rapid.Map(lists, func(parts []string) string { return "a" + strings.Join(parts, "") + "z" })
 }
 
 func TestTextStaysText(t *testing.T) {
@@ -101,7 +114,8 @@ func TestTextStaysText(t *testing.T) {
 		item := spec.Item{Address: "agent.a", Description: text, Text: text}
 		var got map[string]string
 		file, _ := written("codex", item)
-		if err := toml.Unmarshal([]byte(file), &got); err != nil || got["description"] != text || got["developer_instructions"] != text {
+		err := toml.Unmarshal([]byte(file), &got)
+		if err != nil || got["description"] != text || got["developer_instructions"] != text {
 			t.Fatalf("%s\nreads as %q (%v)", file, got, err)
 		}
 		file, _ = written("claude-code", item)

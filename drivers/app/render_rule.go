@@ -54,7 +54,8 @@ func (r *Renderer) rule(p Placement) {
 		first := c.readers[0]
 		place := r.places(p.Site, first).Rules[slices.Index(reads(first), c.path)]
 		if !place.Style.HasGlobs() && len(p.Globs) > 0 {
-			r.Notice(p.Address, "%s has no globs, so its readers (%s) always load the text, with a line that names the files it is for",
+			r.Notice(p.Address,
+				"%s has no globs, so its readers (%s) always load the text, with a line that names the files it is for",
 				c.path, strings.Join(c.readers.Names(), ", "))
 		}
 		r.put(p, c, Output{Slot: ruleSlot(place, p.Address.Name()), Value: ruleText(place.Style, p.Item)})

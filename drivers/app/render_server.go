@@ -55,7 +55,7 @@ func (r *Renderer) present(file spec.ServerFile) string {
 	return file.Path
 }
 
-// entry spells the server itself if every reader can take that, and else the relay.
+// entry spells the server itself if every reader can take that, and else a loadout command in its place.
 func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 	name := p.Address.Name()
 	var err error
@@ -65,11 +65,13 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 			return
 		}
 		if borrowed := reading.Borrowed; borrowed != nil {
-			output.Failure = fmt.Sprintf("%s: %s has no servers, so no dialect to lend; name another app", spec.Line(borrowed.At), borrowed.App)
+			output.Failure = fmt.Sprintf("%s: %s has no servers, so no dialect to lend; name another app",
+				spec.Line(borrowed.At), borrowed.App)
 			return
 		}
 		if first := readings[0]; !slices.Equal(reading.Key, first.Key) {
-			output.Failure = fmt.Sprintf("%s and %s share this file and differ on its key; give the app block the same key, or a file of its own", first.app, reading.app)
+			output.Failure = fmt.Sprintf("%s and %s share this file and differ on its key; give the app block the same key, "+
+				"or a file of its own", first.app, reading.app)
 			return
 		}
 		if caveat := reading.Dialect.VariableCaveat; caveat != "" && p.Server.Names(spec.Env) != nil {
@@ -85,17 +87,19 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 	}
 	if p.Server.Mode == spec.Direct || p.Server.Mode == "" {
 		if err == nil {
-			if output.Value, err = r.agree(readings, func(spec.Dialect) spec.Server { return *p.Server }); err == nil {
+			output.Value, err = r.agree(readings, func(spec.Dialect) spec.Server { return *p.Server })
+			if err == nil {
 				return
 			}
 		}
 		output.Reason = "through loadout run, since " + err.Error()
 	}
 	output.Relayed = true
-	output.Value, err = r.agree(readings, func(d spec.Dialect) spec.Server { return r.relayed(d, p, readings) })
+	output.Value, err = r.agree(readings, func(d spec.Dialect) spec.Server { return r.standIn(d, p, readings) })
 	if err != nil {
-		// The readers differ on what to pass the relay, and it starts without.
-		output.Value, err = r.agree(readings[:1], func(spec.Dialect) spec.Server { return r.relayed(spec.Dialect{}, p, readings) })
+		// The readers cannot agree on which variables to pass to loadout, so the entry passes none.
+		bare := r.standIn(spec.Dialect{}, p, readings)
+		output.Value, err = r.agree(readings[:1], func(spec.Dialect) spec.Server { return bare })
 	}
 	if err != nil {
 		output.Failure = err.Error() + "; leave that app out of this server's apps"

@@ -45,7 +45,10 @@ func TestFewestPlaces(t *testing.T) {
 		{spec.Item{Address: "skill.a", Apps: []string{"claude-code"}}, "claude-code cursor", ".claude/skills/a", 1},
 		{spec.Item{Address: "rule.a"}, "codex cursor", "AGENTS.md", 0},
 		// One file more, so that Copilot, which also reads AGENTS.md, gets the rule once.
-		{spec.Item{Address: "rule.a"}, "claude-code copilot cursor kiro", ".claude/rules/a.md .cursor/rules/a.mdc .kiro/steering/a.md", 0},
+		{
+			spec.Item{Address: "rule.a"}, "claude-code copilot cursor kiro",
+			".claude/rules/a.md .cursor/rules/a.mdc .kiro/steering/a.md", 0,
+		},
 		{spec.Item{Address: "rule.a"}, "codex copilot vscode cursor", "AGENTS.md", 0},
 		{spec.Item{Address: "rule.a"}, all, ".claude/rules/a.md AGENTS.md GEMINI.md", 0},
 		{spec.Item{Address: "rule.a", Globs: []string{"*.go"}}, "codex cursor", ".cursor/rules/a.mdc AGENTS.md", 1},
@@ -55,8 +58,10 @@ func TestFewestPlaces(t *testing.T) {
 		for _, output := range r.Outputs {
 			places = append(places, output.Slot.Path)
 		}
-		if slices.Sort(places); strings.Join(places, " ") != c.places || len(r.Notices) != c.notices {
-			t.Errorf("%s for %s: got %v and %v, want %s and %d notices", c.item.Address, c.apps, places, r.Notices, c.places, c.notices)
+		slices.Sort(places)
+		if strings.Join(places, " ") != c.places || len(r.Notices) != c.notices {
+			t.Errorf("%s for %s: got %v and %v, want %s and %d notices", c.item.Address, c.apps, places, r.Notices, c.places,
+				c.notices)
 		}
 	}
 }
@@ -85,12 +90,19 @@ func TestCopilotGetsARuleOnce(t *testing.T) {
 func TestRuleFormats(t *testing.T) {
 	for name, want := range map[string][2]string{
 		"claude-code": {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
-		"cursor":      {"---\nalwaysApply: true\n---\n\nText.\n", "---\nglobs: *.ts,*.js\nalwaysApply: false\n---\n\nText.\n"},
-		"vscode":      {"---\napplyTo: \"**\"\n---\n\nText.\n", "---\napplyTo: \"*.ts,*.js\"\n---\n\nText.\n"},
-		"windsurf":    {"---\ntrigger: always_on\n---\n\nText.\n", "---\ntrigger: glob\nglobs: \"*.ts,*.js\"\n---\n\nText.\n"},
-		"kiro":        {"---\ninclusion: always\n---\n\nText.\n", "---\ninclusion: fileMatch\nfileMatchPattern:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
-		"cline":       {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
-		"codex":       {"Text.", "Only for files that match `*.{ts,js}`:\n\nText."},
+		"cursor": {
+			"---\nalwaysApply: true\n---\n\nText.\n", "---\nglobs: *.ts,*.js\nalwaysApply: false\n---\n\nText.\n",
+		},
+		"vscode": {"---\napplyTo: \"**\"\n---\n\nText.\n", "---\napplyTo: \"*.ts,*.js\"\n---\n\nText.\n"},
+		"windsurf": {
+			"---\ntrigger: always_on\n---\n\nText.\n", "---\ntrigger: glob\nglobs: \"*.ts,*.js\"\n---\n\nText.\n",
+		},
+		"kiro": {
+			"---\ninclusion: always\n---\n\nText.\n",
+			"---\ninclusion: fileMatch\nfileMatchPattern:\n  - \"*.{ts,js}\"\n---\n\nText.\n",
+		},
+		"cline": {"Text.\n", "---\npaths:\n  - \"*.{ts,js}\"\n---\n\nText.\n"},
+		"codex": {"Text.", "Only for files that match `*.{ts,js}`:\n\nText."},
 	} {
 		for i, globs := range [][]string{nil, {"*.{ts,js}"}} {
 			if got := render(name, spec.Item{Address: "rule.a", Text: "Text.", Globs: globs}).Outputs[0].Value; got != want[i] {

@@ -60,7 +60,8 @@ func (s Site) Places(host spec.Host, app *spec.App) spec.Places {
 			file.Path, file.Aliases = "${"+file.MovedBy+"}", nil
 		}
 		var ok bool
-		if file.Path, ok = s.path(host, file.Path); ok && (s.Personal || !file.Private) {
+		file.Path, ok = s.path(host, file.Path)
+		if ok && (s.Personal || !file.Private) {
 			file.Key, file.Aliases = s.key(file.Key), slices.Clone(file.Aliases)
 			for i, alias := range file.Aliases {
 				file.Aliases[i], _ = s.path(host, alias)

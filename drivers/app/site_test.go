@@ -17,7 +17,8 @@ func (d oneFile) Exists(path string) bool { return path == d.path }
 
 func TestUserFilesOnEachOS(t *testing.T) {
 	const store = "~/AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json"
-	const oldCline = "~/Library/Application Support/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"
+	const oldCline = "~/Library/Application Support/Code/User/globalStorage/saoudrizwan.claude-dev/settings/" +
+		"cline_mcp_settings.json"
 	for _, c := range []struct {
 		app, os, env, want string
 		exists             bool
@@ -44,8 +45,10 @@ func TestUserFilesOnEachOS(t *testing.T) {
 		if c.exists {
 			disk.path = c.want
 		}
-		r := &app.Renderer{Apps: app.Set{named(c.app)}, Host: spec.Host{OS: c.os, Home: "/me", Env: []string{c.env}}, User: true, Disk: disk}
-		r.Add(app.Placement{Item: &spec.Item{Address: "server.a", Server: &spec.Server{Command: "x"}}, Site: app.UserLevel, For: []string{c.app}})
+		host := spec.Host{OS: c.os, Home: "/me", Env: []string{c.env}}
+		r := &app.Renderer{Apps: app.Set{named(c.app)}, Host: host, User: true, Disk: disk}
+		item := &spec.Item{Address: "server.a", Server: &spec.Server{Command: "x"}}
+		r.Add(app.Placement{Item: item, Site: app.UserLevel, For: []string{c.app}})
 		if got := r.Outputs[0].Slot.Path; got != c.want {
 			t.Errorf("%s on %s: got %s, want %s", c.app, c.os, got, c.want)
 		}

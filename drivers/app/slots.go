@@ -42,7 +42,8 @@ func (s Set) Readers(address spec.Address, slot spec.Slot) (readers []string, fo
 // teamSpots lists every slot that a team's manifest can fill for an address, switches included.
 func teamSpots(app *spec.App, address spec.Address) []Spot {
 	places := app.Project
-	places.Servers = slices.DeleteFunc(slices.Clone(places.Servers), func(file spec.ServerFile) bool { return file.Private })
+	isPrivate := func(file spec.ServerFile) bool { return file.Private }
+	places.Servers = slices.DeleteFunc(slices.Clone(places.Servers), isPrivate)
 	spots := Spots(places, address)
 	if address.Kind() == spec.KindEditorExtension && app.Editor {
 		for _, wanted := range []bool{true, false} {

@@ -23,11 +23,12 @@ type Switching struct {
 // SwitchOff uses an app's own switch, and reports whether it has one that the site can take.
 func (r *Renderer) SwitchOff(app *spec.App, s Switching) bool {
 	for _, described := range app.Switches {
-		output, ok := described, false
-		if output.Path, ok = s.Site.path(r.Host, described.Path); !ok || described.Private && !s.Site.Personal || described.TopOnly && !s.Site.Top {
+		path, usable := s.Site.path(r.Host, described.Path)
+		if !usable || described.Private && !s.Site.Personal || described.TopOnly && !s.Site.Top {
 			continue
 		}
-		slot, value, ok := switchSlot(output, s)
+		described.Path = path
+		slot, value, ok := switchSlot(described, s)
 		if ok && r.takes(s.Site, slot.Path, described.Private) {
 			r.Outputs = append(r.Outputs, Output{
 				Slot: slot, Address: s.Target, Site: s.Site, Apps: []string{app.Name}, Format: FormatOf(slot.Path, ""),
@@ -54,7 +55,8 @@ func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, 
 	case spec.SwitchListsObject:
 		value = edit.Object{{Key: described.Value, Value: name}}
 	case spec.SwitchListsGlob:
-		if value = fill(described.Value, name); isFile {
+		value = fill(described.Value, name)
+		if isFile {
 			value = spec.EscapeGlob(filepath.ToSlash(filepath.Join(s.Site.Dir, file)))
 		}
 	case spec.SwitchSetsWord:
@@ -68,7 +70,8 @@ func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, 
 		slot.Form, value = spec.Entry, edit.Object{{Key: "command", Value: "loadout"}, {Key: "enabled", Value: false}}
 	case spec.SwitchReplaces:
 		slot.Form, value = spec.Entry, edit.Object{
-			{Key: "command", Value: "loadout"}, {Key: "args", Value: []string{}}, {Key: described.Value, Value: described.Value == "disabled"},
+			{Key: "command", Value: "loadout"}, {Key: "args", Value: []string{}},
+			{Key: described.Value, Value: described.Value == "disabled"},
 		}
 	}
 	if slot.Form == spec.Entry {
@@ -79,8 +82,8 @@ func switchSlot(described spec.Switch, s Switching) (slot spec.Slot, value any, 
 	return slot, value, kind == described.Kind
 }
 
-// MergesEntries reports whether an app's only switch for a server is an entry
-// that must fit the one under it.
+// MergesEntries reports whether an app switches a server off through a project entry that it merges
+// into the user's. Such a switch works only where the user's entry is known to be a command.
 func MergesEntries(app *spec.App) bool {
 	return slices.ContainsFunc(app.Switches, func(s spec.Switch) bool { return s.Style == spec.SwitchDisablesWhole })
 }

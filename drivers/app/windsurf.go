@@ -24,7 +24,8 @@ var windsurf = spec.App{
 		},
 		Skills: []string{sharedSkills, ".devin/skills", ".windsurf/skills"},
 		Rules: []spec.RulePlace{
-			{Path: ".devin/rules/NAME.md", Style: spec.RuleTrigger}, agentsMD, {Path: ".windsurf/rules/NAME.md", Style: spec.RuleTrigger},
+			{Path: ".devin/rules/NAME.md", Style: spec.RuleTrigger}, agentsMD,
+			{Path: ".windsurf/rules/NAME.md", Style: spec.RuleTrigger},
 		},
 		Commands: prompts(".windsurf/workflows/NAME.md", spec.PromptWindsurf),
 		Agents:   prompts(".devin/agents/NAME/AGENT.md", spec.PromptWindsurf),

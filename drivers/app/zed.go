@@ -19,7 +19,9 @@ const (
 var (
 	zedServers = []string{"context_servers"}
 	// Zed reads only the first rule file that it finds, and looks for these before AGENTS.md.
-	zedEarlierRules = []string{".rules", ".cursorrules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md", "AGENT.md"}
+	zedEarlierRules = []string{
+		".rules", ".cursorrules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md", "AGENT.md",
+	}
 )
 
 var zed = spec.App{
@@ -32,14 +34,17 @@ var zed = spec.App{
 	},
 	User: spec.Places{
 		Servers: []spec.ServerFile{{
-			Path: zedHome + "/settings.json", Aliases: []string{"@config/Zed/settings.json"}, Key: zedServers, Dialect: zedDialect,
+			Path: zedHome + "/settings.json", Aliases: []string{"@config/Zed/settings.json"}, Key: zedServers,
+			Dialect: zedDialect,
 		}},
 		Skills: []string{sharedUserSkills},
 		Rules:  []spec.RulePlace{{Path: zedHome + "/AGENTS.md", Style: spec.RuleRegion}},
 	},
-	Switches: []spec.Switch{{Kind: spec.KindServer, Path: zedSettings, Key: zedServers, Style: spec.SwitchReplaces, Value: "enabled"}},
-	Prose:    append([]string{"CLAUDE.md", "GEMINI.md"}, zedEarlierRules...),
-	Shadows:  append(hiding(agentsMD.Path, zedEarlierRules), spec.Shadow{File: agentsMD.Path, Hidden: "CLAUDE.md"}),
+	Switches: []spec.Switch{
+		{Kind: spec.KindServer, Path: zedSettings, Key: zedServers, Style: spec.SwitchReplaces, Value: "enabled"},
+	},
+	Prose:   append([]string{"CLAUDE.md", "GEMINI.md"}, zedEarlierRules...),
+	Shadows: append(hiding(agentsMD.Path, zedEarlierRules), spec.Shadow{File: agentsMD.Path, Hidden: "CLAUDE.md"}),
 }
 
 func hiding(hidden string, files []string) (shadows []spec.Shadow) {

@@ -12,7 +12,8 @@ import (
 func largeJSON(b *testing.B) []byte {
 	var history []any
 	for i := range 150 {
-		history = append(history, Object{{"display", strings.Repeat("Fix the \"failing\" test, please.\n", 4)}, {"pasted", Object{}}, {"at", i}})
+		display := strings.Repeat("Fix the \"failing\" test, please.\n", 4)
+		history = append(history, Object{{"display", display}, {"pasted", Object{}}, {"at", i}})
 	}
 	var ops []Op
 	for i := range 560 {

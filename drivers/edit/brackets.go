@@ -71,7 +71,8 @@ func (e *editor) fill(n *node, entries []entry) {
 	}
 	lead := " "
 	eol := skipSpaces(e.src, at)
-	if l.multiline = eolAt(e.src, eol) > 0; l.multiline {
+	l.multiline = eolAt(e.src, eol) > 0
+	if l.multiline {
 		l.indent += l.unit
 		at, lead = eol, l.eol+l.indent
 	}

@@ -219,9 +219,10 @@ func TestLineOfAKey(t *testing.T) {
 
 func TestMergeMarkersAreNamed(t *testing.T) {
 	for format, text := range map[Format]string{
-		JSON:     "{\n<<<<<<< HEAD\n\"a\": 1\n=======\n>>>>>>> other\n}",
-		TOML:     "a = 1\r\n<<<<<<< HEAD\r\n=======\r\n>>>>>>> other\r\n",
-		Markdown: "Text\n<<<<<<< HEAD\n<!-- loadout:begin a -->\n=======\n<!-- loadout:begin b -->\n>>>>>>> other\n<!-- loadout:end b -->\n",
+		JSON: "{\n<<<<<<< HEAD\n\"a\": 1\n=======\n>>>>>>> other\n}",
+		TOML: "a = 1\r\n<<<<<<< HEAD\r\n=======\r\n>>>>>>> other\r\n",
+		Markdown: "Text\n<<<<<<< HEAD\n<!-- loadout:begin a -->\n=======\n<!-- loadout:begin b -->\n>>>>>>> other\n" +
+			"<!-- loadout:end b -->\n",
 	} {
 		_, err := Parse(format, []byte(text))
 		if merge, ok := errors.AsType[*MergeError](err); !ok || merge.Line != 2 {

@@ -29,7 +29,8 @@ func means(t *testing.T, d *Document, o Op, out []byte) {
 		return
 	}
 	want, got := meaning(t, d.format, d.data), meaning(t, d.format, out)
-	if model(want, o); d.format == Markdown && o.Action == Set {
+	model(want, o)
+	if d.format == Markdown && o.Action == Set {
 		// A region's line ends are those of the file.
 		want[o.Key[0]], got[o.Key[0]] = strings.Fields(o.Value.(string)), strings.Fields(got[o.Key[0]].(string))
 	}
@@ -57,7 +58,9 @@ func removeEach(t *testing.T, d *Document, n *node) {
 }
 
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{"", "// c", `{ /* c */ "a": [1e3, "\u00e9\n", null,], }`, "{\r\n\t\"a\": {\"b\": true} // c\r\n}", `{"a":`} {
+	for _, seed := range []string{
+		"", "// c", `{ /* c */ "a": [1e3, "\u00e9\n", null,], }`, "{\r\n\t\"a\": {\"b\": true} // c\r\n}", `{"a":`,
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -79,7 +82,10 @@ func FuzzJSON(f *testing.F) {
 }
 
 func FuzzTOML(f *testing.F) {
-	for _, seed := range []string{"", "a.b = 1 # c\n[t.u]\n[t]\nv = {x.y = [1, 'z'],}\n", "[[a]]\n[a.b]\nk = 1979-05-27\n[[a]]", "s = '''\r\n'''\r\nn = -0x1"} {
+	for _, seed := range []string{
+		"", "a.b = 1 # c\n[t.u]\n[t]\nv = {x.y = [1, 'z'],}\n", "[[a]]\n[a.b]\nk = 1979-05-27\n[[a]]",
+		"s = '''\r\n'''\r\nn = -0x1",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

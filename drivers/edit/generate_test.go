@@ -31,7 +31,8 @@ func (a author) file(format Format) []byte {
 		text = strings.Join(append(keys, rapid.Permutation(sections).Draw(a.T, "sections")...), "")
 	case Markdown:
 		for range a.upTo(6) {
-			text += a.pick("# Title\n", "\n", "text  \n", "```\ncode\n```\n", "~~~md\n"+region("ours0", "example\n")+"~~~\n", "<!-- note -->\n")
+			text += a.pick("# Title\n", "\n", "text  \n", "```\ncode\n```\n", "~~~md\n"+region("ours0", "example\n")+"~~~\n",
+				"<!-- note -->\n")
 		}
 		text += a.pick("", "", "```\nunclosed\n", "~~~~\n")
 	}

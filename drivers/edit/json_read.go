@@ -38,7 +38,8 @@ func (d *Document) indexJSON(n *node) {
 		case '[':
 			kid.kind = list
 		}
-		if kid.end = d.ends[kid.start]; kid.end == 0 {
+		kid.end = d.ends[kid.start]
+		if kid.end == 0 {
 			kid.end = s.value(kid.start, 0)
 		}
 		n.adopt(kid)

@@ -115,15 +115,18 @@ func (s *scanner) members(start, depth int, closer byte) int {
 			if c != '"' {
 				return s.fail(i, "expected a key in double quotes")
 			}
-			if i, c = s.next(s.text(i)); c != ':' {
+			i, c = s.next(s.text(i))
+			if c != ':' {
 				return s.fail(i, "expected a colon after the key")
 			}
 			i++
 		}
-		switch i, c = s.next(s.value(i, depth)); c {
+		i, c = s.next(s.value(i, depth))
+		switch c {
 		case closer:
 		case ',':
-			if i, c = s.next(i + 1); c == closer {
+			i, c = s.next(i + 1)
+			if c == closer {
 				s.loose = true
 			}
 		default:

@@ -25,16 +25,25 @@ func TestMarkdownAdditions(t *testing.T) {
 		{"markers in a fence", example, one, example + "\n" + ours},
 		{"markers in two fences", halves, one, halves + "\n" + ours},
 		{"fence in a list", inList, one, inList + "\n" + ours},
-		{"unclosed fences", "```\nmine\n", []Op{set("a", "x"), set("b", "```")}, "```\nmine\n\n" + ours + "\n" + region("b", "```\n")},
+		{
+			"unclosed fences", "```\nmine\n", []Op{set("a", "x"), set("b", "```")},
+			"```\nmine\n\n" + ours + "\n" + region("b", "```\n"),
+		},
 		{"markers in a body", absent, []Op{set("a", "<!-- loadout:end a -->")}, region("a", "\\<!-- loadout:end a -->\n")},
 	})
 }
 
 func TestMarkdownEdits(t *testing.T) {
 	runEdits(t, Markdown, []editCase{
-		{"update in place", "top\n" + region("a", "x\n") + "end\n", []Op{set("a", "y")}, "top\n" + region("a", "y\n") + "end\n"},
+		{
+			"update in place", "top\n" + region("a", "x\n") + "end\n", []Op{set("a", "y")},
+			"top\n" + region("a", "y\n") + "end\n",
+		},
 		{"remove between paragraphs", "top\n\n" + region("a", "x\n") + "\nend\n", []Op{del("a")}, "top\n\nend\n"},
-		{"unclosed fence before, closed one after", "```\n\n" + region("a", "x\n") + "```go\n```\n", []Op{del("a")}, "```\n```go\n```\n"},
+		{
+			"unclosed fence before, closed one after", "```\n\n" + region("a", "x\n") + "```go\n```\n", []Op{del("a")},
+			"```\n```go\n```\n",
+		},
 	})
 }
 

@@ -115,7 +115,8 @@ func (d *Document) child(n *node, name string) (*node, error) {
 func (d *Document) find(key []string) (n *node, err error) {
 	n = d.root
 	for _, name := range key {
-		if n, err = d.child(n, name); n == nil {
+		n, err = d.child(n, name)
+		if n == nil {
 			break
 		}
 	}

@@ -60,7 +60,8 @@ func hint(name string) string {
 	case "deno":
 		return "install Deno from https://deno.com"
 	case "loadout":
-		return "the apps start supervised servers through it, so put it there, for example with go install ./cmd/loadout in its source"
+		return "the apps start supervised servers through it, so put it there, " +
+			"for example with go install ./cmd/loadout in its source"
 	case "go":
 		return "install Go from https://go.dev/dl"
 	case "git":
@@ -77,8 +78,9 @@ func Interpreter(path string) string {
 	}
 	defer file.Close()
 	line, _ := bufio.NewReader(io.LimitReader(file, 256)).ReadString('\n')
-	words := slices.DeleteFunc(strings.Fields(strings.TrimPrefix(line, "#!")), func(word string) bool { return word[0] == '-' })
-	if !strings.HasPrefix(line, "#!") || len(words) < 2 || words[0] != "/usr/bin/env" {
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return word[0] == '-' })
+	if !isScript || len(words) < 2 || words[0] != "/usr/bin/env" {
 		return ""
 	}
 	return words[1]

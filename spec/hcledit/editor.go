@@ -55,7 +55,8 @@ func Edit(document spec.Document) (*Editor, error) {
 		e.bom = spec.ByteOrderMark
 	}
 	if strings.Count(text, "\r") != strings.Count(text, "\r\n") {
-		return nil, fmt.Errorf("%s has a line that ends in a carriage return alone; save it with LF or CRLF line endings", e.name)
+		return nil, fmt.Errorf("%s has a line that ends in a carriage return alone; save it with LF or CRLF line endings",
+			e.name)
 	}
 	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
 		e.newline = "\r\n"

@@ -69,7 +69,9 @@ func (o outline) texts(key string) (texts []string) {
 // other attribute and every comment, and that any text survives as a value.
 func FuzzEdit(f *testing.F) {
 	for _, seed := range []string{
-		"apps = [\"codex\"]\n", "\ufeff# Head\r\n\r\noff = [ # why\r\n  \"a\",\r\n  \"b\" // last\r\n]\r\nrule \"r\" {\r\n\tcontent = <<E\r\nx\r\nE\r\n}",
+		"apps = [\"codex\"]\n",
+		"\ufeff# Head\r\n\r\noff = [ # why\r\n  \"a\",\r\n  \"b\" // last\r\n]\r\nrule \"r\" {\r\n" +
+			"\tcontent = <<E\r\nx\r\nE\r\n}",
 		"off = []\n/* a */ rule \"r\" { off = [\"a\", /* b */ \"b\"] } # c\nserver \"s\" {\n  oauth {}\n}\n", `rule "r" {}`,
 	} {
 		f.Add([]byte(seed), "b")
@@ -98,7 +100,8 @@ func FuzzEdit(f *testing.F) {
 			}
 			after := outlineOf(t, editor.Bytes())
 			want := maps.Clone(before.Attributes)
-			if delete(want, key); after.values[key] != nil {
+			delete(want, key)
+			if after.values[key] != nil {
 				want[key] = after.Attributes[key]
 			}
 			if diff := cmp.Diff(want, after.Attributes) + cmp.Diff(before.Comments, after.Comments); diff != "" {
@@ -111,21 +114,24 @@ func FuzzEdit(f *testing.F) {
 		block.Text("content", "x"+text)
 		if !editor.Has(hcledit.Header{Type: block.Type, Label: block.Label}) {
 			const key = `rule["added"]content`
-			if got, _ := edited(key, func(e *hcledit.Editor) error { return e.Append(block) }).values[key].Value(nil); got.AsString() != norm.NFC.String("x"+text) {
+			got, _ := edited(key, func(e *hcledit.Editor) error { return e.Append(block) }).values[key].Value(nil)
+			if got.AsString() != norm.NFC.String("x"+text) {
 				t.Fatalf("the text became %q", got.AsString())
 			}
 		}
 		for key, header := range map[string]hcledit.Header{"off": {}, `rule["r"]off`: {Type: "rule", Label: "r"}} {
 			_, isList := before.values[key].(*hclsyntax.TupleConsExpr)
 			// A manifest with a second block of one name, or with another type of value, is refused before any edit.
-			if header.Type != "" && (!editor.Has(header) || bytes.Count(data, []byte("rule")) > 1) || before.values[key] != nil && !isList {
+			unclear := header.Type != "" && (!editor.Has(header) || bytes.Count(data, []byte("rule")) > 1)
+			if unclear || before.values[key] != nil && !isList {
 				continue
 			}
 			had := before.texts(key)
 			if isList && len(had) != len(before.values[key].(*hclsyntax.TupleConsExpr).Exprs) {
 				continue
 			}
-			if got := edited(key, func(e *hcledit.Editor) error { return e.Include(header, "off", text) }).texts(key); !slices.Equal(got, append(slices.Clone(had), text)) {
+			got := edited(key, func(e *hcledit.Editor) error { return e.Include(header, "off", text) }).texts(key)
+			if !slices.Equal(got, append(slices.Clone(had), text)) {
 				t.Fatalf("including %q in %q gave %q", text, had, got)
 			}
 			for i, old := range had {

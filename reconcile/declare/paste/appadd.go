@@ -70,12 +70,14 @@ func (c commandLine) server(command, label string, words []spec.Value) (Found, e
 			return Found{}, err
 		}
 		if len(texts) > 1 || c.values[variable] != nil {
-			return Found{}, fmt.Errorf("%s has arguments or variables for a URL, which takes neither; send a token with --header", command)
+			return Found{}, fmt.Errorf("%s has arguments or variables for a URL, which takes neither; "+
+				"send a token with --header", command)
 		}
 		if name := c.last(bearerVariable); name != "" {
 			headers["Authorization"] = "Bearer ${" + name + "}"
 		}
-		if fields["url"], fields["headers"] = first, headers; kind != "" {
+		fields["url"], fields["headers"] = first, headers
+		if kind != "" {
 			fields["type"] = kind
 		}
 	} else {

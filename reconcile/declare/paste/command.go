@@ -20,7 +20,8 @@ func detectScript(text string) (Found, error) {
 	var all Found
 	env, onlyAdds := map[string]spec.Value{}, true
 	for _, words := range commands {
-		if words = unwrap(words, env); len(words) == 0 {
+		words = unwrap(words, env)
+		if len(words) == 0 {
 			continue
 		}
 		found, isAdd, err := detectCommand(words, maps.Clone(env))
@@ -86,7 +87,8 @@ func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, 
 		found, err = installed(from, words[2:])
 		return found, false, err
 	}
-	if slices.ContainsFunc(words, func(word spec.Value) bool { return strings.HasPrefix(string(word), "@smithery/cli") }) && slices.Contains(words, "install") {
+	isSmithery := func(word spec.Value) bool { return strings.HasPrefix(string(word), "@smithery/cli") }
+	if slices.ContainsFunc(words, isSmithery) && slices.Contains(words, "install") {
 		return Found{}, false, errors.New("this runs an installer, not a server; paste the server's own command line or JSON")
 	}
 	if text, literal := words[0].Text(); literal && (text == "" || strings.HasPrefix(text, "-")) {
@@ -117,7 +119,8 @@ var installers = map[string]spec.Registry{
 
 // installed reads the package of a line such as npm install -g NAME.
 func installed(from spec.Registry, words []spec.Value) (Found, error) {
-	names := slices.DeleteFunc(slices.Clone(words), func(word spec.Value) bool { return strings.HasPrefix(string(word), "-") })
+	isFlag := func(word spec.Value) bool { return strings.HasPrefix(string(word), "-") }
+	names := slices.DeleteFunc(slices.Clone(words), isFlag)
 	if len(names) != 1 {
 		return Found{}, errors.New("this installs several packages or none; paste the command that starts the server")
 	}
@@ -125,7 +128,8 @@ func installed(from spec.Registry, words []spec.Value) (Found, error) {
 }
 
 func gitClone(words []spec.Value) (Found, error) {
-	line, err := readOptions("git clone", words, options{"-b": ref, "--branch": ref, "--depth": ignoredValue, "--recursive": ignored}, -1)
+	known := options{"-b": ref, "--branch": ref, "--depth": ignoredValue, "--recursive": ignored}
+	line, err := readOptions("git clone", words, known, -1)
 	if err != nil {
 		return Found{}, err
 	}
@@ -161,7 +165,8 @@ func skillsSource(words []spec.Value) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	if found.Place.Skills = append(found.Place.Skills, line.values[skill]...); line.values[every] != nil {
+	found.Place.Skills = append(found.Place.Skills, line.values[skill]...)
+	if line.values[every] != nil {
 		found.Place.Skills = []string{"*"}
 	}
 	if line.values[global] != nil {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/edit"
@@ -16,10 +14,10 @@ import (
 )
 
 var (
-	jsonStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([{\[]|"[^"\n]*"\s*:)`) })
-	tomlStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\[\[?[A-Za-z_]|[\w.-]+[ \t]+=\s)`) })
+	jsonStart = spec.LazyPattern(`^([{\[]|"[^"\n]*"\s*:)`)
+	tomlStart = spec.LazyPattern(`^(\[\[?[A-Za-z_]|[\w.-]+[ \t]+=\s)`)
 	// ellipsis matches a line that stands for the rest of a file.
-	ellipsis = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*(\.\.\.|…),?[ \t]*$`) })
+	ellipsis = spec.LazyPattern(`(?m)^[ \t]*(\.\.\.|…),?[ \t]*$`)
 )
 
 func isJSON(code string) bool { return jsonStart().MatchString(code) }
@@ -28,7 +26,8 @@ func isTOML(code string) bool { return tomlStart().MatchString(code) }
 
 // detectJSON reads a config file, a part of one or a bare entry, which label names.
 func detectJSON(text, label string) (Found, error) {
-	switch text = ellipsis().ReplaceAllString(text, ""); {
+	text = ellipsis().ReplaceAllString(text, "")
+	switch {
 	case strings.HasPrefix(firstCode(text), `"`):
 		text = "{" + text + "\n}"
 	case strings.HasPrefix(firstCode(text), "["):
@@ -82,7 +81,8 @@ func (f *Found) addEntry(e entry) error {
 	server.Disabled = parsed.Disabled
 	f.Servers = append(f.Servers, server)
 	if len(parsed.Left) > 0 {
-		parsed.Notes = append(parsed.Notes, "left out, since the manifest has no such setting: "+strings.Join(parsed.Left, ", "))
+		left := strings.Join(parsed.Left, ", ")
+		parsed.Notes = append(parsed.Notes, "left out, since the manifest has no such setting: "+left)
 	}
 	for _, note := range parsed.Notes {
 		text, _ := detect.MaskTokens([]byte(note))
@@ -105,6 +105,9 @@ func splitCommand(server spec.Server) (spec.Server, error) {
 	return server, nil
 }
 
+// serverKeys are the keys under which snippets hold their servers.
+var serverKeys = strings.Fields("mcpServers servers mcp_servers context_servers mcp mcp.servers amp.mcpServers")
+
 // entriesOf finds the servers under any app's key, or else takes the value for
 // one entry or for entries by name.
 func entriesOf(value any, label string) (entries []entry) {
@@ -115,7 +118,7 @@ func entriesOf(value any, label string) (entries []entry) {
 		return []entry{{label, value}}
 	}
 	object, _ := value.(map[string]any)
-	for _, key := range []string{"mcpServers", "servers", "mcp_servers", "context_servers", "mcp", "mcp.servers", "amp.mcpServers"} {
+	for _, key := range serverKeys {
 		if list, ok := object[key].([]any); ok {
 			for _, member := range list {
 				entries = append(entries, entriesOf(member, "")...)

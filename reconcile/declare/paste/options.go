@@ -62,9 +62,11 @@ func readOptions(command string, words []spec.Value, known options, passAfter in
 			line.operands = append(line.operands, words[i])
 			continue
 		case meaning == 0:
-			return line, masked(fmt.Errorf("%s has the option %.24s, which loadout does not know; remove it and paste again", command, flag))
+			return line, masked(fmt.Errorf("%s has the option %.24s, which loadout does not know; "+
+				"remove it and paste again", command, flag))
 		case meaning >= ignoredValue && !joined:
-			if i++; i == len(words) {
+			i++
+			if i == len(words) {
 				return line, fmt.Errorf("%s of %s has no value; paste the whole line", flag, command)
 			}
 			value = asConfigText(words[i])

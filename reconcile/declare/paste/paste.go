@@ -68,7 +68,8 @@ var errEmpty = errors.New("there is nothing to add; give a URL, a command line, 
 // Detect reads one snippet.
 func Detect(text string) (Found, error) {
 	if len(text) > MaxText {
-		return Found{}, fmt.Errorf("the input is larger than the limit of %d MB; paste only the servers, or run loadout import", MaxText>>20)
+		return Found{}, fmt.Errorf("the input is larger than the limit of %d MB; paste only the servers, "+
+			"or run loadout import", MaxText>>20)
 	}
 	if strings.Contains(text, "\x00") {
 		return Found{}, errors.New("the input is not UTF-8 text; save it as UTF-8, or name a folder or an archive")
@@ -106,7 +107,9 @@ func unfence(text string) (string, error) {
 	var code strings.Builder
 	fences := 0
 	for line := range strings.Lines(text) {
-		if mark := strings.TrimSpace(line); strings.HasPrefix(mark, "~~~") || strings.HasPrefix(mark, "```") && !strings.Contains(strings.TrimLeft(mark, "`"), "`") {
+		mark := strings.TrimSpace(line)
+		backticks := strings.HasPrefix(mark, "```") && !strings.Contains(strings.TrimLeft(mark, "`"), "`")
+		if strings.HasPrefix(mark, "~~~") || backticks {
 			fences++
 		} else if fences%2 == 1 {
 			code.WriteString(line)
@@ -118,7 +121,8 @@ func unfence(text string) (string, error) {
 		text = code.String()
 	}
 	text = strings.TrimSpace(text)
-	if inner := strings.Trim(text, "`"); strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") && !strings.Contains(inner, "`") {
+	inner := strings.Trim(text, "`")
+	if strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") && !strings.Contains(inner, "`") {
 		text = strings.TrimSpace(inner)
 	}
 	return text, nil
@@ -127,7 +131,8 @@ func unfence(text string) (string, error) {
 // firstCode is the text from its first line that is not a comment.
 func firstCode(text string) string {
 	for {
-		switch text = strings.TrimSpace(text); {
+		text = strings.TrimSpace(text)
+		switch {
 		case strings.HasPrefix(text, "/*"):
 			_, text, _ = strings.Cut(text, "*/")
 		case spec.HasAnyPrefix(text, "//", "#"):

@@ -43,11 +43,13 @@ func describe(text string) string {
 	case found.Entry != "":
 		return "catalog: " + string(found.Entry)
 	case found.Place != nil:
-		return fmt.Sprintf("place: %s; skills %v, clones %t, downloads %t", found.Place.Source, found.Place.Skills, found.Place.Clones(), found.Place.Downloads())
+		return fmt.Sprintf("place: %s; skills %v, clones %t, downloads %t", found.Place.Source, found.Place.Skills,
+			found.Place.Clones(), found.Place.Downloads())
 	}
 	var b strings.Builder
 	for _, server := range found.Servers {
-		if b.WriteString(block(server)); server.Disabled {
+		b.WriteString(block(server))
+		if server.Disabled {
 			b.WriteString("disabled\n")
 		}
 	}
@@ -109,7 +111,9 @@ func FuzzDetect(f *testing.F) {
 	standsAlone := regexp.MustCompile(`[ ="]` + token + `([ \n"]|$)`)
 	f.Fuzz(func(t *testing.T, text string) {
 		found, err := paste.Detect(text)
-		if result, _ := json.Marshal(found); strings.Contains(fmt.Sprint(string(result), err), token) && strings.Count(text, "ghp_") == 1 && standsAlone.MatchString(text) {
+		result, _ := json.Marshal(found)
+		hasToken := strings.Count(text, "ghp_") == 1 && standsAlone.MatchString(text)
+		if hasToken && strings.Contains(fmt.Sprint(string(result), err), token) {
 			t.Fatalf("the token is in %s, %v", result, err)
 		}
 		if err != nil {

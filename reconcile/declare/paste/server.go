@@ -97,6 +97,9 @@ func subject(s spec.Server) string {
 	return commandSubject(s.CommandLine())
 }
 
+// hostingServices are the domains under which the first label names the server.
+var hostingServices = []string{"googleapis", "workers", "vercel", "fly", "herokuapp", "onrender", "azurewebsites"}
+
 // hostSubject gives a host's own label: foo for mcp.foo.com and for foo.example.app/mcp.
 func hostSubject(address spec.Value) string {
 	u, err := url.Parse(textOf(address))
@@ -113,7 +116,7 @@ func hostSubject(address spec.Value) string {
 	switch {
 	case len(labels) == 0:
 		return ""
-	case len(labels) > 1 && slices.Contains([]string{"googleapis", "workers", "vercel", "fly", "herokuapp", "onrender", "azurewebsites"}, labels[len(labels)-1]):
+	case len(labels) > 1 && slices.Contains(hostingServices, labels[len(labels)-1]):
 		return labels[0]
 	}
 	slices.Reverse(labels)

@@ -3,9 +3,7 @@ package paste
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -16,12 +14,14 @@ import (
 const maxScript = 64 << 10
 
 var (
-	errCompound     = errors.New("a server is one command, and this has a pipe, a redirection or a list; paste only the command that starts the server")
-	errSubstitution = errors.New("this has a shell substitution, and nothing pasted is executed; write the value, a $VARIABLE or $PWD in its place")
+	errCompound = errors.New("a server is one command, and this has a pipe, a redirection or a list; " +
+		"paste only the command that starts the server")
+	errSubstitution = errors.New("this has a shell substitution, and nothing pasted is executed; write the value, " +
+		"a $VARIABLE or $PWD in its place")
 )
 
 // placeholder matches a README's <YOUR KEY>, which a shell would take for redirections.
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<\w[\w ./:@-]*\w>`) })
+var placeholder = spec.LazyPattern(`<\w[\w ./:@-]*\w>`)
 
 // Line joins words that a shell has already split into a snippet that gives the same words.
 func Line(words []string) string {
@@ -47,7 +47,8 @@ func (s *splitter) commands(text string) ([][]spec.Value, error) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(asShell(text)), "")
 	if err != nil {
 		// The parser's message may quote a token.
-		return nil, errors.New("the command line is incomplete, or is not one that a POSIX shell reads; check its quotes and brackets")
+		return nil, errors.New("the command line is incomplete, or is not one that a POSIX shell reads; " +
+			"check its quotes and brackets")
 	}
 	var commands [][]spec.Value
 	for _, statement := range file.Stmts {
@@ -70,15 +71,19 @@ func asShell(text string) string {
 			line = bare[2:]
 		}
 		bare := strings.TrimRight(line, " \t\n")
-		if continued = strings.HasSuffix(bare, `\`) || strings.HasSuffix(bare, " ^") || strings.HasSuffix(bare, " `"); continued {
+		continued = strings.HasSuffix(bare, `\`) || strings.HasSuffix(bare, " ^") || strings.HasSuffix(bare, " `")
+		if continued {
 			line = bare[:len(bare)-1] + "\\\n"
 		}
 		b.WriteString(line)
 	}
-	return placeholder().ReplaceAllStringFunc(b.String(), strings.NewReplacer("<", "\uf8f0", ">", "\uf8f1", " ", "\uf8f2").Replace)
+	return placeholder().ReplaceAllStringFunc(b.String(), hide.Replace)
 }
 
-var unhide = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("\uf8f0", "<", "\uf8f1", ">", "\uf8f2", " ") })
+var (
+	hide   = strings.NewReplacer("<", "\uf8f0", ">", "\uf8f1", " ", "\uf8f2")
+	unhide = strings.NewReplacer("\uf8f0", "<", "\uf8f1", ">", "\uf8f2", " ")
+)
 
 func (s *splitter) command(statement *syntax.Stmt) (words []spec.Value, err error) {
 	var assignments []*syntax.Assign
@@ -95,7 +100,8 @@ func (s *splitter) command(statement *syntax.Stmt) (words []spec.Value, err erro
 		return nil, errCompound
 	}
 	for _, assignment := range assignments {
-		if assignment.Name == nil || assignment.Naked || assignment.Array != nil || assignment.Index != nil || assignment.Append {
+		isArray := assignment.Array != nil || assignment.Index != nil
+		if assignment.Name == nil || assignment.Naked || assignment.Append || isArray {
 			return nil, errCompound
 		}
 		value, err := s.word(assignment.Value)
@@ -119,10 +125,11 @@ func (s *splitter) word(word *syntax.Word) (spec.Value, error) {
 		return "", nil
 	}
 	value, err := s.parts(word.Parts, false)
-	if first, ok := word.Parts[0].(*syntax.Lit); ok && (first.Value == "~" || strings.HasPrefix(first.Value, "~/")) && err == nil {
+	first, ok := word.Parts[0].(*syntax.Lit)
+	if ok && (first.Value == "~" || strings.HasPrefix(first.Value, "~/")) && err == nil {
 		value = spec.Ref(spec.Env, "HOME") + value[1:]
 	}
-	return spec.Value(unhide().Replace(string(value))), err
+	return spec.Value(unhide.Replace(string(value))), err
 }
 
 func (s *splitter) parts(parts []syntax.WordPart, quoted bool) (value spec.Value, err error) {
@@ -132,7 +139,8 @@ func (s *splitter) parts(parts []syntax.WordPart, quoted bool) (value spec.Value
 		case *syntax.Lit:
 			next = spec.Literal(unescape(part.Value, quoted))
 		case *syntax.SglQuoted:
-			if next = spec.Literal(part.Value); part.Dollar {
+			next = spec.Literal(part.Value)
+			if part.Dollar {
 				err = errSubstitution
 			}
 		case *syntax.DblQuoted:
@@ -151,7 +159,8 @@ func (s *splitter) parts(parts []syntax.WordPart, quoted bool) (value spec.Value
 }
 
 func (s *splitter) variable(p *syntax.ParamExp) (spec.Value, error) {
-	if p.Param == nil || !spec.IsVariableName(p.Param.Value) || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil {
+	computes := p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil
+	if p.Param == nil || !spec.IsVariableName(p.Param.Value) || computes {
 		return "", errSubstitution
 	}
 	if p.Exp != nil {

@@ -11,7 +11,11 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-var errCredentials = errors.New("the URL holds credentials, which would be copied into the manifest; remove them, and for git use a credential helper")
+var errCredentials = errors.New("the URL holds credentials, which would be copied into the manifest; remove them, " +
+	"and for git use a credential helper")
+
+// forges are the first labels of hosts that serve git repositories.
+var forges = []string{"git", "github", "gitlab", "gitea", "bitbucket", "codeberg"}
 
 // detectURL tells a remote server from a repository, an archive or a package's
 // page, by the look of the URL alone.
@@ -23,7 +27,7 @@ func detectURL(text string) (Found, error) {
 	host := strings.TrimPrefix(strings.ToLower(u.Host), "www.")
 	parts := strings.Split(strings.Trim(u.Path, "/"), "/")
 	label, _, _ := strings.Cut(host, ".")
-	forge := slices.Contains([]string{"git", "github", "gitlab", "gitea", "bitbucket", "codeberg"}, label) && len(parts) > 1 && parts[0] != "api"
+	forge := slices.Contains(forges, label) && len(parts) > 1 && parts[0] != "api"
 	inTree := forge && (slices.Contains(parts, "tree") || slices.Contains(parts, "blob"))
 	switch {
 	case isArchive(text) && !inTree:
@@ -58,7 +62,8 @@ func detectURL(text string) (Found, error) {
 		return Found{}, errors.New("a Markdown file comes from a repository or a path; download it, and add the file")
 	}
 	found, err := oneServer("the URL of a remote server", remote(spec.Literal(text)))
-	if lower := strings.ToLower(host + u.Path); err == nil && !strings.Contains(lower, "mcp") && !strings.Contains(lower, "sse") {
+	lower := strings.ToLower(host + u.Path)
+	if err == nil && !strings.Contains(lower, "mcp") && !strings.Contains(lower, "sse") {
 		found.Notes = append(found.Notes, "If this is a git repository and not a server, add it with .git at its end.")
 	}
 	return found, err

@@ -14,7 +14,8 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-var errUnknown = errors.New("this is not a URL, a source, a path, a package or a catalog name; see loadout add --help for the forms")
+var errUnknown = errors.New("this is not a URL, a source, a path, a package or a catalog name; " +
+	"see loadout add --help for the forms")
 
 // detectWord reads a snippet of one word.
 func detectWord(word string) (Found, error) {
@@ -120,7 +121,8 @@ func catalogEntry(name string) (Found, error) {
 func registryEntry(text string) (Found, error) {
 	name, version, _ := strings.Cut(text, "@")
 	if !spec.IsRegistryName(name) {
-		return Found{}, errors.New("write registry:INDEX/ENTRY, or a whole name such as registry:com.example/server; loadout search --registry finds them")
+		return Found{}, errors.New("write registry:INDEX/ENTRY, or a whole name such as registry:com.example/server; " +
+			"loadout search --registry finds them")
 	}
 	if version == "latest" {
 		version = ""

@@ -1,26 +1,20 @@
 package tidy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/spec"
 )
 
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
 func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
 // These patterns match the packages that a source attribute can name.
 var (
-	npmPackage  = pattern(`^(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*(@[\w.^~+-]+)?$`)
-	pypiPackage = pattern(`^[A-Za-z0-9][\w.-]*((@|==)(latest|\d[\w.+!]*))?$`)
-	imageName   = pattern(`^[a-z0-9][\w./:@-]*$`)
+	npmPackage  = spec.LazyPattern(`^(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*(@[\w.^~+-]+)?$`)
+	pypiPackage = spec.LazyPattern(`^[A-Za-z0-9][\w.-]*((@|==)(latest|\d[\w.+!]*))?$`)
+	imageName   = spec.LazyPattern(`^[a-z0-9][\w./:@-]*$`)
 )
 
 // The flags that a package can stand for. A line with any other stays a command.
