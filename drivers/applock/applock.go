@@ -22,7 +22,7 @@ const (
 	poll  = 15 * time.Millisecond
 )
 
-// Take waits for the lock at path, for longer than one can go stale.
+// Take waits for the lock at path. It waits long enough for an abandoned lock to go stale.
 func Take(ctx context.Context, style spec.LockStyle, path string) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, stale+5*time.Second)
 	defer cancel()

@@ -25,7 +25,8 @@ func batchLine(command []string) (string, error) {
 			default:
 				quoted.WriteRune(r)
 			}
-			if slashes++; r != '\\' {
+			slashes++
+			if r != '\\' {
 				slashes = 0
 			}
 		}

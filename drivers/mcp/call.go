@@ -60,7 +60,8 @@ func (c *Client) List(ctx context.Context, method, key string) ([]json.RawMessag
 		if err != nil {
 			return nil, err
 		}
-		if size += len(result); size > MaxMessage {
+		size += len(result)
+		if size > MaxMessage {
 			return nil, fmt.Errorf("the pages of %s together: %w", method, ErrTooLarge)
 		}
 		page, err := Elements(Lookup(result, key))
@@ -76,7 +77,8 @@ func (c *Client) List(ctx context.Context, method, key string) ([]json.RawMessag
 		if len(seen) == 0 {
 			first = Lookup(result, key)
 		}
-		if items = append(items, page...); len(items) > maxMembers {
+		items = append(items, page...)
+		if len(items) > maxMembers {
 			return nil, fmt.Errorf("the pages of %s together: %w", method, errTooMany)
 		} else if !more {
 			return items, nil

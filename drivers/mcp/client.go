@@ -54,7 +54,7 @@ type call struct {
 	id    CallID
 	reply func(Message, error)
 
-	lineEnd  atomic.Int64       // stdio: the offset in the child's input after this call
+	lineEnd  atomic.Int64       // stdio: the offset in the child's input at which this call's line ends
 	listener *listener          // set for subscriptions/listen; guarded by Client.mu
 	release  context.CancelFunc // HTTP: ends the exchange; guarded by Client.mu
 }
@@ -192,7 +192,8 @@ func (c *Client) take(id CallID) *call {
 func (c *Client) onRelease(open *call, release context.CancelFunc) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if open.release = release; release != nil && c.calls[open.id] == nil {
+	open.release = release
+	if release != nil && c.calls[open.id] == nil {
 		release()
 	}
 }

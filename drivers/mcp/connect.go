@@ -14,9 +14,9 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// probeWait is how long server/discover has a child to itself. Silence may be a
-// slow start or a server that ignores the probe; sending initialize as well
-// serves both, so nothing is lost but this wait.
+// probeWait is how long a child may take over server/discover before it is also sent
+// initialize. Its silence may be a slow start, or it may ignore a method that it does
+// not know. Sending both requests serves either case, at the cost of this wait.
 const probeWait = 400 * time.Millisecond
 
 // remoteProbeWait is longer, as an HTTP server that stays silent is rare.
@@ -71,10 +71,11 @@ func connectRemote(ctx context.Context, target Target, options Options) (*Client
 	return c, err
 }
 
-// suggestsSSE reports how the stream of an HTTP+SSE server answers a POST.
+// suggestsSSE reports a status with which a server of the older HTTP+SSE transport answers a POST.
 func suggestsSSE(err error) bool {
 	status, ok := errors.AsType[*StatusError](err)
-	return ok && slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status.Code)
+	codes := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}
+	return ok && slices.Contains(codes, status.Code)
 }
 
 func connectChild(ctx context.Context, target Target, options Options) (*Client, error) {
@@ -82,7 +83,8 @@ func connectChild(ctx context.Context, target Target, options Options) (*Client,
 	c, err := attempt(ctx, options, start)
 	// Some servers exit when their first message is not initialize. One that
 	// never read the probe died of something else.
-	if _, exited := errors.AsType[*ExitError](err); exited && EraOf(options.Version) != Legacy && !errors.Is(err, ErrUndelivered) {
+	_, exited := errors.AsType[*ExitError](err)
+	if exited && EraOf(options.Version) != Legacy && !errors.Is(err, ErrUndelivered) {
 		options.Version = LatestLegacy
 		return attempt(ctx, options, start)
 	}
@@ -139,13 +141,16 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 	version := LatestLegacy
 	discover := func() {
 		_, discovered = c.begin("server/discover", nil, true)
-		if patience = time.After(probeWait); c.Transport() == spec.HTTP {
-			patience = time.After(remoteProbeWait)
+		wait := probeWait
+		if c.Transport() == spec.HTTP {
+			wait = remoteProbeWait
 		}
+		patience = time.After(wait)
 	}
 	initialize := func() {
-		_, initialized = c.begin("initialize", fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":%s,"clientInfo":%s}`,
-			version, c.options.Capabilities, c.options.Info), false)
+		params := fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":%s,"clientInfo":%s}`,
+			version, c.options.Capabilities, c.options.Info)
+		_, initialized = c.begin("initialize", params, false)
 	}
 	if EraOf(c.options.Version) == Legacy {
 		version = c.options.Version
@@ -162,7 +167,7 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 			if modern != nil {
 				return modern, nil
 			}
-			if legacyErr != nil && !hasCode(legacyErr, CodeUnsupportedVersion) {
+			if legacyErr != nil && !HasCode(legacyErr, CodeUnsupportedVersion) {
 				return nil, legacyErr
 			}
 			if initialized == nil {
@@ -195,7 +200,7 @@ func (c *Client) negotiate(ctx context.Context) (*greeting, error) {
 			case modern != nil:
 				return modern, nil
 			case discovered != nil && c.Err() != nil && modernErr == nil:
-				// The probe fails too, and tells whether it was read.
+				// The connection has ended. The probe is about to fail too, and its error tells whether it was read.
 			case modernErr != nil || c.hopeless(legacyErr):
 				return nil, legacyErr
 			case discovered == nil:
@@ -213,7 +218,8 @@ func (c *Client) hopeless(err error) bool { return c.Err() != nil || errors.Is(e
 // offersModern reports a refusal whose list of supported revisions has ours.
 func offersModern(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Code == CodeUnsupportedVersion && bytes.Contains(Lookup(failure.Data, "supported"), Quote(LatestModern))
+	return ok && failure.Code == CodeUnsupportedVersion &&
+		bytes.Contains(Lookup(failure.Data, "supported"), Quote(LatestModern))
 }
 
 func readGreeting(o outcome) (*greeting, error) {
@@ -248,7 +254,8 @@ func readInitialization(o outcome) (*greeting, error) {
 		return nil, err
 	}
 	if EraOf(server.Version) != Legacy {
-		return nil, fmt.Errorf("the server speaks protocol revision %.20q, which loadout does not; update one of them", server.Version)
+		return nil, fmt.Errorf("the server speaks protocol revision %.20q, which loadout does not; update one of them",
+			server.Version)
 	}
 	return server, nil
 }

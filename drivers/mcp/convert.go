@@ -21,7 +21,8 @@ func toSDK(m Message) jsonrpc.Message {
 		return &jsonrpc.Request{ID: id, Method: m.Method, Params: m.Params}
 	}
 	if failure, ok := errors.AsType[*Error](m.Err()); ok {
-		return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: failure.Code, Message: failure.Message, Data: failure.Data}}
+		converted := &jsonrpc.Error{Code: failure.Code, Message: failure.Message, Data: failure.Data}
+		return &jsonrpc.Response{ID: id, Error: converted}
 	}
 	if len(m.Result) == 0 {
 		m.Result = json.RawMessage(`{}`)
@@ -29,7 +30,7 @@ func toSDK(m Message) jsonrpc.Message {
 	return &jsonrpc.Response{ID: id, Result: m.Result}
 }
 
-// fromSDK fails for the response that the SDK makes up when a stream ends early.
+// fromSDK undoes toSDK. It fails for the response that the SDK makes up when a stream ends early.
 func fromSDK(message jsonrpc.Message) (m Message, err error) {
 	var id jsonrpc.ID
 	switch message := message.(type) {

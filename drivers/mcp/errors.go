@@ -67,7 +67,8 @@ type Error struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 }
 
-func hasCode(err error, code int64) bool {
+// HasCode reports whether err is a JSON-RPC error with this code.
+func HasCode(err error, code int64) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.Code == code
 }

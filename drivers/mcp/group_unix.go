@@ -10,8 +10,8 @@ import (
 	"syscall"
 )
 
-// watchdog ends its process group when its input ends, which the kernel sees
-// to however we die.
+// watchdog is a shell script that ends its process group when its input ends. The
+// kernel closes that input however loadout dies.
 const watchdog = `trap '' HUP INT QUIT TERM TSTP TTIN TTOU; read -r _; kill -s TERM 0; sleep 0.5; kill -s KILL 0`
 
 // group is the process group of a child. The watchdog leads it, so the child is
@@ -42,7 +42,8 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		g.kill()
 		return nil, err
 	}
-	if g.child = cmd.Process; g.id == 0 {
+	g.child = cmd.Process
+	if g.id == 0 {
 		g.id = g.child.Pid
 	}
 	return g, nil

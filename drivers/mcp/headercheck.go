@@ -47,7 +47,8 @@ func (h *HeaderCheck) Check(given http.Header, request Message) error {
 func sameHeaderText(given, wanted string, isArgument bool) bool {
 	given, valid := plainHeaderText(given)
 	wanted, _ = plainHeaderText(wanted)
-	if whole, fraction, cut := strings.Cut(given, "."); cut && isArgument && whole == wanted && strings.Trim(fraction, "0") == "" {
+	whole, fraction, cut := strings.Cut(given, ".")
+	if cut && isArgument && whole == wanted && strings.Trim(fraction, "0") == "" {
 		_, err := strconv.Atoi(whole)
 		return valid && err == nil
 	}
@@ -67,7 +68,8 @@ func plainHeaderText(value string) (text string, valid bool) {
 
 // UnsupportedVersion makes the response to a request of a revision that is not among Versions.
 func UnsupportedVersion(id json.RawMessage, requested string) Message {
-	data, _ := json.Marshal(map[string]any{"supported": Versions(), "requested": requested}) // strings always encode
+	// Strings always encode.
+	data, _ := json.Marshal(map[string]any{"supported": Versions(), "requested": requested})
 	failure, _ := json.Marshal(Error{Code: CodeUnsupportedVersion, Message: "unsupported protocol version", Data: data})
 	return Message{ID: id, Error: failure}
 }

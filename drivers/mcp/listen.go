@@ -135,7 +135,8 @@ func (c *Client) screen(m *Message) bool {
 		return false
 	}
 	// Both are objects, since the id was found in them.
-	if meta, _ = SetMember(meta, MetaSubscriptionID, nil); string(meta) == "{}" {
+	meta, _ = SetMember(meta, MetaSubscriptionID, nil)
+	if string(meta) == "{}" {
 		meta = nil
 	}
 	m.Params, _ = SetMember(m.Params, "_meta", meta)

@@ -152,16 +152,15 @@ func oneLine(value []byte) []byte {
 	return value
 }
 
-// copyLimit is the payload size up to which one write beats avoiding the copy.
+// copyLimit is the largest payload that is copied into its line. A larger one is written from where it lies.
 const copyLimit = 16 << 10
 
-// frame gives the pieces of the message's line, the first of them built in
-// buffer. A small message is that one piece.
-func (m Message) frame(buffer []byte) (pieces [3][]byte, size int) {
-	head, payload := m.split(buffer[:0])
+// frame gives the pieces of the message's line, and their size. A small message is one piece.
+func (m Message) frame() (pieces [][]byte, size int) {
+	head, payload := m.split(make([]byte, 0, 256))
 	size = len(head) + len(payload) + len("}\n")
 	if len(payload) <= copyLimit {
-		return [3][]byte{append(append(head, payload...), "}\n"...)}, size
+		return [][]byte{append(append(head, payload...), "}\n"...)}, size
 	}
-	return [3][]byte{head, payload, []byte("}\n")}, size
+	return [][]byte{head, payload, []byte("}\n")}, size
 }

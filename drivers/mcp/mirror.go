@@ -29,7 +29,7 @@ func (m *mirrors) expire() {
 	m.current = false
 }
 
-// refresh lists the tools for a caller that has not, having cached them.
+// refresh lists the tools, unless the marks are current. The caller may be using a list that it has cached.
 func (m *mirrors) refresh(ctx context.Context, c *Client) {
 	m.mu.Lock()
 	current := m.current
@@ -54,7 +54,8 @@ func (m *mirrors) learn(result json.RawMessage) json.RawMessage {
 		name, _ := StringMember(tool, "name")
 		marks := mirrored{}
 		valid := marks.find(Lookup(tool, "inputSchema"), nil)
-		if delete(m.tools, name); valid && len(marks) > 0 {
+		delete(m.tools, name)
+		if valid && len(marks) > 0 {
 			m.tools[name] = marks
 		}
 		return !valid

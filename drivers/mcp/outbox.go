@@ -18,7 +18,6 @@ type outbox struct {
 	broken func(error)
 
 	mu              sync.Mutex
-	buffer          []byte
 	backlog         [][]byte
 	queued, written int64
 	sealed          bool
@@ -33,27 +32,22 @@ func (o *outbox) put(m Message, c *call) bool {
 	if o.sealed {
 		return false
 	}
-	pieces, size := m.frame(o.buffer)
+	pieces, size := m.frame()
 	o.queued += int64(size)
 	if c != nil {
 		c.lineEnd.Store(o.queued)
 	}
 	if !o.draining {
 		n := writeNow(o.pipe, pieces[0])
-		if o.written += int64(n); n == size {
-			o.buffer = pieces[0]
+		o.written += int64(n)
+		if n == size {
 			return true
 		}
 		pieces[0] = pieces[0][n:]
 		o.draining = true
 		o.drained.Go(o.drain)
 	}
-	o.buffer = nil
-	for _, piece := range pieces {
-		if len(piece) > 0 {
-			o.backlog = append(o.backlog, piece)
-		}
-	}
+	o.backlog = append(o.backlog, pieces...)
 	if o.queued-o.written > maxBacklog {
 		o.broken(errBacklog)
 	}
@@ -69,7 +63,8 @@ func (o *outbox) drain() {
 		o.mu.Unlock()
 		n, err := o.pipe.Write(piece)
 		o.mu.Lock()
-		if o.written += int64(n); err != nil {
+		o.written += int64(n)
+		if err != nil {
 			// It stays marked as draining, so nothing follows the torn line.
 			o.broken(errHungUp)
 			return

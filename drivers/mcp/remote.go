@@ -20,14 +20,14 @@ import (
 const (
 	sessionHeader = "Mcp-Session-Id"
 	versionHeader = "Mcp-Protocol-Version"
-	verdictWait   = time.Second
+	verdictWait   = time.Second // see newRemote
 	maxRedirects  = 5
 	maxErrorBody  = 1 << 20
 )
 
-// remote is the HTTP client under the SDK's transports. It alone adds
-// credentials, follows redirects and words failures, since the SDK's errors
-// quote the URL and do not tell whether a request arrived.
+// remote is the HTTP client under the SDK's transports. It adds credentials, follows
+// redirects and writes the errors itself, since the SDK's errors quote the URL and
+// do not tell whether a request arrived.
 type remote struct {
 	client *Client
 	target Target
@@ -136,7 +136,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name, value := range r.target.Headers {
 		if strings.EqualFold(name, "Host") {
 			request.Host = value
-		} else if name = http.CanonicalHeaderKey(name); name != "Accept" && name != "Content-Type" {
+		} else if !strings.EqualFold(name, "Accept") && !strings.EqualFold(name, "Content-Type") {
 			request.Header.Set(name, value)
 		}
 	}
@@ -202,7 +202,8 @@ func (r *remote) follow(original *http.Request, authorization string) (*http.Res
 	address := original.URL
 	for range maxRedirects {
 		if origin := Origin(address); origin != r.origin {
-			return nil, fmt.Errorf("the server points to another origin, %s; if you trust that, make it the server's url", origin)
+			return nil, fmt.Errorf("the server points to another origin, %s; if you trust that, make it the server's url",
+				origin)
 		}
 		request := original.Clone(original.Context())
 		request.URL = address
@@ -221,7 +222,8 @@ func (r *remote) follow(original *http.Request, authorization string) (*http.Res
 			return response, nil
 		}
 		// After any other redirect a POST may have been acted on.
-		repeatable := code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect || request.Method == http.MethodGet
+		repeatable := request.Method == http.MethodGet ||
+			code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect
 		if !repeatable && Origin(address) == r.origin {
 			return response, nil
 		}
@@ -235,10 +237,11 @@ func (r *remote) transmit(request *http.Request) (*http.Response, error) {
 	}
 	// The transport asks for another connection only if it wrote nothing.
 	var connected atomic.Bool
-	response, err := r.wire.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
+	trace := &httptrace.ClientTrace{
 		GetConn: func(string) { connected.Store(false) },
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})))
+	}
+	response, err := r.wire.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	switch {
 	case err == nil:
 		return response, nil
@@ -248,7 +251,7 @@ func (r *remote) transmit(request *http.Request) (*http.Response, error) {
 	return nil, undeliveredError{unreachable{fmt.Errorf("cannot reach %s: %w", r.origin, err)}}
 }
 
-// judge words an unsuccessful response.
+// judge turns an unsuccessful response into an error.
 func (x *exchange) judge(response *http.Response) error {
 	body, _ := io.ReadAll(response.Body) // it is in memory
 	m, err := ParseMessage(body)

@@ -175,7 +175,8 @@ func (a *tokens) Header(context.Context) (string, error) {
 }
 
 func (a *tokens) Refused(_ context.Context, sent string, response *http.Response) error {
-	if a.refusals.Add(1); a.renewed == "" || sent != "Bearer stale" || response.Header.Get("WWW-Authenticate") == "" {
+	a.refusals.Add(1)
+	if a.renewed == "" || sent != "Bearer stale" || response.Header.Get("WWW-Authenticate") == "" {
 		return fmt.Errorf("no token: %w", mcp.ErrSignIn)
 	}
 	return nil

@@ -57,7 +57,8 @@ func skipContainer(b []byte, i, depth int, visit func(key, value []byte)) int {
 	if b[i] == '{' {
 		closer = '}'
 	}
-	if i = skipSpace(b, i+1); at(b, i, closer) {
+	i = skipSpace(b, i+1)
+	if at(b, i, closer) {
 		return i + 1
 	}
 	for {
@@ -68,7 +69,8 @@ func skipContainer(b []byte, i, depth int, visit func(key, value []byte)) int {
 				return invalid
 			}
 			key = b[i:end]
-			if i = skipSpace(b, end); !at(b, i, ':') {
+			i = skipSpace(b, end)
+			if !at(b, i, ':') {
 				return invalid
 			}
 			i = skipSpace(b, i+1)
@@ -80,7 +82,8 @@ func skipContainer(b []byte, i, depth int, visit func(key, value []byte)) int {
 		if visit != nil {
 			visit(key, b[i:end:end])
 		}
-		if i = skipSpace(b, end); at(b, i, closer) {
+		i = skipSpace(b, end)
+		if at(b, i, closer) {
 			return i + 1
 		} else if !at(b, i, ',') {
 			return invalid
@@ -142,16 +145,21 @@ func skipNumber(b []byte, i int) int {
 	}
 	if at(b, i, '0') {
 		i++
-	} else if i = skipDigits(b, i); i == invalid {
+	} else {
+		i = skipDigits(b, i)
+	}
+	if i == invalid {
 		return invalid
 	}
 	if at(b, i, '.') {
-		if i = skipDigits(b, i+1); i == invalid {
+		i = skipDigits(b, i+1)
+		if i == invalid {
 			return invalid
 		}
 	}
 	if at(b, i, 'e') || at(b, i, 'E') {
-		if i++; at(b, i, '+') || at(b, i, '-') {
+		i++
+		if at(b, i, '+') || at(b, i, '-') {
 			i++
 		}
 		return skipDigits(b, i)
@@ -183,7 +191,8 @@ func walk(b []byte, opener byte, visit func(key, value []byte)) error {
 		return ErrMalformed
 	}
 	end := skipContainer(b, i, 0, func(key, value []byte) {
-		if members++; members <= maxMembers && visit != nil {
+		members++
+		if members <= maxMembers && visit != nil {
 			visit(key, value)
 		}
 	})

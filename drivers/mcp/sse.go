@@ -27,7 +27,9 @@ func dialSSE(ctx context.Context, c *Client, target Target) error {
 	// may end it only while it opens.
 	x := newExchange(c.life)
 	defer context.AfterFunc(ctx, func() { x.fail(context.Cause(ctx)) })()
-	transport := sdk.SSEClientTransport{Endpoint: target.URL, HTTPClient: &http.Client{Transport: r}, MaxEventSize: 2 * MaxMessage}
+	transport := sdk.SSEClientTransport{
+		Endpoint: target.URL, HTTPClient: &http.Client{Transport: r}, MaxEventSize: 2 * MaxMessage,
+	}
 	connection, err := transport.Connect(x.ctx)
 	if err != nil {
 		return x.cause(errors.New("the server's event stream names no endpoint; check its url and transport"))

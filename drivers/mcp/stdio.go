@@ -52,8 +52,10 @@ func startChild(c *Client, target Target) error {
 			closeFiles(&ours)
 			return fmt.Errorf("cannot start %s: %w", target.Command[0], err)
 		}
-		if ours[i], theirs[i] = r, w; i == 0 {
+		if i == 0 {
 			ours[i], theirs[i] = w, r
+		} else {
+			ours[i], theirs[i] = r, w
 		}
 	}
 	cmd := &exec.Cmd{
@@ -143,7 +145,8 @@ func (s *stdio) readMessages() {
 // and stays out of the log like any other payload.
 func (s *stdio) junk(line []byte) {
 	m, err := ParseMessage(line)
-	if m.IsResponse() && m.ID != nil && bytes.Contains(line, []byte(`"jsonrpc"`)) && !bytes.Contains(line, []byte(`"method"`)) {
+	if m.IsResponse() && m.ID != nil &&
+		bytes.Contains(line, []byte(`"jsonrpc"`)) && !bytes.Contains(line, []byte(`"method"`)) {
 		s.client.settle(parseCallID(m.ID), Message{}, fmt.Errorf("the server's response is unreadable: %w", err))
 		return
 	}
@@ -191,7 +194,7 @@ func (s *stdio) attend() {
 		s.release()
 		return
 	}
-	// What the child wrote last, a response or the reason, comes before the news.
+	// The child has exited. Its last output, a response or a reason, is passed on before the exit is reported.
 	s.release()
 	read := s.stdin.seal(true)
 	s.client.end(&ExitError{Code: s.cmd.ProcessState.ExitCode(), Status: s.cmd.ProcessState.String()})

@@ -23,7 +23,6 @@ type Stream struct {
 
 	writing sync.Mutex
 	out     io.Writer
-	buffer  []byte
 
 	// A lock of its own lets Read go on while a Write waits for the peer.
 	batching sync.Mutex
@@ -58,17 +57,13 @@ func (s *Stream) Read() (Message, error) {
 		}
 	}
 	m := s.queue[0]
-	s.queue[0] = Message{}
-	if len(s.queue) == 1 {
-		s.queue = s.queue[:0]
-	} else {
-		s.queue = s.queue[1:]
-	}
+	s.queue[0] = Message{} // The queue must not keep a large message in memory.
+	s.queue = s.queue[1:]
 	s.begun = true
 	if m.Method == "notifications/cancelled" {
 		// No response will come for it, and its batch must not wait for one.
 		if array, _ := s.collect(Message{ID: Lookup(m.Params, "requestId")}, false); array != nil {
-			_ = s.write([3][]byte{array}) // the next Write reports a broken writer
+			_ = s.write(array) // the next Write reports a broken writer
 		}
 	}
 	return m, nil
@@ -153,7 +148,8 @@ func (s *Stream) collect(response Message, answered bool) (line []byte, batched 
 	if answered {
 		b.responses = append(b.responses, response.Encode())
 	}
-	if b.open--; b.open > 0 || len(b.responses) == 0 {
+	b.open--
+	if b.open > 0 || len(b.responses) == 0 {
 		return nil, true
 	}
 	return append(Array(b.responses), '\n'), true
@@ -164,30 +160,22 @@ func (s *Stream) collect(response Message, answered bool) (line []byte, batched 
 func (s *Stream) Write(m Message) error {
 	if m.IsResponse() {
 		if line, batched := s.collect(m, true); batched {
-			return s.write([3][]byte{line})
+			return s.write(line)
 		}
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	pieces, _ := m.frame(s.buffer)
-	if cap(pieces[0]) <= 4*copyLimit {
-		s.buffer = pieces[0]
-	}
-	return writePieces(s.out, pieces)
+	pieces, _ := m.frame()
+	return s.write(pieces...)
 }
 
-func (s *Stream) write(pieces [3][]byte) error {
+func (s *Stream) write(pieces ...[]byte) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	return writePieces(s.out, pieces)
-}
-
-func writePieces(w io.Writer, pieces [3][]byte) error {
 	for _, piece := range pieces {
-		if len(piece) > 0 {
-			if _, err := w.Write(piece); err != nil {
-				return err
-			}
+		if len(piece) == 0 {
+			continue
+		}
+		if _, err := s.out.Write(piece); err != nil {
+			return err
 		}
 	}
 	return nil

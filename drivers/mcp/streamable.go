@@ -14,8 +14,8 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// courtesyWait bounds what is good manners only: reading a response to its end
-// so that its connection can be reused, and ending a session.
+// courtesyWait bounds the steps that may be skipped without harm: reading a response
+// to its end so that its connection can be reused, and ending a session.
 const courtesyWait = time.Second
 
 // streamable is the link for streamable HTTP. Each message gets an SDK
@@ -165,7 +165,7 @@ func (s *streamable) ask(request Message, open *call) {
 		if refused && request.Method == "initialize" && answer.Code != http.StatusBadRequest && suggestsSSE(err) {
 			err = answer.StatusError
 		}
-		if refused && again && hasCode(answer.response.Err(), CodeHeaderMismatch) {
+		if refused && again && HasCode(answer.response.Err(), CodeHeaderMismatch) {
 			// The server turned the call away unread, as its schema has changed.
 			s.mirrors.expire()
 			continue

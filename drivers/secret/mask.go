@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// shortest keeps values such as "true" and "8080" from riddling a log.
+	// shortest is the shortest value that is masked. Masking "true" or "8080" would make a log unreadable.
 	shortest = 6
 	mask     = "***"
 )
@@ -64,7 +64,8 @@ func pieces(value string) []string {
 }
 
 func encodings(text string) []string {
-	forms := []string{text, url.PathEscape(text), url.QueryEscape(text), strings.ReplaceAll(url.QueryEscape(text), "+", "%20")}
+	query := url.QueryEscape(text)
+	forms := []string{text, url.PathEscape(text), query, strings.ReplaceAll(query, "+", "%20")}
 	for _, html := range []bool{false, true} {
 		var b strings.Builder
 		encoder := json.NewEncoder(&b)

@@ -23,7 +23,8 @@ func TestMask(t *testing.T) {
 		{"", "ghp_" + strings.Repeat("a", 36) + " left", "*** left"},
 	} {
 		var m Masker
-		if m.Add(c.value); m.Mask(c.text) != c.want {
+		m.Add(c.value)
+		if m.Mask(c.text) != c.want {
 			t.Errorf("with %q, %q gives %q, want %q", c.value, c.text, m.Mask(c.text), c.want)
 		}
 	}
@@ -66,7 +67,8 @@ func TestWriterMasksHoweverTheTextIsCut(t *testing.T) {
 			if _, err := w.Write([]byte(rest[:n])); err != nil {
 				t.Fatal(err)
 			}
-			if rest = rest[n:]; len(w.(*maskWriter).pending) > 256<<10 {
+			rest = rest[n:]
+			if len(w.(*maskWriter).pending) > 256<<10 {
 				t.Fatal("the writer holds on to its input")
 			}
 		}

@@ -56,7 +56,10 @@ func (r *Resolver) Resolve(ctx context.Context, value spec.Value) (string, error
 		case part.Reference == spec.CommandOutput && named:
 			text, err = r.commandOutput(ctx, part.Args)
 		default:
-			err = &Missing{Cause: fmt.Sprintf("this loadout does not know the reference %q", part.Reference), Next: "upgrade it, or run `loadout apply` again"}
+			err = &Missing{
+				Cause: fmt.Sprintf("this loadout does not know the reference %q", part.Reference),
+				Next:  "upgrade it, or run `loadout apply` again",
+			}
 		}
 		r.Masker.Add(text)
 		return text, err
@@ -66,7 +69,10 @@ func (r *Resolver) Resolve(ctx context.Context, value spec.Value) (string, error
 func (r *Resolver) variable(name string) (string, error) {
 	value, ok := r.Host.LookupEnv(name)
 	if !ok {
-		return "", &Missing{Cause: "the variable " + name + " is not set", Next: fmt.Sprintf("set it where the app starts, or use secret(%q) in the manifest", name)}
+		return "", &Missing{
+			Cause: "the variable " + name + " is not set",
+			Next:  fmt.Sprintf("set it where the app starts, or use secret(%q) in the manifest", name),
+		}
 	}
 	return value, nil
 }
@@ -78,7 +84,8 @@ func (r *Resolver) commandOutput(ctx context.Context, line []string) (string, er
 	key := spec.Ref(spec.CommandOutput, line...)
 	out, ok := r.outputs[key]
 	if !ok {
-		if out.text, out.err = r.run(ctx, line); ctx.Err() != nil {
+		out.text, out.err = r.run(ctx, line)
+		if ctx.Err() != nil {
 			return "", ctx.Err()
 		}
 		if r.outputs == nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// Scope says whose a value is.
+// Scope says whether a value belongs to one project or to the whole machine.
 type Scope string
 
 // The scopes. A value of the User's is machine-wide: it serves the user manifest,
@@ -37,7 +37,7 @@ func (s Slot) Scope() Scope {
 
 func (s *Store) own(key string) Slot { return Slot{s, s.prefix + key} }
 
-// slots gives the places where a key is looked for, nearest first.
+// slots gives the slots in which a key is looked for, the project's first.
 func (s *Store) slots(key string) []Slot {
 	if s.prefix == "" {
 		return []Slot{{s, key}}
@@ -67,6 +67,7 @@ func (s Slot) InUse() bool {
 
 // hidesFile reports whether a value in this slot would hide a machine-wide one that is kept in a file.
 func (s Slot) hidesFile() bool {
-	r, _ := readRecord(Slot{s.store, strings.TrimPrefix(s.key, s.store.prefix)}.path(".json")) // A bad one is no file.
+	machineWide := Slot{s.store, strings.TrimPrefix(s.key, s.store.prefix)}
+	r, _ := readRecord(machineWide.path(".json")) // A damaged record counts as none.
 	return r.Place == File
 }

@@ -65,7 +65,7 @@ func readRecord(path string) (record, error) {
 // that was put there.
 func (s Slot) Read() (string, error) { return s.read(false) }
 
-// read with search also finds a keyring entry whose record is gone.
+// read gives the value. With search, it also looks in the keyring for a value whose record is gone.
 func (s Slot) read(search bool) (string, error) {
 	if value, ok := s.store.holding(s.key); ok {
 		return value, nil
@@ -165,7 +165,8 @@ func (s Slot) Remove() (found bool, err error) {
 		case r.Place == "" && (errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKeyring)):
 			return false, nil
 		case errors.Is(err, ErrNoKeyring):
-			return false, &Missing{"the value is in the OS keyring, which cannot be reached from here", "run this again in your desktop session", err}
+			const cause = "the value is in the OS keyring, which cannot be reached from here"
+			return false, &Missing{cause, "run this again in your desktop session", err}
 		case err != nil && !errors.Is(err, ErrNotFound):
 			return false, err
 		}

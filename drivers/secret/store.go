@@ -81,7 +81,8 @@ func CheckName(name string) error {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("_-./", r)
 	}
 	if name == "" || len(name) > 128 || strings.ContainsFunc(name, odd) {
-		return errors.New("a secret's name has 1 to 128 letters, digits and _ - . /; give the name alone, and the value on standard input")
+		return errors.New("a secret's name has 1 to 128 letters, digits and _ - . /; " +
+			"give the name alone, and the value on standard input")
 	}
 	return nil
 }
@@ -90,7 +91,8 @@ func CheckName(name string) error {
 func CheckValue(value string) error {
 	switch {
 	case len(value) > MaxValue:
-		return fmt.Errorf("the value is over the limit of %d KB; keep it in a file of its own and pass the server its path", MaxValue>>10)
+		return fmt.Errorf("the value is over the limit of %d KB; keep it in a file of its own and pass the server its path",
+			MaxValue>>10)
 	case !utf8.ValidString(value) || strings.Contains(value, "\x00"):
 		return errors.New("the value is not UTF-8 text; convert it if it was saved as UTF-16, or encode it as base64")
 	}
@@ -167,7 +169,8 @@ func (s *Store) Remove(name string) error {
 	case err != nil || found:
 		return err
 	case s.Owner(name) == User:
-		next := "to delete the machine-wide one, which other projects may use, run `loadout secret remove " + name + " --user`"
+		next := "to delete the machine-wide one, which other projects may use, " +
+			"run `loadout secret remove " + name + " --user`"
 		return &Missing{"this project has no secret " + name + " of its own", next, ErrNotFound}
 	}
 	return &Missing{"secret " + name + " is not set", "`loadout secret list` shows those that are", ErrNotFound}

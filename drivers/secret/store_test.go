@@ -30,7 +30,8 @@ func (r *smallRing) get(key string) (string, error) {
 }
 
 func (r *smallRing) set(key, value string) error {
-	if r.writes--; len(value) > 2560 || r.writes < 0 {
+	r.writes--
+	if len(value) > 2560 || r.writes < 0 {
 		return errors.New("refused")
 	}
 	r.entries[key] = value

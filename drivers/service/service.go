@@ -45,7 +45,7 @@ type manager struct {
 	state func(output string) State
 }
 
-// Service is the place of one job in the host's service manager.
+// Service is one job in the host's service manager.
 type Service struct {
 	Name string
 	// Path is the file that defines it, and Logs says where its output goes.
@@ -75,7 +75,8 @@ func For(host spec.Host, id string) (*Service, error) {
 
 // Render gives the text that defines the service. It depends on the host and the job alone.
 func (s *Service) Render(job Job) (string, error) {
-	names := append([]string{"PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}, job.Variables...)
+	names := []string{"PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
+	names = append(names, job.Variables...)
 	var env []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if value := s.host.Getenv(name); value != "" {
@@ -103,7 +104,10 @@ func (s *Service) Install(ctx context.Context, job Job) error {
 	if _, err := s.findTool(); err != nil {
 		return err
 	}
-	existing := disk.Upward(s.Path, func(dir string) bool { _, err := os.Lstat(dir); return err == nil })
+	existing := disk.Upward(s.Path, func(dir string) bool {
+		_, err := os.Lstat(dir)
+		return err == nil
+	})
 	if s.logFile != "" {
 		if err := os.MkdirAll(filepath.Dir(s.logFile), 0o700); err != nil {
 			return err
@@ -117,7 +121,8 @@ func (s *Service) Install(ctx context.Context, job Job) error {
 	}
 	if err = s.runAll(ctx, s.start); err != nil && old == nil {
 		_ = s.runAll(ctx, s.stop) // The manager may have got part of the way.
-		err = errors.Join(fmt.Errorf("%w\nNothing was installed; run loadout watch by other means, or try again from a login session", err), os.Remove(s.Path))
+		const next = "Nothing was installed; run loadout watch by other means, or try again from a login session"
+		err = errors.Join(fmt.Errorf("%w\n%s", err, next), os.Remove(s.Path))
 		for dir := filepath.Dir(s.Path); dir != existing && os.Remove(dir) == nil; {
 			dir = filepath.Dir(dir)
 		}
@@ -190,7 +195,8 @@ func (s *Service) read() ([]byte, error) {
 func (s *Service) findTool() (string, error) {
 	path, err := program.Find(s.host, "", s.tool)
 	if err != nil {
-		return "", fmt.Errorf("there is no service manager here: %s is not on PATH; have your own supervisor start loadout watch", s.tool)
+		return "", fmt.Errorf("there is no service manager here: %s is not on PATH; "+
+			"have your own supervisor start loadout watch", s.tool)
 	}
 	return path, nil
 }

@@ -49,7 +49,8 @@ func (s *Service) renderTask(job Job, env []string) (string, error) {
 	parts := strings.Split(job.Program, "%")
 	for i := 1; i < len(parts)-1; i++ {
 		if s.host.Getenv(parts[i]) != "" {
-			return "", fmt.Errorf("%s holds %%%s%%, which Windows would replace; move loadout to another folder", job.Program, parts[i])
+			return "", fmt.Errorf("%s holds %%%s%%, which Windows would replace; move loadout to another folder",
+				job.Program, parts[i])
 		}
 	}
 	user := s.host.Getenv("USERNAME")
@@ -76,7 +77,8 @@ func (s *Service) renderTask(job Job, env []string) (string, error) {
     </TimeTrigger>
   </Triggers>
   <Principals>
-    <Principal id="User"><UserId>%[2]s</UserId><LogonType>InteractiveToken</LogonType><RunLevel>LeastPrivilege</RunLevel></Principal>
+    <Principal id="User"><UserId>%[2]s</UserId><LogonType>InteractiveToken</LogonType>`+
+		`<RunLevel>LeastPrivilege</RunLevel></Principal>
   </Principals>
   <Settings>
     <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>

@@ -44,10 +44,13 @@ func (b *Book) edit(change func(*state.Tools) error) error {
 	return b.store.EditTools(ctx, change)
 }
 
-// pinOf covers what the user approves in a plan and what decides which program
-// runs. When it moves, the tools may too.
+// pinOf is the digest of those parts of a definition that decide which program runs, which
+// the user approves in a plan. When it changes, the server's tools may change unasked.
 func pinOf(server *spec.Server) spec.Digest {
-	return spec.Server{Package: server.Package, Command: server.Command, Args: server.Args, Env: server.Env, Root: server.Root, URL: server.URL}.Digest()
+	return spec.Server{
+		Package: server.Package, Command: server.Command, Args: server.Args,
+		Env: server.Env, Root: server.Root, URL: server.URL,
+	}.Digest()
 }
 
 // Tool names one definition of a tool, whatever the order of its keys and its spacing.

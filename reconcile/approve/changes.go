@@ -31,16 +31,23 @@ func (b *Book) Changes(servers map[string]*spec.Server) ([]Change, error) {
 	}
 	changes := []Change{}
 	for name, known := range all.Servers {
+		server := servers[name]
+		if server == nil || known.Pin != pinOf(server) {
+			continue
+		}
 		for toolName, tool := range known.Tools {
-			if server := servers[name]; tool.Changed.Digest != "" && server != nil && known.Pin == pinOf(server) && server.Permits(toolName) {
-				// A mask by name could hide an instruction from the one who has to judge it.
-				diff := plan.UnmaskedDiff("", indented(tool.Accepted.Text), indented(tool.Changed.Text))
-				masked, _ := detect.MaskTokens([]byte(diff))
-				changes = append(changes, Change{name, toolName, string(masked), tool.Changed.Digest})
+			if tool.Changed.Digest == "" || !server.Permits(toolName) {
+				continue
 			}
+			// Masking values by their names could hide an instruction from the user who has to judge it.
+			diff := plan.UnmaskedDiff("", indented(tool.Accepted.Text), indented(tool.Changed.Text))
+			masked, _ := detect.MaskTokens([]byte(diff))
+			changes = append(changes, Change{name, toolName, string(masked), tool.Changed.Digest})
 		}
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool)) })
+	slices.SortFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool))
+	})
 	return changes, nil
 }
 
@@ -71,13 +78,15 @@ func (b *Book) Grant(name string, patterns []string, allowed bool) (names []stri
 	err = b.edit(func(all *state.Tools) error {
 		var known []string
 		for toolName, tool := range cmp.Or(all.Servers[name], &state.ServerTools{}).Tools {
-			if known = append(known, toolName); spec.MatchesAny(patterns, toolName) {
+			known = append(known, toolName)
+			if spec.MatchesAny(patterns, toolName) {
 				tool.Allowed, names = allowed, append(names, toolName)
 			}
 		}
-		if slices.Sort(known); names == nil {
-			return fmt.Errorf("the gateway has not seen a tool %q of server.%s.%s Use it from an app first, or set always_allow in the manifest",
-				patterns[0], name, spec.Suggest(patterns[0], known))
+		slices.Sort(known)
+		if names == nil {
+			return fmt.Errorf("the gateway has not seen a tool %q of server.%s.%s Use it from an app first, "+
+				"or set always_allow in the manifest", patterns[0], name, spec.Suggest(patterns[0], known))
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package approve
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/loadout/loadout/reconcile/state"
@@ -22,7 +23,9 @@ type review struct {
 // Review pins the tools that are new, and names those whose definition has
 // changed although the server's pin has not. After an error all are withheld.
 // mask hides the server's secrets in what is stored.
-func (b *Book) Review(name string, server *spec.Server, tools []json.RawMessage, mask func(json.RawMessage) json.RawMessage) (withheld map[string]bool, err error) {
+func (b *Book) Review(
+	name string, server *spec.Server, tools []json.RawMessage, mask func(json.RawMessage) json.RawMessage,
+) (withheld map[string]bool, err error) {
 	r := &review{server: name, pin: pinOf(server), offered: map[string]state.ToolVersion{}}
 	withheld = map[string]bool{}
 	for _, definition := range tools {
@@ -79,13 +82,14 @@ func (b *Book) record(r *review) {
 	}
 }
 
+// agrees reports whether the record already has the latest version of every tool on offer.
 func agrees(known *state.ServerTools, pin spec.Digest, offered map[string]state.ToolVersion) bool {
 	if known == nil || known.Pin != pin {
 		return false
 	}
 	for name, version := range offered {
 		tool := known.Tools[name]
-		if tool == nil || tool.Changed.Digest != version.Digest && (tool.Changed.Digest != "" || tool.Accepted.Digest != version.Digest) {
+		if tool == nil || cmp.Or(tool.Changed.Digest, tool.Accepted.Digest) != version.Digest {
 			return false
 		}
 	}

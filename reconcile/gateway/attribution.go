@@ -18,18 +18,20 @@ const windDown = 10 * time.Second
 // against, so that its cost does not grow with the number of open calls.
 const maxGuesses = 256
 
-// attribution is what a connection remembers in order to tell whose a message of
-// the server is. It is guarded by Gateway.mu, which its methods' callers hold.
+// attribution is what a connection remembers in order to tell which app a message of
+// the server is for. It is guarded by Gateway.mu, which its methods' callers hold.
 type attribution struct {
 	calls     linked.List            // of the open calls, newest first
-	working   map[*Session]int       // counts those that are not for a list
+	working   map[*Session]int       // counts each app's open calls, other than requests for a list
 	cancelled map[*Session]time.Time // when each app last cancelled a call
 	links     map[string]*Session    // by elicitationId
 }
 
 func (conn *connection) newestFirst(yield func(*call) bool) {
-	for place := conn.calls.Front(); place != nil && yield(place.Value.(*call)); {
-		place = place.Next()
+	for element := conn.calls.Front(); element != nil; element = element.Next() {
+		if !yield(element.Value.(*call)) {
+			return
+		}
 	}
 }
 
@@ -38,10 +40,8 @@ func (conn *connection) count(c *call, change int) {
 	if c.lists() {
 		return
 	}
-	if conn.working == nil {
-		conn.working = map[*Session]int{}
-	}
-	if conn.working[c.session] += change; conn.working[c.session] == 0 {
+	conn.working[c.session] += change
+	if conn.working[c.session] == 0 {
 		delete(conn.working, c.session)
 	}
 }
@@ -57,15 +57,16 @@ func (conn *connection) behind(m mcp.Message, fits func(*call) bool) (found *cal
 			}
 			found = cmp.Or(found, c)
 		}
-		if tried++; tried == maxGuesses && m.During == 0 {
+		tried++
+		if tried == maxGuesses && m.During == 0 {
 			break
 		}
 	}
 	return found
 }
 
-// caller is behind for a shared server. Where the server does not say, all that
-// it works on must be one app's, and the message is doubtful if not.
+// caller finds the call behind a message of a server that several apps share. Where the server
+// does not say which call it is, the message is doubtful unless all open calls are one app's.
 func (conn *connection) caller(m mcp.Message) (found *call, doubtful bool) {
 	// A call has no id until it has been sent, and an answer may come sooner.
 	possible := func(c *call) bool { return !c.lists() && (m.During == 0 || c.id == 0) }
@@ -82,7 +83,8 @@ func (conn *connection) caller(m mcp.Message) (found *call, doubtful bool) {
 			}
 		}
 	}
-	if found = conn.behind(m, func(c *call) bool { return possible(c) && c.canPose() }); found == nil {
+	found = conn.behind(m, func(c *call) bool { return possible(c) && c.dialog.canPose() })
+	if found == nil {
 		found = conn.behind(m, possible)
 	}
 	for s, at := range conn.cancelled {
@@ -100,9 +102,6 @@ func (conn *connection) noteCancelled(c *call) {
 	if c.lists() {
 		return
 	}
-	if conn.cancelled == nil {
-		conn.cancelled = map[*Session]time.Time{}
-	}
 	maps.DeleteFunc(conn.cancelled, func(_ *Session, at time.Time) bool { return time.Since(at) >= windDown })
 	conn.cancelled[c.session] = time.Now()
 }
@@ -117,7 +116,7 @@ func (conn *connection) noteLink(c *call, link json.RawMessage) {
 	c.g.mu.Lock()
 	defer c.g.mu.Unlock()
 	// A server need never say that a visit is complete.
-	if conn.links == nil || len(conn.links) >= maxQuestions {
+	if len(conn.links) >= maxQuestions {
 		conn.links = map[string]*Session{}
 	}
 	conn.links[id] = c.session

@@ -145,7 +145,8 @@ func (r *rig) send(method string, params []byte) {
 func (r *rig) next(method string) mcp.Message {
 	for {
 		m, err := r.stream.Read()
-		if r.must(err); m.Method == method {
+		r.must(err)
+		if m.Method == method {
 			return m
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // cacheFormat is part of each file's name, so no version reads another's.
 const cacheFormat = 2
 
-// cache is a catalog on disk. It spares starts, and never decides a call.
+// cache is a catalog on disk. It lets a list be answered without starting the server,
+// and is never used to decide whether a call may go ahead.
 type cache struct {
 	path string
 	// saved is the instructions, and each list under its member's name. The file
@@ -25,8 +26,9 @@ type cache struct {
 // openCatalog gives a policy what was cached for its definition.
 func (u *upstream) openCatalog(p *policy) {
 	a := u.g.applied
-	digest := spec.DigestOf(fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(p.Server)))
-	cat := &catalog{u: u, cache: cache{path: filepath.Join(a.Host.CacheDir(), "lists", string(digest)+".json")}}
+	id := fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(p.Server))
+	cat := &catalog{u: u}
+	cat.cache.path = filepath.Join(a.Host.CacheDir(), "lists", string(spec.DigestOf(id))+".json")
 	p.catalog = cat
 	file, err := new(disk.Tracker).ReadFile(cat.cache.path, mcp.MaxMessage)
 	sum, data, _ := bytes.Cut(file, []byte("\n"))
@@ -35,7 +37,7 @@ func (u *upstream) openCatalog(p *policy) {
 	}
 	cat.cache.saved, cat.instructions = data, text(data, "instructions")
 	for k := range kindCount {
-		saved := mcp.Lookup(data, listKey(kindWords[k].method))
+		saved := mcp.Lookup(data, kindWords[k].member)
 		items, err := mcp.Elements(saved)
 		if saved == nil || err != nil {
 			continue
@@ -57,10 +59,12 @@ func (cat *catalog) save(k kind, l *list, mask func(string) string) {
 	cat.u.g.mu.Lock()
 	instructions := cat.instructions
 	cat.u.g.mu.Unlock()
-	data := set(set(cat.cache.saved, "instructions", mcp.Quote(instructions)), listKey(kindWords[k].method), items)
+	data := set(cat.cache.saved, "instructions", mcp.Quote(instructions))
+	data = set(data, kindWords[k].member, items)
 	if !bytes.Equal(data, cat.cache.saved) {
 		cat.cache.saved = data
-		_ = disk.Replace(cat.cache.path, fmt.Appendf(nil, "%s\n%s", spec.DigestOf(data), data), false) // Without it, the next listing starts the server.
+		// If this fails, the next listing starts the server.
+		_ = disk.Replace(cat.cache.path, fmt.Appendf(nil, "%s\n%s", spec.DigestOf(data), data), false)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxResends bounds how often a call that never left waits for another connection.
+	// maxResends bounds how often a call that did not reach its server waits for another connection.
 	maxResends = 8
 	// maxExtension is how many times its call_timeout a call may last by reporting progress.
 	maxExtension = 100
@@ -39,7 +39,6 @@ type call struct {
 	// Routing sets these, along with u and the request's own names.
 	tool      *entry  // as it was approved
 	checked   *policy // the restrictions that the call has passed
-	wrapped   bool    // it came through call_mcp_tool
 	uriPrefix string
 	// allowedOnce says that the user approved this very call.
 	allowedOnce atomic.Bool
@@ -53,29 +52,35 @@ type call struct {
 	over    bool
 	bound   bool // it keeps its server from being idle
 
-	conn            *connection     // set while the server has the call
-	place           *linked.Element // among its calls
-	id              mcp.CallID
-	legs            int // how often it was sent
-	resends, rounds int
-	sentToken       string
-	sent, extended  time.Time
-	timer           *time.Timer
+	conn      *connection     // set while the server has the call
+	element   *linked.Element // in the connection's list of calls
+	id        mcp.CallID
+	legs      int    // how often it was sent
+	resends   int    // how often it had to wait for another connection
+	sentToken string // the progress token that the server was given
+	sent      time.Time
+	extended  time.Time // when the server last showed progress
+	timer     *time.Timer
 
-	inputs   []*input // those that a legacy app has, or a modern one is yet to get
-	resuming int      // how many requests with answers are being taken in
-	parking
+	dialog dialog
 }
 
 func newCall(s *Session, m mcp.Message) *call {
-	c := &call{g: s.g, began: time.Now(), session: s, request: m, received: m.Params, appID: m.ID, key: key(m.ID), meta: mcp.Lookup(m.Params, "_meta")}
+	c := &call{
+		g: s.g, session: s, began: time.Now(),
+		request: m, received: m.Params, meta: mcp.Lookup(m.Params, "_meta"),
+		appID: m.ID, key: key(m.ID),
+	}
+	c.dialog.call = c
 	if !s.g.merges() {
 		c.u = s.g.all()[0]
 	}
-	if c.token = mcp.Lookup(c.meta, "progressToken"); string(c.token) == "null" {
+	c.token = mcp.Lookup(c.meta, "progressToken")
+	if string(c.token) == "null" {
 		c.token = nil
 	}
-	if c.modern = mcp.EraOf(text(c.meta, mcp.MetaProtocolVersion)) == mcp.Modern; c.modern {
+	c.modern = mcp.EraOf(text(c.meta, mcp.MetaProtocolVersion)) == mcp.Modern
+	if c.modern {
 		c.level = text(c.meta, mcp.MetaLogLevel)
 	}
 	return c
@@ -99,8 +104,8 @@ func (c *call) relay(params json.RawMessage) {
 		case p == nil:
 			c.unanswered(errOff)
 		case p != checked && c.refused(p):
-		case c.stale(conn, params):
-		case !c.askFirst(conn):
+		case stale(c, conn, params):
+		case !c.dialog.askFirst(conn):
 			c.transmit(conn, params)
 		}
 	})
@@ -114,8 +119,8 @@ func (c *call) refused(p *policy) bool {
 	return refusal != nil
 }
 
-// unanswered ends a call that no server was there for. A list is empty rather
-// than an error, on which some apps drop the server for good.
+// unanswered ends a call whose server is not available. A request for a list gets an
+// empty list, since some apps drop a server for good when that request fails.
 func (c *call) unanswered(err error) {
 	if name := listKey(c.request.Method); name != "" {
 		c.finish(emptyList(name))
@@ -150,10 +155,11 @@ func (c *call) transmit(conn *connection, params json.RawMessage) {
 
 	conn.raiseLevel(level)
 	request := c.request
-	if request.Params = params; !bytes.Equal(meta, c.meta) {
+	request.Params = params
+	if !bytes.Equal(meta, c.meta) {
 		request.Params = set(params, "_meta", meta)
 	}
-	id := conn.Send(request, func(response mcp.Message, err error) { c.onReply(conn, params, response, err) })
+	id := conn.client.Send(request, func(response mcp.Message, err error) { c.onReply(conn, params, response, err) })
 
 	c.g.mu.Lock()
 	if c.legs == leg {
@@ -162,7 +168,7 @@ func (c *call) transmit(conn *connection, params json.RawMessage) {
 	over := c.over
 	c.g.mu.Unlock()
 	if over {
-		conn.Cancel(id, "")
+		conn.client.Cancel(id, "")
 	}
 }
 
@@ -195,10 +201,10 @@ func (c *call) onReply(conn *connection, params json.RawMessage, response mcp.Me
 		conn.served.Store(true)
 	}
 	switch {
-	case c.takeQuestions(conn, params, response):
+	case c.dialog.takeQuestions(conn, params, response):
 		return
 	case response.Error != nil:
-		if failure, _ := errors.AsType[*mcp.Error](response.Err()); guessed && list != "" && failure.Code == mcp.CodeMethodNotFound {
+		if guessed && list != "" && mcp.HasCode(response.Err(), mcp.CodeMethodNotFound) {
 			response = emptyList(list)
 		}
 	case list == "tools":
@@ -215,7 +221,8 @@ func (c *call) onFailure(conn *connection, params json.RawMessage, err error, re
 	switch {
 	case !errors.Is(err, mcp.ErrUndelivered):
 		c.record("no answer", mcp.Message{})
-		c.fail(fmt.Sprintf("server.%s did not answer. The request may have taken effect, so it was not sent again. Cause: %v", c.u.name, conn.explain(err)))
+		c.failf("server.%s did not answer. The request may have taken effect, so it was not sent again. Cause: %v",
+			c.u.name, conn.explain(err))
 	case resend:
 		c.u.supervisor.Suspect(conn)
 		c.relay(params)
@@ -225,7 +232,9 @@ func (c *call) onFailure(conn *connection, params json.RawMessage, err error, re
 }
 
 // waitsForApp reports whether the user, and not the server, is what takes time.
-func (c *call) waitsForApp() bool { return c.state != "" || c.conn != nil && c.conn.asks(c.session) }
+func (c *call) waitsForApp() bool {
+	return c.dialog.state != "" || c.conn != nil && c.conn.asks(c.session)
+}
 
 // silence is how long the server has had the call with no sign of progress. The
 // time that the user took over a question is not the server's.
@@ -253,28 +262,32 @@ func (c *call) expire(leg int, timeout time.Duration) {
 	if c.abandon("timed out") {
 		c.u.supervisor.Suspect(conn)
 		c.g.applied.Log(c.u.name, "a call timed out after %s", timeout)
-		c.answer(failure(c.request.Method, fmt.Sprintf(
-			"server.%s did not answer within its call_timeout of %s, so the request was cancelled; it may still have taken effect. Raise call_timeout if the server needs longer.",
-			c.u.name, timeout)))
+		reason := fmt.Sprintf("server.%s did not answer within its call_timeout of %s, so the request was cancelled; "+
+			"it may still have taken effect. Raise call_timeout if the server needs longer.", c.u.name, timeout)
+		c.answer(failure(c.request.Method, reason))
 	}
 }
 
-// failure is what goes wrong with a tool call as a result that the model can
-// read, and with anything else as an error.
+// failure makes the response to a request that went wrong. For a tool call it is a
+// result, so that the model can read the reason. For any other request it is an error.
 func failure(method, reason string) mcp.Message {
 	if method != "tools/call" {
 		return mcp.Failure(nil, mcp.CodeInternal, reason)
 	}
-	return mcp.Message{Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true}`, mcp.Quote(reason))}
+	return mcp.Message{Result: set(textResult(reason).Result, "isError", json.RawMessage("true"))}
 }
 
 func (c *call) fail(reason string) { c.finish(failure(c.request.Method, reason)) }
 
-// finish answers the app, unless the call is over already.
+func (c *call) failf(format string, args ...any) { c.fail(fmt.Sprintf(format, args...)) }
+
+func (c *call) invalid(reason string) { c.finish(mcp.Failure(nil, mcp.CodeInvalidParams, reason)) }
+
+// finish answers the app, unless the call is over already. A parked call keeps the response until it is resumed.
 func (c *call) finish(response mcp.Message) {
 	c.g.mu.Lock()
-	if c.state != "" {
-		c.outcome = &response
+	if c.dialog.state != "" {
+		c.dialog.outcome = &response
 		c.g.mu.Unlock()
 		return
 	}
@@ -284,9 +297,10 @@ func (c *call) finish(response mcp.Message) {
 	}
 }
 
-// answer is for whoever has ended the call.
+// answer sends the response. It is for the caller to whom abandon has returned true.
 func (c *call) answer(response mcp.Message) {
-	if response.ID = c.appID; c.modern {
+	response.ID = c.appID
+	if c.modern {
 		response = modernize(c.request.Method, response)
 	}
 	c.session.send(response, c)
@@ -294,28 +308,29 @@ func (c *call) answer(response mcp.Message) {
 	c.session.owed.Done()
 }
 
-// abandon ends the call on every side but the app's. It reports whether the app
-// was still owed an answer, which is then the caller's to settle.
+// abandon ends the call and its questions, and cancels it at the server. It reports whether
+// the app still waits for a response, in which case the caller answers it or marks Session.owed done.
 func (c *call) abandon(reason string) (owed bool) {
 	c.g.mu.Lock()
-	s, conn, id, inputs := c.session, c.conn, c.id, slices.Concat(c.inputs, c.posed)
-	if owed = s.calls[c.key] == c; owed {
+	s, conn, id, inputs := c.session, c.conn, c.id, slices.Concat(c.dialog.inputs, c.dialog.posed)
+	owed = s.calls[c.key] == c
+	if owed {
 		delete(s.calls, c.key)
 	}
 	if conn != nil && c.g.serving {
 		conn.noteCancelled(c)
 	}
-	c.over, c.inputs = true, nil
+	c.over, c.dialog.inputs = true, nil
 	c.detach()
-	c.unpark()
+	c.dialog.unpark()
 	c.unbind()
 	c.g.mu.Unlock()
 	if reason != "" {
 		c.record("cancelled", mcp.Message{})
 	}
 	if conn != nil {
-		conn.Cancel(id, reason)
+		conn.client.Cancel(id, reason)
 	}
-	c.drop(inputs)
+	dropInputs(c.g, inputs)
 	return owed
 }

@@ -73,7 +73,7 @@ func (u *upstream) tools() (tools []entry) {
 
 // connected fetches every list of a connection that nobody uses yet.
 func (cat *catalog) connected(conn *connection) {
-	instructions := conn.launch.Mask(conn.Instructions())
+	instructions := conn.launch.Mask(conn.client.Instructions())
 	cat.u.g.mu.Lock()
 	cat.instructions = instructions
 	cat.u.g.mu.Unlock()
@@ -134,13 +134,13 @@ func (cat *catalog) relist(conn *connection, k kind) {
 func (cat *catalog) fetch(conn *connection, k kind) ([]json.RawMessage, error) {
 	words := kindWords[k]
 	// Some servers have tools without saying so.
-	offered := mcp.Lookup(conn.Capabilities(), words.capability) != nil
+	offered := mcp.Lookup(conn.client.Capabilities(), words.capability) != nil
 	if !offered && k != toolKind {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(conn.launch.Target.StartTimeout, startWait))
 	defer cancel()
-	items, err := conn.List(ctx, words.method, listKey(words.method))
+	items, err := conn.client.List(ctx, words.method, listKey(words.method))
 	if refusal, ok := errors.AsType[*mcp.Error](err); err == nil || ok && (!offered || refusal.Code == mcp.CodeMethodNotFound) {
 		return items, nil
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/loadout/loadout/drivers/mcp"
 )
 
-// decision is what the user answers when loadout asks for leave.
+// decision is what the user answers when loadout asks for permission.
 type decision string
 
 const (
@@ -29,12 +29,12 @@ const (
 	maxShownValue   = 400
 )
 
-// choice is a form of one field. Anything but one of the options, accepted, is deny.
+// choice makes a form with one field. Any answer other than accepting one of the options counts as deny.
 func choice(message string, options []decision, decided func(decision)) *input {
 	values, _ := json.Marshal(options) // Strings always encode.
-	params := fmt.Appendf(nil,
-		`{"message":%s,"requestedSchema":{"type":"object","properties":{"decision":{"type":"string","title":"Decision","enum":%s}},"required":["decision"]}}`,
-		mcp.Quote(message), values)
+	schema := fmt.Sprintf(`{"type":"object","properties":{"decision":{"type":"string","title":"Decision","enum":%s}},`+
+		`"required":["decision"]}`, values)
+	params := fmt.Appendf(nil, `{"message":%s,"requestedSchema":%s}`, mcp.Quote(message), schema)
 	return &input{method: elicit, params: params, then: func(response mcp.Message) {
 		d := decision(text(mcp.Lookup(response.Result, "content"), "decision"))
 		if response.Error != nil || text(response.Result, "action") != "accept" || !slices.Contains(options, d) {
@@ -49,7 +49,8 @@ func summary(members json.RawMessage) string {
 	var lines []string
 	count := 0
 	err := mcp.EachMember(members, func(name string, value json.RawMessage) {
-		if count++; count <= maxShownMembers {
+		count++
+		if count <= maxShownMembers {
 			lines = append(lines, "  "+shortened(name, maxShownName, legible)+": "+shownValue(value))
 		}
 	})
@@ -83,7 +84,7 @@ func shortened(text string, limit int, show func(string) string) string {
 	return fmt.Sprintf("%s (and %d more bytes, not shown)", show(text[:limit]), len(text)-limit)
 }
 
-// legible spells out what a screen would obey or hide, line ends included.
+// legible escapes the characters that a screen would act on or hide, line ends included.
 func legible(text string) string {
 	var out strings.Builder
 	for _, r := range text {

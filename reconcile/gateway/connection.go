@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,23 +14,23 @@ import (
 	"github.com/loadout/loadout/reconcile/launch"
 )
 
-// busyLimit is how long a call excuses a silent server that has no call_timeout.
+// busyLimit is how long a server with no call_timeout may work on a call in silence before it counts as hung.
 const busyLimit = 10 * time.Minute
 
-// connection is one life of a server.
+// connection is one run of a server's process, or one session with a remote server.
 type connection struct {
-	*mcp.Client // nil while the handshake lasts, when handlers may already run
-	u           *upstream
-	launch      *launch.Launch
-	told        identity
+	client *mcp.Client // nil while the handshake lasts, when handlers may already run
+	u      *upstream
+	launch *launch.Launch
+	told   identity // what the server was told of its client
 
 	// delivering counts messages that an app has yet to take. Nothing more is
 	// read from the server meanwhile, which is not the server's fault.
 	delivering atomic.Int32
 	served     atomic.Bool
 
-	// The rest is guarded by gateway.mu.
-	heard     time.Time
+	// The rest is guarded by Gateway.mu.
+	heard     time.Time            // when the server last sent a message
 	cause     error                // why loadout ended the connection
 	answered  time.Time            // when the user last answered a question
 	tokens    map[string]*call     // by the progress token that the server has
@@ -42,14 +43,22 @@ type connection struct {
 }
 
 func newConnection(u *upstream, l *launch.Launch) *connection {
-	return &connection{u: u, launch: l, tokens: map[string]*call{}, questions: map[string]*question{}}
+	conn := &connection{u: u, launch: l, tokens: map[string]*call{}, questions: map[string]*question{}}
+	conn.working, conn.cancelled, conn.links = map[*Session]int{}, map[*Session]time.Time{}, map[string]*Session{}
+	return conn
 }
+
+// Done is closed when the connection has ended.
+func (conn *connection) Done() <-chan struct{} { return conn.client.Done() }
+
+// Ping checks that the server answers.
+func (conn *connection) Ping(ctx context.Context) error { return conn.client.Ping(ctx) }
 
 // Served reports whether the server has answered more than lists. Each restart
 // makes apps list again, so a server that dies of that must not count as working.
 func (conn *connection) Served() bool { return conn.served.Load() }
 
-// Active reports whether the server's silence after a ping has an excuse.
+// Active reports whether the server may be alive although it has not answered the ping that was sent at since.
 func (conn *connection) Active(since time.Time) bool {
 	conn.u.g.mu.Lock()
 	defer conn.u.g.mu.Unlock()
@@ -66,10 +75,10 @@ func (conn *connection) End(cause error) error {
 	conn.u.g.mu.Lock()
 	conn.cause = cause
 	conn.u.g.mu.Unlock()
-	conn.Close()
+	conn.client.Close()
 	conn.withdrawAll()
 	conn.launch.Close()
-	return conn.explain(conn.Err())
+	return conn.explain(conn.client.Err())
 }
 
 func (conn *connection) explain(err error) error {
@@ -79,6 +88,11 @@ func (conn *connection) explain(err error) error {
 		conn.u.g.mu.Unlock()
 	}
 	return conn.launch.Explain(err)
+}
+
+// offers reports whether the server has declared a capability.
+func offers(conn *connection, capability string) bool {
+	return mcp.Lookup(conn.client.Capabilities(), capability) != nil
 }
 
 func firstLine(text string) string {
@@ -102,9 +116,10 @@ func (conn *connection) hear() (done func()) {
 // to send with it. An app that has the server to itself keeps its own token.
 func (conn *connection) track(c *call) (token json.RawMessage) {
 	g := conn.u.g
-	c.place = conn.calls.PushFront(c)
+	c.element = conn.calls.PushFront(c)
 	conn.count(c, +1)
-	if token = c.token; token == nil {
+	token = c.token
+	if token == nil {
 		return nil
 	}
 	if g.serving || conn.tokens[key(token)] != nil {
@@ -117,7 +132,7 @@ func (conn *connection) track(c *call) (token json.RawMessage) {
 }
 
 func (conn *connection) untrack(c *call) {
-	conn.calls.Remove(c.place)
+	conn.calls.Remove(c.element)
 	conn.count(c, -1)
 	if conn.tokens[c.sentToken] == c {
 		delete(conn.tokens, c.sentToken)
@@ -149,7 +164,8 @@ func (conn *connection) onProgress(m mcp.Message) {
 	c := conn.tokens[sent]
 	var token json.RawMessage
 	if c != nil {
-		if c.extended = time.Now(); c.state == "" {
+		c.extended = time.Now()
+		if c.dialog.state == "" {
 			token = c.token
 		}
 	}

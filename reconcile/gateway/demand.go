@@ -16,22 +16,24 @@ const (
 	callTool    = "call_mcp_tool"
 )
 
-// Every byte of these is in each prompt.
+// These texts are terse because every byte of them is sent to the model with each prompt.
 const (
-	selectionSchema = `{"type":"object","properties":{"server":{"type":"string"},"tools":{"type":"array","items":{"type":"string"}}}}`
-	callSchema      = `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}`
-	requestText     = "Get tool definitions, by server or by full name (SERVER__TOOL). Servers and tools:"
-	releaseText     = "Unload requested tools."
-	callText        = "Call a tool by full name, even if unlisted."
+	selectionSchema = `{"type":"object","properties":{"server":{"type":"string"},` +
+		`"tools":{"type":"array","items":{"type":"string"}}}}`
+	callSchema = `{"type":"object","properties":{"name":{"type":"string"},` +
+		`"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}`
+	requestText = "Get tool definitions, by server or by full name (SERVER__TOOL). Servers and tools:"
+	releaseText = "Unload requested tools."
+	callText    = "Call a tool by full name, even if unlisted."
 )
 
 func fixedTool(name, description, schema string) json.RawMessage {
 	return fmt.Appendf(nil, `{"name":%q,"description":%s,"inputSchema":%s}`, name, mcp.Quote(description), schema)
 }
 
-// listTools gives the definitions that the session is to see, after the fixed
-// tools, which name the rest.
-func (c *call) listTools() (listed []json.RawMessage) {
+// listTools gives the tools that the call's app is to see. Where servers are merged, the three
+// fixed tools come first, and the description of the first names the tools that are not listed.
+func listTools(c *call) (listed []json.RawMessage) {
 	var directory strings.Builder
 	for _, u := range c.g.all() {
 		p := u.policy.Load()
@@ -72,7 +74,7 @@ func (s *Session) holds(tool string) bool {
 
 // load adds tools to a legacy app's list, or takes them out. The modern era
 // forbids a list that depends on earlier requests.
-func (c *call) load(add bool, tools ...string) {
+func load(c *call, add bool, tools ...string) {
 	if c.modern {
 		return
 	}
@@ -83,7 +85,10 @@ func (c *call) load(add bool, tools ...string) {
 		if s.loaded[tool] == add || add && (u == nil || u.preloads()) {
 			continue
 		}
-		if changed, s.loaded[tool] = true, true; !add {
+		changed = true
+		if add {
+			s.loaded[tool] = true
+		} else {
 			delete(s.loaded, tool)
 		}
 	}
@@ -98,25 +103,27 @@ func (u *upstream) preloads() bool {
 	return p != nil && p.Preload
 }
 
-// selection is the arguments of requesting and releasing.
+// selection is the arguments of request_mcp_tools and release_mcp_tools: a whole server, or some tools.
 type selection struct {
 	server *upstream
 	tools  []string
 }
 
-// choose answers the app itself unless the arguments make sense.
-func (c *call) choose(arguments json.RawMessage) (chosen selection, ok bool) {
+// choose reads a selection. Where the arguments make no sense, it fails the call and reports false.
+func choose(c *call, arguments json.RawMessage) (chosen selection, ok bool) {
 	var given struct {
 		Server string   `json:"server"`
 		Tools  []string `json:"tools"`
 	}
 	if json.Unmarshal(arguments, &given) != nil || given.Server == "" && len(given.Tools) == 0 {
-		c.fail(`Give "server", the name of a server, or "tools", a list of full names (SERVER__TOOL). ` + c.g.serverNames())
+		c.failf(`Give "server", the name of a server, or "tools", a list of full names (SERVER__TOOL). %s`,
+			c.g.serverNames())
 		return chosen, false
 	}
 	if given.Server != "" {
-		if chosen.server = c.g.named(given.Server); chosen.server == nil {
-			c.fail(fmt.Sprintf("There is no server %.80q. %s", given.Server, c.g.serverNames()))
+		chosen.server = c.g.named(given.Server)
+		if chosen.server == nil {
+			c.failf("There is no server %.80q. %s", given.Server, c.g.serverNames())
 			return chosen, false
 		}
 	}
@@ -126,35 +133,42 @@ func (c *call) choose(arguments json.RawMessage) (chosen selection, ok bool) {
 		}
 		chosen.tools = append(chosen.tools, tool)
 	}
-	if slices.Sort(chosen.tools); len(chosen.tools) > 0 {
+	slices.Sort(chosen.tools)
+	if len(chosen.tools) > 0 {
 		chosen = selection{tools: slices.Compact(chosen.tools)}
 	}
 	return chosen, true
 }
 
-func (g *Gateway) serverNames() string {
+// names lists the servers that are on, for a sentence.
+func (g *Gateway) names() string {
 	var names []string
 	for _, u := range g.on() {
 		names = append(names, u.name)
 	}
-	if names == nil {
-		return `No server with mode = "gateway" is applied and on here.`
-	}
-	return "The servers are: " + strings.Join(names, ", ") + "."
+	return strings.Join(names, ", ")
 }
 
-func (c *call) releaseTools(chosen selection) {
+// serverNames is the sentence that tells a model which servers there are.
+func (g *Gateway) serverNames() string {
+	if names := g.names(); names != "" {
+		return "The servers are: " + names + "."
+	}
+	return `No server with mode = "gateway" is applied and on here.`
+}
+
+func releaseTools(c *call, chosen selection) {
 	if chosen.server != nil {
 		for _, e := range chosen.server.list(toolKind).all() {
 			chosen.tools = append(chosen.tools, e.shown)
 		}
 	}
-	c.load(false, chosen.tools...)
+	load(c, false, chosen.tools...)
 	c.finish(textResult("Released."))
 }
 
 // requestTools waits for the servers whose tools are not known yet.
-func (c *call) requestTools(chosen selection) {
+func requestTools(c *call, chosen selection) {
 	wanted := map[*upstream][]string{}
 	var problems []string
 	if chosen.server != nil {
@@ -188,7 +202,9 @@ func (c *call) requestTools(chosen selection) {
 			continue
 		}
 		tools, refusals := u.pick(wanted[u])
-		if found, problems = append(found, tools...), append(problems, refusals...); len(tools) > 0 {
+		found = append(found, tools...)
+		problems = append(problems, refusals...)
+		if len(tools) > 0 {
 			advice = append(advice, u.advice()...)
 		}
 	}
@@ -201,10 +217,12 @@ func (c *call) requestTools(chosen selection) {
 	for _, e := range found {
 		names, definitions = append(names, e.shown), append(definitions, e.renamed())
 	}
-	c.load(true, names...)
-	c.finish(textResult(slices.Concat(
-		[]string{`{"tools":` + string(mcp.Array(definitions)) + "}", "Use " + callTool + " for any that is not in your list of tools."},
-		problems, advice)...))
+	load(c, true, names...)
+	texts := []string{
+		`{"tools":` + string(mcp.Array(definitions)) + "}",
+		"Use " + callTool + " for any that is not in your list of tools.",
+	}
+	c.finish(textResult(slices.Concat(texts, problems, advice)...))
 }
 
 // pick finds tools by their full names, or all for nil, and says why any is missing.

@@ -11,39 +11,9 @@ import (
 // codeNoResource is the legacy error for a missing resource.
 const codeNoResource = -32002
 
-func supportedVersions() json.RawMessage {
-	versions, _ := json.Marshal(mcp.Versions()) // Strings always encode.
-	return versions
-}
-
-// listKey names the member that holds a list's items, or is "" for any other method.
-func listKey(method string) string {
-	switch method {
-	case "tools/list":
-		return "tools"
-	case "prompts/list":
-		return "prompts"
-	case "resources/list":
-		return "resources"
-	case "resources/templates/list":
-		return "resourceTemplates"
-	}
-	return ""
-}
-
 // takesQuestions reports whether a modern request may be answered with input_required.
 func takesQuestions(method string) bool {
 	return method == "tools/call" || method == "prompts/get" || method == "resources/read"
-}
-
-// checkVersion refuses a modern request of a revision that we do not speak.
-func (c *call) checkVersion() *mcp.Message {
-	version := text(c.meta, mcp.MetaProtocolVersion)
-	if version == "" || mcp.EraOf(version) != "" {
-		return nil
-	}
-	refusal := mcp.UnsupportedVersion(c.request.ID, version)
-	return &refusal
 }
 
 // metaFor is the request's _meta as the server's era wants it. The caller holds Gateway.mu.
@@ -52,9 +22,10 @@ func (c *call) metaFor(conn *connection, token json.RawMessage) json.RawMessage 
 	if !bytes.Equal(token, mcp.Lookup(meta, "progressToken")) {
 		meta = set(meta, "progressToken", token)
 	}
-	switch era := conn.Era(); {
+	switch era := conn.client.Era(); {
 	case c.modern && era == mcp.Legacy:
-		for _, name := range []string{mcp.MetaProtocolVersion, mcp.MetaClientInfo, mcp.MetaClientCapabilities, mcp.MetaLogLevel} {
+		modernOnly := []string{mcp.MetaProtocolVersion, mcp.MetaClientInfo, mcp.MetaClientCapabilities, mcp.MetaLogLevel}
+		for _, name := range modernOnly {
 			meta = set(meta, name, nil)
 		}
 		if string(meta) == "{}" {

@@ -106,8 +106,9 @@ func (g *Gateway) refresh() {
 // enlist gives each new server an upstream.
 func (g *Gateway) enlist(servers map[string]*spec.Server) {
 	upstreams := slices.Clone(g.all())
+	compare := func(u *upstream, name string) int { return strings.Compare(u.name, name) }
 	for name := range servers {
-		if i, found := slices.BinarySearchFunc(upstreams, name, func(u *upstream, name string) int { return strings.Compare(u.name, name) }); !found {
+		if i, found := slices.BinarySearchFunc(upstreams, name, compare); !found {
 			upstreams = slices.Insert(upstreams, i, newUpstream(g, name))
 		}
 	}

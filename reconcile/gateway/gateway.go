@@ -2,8 +2,13 @@
 // never a manifest; passes payloads on as bytes; enforces tool restrictions; and
 // never repeats a call that may have reached a server.
 //
-// A session is one app, an upstream one applied server, a connection one life
-// of that server, and a call one request on its way between them.
+// A Session is one app. An upstream is one applied server, and a connection is one run of
+// that server. A call is one request on its way between them, and its dialog holds the
+// questions that the app must answer first.
+//
+// Run passes messages between one app and one supervised server, for loadout run. New makes the
+// gateway of loadout serve, which many apps may share, and which also lists and approves tools.
+// Apps and servers each speak one of two eras of the protocol, legacy or modern; see [mcp.Era].
 package gateway
 
 import (
@@ -73,7 +78,7 @@ type Gateway struct {
 	sessions map[*Session]bool
 	parked   map[string]*call // by the requestState that resumes each
 	serial   int64
-	// private is the session of the app that started the process, which nobody shares.
+	// private is the session of the app that started the process, on standard input and output.
 	private *Session
 	// client is what servers are told of their client.
 	client identity
@@ -115,7 +120,7 @@ func (g *Gateway) start(ctx context.Context) {
 		g.report(errors.Join(errors.New("loadout status and reconnect cannot reach this server"), err))
 		unlisten = func() {}
 	} else {
-		go supervise.Query(ctx, g.applied.Store) // Asking sweeps up after killed processes.
+		go supervise.Query(ctx, g.applied.Store) // A query also removes the sockets that killed processes have left.
 	}
 	g.shutDown = sync.OnceFunc(func() {
 		unlisten()
@@ -233,8 +238,9 @@ func (g *Gateway) Reconnect(name string, credential []byte) (reached []supervise
 			g.applied.Hold(credential)
 		}
 		g.applied.Log(u.name, "reconnecting on request")
+		u.supervisor.Restart()
 		// An idle server starts when it is named, which renews its cached lists.
-		if u.supervisor.Restart(); g.serving && name != "" {
+		if g.serving && name != "" {
 			u.start()
 		}
 		reached = append(reached, u.supervisor.Live())

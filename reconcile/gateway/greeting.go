@@ -4,15 +4,15 @@ import (
 	"encoding/json"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/loadout/loadout/drivers/mcp"
 )
 
-// everything is offered while the server cannot speak for itself, since an app
-// never asks for what it was not offered at first.
+// everything is the capabilities that an app is offered when no one server can be asked for
+// its own, since an app never uses what it was not offered at first.
 const everything = `{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`
 
+// listKinds are the capabilities that have lists, and so a notification for a change to them.
 var listKinds = []string{"tools", "prompts", "resources"}
 
 func programVersion() string {
@@ -44,7 +44,8 @@ func (s *Session) introduce(client identity) {
 // introduce makes an app the client that servers see. A shared server sees the
 // gateway, and is only asked for the app's era first.
 func (g *Gateway) introduce(client identity) {
-	if g.client, g.app = client, client.info; !g.serving {
+	g.client, g.app = client, client.info
+	if !g.serving {
 		return
 	}
 	g.client = identity{version: mcp.LatestModern, capabilities: g.servable()}
@@ -53,9 +54,14 @@ func (g *Gateway) introduce(client identity) {
 	}
 }
 
-func (c *call) initialize() {
-	s, params := c.session, c.request.Params
-	client := identity{text(params, "protocolVersion"), mcp.Lookup(params, "clientInfo"), mcp.Lookup(params, "capabilities")}
+// initialize answers the handshake of a legacy app.
+func (s *Session) initialize(c *call) {
+	params := c.request.Params
+	client := identity{
+		version:      text(params, "protocolVersion"),
+		info:         mcp.Lookup(params, "clientInfo"),
+		capabilities: mcp.Lookup(params, "capabilities"),
+	}
 	if mcp.EraOf(client.version) != mcp.Legacy {
 		client.version = mcp.LatestLegacy
 	}
@@ -67,14 +73,14 @@ func (c *call) initialize() {
 	greet := func(conn *connection, err error) {
 		// The server that an earlier server/discover started stays, unless that
 		// request left out abilities: a legacy server hears of them only once.
-		if conn != nil && !s.g.serving && conn.Era() == mcp.Legacy && !conn.told.covers(client) {
+		if conn != nil && !s.g.serving && conn.client.Era() == mcp.Legacy && !conn.told.covers(client) {
 			c.u.supervisor.Restart()
 			conn, err = c.u.await(c.u.policy.Load(), false)
 		}
 		version := client.version
-		greeting, info := c.greeting(conn, err, mcp.Legacy)
+		greeting, info := s.greeting(c, conn, err, mcp.Legacy)
 		if conn != nil {
-			version = min(version, conn.Version())
+			version = min(version, conn.client.Version())
 		}
 		c.finish(mcp.Message{Result: set(set(greeting, "protocolVersion", mcp.Quote(version)), "serverInfo", info)})
 		s.reach(&s.greeted)
@@ -86,14 +92,16 @@ func (c *call) initialize() {
 	}
 }
 
-func (c *call) discover() {
+// discover answers a modern app's request for what the server offers.
+func (s *Session) discover(c *call) {
 	if !c.modern {
 		c.finish(mcp.Failure(nil, mcp.CodeMethodNotFound, "server/discover needs "+mcp.MetaProtocolVersion+" in _meta"))
 		return
 	}
 	greet := func(conn *connection, err error) {
-		greeting, info := c.greeting(conn, err, mcp.Modern)
-		greeting = set(greeting, "supportedVersions", supportedVersions())
+		greeting, info := s.greeting(c, conn, err, mcp.Modern)
+		versions, _ := json.Marshal(mcp.Versions()) // Strings always encode.
+		greeting = set(greeting, "supportedVersions", versions)
 		c.finish(mcp.Message{Result: set(greeting, "_meta", set(mcp.Lookup(greeting, "_meta"), mcp.MetaServerInfo, info))})
 	}
 	if c.g.merges() {
@@ -103,26 +111,30 @@ func (c *call) discover() {
 	}
 }
 
-// greeting is the server's own as far as the era allows, with lists that can
-// change, since any may after a restart or an apply.
-func (c *call) greeting(conn *connection, err error, era mcp.Era) (greeting, info json.RawMessage) {
+// greeting gives the result of initialize or server/discover, and the serverInfo for it. It is the
+// server's own as far as the era allows. Every list is said to change, as any may after a restart or an apply.
+func (s *Session) greeting(c *call, conn *connection, err error, era mcp.Era) (greeting, info json.RawMessage) {
 	capabilities := json.RawMessage(everything)
-	if c.g.merges() {
+	var instructions string
+	switch {
+	case c.g.merges():
 		info = object{"name": mcp.Quote("loadout"), "version": mcp.Quote(programVersion())}.raw()
 		// Some apps show the model no tool's description until it searches for one.
-		var names []string
-		for _, live := range c.g.Live() {
-			names = append(names, live.Server)
+		if names := c.g.names(); names != "" {
+			instructions = "The tools of these servers are here: " + names +
+				". Get their definitions with request_mcp_tools, and call them with call_mcp_tool."
 		}
-		if names != nil {
-			greeting = object{"instructions": mcp.Quote("The tools of these servers are here: " + strings.Join(names, ", ") +
-				". Get their definitions with request_mcp_tools, and call them with call_mcp_tool.")}.raw()
+	case conn == nil:
+		instructions = "At the start of this session, " + c.u.unavailable(err)
+	default:
+		capabilities, info = conn.client.Capabilities(), conn.client.Info()
+		if conn.client.Era() == era {
+			greeting = conn.client.Greeting()
+		} else {
+			instructions = conn.client.Instructions()
 		}
-	} else if conn == nil {
-		greeting = object{"instructions": mcp.Quote("At the start of this session, " + c.u.unavailable(err))}.raw()
-	} else if capabilities, info = conn.Capabilities(), conn.Info(); conn.Era() == era {
-		greeting = conn.Greeting()
-	} else if instructions := conn.Instructions(); instructions != "" {
+	}
+	if instructions != "" {
 		greeting = object{"instructions": mcp.Quote(instructions)}.raw()
 	}
 	if info == nil {
@@ -134,7 +146,7 @@ func (c *call) greeting(conn *connection, err error, era mcp.Era) (greeting, inf
 		}
 	}
 	c.g.mu.Lock()
-	c.session.offered, c.session.guessed = capabilities, conn == nil
+	s.offered, s.guessed = capabilities, conn == nil
 	c.g.mu.Unlock()
 	return set(greeting, "capabilities", capabilities), info
 }

@@ -31,14 +31,15 @@ func (c *call) unbind() {
 	}
 }
 
-// watchIdle has a server that was asked for stop once nothing uses it.
+// watchIdle notes a use of the server, and arranges for it to stop once nothing has used it for a while.
 func (u *upstream) watchIdle() {
 	if !u.g.serving || u.g.options.KeepConnected {
 		return
 	}
 	u.g.mu.Lock()
 	defer u.g.mu.Unlock()
-	if u.used = time.Now(); u.idler == nil {
+	u.used = time.Now()
+	if u.idler == nil {
 		u.idler = time.AfterFunc(u.g.idle(), u.stopIfIdle)
 	}
 }
@@ -53,7 +54,7 @@ func (u *upstream) stopIfIdle() {
 	switch {
 	case u.last == nil && (state == supervise.Idle || state == supervise.NeedsYou):
 		u.idler = nil
-	case u.busy > 0 || u.last != nil || state == supervise.Starting || u.fetches(kindCount) || len(u.subscribed()) > 0:
+	case u.busy > 0, u.last != nil, state == supervise.Starting, u.fetches(kindCount), len(u.subscribed()) > 0:
 		u.idler.Reset(u.g.idle())
 	case left > 0:
 		u.idler.Reset(left)

@@ -9,6 +9,15 @@ import (
 	"github.com/loadout/loadout/drivers/mcp"
 )
 
+// dialog holds the questions that a call puts to its app. Its fields are guarded by Gateway.mu.
+type dialog struct {
+	call     *call
+	inputs   []*input // those that a legacy app has, or a modern one is yet to get
+	resuming int      // how many requests with answers are being taken in
+	rounds   int      // how often the server has asked for input
+	parking
+}
+
 // input is what a call needs from its app before it can go on: a request of
 // ours or of the server, in a form that does not depend on the app's era.
 type input struct {
@@ -16,7 +25,7 @@ type input struct {
 	params json.RawMessage
 	// then takes the app's response, or a failure if there will be none.
 	then func(mcp.Message)
-	// sequel is the input that this one asks leave for, if any.
+	// sequel is the input that this one asks permission for, if any.
 	sequel  *input
 	settled atomic.Bool
 
@@ -45,33 +54,34 @@ func (in *input) retract(g *Gateway, params json.RawMessage) {
 	}
 }
 
-// drop gives up the inputs of a call that is over.
-func (c *call) drop(inputs []*input) {
+// dropInputs gives up the inputs of a call that is over.
+func dropInputs(g *Gateway, inputs []*input) {
 	for _, in := range inputs {
-		in.retract(c.g, nil)
+		in.retract(g, nil)
 		in.answer(noAnswer())
 	}
 }
 
 // pose puts inputs to the call's app: as requests to a legacy one, and as an
 // input_required result to a modern one.
-func (c *call) pose(inputs ...*input) {
+func (d *dialog) pose(inputs ...*input) {
+	c := d.call
 	c.g.mu.Lock()
 	if c.over {
 		c.g.mu.Unlock()
-		c.drop(inputs)
+		dropInputs(c.g, inputs)
 		return
 	}
-	c.inputs = slices.DeleteFunc(append(c.inputs, inputs...), func(in *input) bool { return in.settled.Load() })
+	d.inputs = slices.DeleteFunc(append(d.inputs, inputs...), func(in *input) bool { return in.settled.Load() })
 	var deliveries []func()
 	if !c.modern {
-		for _, in := range c.inputs {
+		for _, in := range d.inputs {
 			if in.session == nil {
 				deliveries = append(deliveries, in.ask(c.session, c))
 			}
 		}
-	} else if c.state == "" && c.resuming == 0 && len(c.inputs) > 0 {
-		deliveries = append(deliveries, c.park())
+	} else if d.state == "" && d.resuming == 0 && len(d.inputs) > 0 {
+		deliveries = append(deliveries, d.park())
 	}
 	c.g.mu.Unlock()
 	for _, deliver := range deliveries {
@@ -91,10 +101,11 @@ func (in *input) ask(s *Session, about *call) (deliver func()) {
 }
 
 // canPose reports whether the call's era lets anything be asked during it.
-func (c *call) canPose() bool { return !c.modern || takesQuestions(c.request.Method) }
+func (d *dialog) canPose() bool { return !d.call.modern || takesQuestions(d.call.request.Method) }
 
 // declares reports whether the call's app has declared a capability.
-func (c *call) declares(path ...string) bool {
+func (d *dialog) declares(path ...string) bool {
+	c := d.call
 	c.g.mu.Lock()
 	capabilities := c.session.client.capabilities
 	c.g.mu.Unlock()
@@ -105,7 +116,7 @@ func (c *call) declares(path ...string) bool {
 	return len(declared) > 0 && declared[0] == '{'
 }
 
-// showsForms counts an app that names no mode, as the protocol does.
-func (c *call) showsForms() bool {
-	return c.declares("elicitation", "form") || c.declares("elicitation") && !c.declares("elicitation", "url")
+// showsForms reports whether the app can show a form. The protocol says that an app that names no mode can.
+func (d *dialog) showsForms() bool {
+	return d.declares("elicitation", "form") || d.declares("elicitation") && !d.declares("elicitation", "url")
 }

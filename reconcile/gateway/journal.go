@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
@@ -51,11 +49,6 @@ func (j *journal) flush() {
 	}
 }
 
-// holds searches before it parses, which is much quicker for a large result.
-func holds(result json.RawMessage, name, value string) bool {
-	return bytes.Contains(result, mcp.Quote(name)) && string(mcp.Lookup(result, name)) == value
-}
-
 // record logs how a tool call ended, once. An empty outcome is taken from the response.
 func (c *call) record(outcome string, response mcp.Message) {
 	if c.request.Method != "tools/call" || c.recorded.Swap(true) {
@@ -73,9 +66,9 @@ func (c *call) record(outcome string, response mcp.Message) {
 		outcome = "refused"
 	case response.Error != nil:
 		outcome = "failed"
-	case holds(response.Result, "isError", "true"):
+	case string(mcp.Lookup(response.Result, "isError")) == "true":
 		outcome = "error"
-	case c.modern && holds(response.Result, "resultType", `"input_required"`):
+	case c.modern && text(response.Result, "resultType") == "input_required":
 		outcome = "asked for input"
 	default:
 		outcome = "ok"
@@ -86,5 +79,6 @@ func (c *call) record(outcome string, response mcp.Message) {
 	} else if !c.g.serving {
 		tool = fmt.Sprintf("%.80q", text(c.request.Params, "name"))
 	}
-	c.g.journal.add(u.name, "call of %s on server.%s: %s after %s", tool, u.name, outcome, time.Since(c.began).Round(10*time.Microsecond))
+	took := time.Since(c.began).Round(10 * time.Microsecond)
+	c.g.journal.add(u.name, "call of %s on server.%s: %s after %s", tool, u.name, outcome, took)
 }

@@ -21,13 +21,35 @@ const (
 	kindCount
 )
 
-// kindWords has, for each kind, the method that lists it, the capability that
-// offers it, and the member that tells one item from another.
-var kindWords = [kindCount]struct{ method, capability, id string }{
-	{"tools/list", "tools", "name"},
-	{"prompts/list", "prompts", "name"},
-	{"resources/list", "resources", "uri"},
-	{"resources/templates/list", "resources", "uriTemplate"},
+// kindWords has the protocol's words for each kind.
+var kindWords = [kindCount]struct {
+	method     string // the request that lists it
+	member     string // the member of the result that holds the items
+	capability string // the capability that offers it
+	id         string // the member that tells one item from another
+}{
+	{"tools/list", "tools", "tools", "name"},
+	{"prompts/list", "prompts", "prompts", "name"},
+	{"resources/list", "resources", "resources", "uri"},
+	{"resources/templates/list", "resourceTemplates", "resources", "uriTemplate"},
+}
+
+// listedBy gives the kind that a method lists, if it lists any.
+func listedBy(method string) (_ kind, ok bool) {
+	for k := range kindCount {
+		if kindWords[k].method == method {
+			return k, true
+		}
+	}
+	return 0, false
+}
+
+// listKey names the member that holds a list's items, or is "" for any other method.
+func listKey(method string) string {
+	if k, ok := listedBy(method); ok {
+		return kindWords[k].member
+	}
+	return ""
 }
 
 func (k kind) changed() mcp.Message {
@@ -36,7 +58,7 @@ func (k kind) changed() mcp.Message {
 
 // entry is a tool, prompt, resource or template.
 type entry struct {
-	// own is the server's name or URI for it, and shown the app's.
+	// own is the server's name or URI for it, and shown is the one that apps see.
 	own, shown string
 	definition json.RawMessage
 	// identity is a tool as approvals know it, worked out on first use.
@@ -47,7 +69,7 @@ type entry struct {
 type list struct {
 	entries []entry
 	index   map[string]int // by the name shown
-	// from is the connection whose current list this is, or nil for one remembered.
+	// from is the connection that gave the list, or nil for a list that is cached or out of date.
 	from     *connection
 	withheld map[string]bool
 }
@@ -63,8 +85,10 @@ func newList(k kind, prefix string, items []json.RawMessage) (l *list, dropped [
 			dropped = append(dropped, name)
 			continue
 		}
-		seen[name], names = true, append(names, name)
-		l.entries = append(l.entries, entry{own: name, definition: item, identity: sync.OnceValue(func() approve.Tool { return approve.Identify(item) })})
+		seen[name] = true
+		names = append(names, name)
+		identity := sync.OnceValue(func() approve.Tool { return approve.Identify(item) })
+		l.entries = append(l.entries, entry{own: name, definition: item, identity: identity})
 	}
 	if prefix != "" && k <= promptKind {
 		names = fullNames(prefix, names)
@@ -81,7 +105,8 @@ func wellFormed(k kind, item json.RawMessage) bool {
 		return false
 	}
 	schema := mcp.Lookup(item, "inputSchema")
-	return k != toolKind || text(schema, "type") == "object" && shaped(schema, '{', "properties") && shaped(schema, '[', "required")
+	return k != toolKind ||
+		text(schema, "type") == "object" && shaped(schema, '{', "properties") && shaped(schema, '[', "required")
 }
 
 // shaped reports whether each member is absent, null, or opens with this byte.
@@ -92,7 +117,7 @@ func shaped(object json.RawMessage, opening byte, names ...string) bool {
 	})
 }
 
-// find takes a nil list for an empty one, as does all.
+// find looks an entry up by the name that apps see. A nil list counts as empty, here and in all.
 func (l *list) find(shown string) *entry {
 	if l != nil {
 		if i, ok := l.index[shown]; ok {

@@ -10,14 +10,14 @@ import (
 // levels go from the most talkative to the least.
 var levels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 
-// admits reports whether a request for the log at least includes a message at level.
+// admits reports whether a log that was asked for from the level least upwards includes a message at level.
 func admits(least, level string) bool {
 	return least != "" && slices.Index(levels, least) <= slices.Index(levels, level)
 }
 
 // raiseLevel has a legacy server log at least as much as level asks for.
 func (conn *connection) raiseLevel(level string) {
-	if level == "" || conn.Era() != mcp.Legacy || mcp.Lookup(conn.Capabilities(), "logging") == nil {
+	if level == "" || conn.client.Era() != mcp.Legacy || !offers(conn, "logging") {
 		return
 	}
 	conn.u.g.mu.Lock()
@@ -27,19 +27,20 @@ func (conn *connection) raiseLevel(level string) {
 	}
 	conn.u.g.mu.Unlock()
 	if raise {
-		conn.Send(mcp.Message{Method: "logging/setLevel", Params: object{"level": mcp.Quote(level)}.raw()}, func(mcp.Message, error) {})
+		request := mcp.Message{Method: "logging/setLevel", Params: object{"level": mcp.Quote(level)}.raw()}
+		conn.client.Send(request, func(mcp.Message, error) {})
 	}
 }
 
-func (c *call) setLevel() {
+func (s *Session) setLevel(c *call) {
 	level := text(c.request.Params, "level")
 	if !slices.Contains(levels, level) {
 		c.invalid("the level is one of " + strings.Join(levels, ", "))
 		return
 	}
 	c.g.mu.Lock()
-	c.session.level = level
-	guessed := c.session.guessed
+	s.level = level
+	guessed := s.guessed
 	c.g.mu.Unlock()
 	// A shared server is told with each call.
 	if c.g.serving {
@@ -49,7 +50,7 @@ func (c *call) setLevel() {
 	c.accepted = func() {}
 	c.u.with(false, func(conn *connection, err error) {
 		// A modern server is told with each request, and an absent one when it comes.
-		if err != nil || conn.Era() == mcp.Modern || guessed && mcp.Lookup(conn.Capabilities(), "logging") == nil {
+		if err != nil || conn.client.Era() == mcp.Modern || guessed && !offers(conn, "logging") {
 			c.finish(mcp.Message{})
 			return
 		}

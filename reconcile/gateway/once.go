@@ -11,7 +11,9 @@ import (
 
 // CallOnce makes one call for a person, under the same restrictions as an app's.
 // failed says that the result is the tool's report of an error.
-func CallOnce(ctx context.Context, applied *launch.Applied, name, tool string, arguments []byte) (result json.RawMessage, failed bool, err error) {
+func CallOnce(
+	ctx context.Context, applied *launch.Applied, name, tool string, arguments []byte,
+) (result json.RawMessage, failed bool, err error) {
 	var compact bytes.Buffer
 	if json.Compact(&compact, bytes.TrimPrefix(arguments, []byte("\ufeff"))) != nil || compact.Bytes()[0] != '{' {
 		return nil, false, errors.New(`the arguments are one JSON object, such as '{"text": "hello"}'`)

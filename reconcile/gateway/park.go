@@ -15,7 +15,7 @@ const (
 	statePrefix = "loadout-parked-"
 	// parkLimit is how long a call waits for an app to come back with answers.
 	parkLimit = 30 * time.Minute
-	// maxParked bounds the calls that wait so. The oldest gives way to a new one.
+	// maxParked bounds the calls that wait in this way. The oldest gives way to a new one.
 	maxParked = 1024
 )
 
@@ -23,7 +23,7 @@ const (
 // legacy server, while the app gets input_required and repeats its request,
 // perhaps in another session.
 type parking struct {
-	// state is the requestState that resumes the call: random, and good once.
+	// state is the requestState that resumes the call. It is random, and can be used once.
 	state  string
 	posed  []*input
 	since  time.Time
@@ -36,26 +36,28 @@ type parking struct {
 
 // park answers the app's request with the call's inputs. The caller holds
 // Gateway.mu, and calls deliver after releasing it.
-func (c *call) park() (deliver func()) {
+func (d *dialog) park() (deliver func()) {
+	c := d.call
 	var oldest *call
 	if len(c.g.parked) >= maxParked {
 		for _, other := range c.g.parked {
-			if oldest == nil || other.since.Before(oldest.since) {
+			if oldest == nil || other.dialog.since.Before(oldest.dialog.since) {
 				oldest = other
 			}
 		}
 	}
-	c.state, c.posed, c.inputs, c.since = statePrefix+rand.Text(), c.inputs, nil, time.Now()
-	c.g.parked[c.state] = c
-	c.expiry = time.AfterFunc(parkLimit, func() { c.abandon("the app gave no answer") })
+	d.state, d.posed, d.inputs, d.since = statePrefix+rand.Text(), d.inputs, nil, time.Now()
+	c.g.parked[d.state] = c
+	d.expiry = time.AfterFunc(parkLimit, func() { c.abandon("the app gave no answer") })
 	requests := object{}
-	for i, in := range c.posed {
-		requests[strconv.Itoa(i)] = supply(object{"method": mcp.Quote(in.method)}.raw(), "params", set(in.params, "elicitationId", nil))
+	for i, in := range d.posed {
+		request := object{"method": mcp.Quote(in.method)}.raw()
+		requests[strconv.Itoa(i)] = set(request, "params", set(in.params, "elicitationId", nil))
 	}
 	s := c.session
 	delete(s.calls, c.key)
 	response := mcp.Message{ID: c.appID, Result: object{
-		"resultType": mcp.Quote("input_required"), "inputRequests": requests.raw(), "requestState": mcp.Quote(c.state),
+		"resultType": mcp.Quote("input_required"), "inputRequests": requests.raw(), "requestState": mcp.Quote(d.state),
 	}.raw()}
 	return func() {
 		if oldest != nil {
@@ -67,9 +69,10 @@ func (c *call) park() (deliver func()) {
 }
 
 // unpark gives what the call was parked with. The caller holds Gateway.mu.
-func (c *call) unpark() (was parking) {
-	if was, c.parking = c.parking, (parking{}); was.state != "" {
-		delete(c.g.parked, was.state)
+func (d *dialog) unpark() (was parking) {
+	was, d.parking = d.parking, parking{}
+	if was.state != "" {
+		delete(d.call.g.parked, was.state)
 		was.expiry.Stop()
 	}
 	return was
@@ -77,16 +80,17 @@ func (c *call) unpark() (was parking) {
 
 // takeHeld gives the call the questions that the server put while no call could
 // carry them. The caller holds Gateway.mu.
-func (c *call) takeHeld(conn *connection) {
+func (d *dialog) takeHeld(conn *connection) {
 	for _, q := range conn.held {
-		c.inputs = append(c.inputs, q.input)
+		d.inputs = append(d.inputs, q.input)
 	}
 	conn.held = nil
 }
 
 // askFirst parks a call on the questions that the server put while no call was
 // open, such as for the roots at its start. It reports whether there were any.
-func (c *call) askFirst(conn *connection) bool {
+func (d *dialog) askFirst(conn *connection) bool {
+	c := d.call
 	if !c.modern || !takesQuestions(c.request.Method) {
 		return false
 	}
@@ -96,13 +100,13 @@ func (c *call) askFirst(conn *connection) bool {
 		conn.missedRoots = false
 		c.g.mu.Unlock()
 		if missed {
-			conn.Notify(mcp.Message{Method: "notifications/roots/list_changed"})
+			conn.client.Notify(mcp.Message{Method: "notifications/roots/list_changed"})
 		}
 		return false
 	}
-	c.takeHeld(conn)
-	deliver := c.park()
-	c.unsent = true
+	d.takeHeld(conn)
+	deliver := d.park()
+	d.unsent = true
 	c.g.mu.Unlock()
 	deliver()
 	return true
@@ -110,7 +114,8 @@ func (c *call) askFirst(conn *connection) bool {
 
 // resume hands a request that brings answers over to the parked call, and
 // reports whether it was such a request.
-func (c *call) resume() bool {
+func (d *dialog) resume() bool {
+	c := d.call
 	if !c.modern || !takesQuestions(c.request.Method) {
 		return false
 	}
@@ -121,15 +126,16 @@ func (c *call) resume() bool {
 	c.g.mu.Lock()
 	parked := c.g.parked[state]
 	c.g.mu.Unlock()
-	repeats := parked != nil && c.repeats(parked)
+	matches := parked != nil && repeats(c, parked)
 
 	c.g.mu.Lock()
-	if !repeats || c.over || c.g.parked[state] != parked {
+	if !matches || c.over || c.g.parked[state] != parked {
 		c.g.mu.Unlock()
-		c.invalid("this requestState has expired, was used already or belongs to another request; make the request again without it")
+		c.invalid("this requestState has expired, was used already or belongs to another request; " +
+			"make the request again without it")
 		return true
 	}
-	was := parked.unpark()
+	was := parked.dialog.unpark()
 	if parked.conn != nil {
 		parked.conn.count(parked, -1)
 		parked.conn.count(c, +1)
@@ -137,9 +143,9 @@ func (c *call) resume() bool {
 	parked.session, parked.appID, parked.key, parked.token = c.session, c.appID, c.key, c.token
 	c.session.calls[c.key] = parked
 	// What these answers give rise to waits for all of them, and goes out as one result.
-	parked.resuming++
+	parked.dialog.resuming++
 	if parked.conn != nil {
-		parked.takeHeld(parked.conn)
+		parked.dialog.takeHeld(parked.conn)
 	}
 	c.g.mu.Unlock()
 
@@ -152,7 +158,7 @@ func (c *call) resume() bool {
 		}
 	}
 	c.g.mu.Lock()
-	parked.resuming--
+	parked.dialog.resuming--
 	c.g.mu.Unlock()
 	switch {
 	case was.outcome != nil:
@@ -160,13 +166,13 @@ func (c *call) resume() bool {
 	case was.unsent:
 		parked.forward()
 	default:
-		parked.pose()
+		parked.dialog.pose()
 	}
 	return true
 }
 
 // repeats reports whether the app asks for the same thing as in an earlier request.
-func (c *call) repeats(earlier *call) bool {
+func repeats(c, earlier *call) bool {
 	for _, name := range []string{"name", "uri", "arguments"} {
 		now, err := mcp.Member(c.received, name)
 		if err != nil || !sameValue(now, mcp.Lookup(earlier.received, name)) {

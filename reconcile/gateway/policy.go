@@ -74,11 +74,13 @@ func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
 // itself is allowed, so that a guard is the cause.
 func (p *policy) refusal(server, tool string, arguments json.RawMessage) (text string, listed bool) {
 	if !p.Permits(tool) {
-		return fmt.Sprintf("the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s", tool, server), false
+		const forbidden = "the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s"
+		return fmt.Sprintf(forbidden, tool, server), false
 	}
 	for i, guard := range p.Guards {
 		if spec.MatchesAny(guard.Tools, tool) && (p.patterns[i] == nil || anyString(arguments, p.patterns[i].Match)) {
-			return fmt.Sprintf("A guard of server.%s refused this call of %s: %s", server, tool, cmp.Or(guard.Reason, "its arguments match "+guard.Pattern)), true
+			reason := cmp.Or(guard.Reason, "its arguments match "+guard.Pattern)
+			return fmt.Sprintf("A guard of server.%s refused this call of %s: %s", server, tool, reason), true
 		}
 	}
 	return "", true
@@ -91,9 +93,9 @@ func (p *policy) refusal(server, tool string, arguments json.RawMessage) (text s
 func anyString(arguments json.RawMessage, matches func([]byte) bool) (found bool) {
 	type container struct {
 		array bool
-		// count is of its keys and values, and words of those that line holds.
-		count, words int
-		line         []byte
+		count int    // its keys and values so far
+		words int    // how many of them line holds
+		line  []byte // an array's words, each after a space
 	}
 	open := []container{{}}
 	err := mcp.EachToken(arguments, func(token []byte) bool {

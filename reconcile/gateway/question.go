@@ -58,28 +58,29 @@ func (q *question) putToCaller() {
 	switch {
 	case doubtful:
 		g.applied.Log(conn.u.name, "refused a question: it may belong to the call of another app")
-		q.answer(mcp.Failure(nil, mcp.CodeInternal, "loadout cannot tell whose question this is, as this server has calls of several clients; try again when the others have ended"))
-	case c == nil || !c.canPose() || c.modern && !isInput(m.Method):
+		q.answer(mcp.Failure(nil, mcp.CodeInternal, "loadout cannot tell whose question this is, "+
+			"as this server has calls of several clients; try again when the others have ended"))
+	case c == nil || !c.dialog.canPose() || c.modern && !isInput(m.Method):
 		q.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "no app has a call open that can take this request"))
 	default:
-		in := c.screen(m.Method, m.Params, q.answer)
+		in := c.dialog.screen(m.Method, m.Params, q.answer)
 		g.mu.Lock()
 		q.input = in
 		g.mu.Unlock()
 		if !in.settled.Load() {
 			conn.noteLink(c, in.params)
-			c.pose(in)
+			c.dialog.pose(in)
 		}
 	}
 }
 
-// putToOnlyApp asks an app that has the server to itself: at once a legacy one,
-// through an open call a modern one, and else as soon as either can be done.
+// putToOnlyApp asks the app that has the server to itself. A legacy app is asked at once, and a
+// modern app through one of its open calls. The question is held until one of those is possible.
 func (q *question) putToOnlyApp() {
 	conn, m := q.conn, q.request
 	g := conn.u.g
 	g.mu.Lock()
-	c := conn.behind(m, func(c *call) bool { return c.canPose() && c.state == "" })
+	c := conn.behind(m, func(c *call) bool { return c.dialog.canPose() && c.dialog.state == "" })
 	var s *Session
 	if c != nil {
 		s = c.session
@@ -91,7 +92,7 @@ func (q *question) putToOnlyApp() {
 	case s == nil || s.modern && !isInput(m.Method):
 		deliver = func() { q.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "no app can take this request")) }
 	case c != nil && c.modern:
-		deliver = func() { c.pose(q.input) }
+		deliver = func() { c.dialog.pose(q.input) }
 	case c != nil || s.ready():
 		deliver = q.ask(s, c)
 	default:

@@ -43,9 +43,9 @@ func (g *Gateway) listResources(k kind) (items []json.RawMessage) {
 	return items
 }
 
-// locate finds the server of a URI: the one that it names, or else the best
-// claim. Among equals the session's latest server wins, whose result is the
-// likely source of the link. The server is nil if none has a claim.
+// locate finds the server of a URI: the one that it names, or else the one with the highest
+// claim. Among equals, the server that the app used last wins, as the link probably came from
+// its result. The server is nil if none has a claim.
 func (s *Session) locate(uri string) (found resource) {
 	if !s.g.merges() {
 		return resource{u: s.g.all()[0], uri: uri}
@@ -69,8 +69,8 @@ func (s *Session) locate(uri string) (found resource) {
 	return found
 }
 
-// claim is highest for a listed URI, and else the length of the longest start
-// of a template or scheme of a resource that fits.
+// claim says how likely a URI is to be this server's. It is highest for a listed URI. Otherwise it
+// is the length of the longest start that the URI shares with a template, or with a resource's scheme.
 func (u *upstream) claim(uri string) (claim int) {
 	resources, templates := u.list(resourceKind), u.list(templateKind)
 	if resources.find(uri) != nil || templates.find(uri) != nil {
@@ -89,7 +89,7 @@ func (u *upstream) claim(uri string) (claim int) {
 }
 
 // toResource routes by the URI in holder, and gives use the holder as the server wants it.
-func (c *call) toResource(holder json.RawMessage, use func(json.RawMessage)) {
+func toResource(c *call, holder json.RawMessage, use func(json.RawMessage)) {
 	uri := text(holder, "uri")
 	c.g.locating([]string{uri}, func() {
 		r := c.session.locate(uri)
@@ -97,7 +97,8 @@ func (c *call) toResource(holder json.RawMessage, use func(json.RawMessage)) {
 			c.finish(mcp.Failure(nil, codeNoResource, fmt.Sprintf("no server has the resource %.200q", uri)))
 			return
 		}
-		if c.uriPrefix = r.prefix; r.prefix != "" {
+		c.uriPrefix = r.prefix
+		if r.prefix != "" {
 			holder = set(holder, "uri", mcp.Quote(r.uri))
 		}
 		c.bind(r.u)
@@ -105,7 +106,7 @@ func (c *call) toResource(holder json.RawMessage, use func(json.RawMessage)) {
 	})
 }
 
-// locating calls use once locate can place the URIs.
+// locating calls use once the lists that locate needs for these URIs are known.
 func (g *Gateway) locating(uris []string, use func()) {
 	if g.merges() && slices.ContainsFunc(uris, func(uri string) bool { return !strings.HasPrefix(uri, qualifier) }) {
 		g.gather(use, resourceKind, templateKind)

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"encoding/json"
-	"fmt"
 	"sync"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 
 const (
 	maxRounds = 32
-	// shedDelay grows with each round in which a server asks for nothing but a retry.
+	// shedDelay is the pause, for each round so far, before repeating a call whose server asks only for a retry.
 	shedDelay = 50 * time.Millisecond
 	// codeLinksRequired is the legacy error for a request that needs links visited first.
 	codeLinksRequired = "-32042"
@@ -19,49 +18,55 @@ const (
 
 // takeQuestions deals with a response that asks for input, unless the app can
 // have it as it is. It reports whether it did. The params are those that were sent.
-func (c *call) takeQuestions(conn *connection, params json.RawMessage, response mcp.Message) bool {
+func (d *dialog) takeQuestions(conn *connection, params json.RawMessage, response mcp.Message) bool {
+	c := d.call
 	if response.Error != nil {
 		if string(mcp.Lookup(response.Error, "code")) != codeLinksRequired || !c.u.screens() {
 			return false
 		}
-		c.visitLinks(conn, params, response)
+		d.visitLinks(conn, params, response)
 		return true
 	}
-	if conn.Era() != mcp.Modern {
+	if conn.client.Era() != mcp.Modern {
 		return false
 	}
 	// An app's own repeat of a call that was allowed once would need approval again.
-	if c.modern && !c.u.screens() && !c.allowedOnce.Load() || text(response.Result, "resultType") != "input_required" {
+	passes := c.modern && !c.u.screens() && !c.allowedOnce.Load()
+	if passes || text(response.Result, "resultType") != "input_required" {
 		return false
 	}
-	c.askApp(params, response.Result)
+	d.askApp(params, response.Result)
 	return true
 }
 
 // nextRound counts a round of questions, and ends a call that has had too many.
-func (c *call) nextRound() (round int, ok bool) {
+func (d *dialog) nextRound() (round int, ok bool) {
+	c := d.call
 	c.g.mu.Lock()
-	c.rounds++
-	round = c.rounds
+	d.rounds++
+	round = d.rounds
 	c.g.mu.Unlock()
 	if round > maxRounds {
-		c.fail(fmt.Sprintf("server.%s still asks for input after %d rounds; try again later.", c.u.name, maxRounds))
+		c.failf("server.%s still asks for input after %d rounds; try again later.", c.u.name, maxRounds)
 	}
 	return round, round <= maxRounds
 }
 
 // askApp puts a modern server's input_required to the app, and takes the call
 // back to the server with the answers.
-func (c *call) askApp(params, result json.RawMessage) {
+func (d *dialog) askApp(params, result json.RawMessage) {
+	c := d.call
 	requests := object{}
-	_ = mcp.EachMember(mcp.Lookup(result, "inputRequests"), func(name string, request json.RawMessage) { requests[name] = request })
+	_ = mcp.EachMember(mcp.Lookup(result, "inputRequests"), func(name string, request json.RawMessage) {
+		requests[name] = request
+	})
 	for _, request := range requests {
-		if !isInput(text(request, "method")) || !c.canPose() || len(requests) > maxQuestions {
-			c.fail(fmt.Sprintf("server.%s asks for input that loadout cannot put to this app; update the app and loadout.", c.u.name))
+		if !isInput(text(request, "method")) || !d.canPose() || len(requests) > maxQuestions {
+			c.failf("server.%s asks for input that loadout cannot put to this app; update the app and loadout.", c.u.name)
 			return
 		}
 	}
-	round, ok := c.nextRound()
+	round, ok := d.nextRound()
 	if !ok {
 		return
 	}
@@ -76,9 +81,9 @@ func (c *call) askApp(params, result json.RawMessage) {
 		answers   = object{}
 	)
 	for name, request := range requests {
-		inputs = append(inputs, c.screen(text(request, "method"), mcp.Lookup(request, "params"), func(response mcp.Message) {
+		collect := func(response mcp.Message) {
 			if err := response.Err(); err != nil {
-				c.fail(fmt.Sprintf("server.%s has a question that was not answered: %v", c.u.name, err))
+				c.failf("server.%s has a question that was not answered: %v", c.u.name, err)
 				return
 			}
 			answering.Lock()
@@ -88,26 +93,28 @@ func (c *call) askApp(params, result json.RawMessage) {
 			if complete {
 				c.relay(set(params, "inputResponses", answers.raw()))
 			}
-		}))
+		}
+		inputs = append(inputs, d.screen(text(request, "method"), mcp.Lookup(request, "params"), collect))
 	}
-	c.pose(inputs...)
+	d.pose(inputs...)
 }
 
 // visitLinks deals with a server that has refused a request until the user has
 // visited some links. The modern era has no such error, so there the links are
 // questions, and the request is made again once all are accepted.
-func (c *call) visitLinks(conn *connection, params json.RawMessage, refusal mcp.Message) {
+func (d *dialog) visitLinks(conn *connection, params json.RawMessage, refusal mcp.Message) {
+	c := d.call
 	refuse := func(why string) {
-		c.fail(fmt.Sprintf("server.%s needs the user to visit a link first, but %s.", c.u.name, why))
+		c.failf("server.%s needs the user to visit a link first, but %s.", c.u.name, why)
 	}
 	links, _ := mcp.Elements(mcp.Lookup(refusal.Error, "data", "elicitations"))
-	if len(links) == 0 || len(links) > maxQuestions || !c.canPose() {
+	if len(links) == 0 || len(links) > maxQuestions || !d.canPose() {
 		refuse("it cannot be shown")
 		return
 	}
 	for i, link := range links {
 		link = set(link, "mode", mcp.Quote("url"))
-		if why := c.objection(elicit, link); why != "" {
+		if why := d.objection(elicit, link); why != "" {
 			refuse(why)
 			return
 		}
@@ -117,11 +124,12 @@ func (c *call) visitLinks(conn *connection, params json.RawMessage, refusal mcp.
 		for _, link := range links {
 			conn.noteLink(c, link)
 		}
-		refusal.Error = set(refusal.Error, "data", set(mcp.Lookup(refusal.Error, "data"), "elicitations", mcp.Array(links)))
+		data := set(mcp.Lookup(refusal.Error, "data"), "elicitations", mcp.Array(links))
+		refusal.Error = set(refusal.Error, "data", data)
 		c.finish(refusal)
 		return
 	}
-	if _, ok := c.nextRound(); !ok {
+	if _, ok := d.nextRound(); !ok {
 		return
 	}
 	// One request brings all of a modern app's answers, so they come one after another.
@@ -130,10 +138,13 @@ func (c *call) visitLinks(conn *connection, params json.RawMessage, refusal mcp.
 		inputs[i] = &input{method: elicit, params: link, then: func(response mcp.Message) {
 			if text(response.Result, "action") != "accept" {
 				refuse("the user declined")
-			} else if accepted++; accepted == len(links) {
+				return
+			}
+			accepted++
+			if accepted == len(links) {
 				c.relay(params)
 			}
 		}}
 	}
-	c.pose(inputs...)
+	d.pose(inputs...)
 }

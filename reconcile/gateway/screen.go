@@ -39,16 +39,16 @@ func (u *upstream) declines() bool {
 	return p == nil || p.Questions == spec.DeclineQuestions
 }
 
-// screens reports whether the server's questions may not simply pass.
+// screens reports whether loadout checks the server's questions before an app sees them.
 func (u *upstream) screens() bool { return u.g.merges() || u.declines() }
 
 // decline gives the server's answer to a question that no user sees.
 func (u *upstream) decline(method, why string) mcp.Message {
 	if method == sample {
 		u.g.applied.Log(u.name, "declined sampling request %d: %s", u.samplings.Add(1), why)
-		return declined(method, why)
+	} else {
+		u.g.applied.Log(u.name, "declined a question: %s", why)
 	}
-	u.g.applied.Log(u.name, "declined a question: %s", why)
 	return declined(method, why)
 }
 
@@ -75,7 +75,8 @@ func (u *upstream) ownAnswer(method string) *mcp.Message {
 
 // screen turns a server's request into the input that the call's app gets. For
 // one that the app may not see, answer runs at once and the input is settled.
-func (c *call) screen(method string, params json.RawMessage, answer func(mcp.Message)) *input {
+func (d *dialog) screen(method string, params json.RawMessage, answer func(mcp.Message)) *input {
+	c := d.call
 	u := c.u
 	in := &input{method: method, params: params, then: answer}
 	if own := u.ownAnswer(method); own != nil {
@@ -84,12 +85,12 @@ func (c *call) screen(method string, params json.RawMessage, answer func(mcp.Mes
 	}
 	if !c.g.merges() {
 		// A legacy server was told of more than this app may have declared.
-		if capability, _, _ := strings.Cut(method, "/"); c.g.serving && isInput(method) && !c.declares(capability) {
+		if capability, _, _ := strings.Cut(method, "/"); c.g.serving && isInput(method) && !d.declares(capability) {
 			in.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "the app does not offer "+capability))
 		}
 		return in
 	}
-	if why := c.objection(method, params); why != "" {
+	if why := d.objection(method, params); why != "" {
 		in.answer(u.decline(method, why))
 		return in
 	}
@@ -100,34 +101,34 @@ func (c *call) screen(method string, params json.RawMessage, answer func(mcp.Mes
 		answer(response)
 	}
 	if method == sample {
-		return c.leaveToSample(in)
+		return d.leaveToSample(in)
 	}
 	in.params = u.signed(params)
 	return in
 }
 
 // objection says why the call's app is not asked a server's question, or is "".
-func (c *call) objection(method string, params json.RawMessage) string {
-	if c.u.declines() {
+func (d *dialog) objection(method string, params json.RawMessage) string {
+	if d.call.u.declines() {
 		return declinedByPolicy
 	}
 	if method == sample {
 		switch tools, err := mcp.Member(params, "tools"); {
-		case !c.declares("sampling"), (tools != nil || err != nil) && !c.declares("sampling", "tools"):
+		case !d.declares("sampling"), (tools != nil || err != nil) && !d.declares("sampling", "tools"):
 			return "the app does not offer it"
-		case !c.showsForms():
+		case !d.showsForms():
 			return "the app cannot ask the user"
 		}
 		return ""
 	}
 	switch mode, err := mcp.Member(params, "mode"); {
 	case err == nil && (mode == nil || text(params, "mode") == "form"):
-		if !c.showsForms() {
+		if !d.showsForms() {
 			return "the app does not show forms"
 		}
 	case text(params, "mode") != "url":
 		return "its mode is unknown"
-	case !c.declares("elicitation", "url"):
+	case !d.declares("elicitation", "url"):
 		return "the app does not show links"
 	case !isHTTPS(text(params, "url")):
 		return "the link is no plain https address"
@@ -135,33 +136,36 @@ func (c *call) objection(method string, params json.RawMessage) string {
 	return ""
 }
 
-// isHTTPS refuses a user name too, which can pass for the host.
+// isHTTPS reports a plain https address. One with a user name is refused, as a reader may take that for the host.
 func isHTTPS(link string) bool {
 	parsed, err := url.Parse(link)
-	return err == nil && parsed.Scheme == "https" && parsed.Hostname() != "" && parsed.User == nil && legible(link) == link
+	return err == nil && parsed.Scheme == "https" && parsed.Hostname() != "" &&
+		parsed.User == nil && legible(link) == link
 }
 
 // signed puts the server's name before its question, as the app knows only ours.
 func (u *upstream) signed(params json.RawMessage) json.RawMessage {
-	return set(params, "message", mcp.Quote(fmt.Sprintf("The server %q asks: %s", u.name, legibleLines(text(params, "message")))))
+	message := fmt.Sprintf("The server %q asks: %s", u.name, legibleLines(text(params, "message")))
+	return set(params, "message", mcp.Quote(message))
 }
 
-// leaveToSample is the question that comes before a sampling request.
-func (c *call) leaveToSample(request *input) *input {
-	u := c.u
+// leaveToSample makes the question that asks the user's permission for a sampling request.
+func (d *dialog) leaveToSample(request *input) *input {
+	u := d.call.u
 	number := u.samplings.Add(1)
 	// The conversation holds what other servers have said.
 	request.params = set(request.params, "includeContext", nil)
-	message := fmt.Sprintf("Let the server %q use your model? This is its sampling request %d.\n%s", u.name, number, summary(request.params))
-	leave := choice(message, []decision{allowOnce, deny}, func(d decision) {
-		if d != allowOnce || u.declines() {
+	message := fmt.Sprintf("Let the server %q use your model? This is its sampling request %d.\n%s",
+		u.name, number, summary(request.params))
+	permission := choice(message, []decision{allowOnce, deny}, func(chosen decision) {
+		if chosen != allowOnce || u.declines() {
 			u.g.applied.Log(u.name, "sampling request %d: denied", number)
 			request.answer(declined(sample, "the user did not allow it"))
 			return
 		}
 		u.g.applied.Log(u.name, "sampling request %d: allowed", number)
-		c.pose(request)
+		d.pose(request)
 	})
-	leave.sequel = request
-	return leave
+	permission.sequel = request
+	return permission
 }

@@ -84,12 +84,9 @@ func (s *Session) Close() {
 	s.closed.Store(true)
 	s.g.mu.Lock()
 	delete(s.g.sessions, s)
-	calls, subscribed := slices.Collect(maps.Values(s.calls)), slices.Collect(maps.Keys(s.resources))
-	for _, l := range s.listens {
-		subscribed = append(subscribed, l.resources...)
-	}
+	calls := slices.Collect(maps.Values(s.calls))
 	if s.g.serving {
-		unsubscribe(subscribed)
+		unsubscribe(s.subscriptions())
 	}
 	s.g.mu.Unlock()
 	for _, c := range calls {
@@ -137,8 +134,8 @@ func (s *Session) onRequest(m mcp.Message) {
 		s.g.refresh()
 	}
 	c := newCall(s, m)
-	if refusal := c.checkVersion(); refusal != nil {
-		s.send(*refusal, nil)
+	if version := text(c.meta, mcp.MetaProtocolVersion); version != "" && mcp.EraOf(version) == "" {
+		s.send(mcp.UnsupportedVersion(m.ID, version), nil)
 		return
 	}
 	if !s.admit(c) {
@@ -147,22 +144,23 @@ func (s *Session) onRequest(m mcp.Message) {
 	}
 	switch m.Method {
 	case "initialize":
-		c.initialize()
+		s.initialize(c)
 	case "server/discover":
-		c.discover()
+		s.discover(c)
 	case "ping":
 		c.finish(mcp.Message{})
 	case "subscriptions/listen":
-		c.listen()
+		s.listen(c)
 	case "resources/subscribe", "resources/unsubscribe":
-		c.toResource(m.Params, func(params json.RawMessage) { c.subscribe(params, m.Method == "resources/subscribe") })
+		start := m.Method == "resources/subscribe"
+		toResource(c, m.Params, func(params json.RawMessage) { s.subscribe(c, params, start) })
 	case "logging/setLevel":
-		c.setLevel()
+		s.setLevel(c)
 	default:
 		switch {
-		case c.resume():
+		case c.dialog.resume():
 		case s.g.serving:
-			c.serve()
+			serve(c)
 		default:
 			c.forward()
 		}
@@ -180,7 +178,11 @@ func (s *Session) admit(c *call) bool {
 	s.owed.Add(1)
 	if c.modern && !s.modern && s.client.version == "" {
 		s.modern = true
-		s.introduce(identity{mcp.LatestModern, mcp.Lookup(c.meta, mcp.MetaClientInfo), mcp.Lookup(c.meta, mcp.MetaClientCapabilities)})
+		s.introduce(identity{
+			version:      mcp.LatestModern,
+			info:         mcp.Lookup(c.meta, mcp.MetaClientInfo),
+			capabilities: mcp.Lookup(c.meta, mcp.MetaClientCapabilities),
+		})
 	}
 	// An app that goes on to other requests has no more to say about the handshake.
 	unconfirmed := !s.confirmed && !c.modern && c.request.Method != "initialize" && c.request.Method != "ping"
@@ -213,7 +215,7 @@ func (s *Session) onNotification(m mcp.Message) {
 		u := s.g.all()[0]
 		u.with(false, func(conn *connection, err error) {
 			if p := u.policy.Load(); err == nil && p != nil && u.check(p, m) == nil {
-				conn.Notify(m)
+				conn.client.Notify(m)
 			}
 		})
 	}
@@ -226,7 +228,8 @@ func (s *Session) ready() bool { return s.greeted && s.confirmed }
 func (s *Session) reach(half *bool) {
 	s.g.mu.Lock()
 	was := s.ready()
-	if *half = true; was || !s.ready() {
+	*half = true
+	if was || !s.ready() {
 		s.g.mu.Unlock()
 		return
 	}

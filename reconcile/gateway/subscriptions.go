@@ -25,20 +25,22 @@ type listen struct {
 	acknowledged bool
 }
 
-// subscribed lists what apps want to hear of from a server. The caller holds Gateway.mu.
+// subscriptions lists the resources that the app wants to hear of, in either era. The caller holds Gateway.mu.
+func (s *Session) subscriptions() []resource {
+	all := slices.Collect(maps.Keys(s.resources))
+	for _, l := range s.listens {
+		all = append(all, l.resources...)
+	}
+	return all
+}
+
+// subscribed lists the URIs that apps want to hear of from a server. The caller holds Gateway.mu.
 func (u *upstream) subscribed() map[string]bool {
 	uris := map[string]bool{}
 	for s := range u.g.sessions {
-		for r := range s.resources {
+		for _, r := range s.subscriptions() {
 			if r.u == u {
 				uris[r.uri] = true
-			}
-		}
-		for _, l := range s.listens {
-			for _, r := range l.resources {
-				if r.u == u {
-					uris[r.uri] = true
-				}
 			}
 		}
 	}
@@ -66,18 +68,20 @@ func (conn *connection) subscribeAll(ctx context.Context, uris map[string]bool) 
 	defer cancel()
 	var subscribing sync.WaitGroup
 	for uri := range uris {
-		subscribing.Go(func() { _ = conn.Subscribe(ctx, uri) })
+		subscribing.Go(func() { _ = conn.client.Subscribe(ctx, uri) })
 	}
 	subscribing.Wait()
 }
 
 // subscribe starts or ends a legacy app's subscription.
-func (c *call) subscribe(params json.RawMessage, start bool) {
-	s, r := c.session, resource{c.u, text(params, "uri"), c.uriPrefix}
+func (s *Session) subscribe(c *call, params json.RawMessage, start bool) {
+	r := resource{c.u, text(params, "uri"), c.uriPrefix}
 	c.accepted = func() {
 		c.g.mu.Lock()
 		defer c.g.mu.Unlock()
-		if s.resources[r] = true; !start {
+		if start {
+			s.resources[r] = true
+		} else {
 			delete(s.resources, r)
 		}
 	}
@@ -94,19 +98,19 @@ func (c *call) subscribe(params json.RawMessage, start bool) {
 			c.unanswered(err)
 		case err != nil || shared:
 			c.finish(mcp.Message{})
-		case conn.Era() == mcp.Legacy:
+		case conn.client.Era() == mcp.Legacy:
 			c.transmit(conn, params)
 		case start:
-			go c.subscribeModern(conn, r.uri)
+			go subscribeModern(c, conn, r.uri)
 		default:
-			_ = conn.Unsubscribe(context.Background(), r.uri) // In this era it neither waits nor fails.
+			_ = conn.client.Unsubscribe(context.Background(), r.uri) // In this era it neither waits nor fails.
 			c.finish(mcp.Message{})
 		}
 	})
 }
 
-func (c *call) subscribeModern(conn *connection, uri string) {
-	if err := conn.Subscribe(context.Background(), uri); err != nil {
+func subscribeModern(c *call, conn *connection, uri string) {
+	if err := conn.client.Subscribe(context.Background(), uri); err != nil {
 		c.fail(conn.launch.Mask(err.Error()))
 		return
 	}
@@ -115,7 +119,7 @@ func (c *call) subscribeModern(conn *connection, uri string) {
 }
 
 // listen serves subscriptions/listen here, so that it outlasts any one connection.
-func (c *call) listen() {
+func (s *Session) listen(c *call) {
 	l := &listen{id: c.appID}
 	wanted, agreed := mcp.Lookup(c.request.Params, "notifications"), object{}
 	if wanted == nil {
@@ -132,11 +136,11 @@ func (c *call) listen() {
 	if json.Unmarshal(asked, &list) == nil && len(list) > 0 {
 		agreed["resourceSubscriptions"] = asked
 	}
-	c.g.locating(list, func() { c.startListening(l, list, agreed) })
+	c.g.locating(list, func() { s.startListening(c, l, list, agreed) })
 }
 
-func (c *call) startListening(l *listen, list []string, agreed object) {
-	s, uris := c.session, map[*upstream]map[string]bool{}
+func (s *Session) startListening(c *call, l *listen, list []string, agreed object) {
+	uris := map[*upstream]map[string]bool{}
 	for _, uri := range list {
 		r := s.locate(uri)
 		if r.u == nil {
@@ -145,7 +149,8 @@ func (c *call) startListening(l *listen, list []string, agreed object) {
 		if uris[r.u] == nil {
 			uris[r.u] = map[string]bool{}
 		}
-		l.resources, uris[r.u][r.uri] = append(l.resources, r), true
+		l.resources = append(l.resources, r)
+		uris[r.u][r.uri] = true
 	}
 	if !c.abandon("") {
 		return
@@ -155,7 +160,8 @@ func (c *call) startListening(l *listen, list []string, agreed object) {
 	s.listens[c.key] = l
 	c.g.mu.Unlock()
 	acknowledge := func() {
-		s.write(l.tag(mcp.Message{Method: "notifications/subscriptions/acknowledged", Params: object{"notifications": agreed.raw()}.raw()}), l.id)
+		params := object{"notifications": agreed.raw()}.raw()
+		s.write(l.tag(mcp.Message{Method: "notifications/subscriptions/acknowledged", Params: params}), l.id)
 		c.g.mu.Lock()
 		l.acknowledged = true
 		c.g.mu.Unlock()
@@ -210,7 +216,7 @@ func unsubscribe(resources []resource) {
 			go func() {
 				ctx, cancel := context.WithTimeout(context.Background(), subscribeWait)
 				defer cancel()
-				_ = conn.Unsubscribe(ctx, r.uri) // Updates that still come reach nobody.
+				_ = conn.client.Unsubscribe(ctx, r.uri) // Updates that still come reach nobody.
 			}()
 		}
 	}
@@ -247,7 +253,8 @@ func (s *Session) publish(u *upstream, m mcp.Message) {
 		plain = s == s.g.private
 	}
 	for _, l := range s.listens {
-		if m, covered := update(slices.Values(l.resources)); l.acknowledged && (covered || isList && slices.Contains(l.kinds, kind)) {
+		m, covered := update(slices.Values(l.resources))
+		if l.acknowledged && (covered || isList && slices.Contains(l.kinds, kind)) {
 			tagged = append(tagged, l.tag(m))
 		}
 	}

@@ -38,7 +38,7 @@ type upstream struct {
 	used    time.Time
 	idler   *time.Timer
 	version string        // the revision of the last connection
-	last    chan struct{} // closed once all that wait for a connection have had their turn
+	last    chan struct{} // closed when the last request that waits for a connection is done; nil if none waits
 }
 
 func newUpstream(g *Gateway, name string) *upstream {
@@ -46,7 +46,9 @@ func newUpstream(g *Gateway, name string) *upstream {
 	if g.merges() {
 		u.prefix = prefixOf(name)
 	}
-	u.supervisor = supervise.New(supervise.Config[*connection]{Name: name, Connect: u.connect, NeedsUser: launch.NeedsUser, Changed: u.changed})
+	u.supervisor = supervise.New(supervise.Config[*connection]{
+		Name: name, Connect: u.connect, NeedsUser: launch.NeedsUser, Changed: u.changed,
+	})
 	return u
 }
 
@@ -79,7 +81,8 @@ func (u *upstream) define(server *spec.Server) (changed bool) {
 		u.g.mu.Lock()
 		u.version = ""
 		u.g.mu.Unlock()
-		if u.supervisor.Restart(); old != nil {
+		u.supervisor.Restart()
+		if old != nil {
 			u.g.applied.Log(u.name, "taking up a new definition")
 		}
 		if u.g.options.KeepConnected {
@@ -95,7 +98,7 @@ func (u *upstream) start() {
 	u.watchIdle()
 }
 
-// launchDigest leaves out what can change under a running server.
+// launchDigest is the digest of those parts of a definition whose change needs a restart.
 func launchDigest(server *spec.Server) spec.Digest {
 	s := *server
 	s.AllowTools, s.DenyTools, s.Guards, s.Mode, s.StartTimeout, s.CallTimeout = nil, nil, nil, "", 0, 0
@@ -126,14 +129,14 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 		},
 	}
 	u.g.mu.Unlock()
-	if conn.Client, err = mcp.Connect(ctx, l.Target, options); err != nil {
+	if conn.client, err = mcp.Connect(ctx, l.Target, options); err != nil {
 		conn.withdrawAll()
 		l.Close()
 		return nil, l.Explain(err)
 	}
 	u.g.mu.Lock()
 	if ctx.Err() == nil {
-		u.version = conn.Version()
+		u.version = conn.client.Version()
 	}
 	u.g.mu.Unlock()
 	conn.restore(ctx)
@@ -169,8 +172,8 @@ func (u *upstream) changed(live supervise.Live) {
 	}
 }
 
-// with calls use with the connection, or with why there is none: at once if it
-// can, and else from another goroutine. Uses run in the order of their asking.
+// with calls use with the connection, or with the reason why there is none. It does so at once
+// if it can, and else from another goroutine, in the order in which it was called.
 func (u *upstream) with(urgent bool, use func(*connection, error)) {
 	conn, ok := u.supervisor.Current()
 	u.g.mu.Lock()
@@ -183,7 +186,7 @@ func (u *upstream) with(urgent bool, use func(*connection, error)) {
 	}
 }
 
-// inTurn is with, always from another goroutine, so that use may wait.
+// inTurn is like with, but always calls use from another goroutine, so that use may wait.
 func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
 	p, turn := u.policy.Load(), make(chan struct{})
 	u.g.mu.Lock()
@@ -197,7 +200,7 @@ func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
 			<-before
 		}
 		if err == nil && u.g.serving {
-			_ = p.catalog.settle(toolKind) // Only a tool call minds a failure, and finds it itself.
+			_ = p.catalog.settle(toolKind) // A failure matters only to a tool call, which checks for it.
 		}
 		use(conn, err)
 		u.g.mu.Lock()
@@ -209,7 +212,8 @@ func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
 }
 
 func (u *upstream) await(p *policy, urgent bool) (conn *connection, err error) {
-	if err = errOff; p != nil {
+	err = errOff
+	if p != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(p.StartTimeout, startWait))
 		defer cancel()
 		conn, err = u.supervisor.Await(ctx, urgent)
@@ -230,5 +234,6 @@ func (u *upstream) unavailable(err error) string {
 	case errors.Is(err, mcp.ErrSignIn):
 		return fmt.Sprintf("%s\nRun loadout login %s, or check its token if the manifest gives one.", text, named)
 	}
-	return fmt.Sprintf("%s\nSee loadout logs %s. Once the cause is mended, try again or run loadout reconnect %[2]s.", text, named)
+	return fmt.Sprintf("%s\nSee loadout logs %s. Once the cause is mended, try again or run loadout reconnect %[2]s.",
+		text, named)
 }

@@ -66,28 +66,31 @@ func open(ctx context.Context, applied *launch.Applied, name string) (a *account
 	return a, nil
 }
 
-// Login finds a place for the sign-in before it troubles the user.
+// Login signs in to a server. It checks that the sign-in can be kept before it asks anything of the user.
 func Login(ctx context.Context, applied *launch.Applied, name string, options Options) (Result, error) {
 	a, err := open(ctx, applied, name)
-	if err == nil {
-		if err = a.login(ctx, options); err == nil {
-			return a.result, nil
-		}
-		err = fmt.Errorf("%s: %w", a.result.Address, err)
+	if err != nil {
+		return Result{}, err
 	}
-	return Result{}, err
+	if err := a.login(ctx, options); err != nil {
+		return Result{}, fmt.Errorf("%s: %w", a.result.Address, err)
+	}
+	return a.result, nil
 }
 
 func (a *account) login(ctx context.Context, options Options) error {
 	if a.definition.SendsAuthorization() {
-		return errors.New("its Authorization header would be sent in place of a sign-in; remove that from the manifest and run `loadout apply` first")
+		return errors.New("its Authorization header would be sent in place of a sign-in; " +
+			"remove that from the manifest and run `loadout apply` first")
 	}
 	nowhere := fmt.Errorf("%w, and no running app has this server open to hold a sign-in in memory; "+
-		"run `loadout login %s%s --file` to keep it in a file that only you can read", secret.ErrNoKeyring, a.name, a.applied.Flag())
+		"run `loadout login %s%s --file` to keep it in a file that only you can read",
+		secret.ErrNoKeyring, a.name, a.applied.Flag())
 	_, err := a.slot.Target(options.File)
 	inMemory := errors.Is(err, secret.ErrNoKeyring)
+	isThisServer := func(live supervise.Live) bool { return live.Server == a.name }
 	switch {
-	case inMemory && !slices.ContainsFunc(supervise.Query(ctx, a.applied.Store), func(l supervise.Live) bool { return l.Server == a.name }):
+	case inMemory && !slices.ContainsFunc(supervise.Query(ctx, a.applied.Store), isThisServer):
 		return nowhere
 	case err != nil && !inMemory:
 		return err
@@ -97,7 +100,8 @@ func (a *account) login(ctx context.Context, options Options) error {
 		return err
 	}
 	if inMemory {
-		if a.reconnect(ctx, grant.Encode()); a.result.Reconnected == 0 {
+		a.reconnect(ctx, grant.Encode())
+		if a.result.Reconnected == 0 {
 			return nowhere
 		}
 		a.result.Place = secret.Memory
@@ -108,11 +112,14 @@ func (a *account) login(ctx context.Context, options Options) error {
 		return err
 	}
 	a.result.Place, err = a.slot.Write(grant.Encode(), options.File)
-	if unlock(); err != nil {
+	unlock()
+	if err != nil {
 		return err
 	}
-	if a.reconnect(ctx, ""); a.definition.Mode == spec.Direct && a.result.Reconnected == 0 {
-		a.warn(`an app that dials this server directly has a sign-in of its own; set mode = "supervised" for every app to use this one`)
+	a.reconnect(ctx, "")
+	if a.definition.Mode == spec.Direct && a.result.Reconnected == 0 {
+		a.warn("an app that dials this server directly has a sign-in of its own; " +
+			`set mode = "supervised" for every app to use this one`)
 	}
 	return nil
 }
@@ -147,7 +154,8 @@ func Logout(ctx context.Context, applied *launch.Applied, name string, offline b
 	}
 	a.result.Removed, err = used.Remove()
 	unlock()
-	if a.reconnect(ctx, ""); err != nil {
+	a.reconnect(ctx, "")
+	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", a.result.Address, err)
 	}
 	if used.Scope() != a.store.Scope() {
@@ -158,7 +166,7 @@ func Logout(ctx context.Context, applied *launch.Applied, name string, offline b
 	return a.result, nil
 }
 
-// reconnect replaces what the supervisors hold in memory by held.
+// reconnect has the running supervisors connect again, and replaces the sign-in in their memory by held.
 func (a *account) reconnect(ctx context.Context, held string) {
 	var err error
 	if a.result.Reconnected, err = supervise.Reconnect(ctx, a.applied.Store, a.name, a.slot.Handover(held)); err != nil {
@@ -172,7 +180,8 @@ func (a *account) warn(text string) { a.result.Warnings = append(a.result.Warnin
 // counts them: those of the project at dir and, for a machine-wide secret, of the
 // user manifest and followed repositories. Those that run keep their old value.
 func Wake(ctx context.Context, host spec.Host, dir, secretName string, scope secret.Scope) (woken int) {
-	if woken = wake(ctx, host, dir, secretName, false, ""); scope == secret.Project {
+	woken = wake(ctx, host, dir, secretName, false, "")
+	if scope == secret.Project {
 		return woken
 	}
 	for _, followed := range state.AllFollowed(host, new(disk.Tracker)) {

@@ -73,7 +73,9 @@ func tellAll(ctx context.Context, store state.Store, o order, timeout time.Durat
 	}
 	asking.Wait()
 	live := slices.Concat(answers...)
-	slices.SortFunc(live, func(a, b Live) int { return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.PID, b.PID)) })
+	slices.SortFunc(live, func(a, b Live) int {
+		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.PID, b.PID))
+	})
 	return live, errors.Join(errs...)
 }
 

@@ -23,8 +23,8 @@ const (
 	cardSuffix    = ".json"
 )
 
-// card tells other processes where one process listens. It is written once
-// the socket accepts, so a card whose socket refuses is stale.
+// card is the file that tells other processes where one process listens. It is written
+// once the socket accepts connections, so a card whose socket refuses them is stale.
 type card struct {
 	Format int    `json:"format"`
 	PID    int    `json:"pid"`
@@ -41,7 +41,7 @@ type order struct {
 	Credential []byte `json:"credential,omitempty"`
 }
 
-// Controlled is what a control socket speaks for.
+// Controlled is the process behind a control socket.
 type Controlled interface {
 	// Live describes every server of the process.
 	Live() []Live
@@ -98,10 +98,11 @@ func socketPath(dir, name string) (string, error) {
 			return filepath.Join(private, name), nil
 		}
 	}
-	return "", fmt.Errorf("%s is too long a path for a socket, and no temporary folder can stand in; set XDG_STATE_HOME to a shorter one", dir)
+	return "", fmt.Errorf("%s is too long a path for a socket, and no temporary folder can stand in; "+
+		"set XDG_STATE_HOME to a shorter one", dir)
 }
 
-// discard removes the card at path and all that it stands for.
+// discard removes the card at path, its socket, and any temporary folder of that socket.
 func (c card) discard(path string) {
 	_ = os.Remove(path)
 	if info, err := os.Lstat(c.Socket); err == nil && !info.Mode().IsRegular() {

@@ -40,8 +40,8 @@ type Conn interface {
 	// failure if it had one, and else cause.
 	End(cause error) error
 	Ping(ctx context.Context) error
-	// Active excuses a ping that was sent at some moment: the server has said
-	// something since, or is busy with an earlier call that still has time.
+	// Active reports whether the server may be alive although it has not answered the ping that was
+	// sent at since: it has said something else, or is busy with an earlier call that still has time.
 	Active(since time.Time) bool
 	// Served reports whether the server has done real work on this connection.
 	Served() bool
@@ -236,7 +236,7 @@ func (s *Supervisor[C]) run(ctx context.Context) {
 	delays := backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(firstDelay), backoff.WithMultiplier(2),
 		backoff.WithMaxInterval(longestDelay), backoff.WithMaxElapsedTime(0))
-	// Only the first connection is restarted at once without having proved itself.
+	// The first connection is restarted at once. A later one is only if it did real work or lasted a while.
 	trusted := true
 	for s.update(ctx, Starting, func() { s.attempts++ }) {
 		conn, err := s.config.Connect(ctx)
@@ -244,7 +244,8 @@ func (s *Supervisor[C]) run(ctx context.Context) {
 		if err == nil {
 			began := time.Now()
 			err = s.keep(ctx, conn)
-			worked, trusted = trusted || conn.Served() || time.Since(began) >= healthySpell, false
+			worked = trusted || conn.Served() || time.Since(began) >= healthySpell
+			trusted = false
 		}
 		state, delay := Starting, time.Duration(0)
 		switch {
@@ -263,7 +264,8 @@ func (s *Supervisor[C]) run(ctx context.Context) {
 		if !s.update(ctx, state, func() { s.failure, s.failedAt, s.next = err, now, now.Add(delay) }) {
 			return
 		}
-		if s.config.Changed(s.Live()); state == NeedsYou {
+		s.config.Changed(s.Live())
+		if state == NeedsYou {
 			return
 		}
 		s.pause(ctx, delay)

@@ -26,7 +26,8 @@ func (c *fakeConn) Served() bool          { return c.served.Load() }
 func (c *fakeConn) Active(time.Time) bool { return c.busy.Load() }
 
 func (c *fakeConn) End(cause error) error {
-	if c.die(); cause == nil {
+	c.die()
+	if cause == nil {
 		return errDown
 	}
 	return cause
@@ -103,7 +104,8 @@ func TestDownForTwentyMinutes(t *testing.T) {
 		starts, gaps := f.after(2*time.Minute), map[time.Duration]bool{}
 		for i := 10; i < len(starts); i++ {
 			gap := starts[i].Sub(starts[i-1])
-			if gaps[gap] = true; gap < longestDelay/2 || gap > longestDelay*3/2+1 {
+			gaps[gap] = true
+			if gap < longestDelay/2 || gap > longestDelay*3/2+1 {
 				t.Errorf("attempt %d came after %s", i, gap)
 			}
 		}
@@ -168,7 +170,8 @@ func TestNeedsUserPauses(t *testing.T) {
 		if starts := f.after(time.Hour); len(starts) != 1 || f.Live().State != NeedsYou {
 			t.Errorf("%d starts, %+v", len(starts), f.Live())
 		}
-		if f.Restart(); len(f.after(0)) != 2 {
+		f.Restart()
+		if len(f.after(0)) != 2 {
 			t.Error("Restart made no attempt")
 		}
 		mended.Store(true)
@@ -190,11 +193,13 @@ func TestLiveness(t *testing.T) {
 			t.Fatal("a hung server was not restarted")
 		}
 		conn = f.connected(t)
-		if f.Suspect(conn); f.connected(t) != conn {
+		f.Suspect(conn)
+		if f.connected(t) != conn {
 			t.Error("a suspect that answers was restarted")
 		}
 		conn.mute.Store(true)
-		if f.Suspect(conn); f.connected(t) == conn {
+		f.Suspect(conn)
+		if f.connected(t) == conn {
 			t.Error("a request went to a suspect that hangs")
 		}
 	})
@@ -203,7 +208,8 @@ func TestLiveness(t *testing.T) {
 func TestAServerThatIgnoresPingsStays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := supervised(t, func(c *fakeConn) error { c.mute.Store(true); return nil })
-		if f.connected(t); len(f.after(time.Hour)) != 1 {
+		f.connected(t)
+		if len(f.after(time.Hour)) != 1 {
 			t.Error("it was restarted")
 		}
 	})
@@ -212,7 +218,8 @@ func TestAServerThatIgnoresPingsStays(t *testing.T) {
 func TestStartsOnDemandAndStops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := supervised(t, healthy)
-		if f.Restart(); len(f.after(time.Hour)) != 0 {
+		f.Restart()
+		if len(f.after(time.Hour)) != 0 {
 			t.Error("it started unasked")
 		}
 		conn := f.connected(t)

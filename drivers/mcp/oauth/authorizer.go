@@ -66,8 +66,8 @@ func (a *authorizer) Refused(ctx context.Context, sent string, response *http.Re
 	return errors.New("access is refused; check the server's headers and the account, or ask its owner")
 }
 
-// change runs edit on the stored grant under the lock, unless another process
-// has meanwhile replaced the token stale by a good one.
+// change runs edit on the stored grant under its lock. It does nothing if another process
+// has meanwhile replaced the header stale by one with a good token.
 func (a *authorizer) change(ctx context.Context, stale string, edit func(*Grant) error) error {
 	unlock, err := a.slot.Lock(ctx)
 	if err != nil {
@@ -78,7 +78,8 @@ func (a *authorizer) change(ctx context.Context, stale string, edit func(*Grant)
 	if err != nil {
 		return err
 	}
-	if a.grant = stored; stored.AccessToken == "" {
+	a.grant = stored
+	if stored.AccessToken == "" {
 		return mcp.ErrSignIn
 	}
 	if stored.header() != stale && !past(stored.ExpiresAt) {

@@ -54,7 +54,8 @@ func call(a mcp.Authorizer, server Server) error {
 		if err != nil {
 			return err
 		}
-		if response.Body.Close(); response.StatusCode == http.StatusOK {
+		response.Body.Close()
+		if response.StatusCode == http.StatusOK {
 			return nil
 		}
 		if err := a.Refused(ctx, header, response); err != nil {
@@ -193,7 +194,8 @@ func TestFailureToRefreshIsNoSignOut(t *testing.T) {
 			check(t, f.call()) // The old token is good until it expires.
 			f.expire(g, true)
 			err := f.call()
-			if wantError(t, err, "just now"); errors.Is(err, mcp.ErrSignIn) {
+			wantError(t, err, "just now")
+			if errors.Is(err, mcp.ErrSignIn) {
 				t.Fatal("a passing failure asks for a sign-in")
 			}
 			f.intercept("", nil)

@@ -38,7 +38,7 @@ func challengeOf(response *http.Response) challenge {
 	return c
 }
 
-// probe draws a server's challenge with a request that changes nothing. The
+// probe makes a server send its challenge, with a request that changes nothing. The
 // GET is for the SSE transport.
 func probe(ctx context.Context, web *http.Client, server *url.URL) (c challenge, err error) {
 	for _, method := range []string{http.MethodPost, http.MethodGet} {
@@ -57,7 +57,8 @@ func probe(ctx context.Context, web *http.Client, server *url.URL) (c challenge,
 			return c, fmt.Errorf("cannot reach %s: %w; check the url and your network", mcp.Origin(server), brief(err))
 		}
 		response.Body.Close()
-		if c = challengeOf(response); response.StatusCode != http.StatusNotFound && response.StatusCode != http.StatusMethodNotAllowed {
+		c = challengeOf(response)
+		if response.StatusCode != http.StatusNotFound && response.StatusCode != http.StatusMethodNotAllowed {
 			break
 		}
 	}
@@ -83,7 +84,8 @@ func discover(ctx context.Context, web *http.Client, server *url.URL) (discovery
 	// Under the 2025-03-26 protocol a server is its own issuer.
 	d, issuer := discovery{resource: mcp.Origin(server) + server.EscapedPath(), scopes: c.scopes}, mcp.Origin(server)
 	if metadata != nil {
-		if d.resource, issuer = metadata.Resource, metadata.AuthorizationServers[0]; len(d.scopes) == 0 {
+		d.resource, issuer = metadata.Resource, metadata.AuthorizationServers[0]
+		if len(d.scopes) == 0 {
 			d.scopes = metadata.ScopesSupported
 		}
 	}
@@ -99,7 +101,12 @@ func discover(ctx context.Context, web *http.Client, server *url.URL) (discovery
 	case !c.refused:
 		return d, errors.New("it asks for no sign-in and offers no OAuth; " + pasteHint)
 	default:
-		d.issuer = &oauthex.AuthServerMeta{Issuer: issuer, AuthorizationEndpoint: issuer + "/authorize", TokenEndpoint: issuer + "/token", RegistrationEndpoint: issuer + "/register"}
+		d.issuer = &oauthex.AuthServerMeta{
+			Issuer:                issuer,
+			AuthorizationEndpoint: issuer + "/authorize",
+			TokenEndpoint:         issuer + "/token",
+			RegistrationEndpoint:  issuer + "/register",
+		}
 	}
 	return d, nil
 }
@@ -111,29 +118,33 @@ func issuerMetadata(ctx context.Context, web *http.Client, issuer string) (*oaut
 	return auth.GetAuthServerMetadata(ctx, strings.TrimSuffix(issuer, "/"), web)
 }
 
+// metadata is what a server publishes about how to sign in to it.
+type metadata = oauthex.ProtectedResourceMetadata
+
 // resourceMetadata gives nil where the server publishes none. The SDK's reader
 // wants the resource spelled exactly as the URL, which few servers do.
-func resourceMetadata(ctx context.Context, web *http.Client, server *url.URL, named string) (*oauthex.ProtectedResourceMetadata, error) {
+func resourceMetadata(ctx context.Context, web *http.Client, server *url.URL, named string) (*metadata, error) {
 	root := mcp.Origin(server) + "/.well-known/oauth-protected-resource"
 	for _, address := range union([]string{named, root + strings.TrimSuffix(server.EscapedPath(), "/"), root}) {
 		if address == "" {
 			continue
 		}
-		var metadata oauthex.ProtectedResourceMetadata
-		switch found, err := getJSON(ctx, web, address, &metadata); {
+		var published metadata
+		switch found, err := getJSON(ctx, web, address, &published); {
 		case err != nil:
 			return nil, fmt.Errorf("cannot read how to sign in: %w", brief(err))
-		case !found || len(metadata.AuthorizationServers) == 0:
-		case !covers(metadata.Resource, server):
-			return nil, fmt.Errorf("its metadata is for another resource, %.200s; correct the url if that is the server you mean", metadata.Resource)
+		case !found || len(published.AuthorizationServers) == 0:
+		case !covers(published.Resource, server):
+			return nil, fmt.Errorf("its metadata is for another resource, %.200s; "+
+				"correct the url if that is the server you mean", published.Resource)
 		default:
-			return &metadata, nil
+			return &published, nil
 		}
 	}
 	return nil, nil
 }
 
-func getJSON(ctx context.Context, web *http.Client, address string, into *oauthex.ProtectedResourceMetadata) (found bool, err error) {
+func getJSON(ctx context.Context, web *http.Client, address string, into *metadata) (found bool, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return false, err
@@ -143,11 +154,13 @@ func getJSON(ctx context.Context, web *http.Client, address string, into *oauthe
 		return false, err
 	}
 	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK && json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(into) == nil, nil
+	body := io.LimitReader(response.Body, 1<<20)
+	return response.StatusCode == http.StatusOK && json.NewDecoder(body).Decode(into) == nil, nil
 }
 
 // covers reports whether a token for resource is meant for server.
 func covers(resource string, server *url.URL) bool {
 	u, err := url.Parse(resource)
-	return err == nil && mcp.Origin(u) == mcp.Origin(server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
+	return err == nil && mcp.Origin(u) == mcp.Origin(server) &&
+		strings.HasPrefix(server.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
 }

@@ -79,7 +79,7 @@ func printable(token string) bool {
 
 // Encode gives the value for the server's secret.Slot.
 func (g *Grant) Encode() string {
-	data, _ := json.Marshal(g) // Strings and times of this era always encode.
+	data, _ := json.Marshal(g) // Strings, and times before the year 10000, always encode.
 	return string(data)
 }
 
@@ -123,7 +123,8 @@ func (g *Grant) take(token *oauth2.Token) error {
 		return errors.New("the issuer sent a token that no header can carry; tell the server's owner")
 	}
 	g.AccessToken, g.RefreshToken = token.AccessToken, token.RefreshToken
-	if g.RenewAt, g.ExpiresAt = token.Expiry, token.Expiry; !token.Expiry.IsZero() {
+	g.RenewAt, g.ExpiresAt = token.Expiry, token.Expiry
+	if !token.Expiry.IsZero() {
 		g.RenewAt = token.Expiry.Add(-min(time.Minute, time.Until(token.Expiry)/4))
 	}
 	return nil
@@ -148,8 +149,11 @@ func (g *Grant) config(server Server) oauth2.Config {
 func (g *Grant) refresh(ctx context.Context, server Server) error {
 	config := g.config(server)
 	request := clientcredentials.Config{
-		ClientID: config.ClientID, ClientSecret: config.ClientSecret, TokenURL: g.TokenURL, AuthStyle: config.Endpoint.AuthStyle,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}},
+		ClientID: config.ClientID, ClientSecret: config.ClientSecret,
+		TokenURL: g.TokenURL, AuthStyle: config.Endpoint.AuthStyle,
+		EndpointParams: url.Values{
+			"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource},
+		},
 	}
 	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, newClient(server)))
 	if err != nil {
@@ -170,7 +174,8 @@ func Revoke(ctx context.Context, store *secret.Store, server Server) error {
 	}
 	basic := config.Endpoint.AuthStyle == oauth2.AuthStyleInHeader
 	if !basic {
-		if form.Set("client_id", config.ClientID); config.ClientSecret != "" {
+		form.Set("client_id", config.ClientID)
+		if config.ClientSecret != "" {
 			form.Set("client_secret", config.ClientSecret)
 		}
 	}
@@ -178,14 +183,16 @@ func Revoke(ctx context.Context, store *secret.Store, server Server) error {
 	if err != nil {
 		return brief(err)
 	}
-	if request.Header.Set("Content-Type", "application/x-www-form-urlencoded"); basic {
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if basic {
 		request.SetBasicAuth(url.QueryEscape(config.ClientID), url.QueryEscape(config.ClientSecret))
 	}
 	response, err := newClient(server).Do(request)
 	if err != nil {
 		return brief(err)
 	}
-	if response.Body.Close(); response.StatusCode/100 != 2 {
+	response.Body.Close()
+	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("%s answered %d", g.Issuer, response.StatusCode)
 	}
 	return nil

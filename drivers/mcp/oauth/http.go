@@ -35,7 +35,8 @@ func parseServer(address string) (*url.URL, error) {
 func checkEndpoint(server, endpoint *url.URL) error {
 	switch {
 	case loopback(endpoint) && !loopback(server):
-		return fmt.Errorf("a remote server may not send a sign-in to %s on this machine; tell the server's owner", mcp.Origin(endpoint))
+		return fmt.Errorf("a remote server may not send a sign-in to %s on this machine; tell the server's owner",
+			mcp.Origin(endpoint))
 	case endpoint.Scheme == "https", endpoint.Scheme == "http" && loopback(endpoint):
 		return nil
 	}
@@ -56,29 +57,34 @@ func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-// newClient lets only a GET, which carries no credential, leave its origin.
+// newClient makes the HTTP client for a server's sign-in.
 func newClient(server Server) *http.Client {
 	u, err := url.Parse(server.URL)
 	if err != nil {
 		u = &url.URL{}
 	}
-	return &http.Client{Transport: guarded{u}, Timeout: requestWait, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		next.Header.Del("Referer")
-		if len(via) >= 10 {
-			return errors.New("too many redirects")
-		}
-		if from := via[0]; from.Method != http.MethodGet && mcp.Origin(from.URL) != mcp.Origin(next.URL) {
-			return fmt.Errorf("%s redirects to %s, and credentials stay with one origin", mcp.Origin(from.URL), mcp.Origin(next.URL))
-		}
-		return nil
-	}}
+	return &http.Client{Transport: guarded{u}, Timeout: requestWait, CheckRedirect: checkRedirect}
+}
+
+// checkRedirect lets only a GET, which carries no credential, leave its origin.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	next.Header.Del("Referer")
+	if len(via) >= 10 {
+		return errors.New("too many redirects")
+	}
+	from, to := mcp.Origin(via[0].URL), mcp.Origin(next.URL)
+	if via[0].Method != http.MethodGet && from != to {
+		return fmt.Errorf("%s redirects to %s, and credentials stay with one origin", from, to)
+	}
+	return nil
 }
 
 // brief leaves out of an error the URL and the response body, either of which
 // may hold a secret.
 func brief(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return errors.New(strings.TrimSpace(fmt.Sprintf("it answered %d %.40s", refusal.Response.StatusCode, refusal.ErrorCode)))
+		answer := fmt.Sprintf("it answered %d %.40s", refusal.Response.StatusCode, refusal.ErrorCode)
+		return errors.New(strings.TrimSpace(answer))
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err

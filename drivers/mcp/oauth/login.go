@@ -20,7 +20,9 @@ import (
 // Login takes the user through a server's sign-in, and saves nothing. It calls
 // visit with the page that the user has to open, and then waits for the browser.
 // It keeps the scopes of the stored sign-in, and adds those asked for since.
-func Login(ctx context.Context, store *secret.Store, server Server, visit func(page string), moreScopes ...string) (*Grant, error) {
+func Login(
+	ctx context.Context, store *secret.Store, server Server, visit func(page string), moreScopes ...string,
+) (*Grant, error) {
 	address, err := parseServer(server.URL)
 	if err != nil {
 		return nil, err
@@ -46,16 +48,22 @@ func Login(ctx context.Context, store *secret.Store, server Server, visit func(p
 	}
 	if old.Issuer != issuer.Issuer {
 		if server.ClientSecret != "" && old.Client.ID == server.ClientID {
-			return nil, fmt.Errorf("its issuer changed from %s to %s, which would receive client_secret; if you expect that, run `loadout logout` first", old.Issuer, issuer.Issuer)
+			return nil, fmt.Errorf("its issuer changed from %s to %s, which would receive client_secret; "+
+				"if you expect that, run `loadout logout` first", old.Issuer, issuer.Issuer)
 		}
 		old = Grant{}
 	}
-	g := &Grant{Format: grantFormat, Resource: found.resource, Issuer: issuer.Issuer, TokenURL: issuer.TokenEndpoint, RevokeURL: issuer.RevocationEndpoint}
-	if g.Scopes = server.Scopes; len(g.Scopes) == 0 {
+	g := &Grant{
+		Format: grantFormat, Resource: found.resource,
+		Issuer: issuer.Issuer, TokenURL: issuer.TokenEndpoint, RevokeURL: issuer.RevocationEndpoint,
+	}
+	g.Scopes = server.Scopes
+	if len(g.Scopes) == 0 {
 		g.Scopes = found.scopes
 	}
+	g.Scopes = union(old.Scopes, g.Scopes, moreScopes)
 	// Alone, offline_access would replace the issuer's default scopes.
-	if g.Scopes = union(old.Scopes, g.Scopes, moreScopes); len(g.Scopes) > 0 && slices.Contains(issuer.ScopesSupported, "offline_access") {
+	if len(g.Scopes) > 0 && slices.Contains(issuer.ScopesSupported, "offline_access") {
 		g.Scopes = union(g.Scopes, []string{"offline_access"})
 	}
 
@@ -78,9 +86,11 @@ func Login(ctx context.Context, store *secret.Store, server Server, visit func(p
 	if err := checkAnswer(answer, issuer); err != nil {
 		return nil, err
 	}
-	token, err := config.Exchange(context.WithValue(ctx, oauth2.HTTPClient, web), answer.Get("code"), oauth2.VerifierOption(verifier), resource)
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, web)
+	token, err := config.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier), resource)
 	if err != nil {
-		return nil, fmt.Errorf("%s gave no token: %w; check the server's oauth block, then try again", issuer.Issuer, brief(err))
+		return nil, fmt.Errorf("%s gave no token: %w; check the server's oauth block, then try again",
+			issuer.Issuer, brief(err))
 	}
 	return g, g.take(token)
 }
@@ -89,7 +99,8 @@ func Login(ctx context.Context, store *secret.Store, server Server, visit func(p
 func checkAnswer(answer url.Values, issuer *oauthex.AuthServerMeta) error {
 	switch {
 	case (answer.Has("iss") || issuer.AuthorizationResponseIssParameterSupported) && answer.Get("iss") != issuer.Issuer:
-		return fmt.Errorf("the browser's answer does not come from %s, so it was not used; tell the server's owner", issuer.Issuer)
+		return fmt.Errorf("the browser's answer does not come from %s, so it was not used; tell the server's owner",
+			issuer.Issuer)
 	case answer.Has("error"):
 		return fmt.Errorf("%s refused: %s; try again, or ask the server's owner for access", issuer.Issuer,
 			strings.TrimSpace(fmt.Sprintf("%.40s %.200s", answer.Get("error"), answer.Get("error_description"))))
@@ -101,37 +112,45 @@ func checkAnswer(answer url.Values, issuer *oauthex.AuthServerMeta) error {
 
 // identify picks a client: the declared one, else one registered afresh, since
 // an issuer that has forgotten an old one says so only in the browser.
-func identify(ctx context.Context, web *http.Client, server Server, issuer *oauthex.AuthServerMeta, redirect string, scopes []string) (client, error) {
+func identify(
+	ctx context.Context, web *http.Client, server Server, issuer *oauthex.AuthServerMeta, redirect string, scopes []string,
+) (client, error) {
 	methods := issuer.TokenEndpointAuthMethodsSupported
 	basic := len(methods) == 0 || slices.Contains(methods, "client_secret_basic")
 	document := strings.HasPrefix(server.ClientID, "https://") && server.ClientSecret == ""
-	if server.ClientID != "" && (!document || issuer.ClientIDMetadataDocumentSupported || issuer.RegistrationEndpoint == "") {
+	usable := !document || issuer.ClientIDMetadataDocumentSupported || issuer.RegistrationEndpoint == ""
+	if server.ClientID != "" && usable {
 		return client{ID: server.ClientID, Basic: basic}, nil
 	}
-	hint := "register a client there with the redirect http://127.0.0.1:PORT/callback and put client_id and redirect_port in the server's oauth block; or, " + pasteHint
+	const hint = "register a client there with the redirect http://127.0.0.1:PORT/callback " +
+		"and put client_id and redirect_port in the server's oauth block; or, " + pasteHint
 	if issuer.RegistrationEndpoint == "" {
 		return client{}, fmt.Errorf("%s does not register clients by itself; %s", issuer.Issuer, hint)
 	}
 	method := "none"
 	if len(methods) > 0 && !slices.Contains(methods, method) {
-		if method = "client_secret_post"; basic {
+		method = "client_secret_post"
+		if basic {
 			method = "client_secret_basic"
 		}
 	}
 	registered, err := oauthex.RegisterClient(ctx, issuer.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
 		ClientName: "loadout", ApplicationType: "native", RedirectURIs: []string{redirect}, Scope: strings.Join(scopes, " "),
-		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: method,
+		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		TokenEndpointAuthMethod: method,
 	}, web)
 	if ctx.Err() != nil {
 		return client{}, ctx.Err()
 	} else if err != nil {
 		// The SDK quotes the response, which may hold the new client's secret.
 		cause, _, _ := strings.Cut(brief(err).Error(), "{")
-		return client{}, fmt.Errorf("%s did not register loadout (%.200s); %s", issuer.Issuer, strings.Join(strings.Fields(cause), " "), hint)
+		cause = strings.Join(strings.Fields(cause), " ")
+		return client{}, fmt.Errorf("%s did not register loadout (%.200s); %s", issuer.Issuer, cause, hint)
 	}
 	method = cmp.Or(registered.TokenEndpointAuthMethod, method)
 	if method == "none" && registered.TokenEndpointAuthMethod != "" {
 		registered.ClientSecret = ""
 	}
-	return client{ID: registered.ClientID, Secret: registered.ClientSecret, Basic: method != "client_secret_post" && (basic || method == "client_secret_basic")}, nil
+	basic = method != "client_secret_post" && (basic || method == "client_secret_basic")
+	return client{ID: registered.ClientID, Secret: registered.ClientSecret, Basic: basic}, nil
 }

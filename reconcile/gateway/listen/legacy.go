@@ -99,7 +99,8 @@ func (c *session) receive(x exchange, messages []mcp.Message) bool {
 	}
 	for _, m := range messages {
 		if m.IsRequest() && !c.admit(m.ID, x) {
-			x.respond(mcp.Failure(m.ID, mcp.CodeInvalidRequest, "this id belongs to a request that is still open"), http.StatusBadRequest)
+			refusal := mcp.Failure(m.ID, mcp.CodeInvalidRequest, "this id belongs to a request that is still open")
+			x.respond(refusal, http.StatusBadRequest)
 			continue
 		}
 		c.relay.Receive(m)

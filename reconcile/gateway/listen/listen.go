@@ -92,7 +92,8 @@ func (s *server) route(w http.ResponseWriter, r *http.Request) {
 		s.post(w, r)
 	case r.Header.Get(sessionHeader) == "" || r.Method != http.MethodGet && r.Method != http.MethodDelete:
 		w.Header().Set("Allow", http.MethodPost)
-		http.Error(w, "use POST; GET and DELETE need the "+sessionHeader+" that initialize gives", http.StatusMethodNotAllowed)
+		const reason = "use POST; GET and DELETE need the " + sessionHeader + " that initialize gives"
+		http.Error(w, reason, http.StatusMethodNotAllowed)
 	case r.Method == http.MethodGet:
 		s.inSession(w, r, nil, func(c *session) { c.stream(w, r) })
 	default:
@@ -123,18 +124,24 @@ func (s *server) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	m, version := messages[0], r.Header.Get(versionHeader)
-	meta := mcp.Lookup(m.Params, "_meta")
-	claimed, _ := mcp.StringMember(meta, mcp.MetaProtocolVersion)
+	claimed := claimedVersion(m)
 	switch {
 	case batch && version > lastWithBatches:
-		refuse(w, http.StatusBadRequest, nil, mcp.CodeInvalidRequest, "batches ended with revision "+lastWithBatches+"; send one message at a time")
+		const reason = "batches ended with revision " + lastWithBatches + "; send one message at a time"
+		refuse(w, http.StatusBadRequest, nil, mcp.CodeInvalidRequest, reason)
 	case !batch && m.IsRequest() && m.Method == "initialize" && meantLegacy(claimed) && mcp.EraOf(version) != mcp.Modern:
 		s.initialize(w, r, m)
 	case !batch && (!meantLegacy(claimed) || !meantLegacy(version)):
-		s.postModern(w, r, m, meta, claimed)
+		s.postModern(w, r, m)
 	default:
 		s.inSession(w, r, m.ID, func(c *session) { c.post(w, r, messages, batch) })
 	}
+}
+
+// claimedVersion is the revision that a modern request names in its body, or "".
+func claimedVersion(m mcp.Message) string {
+	version, _ := mcp.StringMember(mcp.Lookup(m.Params, "_meta"), mcp.MetaProtocolVersion)
+	return version
 }
 
 func meantLegacy(version string) bool { return version == "" || mcp.EraOf(version) == mcp.Legacy }

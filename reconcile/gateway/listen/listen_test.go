@@ -110,7 +110,8 @@ func (f *fixture) expect(w *recorder, status int, parts ...string) {
 
 func (f *fixture) expectClosed(want int64) {
 	f.Helper()
-	if synctest.Wait(); f.closed.Load() != want {
+	synctest.Wait()
+	if f.closed.Load() != want {
 		f.Fatalf("%d sessions are closed, want %d", f.closed.Load(), want)
 	}
 }

@@ -10,13 +10,13 @@ import (
 
 // postModern serves a request of the modern era in a session of its own, which
 // ends, and so cancels the request, when the client closes the response.
-func (s *server) postModern(w http.ResponseWriter, r *http.Request, m mcp.Message, meta json.RawMessage, claimed string) {
+func (s *server) postModern(w http.ResponseWriter, r *http.Request, m mcp.Message) {
 	if !m.IsRequest() {
 		// Without a session there is nothing that a notification or response could refer to.
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
-	if refusal, refused := s.check(r, m, meta, claimed); refused {
+	if refusal, refused := s.check(r, m); refused {
 		writeJSON(w, statusOf(refusal), refusal.Encode())
 		return
 	}
@@ -48,11 +48,13 @@ func (s *server) postModern(w http.ResponseWriter, r *http.Request, m mcp.Messag
 
 // check refuses a request that does not describe its client, or whose headers
 // say something other than its body.
-func (s *server) check(r *http.Request, m mcp.Message, meta json.RawMessage, claimed string) (refusal mcp.Message, refused bool) {
-	version, capabilities := r.Header.Get(versionHeader), mcp.Lookup(meta, mcp.MetaClientCapabilities)
+func (s *server) check(r *http.Request, m mcp.Message) (refusal mcp.Message, refused bool) {
+	version, claimed := r.Header.Get(versionHeader), claimedVersion(m)
+	capabilities := mcp.Lookup(m.Params, "_meta", mcp.MetaClientCapabilities)
 	switch {
 	case claimed != "" && claimed != version:
-		return mcp.Failure(m.ID, mcp.CodeHeaderMismatch, "the MCP-Protocol-Version header is missing, or differs from the version in _meta"), true
+		const reason = "the MCP-Protocol-Version header is missing, or differs from the version in _meta"
+		return mcp.Failure(m.ID, mcp.CodeHeaderMismatch, reason), true
 	case mcp.EraOf(version) == "":
 		return mcp.UnsupportedVersion(m.ID, version), true
 	case claimed == "":

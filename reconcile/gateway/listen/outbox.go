@@ -47,7 +47,8 @@ func (o *outbox) settle(id json.RawMessage, response ...outgoing) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.owed[string(id)] > 0 {
-		if o.owed[string(id)]--; o.owed[string(id)] == 0 {
+		o.owed[string(id)]--
+		if o.owed[string(id)] == 0 {
 			delete(o.owed, string(id))
 		}
 		o.add(response...)

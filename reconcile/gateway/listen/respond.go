@@ -36,7 +36,8 @@ func writeJSON(w http.ResponseWriter, status int, data []byte) {
 // takesEvents reports whether the client can read an event stream.
 func takesEvents(r *http.Request) bool {
 	accept := strings.ToLower(strings.Join(r.Header["Accept"], ","))
-	return accept == "" || strings.Contains(accept, eventsType) || strings.Contains(accept, "*/*") || strings.Contains(accept, "text/*")
+	return accept == "" || strings.Contains(accept, eventsType) ||
+		strings.Contains(accept, "*/*") || strings.Contains(accept, "text/*")
 }
 
 // events writes an event stream, which begins with the first write.
@@ -83,12 +84,13 @@ func respond(w http.ResponseWriter, r *http.Request, o *outbox, batch bool) {
 		case <-o.wake:
 		case <-beats:
 		case <-r.Context().Done():
-			// Either the client has gone, or it is owed the reason why loadout does.
+			// Either the client has gone, or loadout is stopping and the client is told so.
 			o.abort("loadout is stopping; the request may have taken effect")
 		}
 		messages, settled := o.take()
 		if beats == nil {
-			if held = append(held, messages...); settled {
+			held = append(held, messages...)
+			if settled {
 				writeResponses(w, held, batch)
 				return
 			}

@@ -16,7 +16,7 @@ import (
 const (
 	// idleLimit ends a session that has neither a request nor a stream open.
 	idleLimit = time.Hour
-	// maxSessions bounds what clients that never say goodbye leave behind.
+	// maxSessions bounds the sessions that are left behind by clients that never end theirs.
 	maxSessions = 1024
 )
 
@@ -42,7 +42,8 @@ func (s *server) initialize(w http.ResponseWriter, r *http.Request, m mcp.Messag
 		surplus.close()
 	}
 	if surplus == c {
-		refuse(w, http.StatusServiceUnavailable, m.ID, mcp.CodeInternal, fmt.Sprintf("%d sessions are in use, which is the limit; close a client", maxSessions))
+		reason := fmt.Sprintf("%d sessions are in use, which is the limit; close a client", maxSessions)
+		refuse(w, http.StatusServiceUnavailable, m.ID, mcp.CodeInternal, reason)
 		return
 	}
 	defer s.release(c)
@@ -58,7 +59,8 @@ func (s *server) inSession(w http.ResponseWriter, r *http.Request, id json.RawMe
 		return
 	}
 	if name == "" {
-		refuse(w, http.StatusBadRequest, id, mcp.CodeInvalidRequest, "send initialize first, and then the "+sessionHeader+" header that it gives")
+		const reason = "send initialize first, and then the " + sessionHeader + " header that it gives"
+		refuse(w, http.StatusBadRequest, id, mcp.CodeInvalidRequest, reason)
 		return
 	}
 	s.mu.Lock()

@@ -35,7 +35,8 @@ func Token(host spec.Host) (token, where string, err error) {
 	}
 	token = strings.TrimSpace(strings.TrimPrefix(token, "\ufeff"))
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", "", fmt.Errorf("%s: a token is one word of printable ASCII; correct it, or remove it to have one made", where)
+		return "", "", fmt.Errorf("%s: a token is one word of printable ASCII; correct it, or remove it to have one made",
+			where)
 	}
 	return token, where, nil
 }
@@ -74,7 +75,9 @@ func requireToken(token string, next http.Handler) http.Handler {
 		got := sha256.Sum256([]byte(given))
 		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || given == "" || !strings.EqualFold(scheme, "Bearer") {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="loadout"`)
-			http.Error(w, `send the header "Authorization: Bearer TOKEN"; loadout prints where the token is when it starts to listen`, http.StatusUnauthorized)
+			const reason = `send the header "Authorization: Bearer TOKEN"; ` +
+				"loadout prints where the token is when it starts to listen"
+			http.Error(w, reason, http.StatusUnauthorized)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -64,7 +64,8 @@ func Browse(page string) error {
 	if err != nil {
 		return err
 	}
-	if response.Body.Close(); response.StatusCode != http.StatusOK {
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the sign-in ended with %s", response.Status)
 	}
 	return nil

@@ -34,18 +34,19 @@ func Check(address string) error {
 	return err
 }
 
-func parse(address string) (netip.AddrPort, error) {
+func parse(address string) (at netip.AddrPort, err error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		host, port = "", address
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil {
-		return netip.AddrPort{}, fmt.Errorf("cannot listen on %q: it has no port from 0 to 65535; write it as 8080 or 127.0.0.1:8080", address)
+		return at, fmt.Errorf("cannot listen on %q: it has no port from 0 to 65535; write it as 8080 or 127.0.0.1:8080",
+			address)
 	}
 	ip, ok := own(cmp.Or(host, "localhost"))
 	if !ok {
-		return netip.AddrPort{}, fmt.Errorf("cannot listen on %q: loadout serves on loopback only; use 127.0.0.1:%d", address, number)
+		return at, fmt.Errorf("cannot listen on %q: loadout serves on loopback only; use 127.0.0.1:%d", address, number)
 	}
 	return netip.AddrPortFrom(ip, uint16(number)), nil
 }
@@ -66,7 +67,8 @@ func Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked := url.URL{Host: r.Host}
 		if _, ok := own(asked.Hostname()); !ok {
-			http.Error(w, "the Host header is not a loopback address; use 127.0.0.1 or localhost in the URL", http.StatusForbidden)
+			const reason = "the Host header is not a loopback address; use 127.0.0.1 or localhost in the URL"
+			http.Error(w, reason, http.StatusForbidden)
 			return
 		}
 		for _, origin := range r.Header["Origin"] {

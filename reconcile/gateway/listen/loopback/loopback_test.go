@@ -49,7 +49,8 @@ func TestGuard(t *testing.T) {
 		{"localhost:80", "null", false},
 	} {
 		r, reached := httptest.NewRequest(http.MethodGet, "/", nil), false
-		if r.Host = c.host; c.origin != "" {
+		r.Host = c.host
+		if c.origin != "" {
 			r.Header.Set("Origin", c.origin)
 		}
 		w := httptest.NewRecorder()
