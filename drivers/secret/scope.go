@@ -27,47 +27,47 @@ func OpenProject(host spec.Host, id string) *Store {
 // Scope is whose values the store writes.
 func (s *Store) Scope() Scope { return s.own("").Scope() }
 
-// Scope is whose value the slot holds.
-func (s Slot) Scope() Scope {
-	if s.store.prefix != "" && strings.HasPrefix(s.key, s.store.prefix) {
+// Scope is whose value the holder holds.
+func (h Holder) Scope() Scope {
+	if h.store.prefix != "" && strings.HasPrefix(h.key, h.store.prefix) {
 		return Project
 	}
 	return User
 }
 
-func (s *Store) own(key string) Slot { return Slot{s, s.prefix + key} }
+func (s *Store) own(key string) Holder { return Holder{s, s.prefix + key} }
 
-// slots gives the slots in which a key is looked for, the project's first.
-func (s *Store) slots(key string) []Slot {
+// holders gives the holders in which a key is looked for, the project's first.
+func (s *Store) holders(key string) []Holder {
 	if s.prefix == "" {
-		return []Slot{{s, key}}
+		return []Holder{{s, key}}
 	}
-	return []Slot{s.own(key), {s, key}}
+	return []Holder{s.own(key), {s, key}}
 }
 
-// find gives the nearest slot that is in use, or else the store's own. It does not open the keyring.
-func (s *Store) find(key string) (_ Slot, found bool) {
-	for _, slot := range s.slots(key) {
-		if slot.InUse() {
-			return slot, true
+// find gives the nearest holder that is in use, or else the store's own. It does not open the keyring.
+func (s *Store) find(key string) (_ Holder, found bool) {
+	for _, holder := range s.holders(key) {
+		if holder.InUse() {
+			return holder, true
 		}
 	}
 	return s.own(key), false
 }
 
-// InUse reports whether the slot has a value. A record that cannot be read counts,
+// InUse reports whether the holder has a value. A record that cannot be read counts,
 // so that its fault is reported and no other value stands in for it.
-func (s Slot) InUse() bool {
-	if _, held := s.store.holding(s.key); held {
+func (h Holder) InUse() bool {
+	if _, held := h.store.holding(h.key); held {
 		return true
 	}
-	_, err := os.Stat(s.path(".json"))
+	_, err := os.Stat(h.path(".json"))
 	return !os.IsNotExist(err)
 }
 
-// hidesFile reports whether a value in this slot would hide a machine-wide one that is kept in a file.
-func (s Slot) hidesFile() bool {
-	machineWide := Slot{s.store, strings.TrimPrefix(s.key, s.store.prefix)}
+// hidesFile reports whether a value in this holder would hide a machine-wide one that is kept in a file.
+func (h Holder) hidesFile() bool {
+	machineWide := Holder{h.store, strings.TrimPrefix(h.key, h.store.prefix)}
 	r, _ := readRecord(machineWide.path(".json")) // A damaged record counts as none.
 	return r.Place == File
 }

@@ -10,22 +10,22 @@ const signInPrefix = "sign-in/"
 // signInKey is a digest, since a URL may itself hold a secret.
 func signInKey(url string) string { return signInPrefix + digest(url) }
 
-// SignIn is the slot of the sign-in that is used for a URL: the store's own or,
+// SignIn is the holder of the sign-in that is used for a URL: the store's own or,
 // where it has none, the machine-wide one.
-func (s *Store) SignIn(url string) Slot {
-	slot, _ := s.find(signInKey(url))
-	return slot
+func (s *Store) SignIn(url string) Holder {
+	holder, _ := s.find(signInKey(url))
+	return holder
 }
 
-// OwnSignIn is the slot that a new sign-in to a URL goes to.
-func (s *Store) OwnSignIn(url string) Slot { return s.own(signInKey(url)) }
+// OwnSignIn is the holder that a new sign-in to a URL goes to.
+func (s *Store) OwnSignIn(url string) Holder { return s.own(signInKey(url)) }
 
 type handover struct {
 	Key   string `json:"key"`
 	Value string `json:"value,omitempty"`
 }
 
-// Hold keeps in memory a sign-in that another process made with Slot.Handover.
+// Hold keeps in memory a sign-in that another process made with Holder.Handover.
 // It ignores anything else.
 func (s *Store) Hold(credential []byte) {
 	var h handover

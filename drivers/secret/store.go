@@ -57,7 +57,7 @@ type Store struct {
 
 	mu   sync.Mutex
 	held map[string]string
-	// unshared is the lock of the slots that no other process sees.
+	// unshared is the lock of the holders that no other process sees.
 	unshared sync.Mutex
 }
 
@@ -72,7 +72,7 @@ func Open(host spec.Host) *Store {
 
 const secretPrefix = "secret/"
 
-func (s *Store) secret(name string) Slot { return s.own(secretPrefix + name) }
+func (s *Store) secret(name string) Holder { return s.own(secretPrefix + name) }
 
 // CheckName refuses a name that Set would refuse. It does not repeat the name,
 // which may be a mistyped NAME=value.
@@ -109,8 +109,8 @@ func (s *Store) Command(verb, name string) string {
 
 // Owner says whose value secret(name) gives, or "" where none is set. It does not open the keyring.
 func (s *Store) Owner(name string) Scope {
-	if slot, found := s.find(secretPrefix + name); found {
-		return slot.Scope()
+	if holder, found := s.find(secretPrefix + name); found {
+		return holder.Scope()
 	}
 	return ""
 }
@@ -118,12 +118,12 @@ func (s *Store) Owner(name string) Scope {
 // Get gives the value of secret(name): the project's own, or else the machine-wide one.
 func (s *Store) Get(name string) (value string, err error) {
 	// Without any record, the keyring may still have the value from before the state folder was lost.
-	slots := s.slots(secretPrefix + name)
-	if slot, found := s.find(secretPrefix + name); found {
-		slots = []Slot{slot}
+	holders := s.holders(secretPrefix + name)
+	if holder, found := s.find(secretPrefix + name); found {
+		holders = []Holder{holder}
 	}
-	for _, slot := range slots {
-		if value, err = slot.read(true); !errors.Is(err, ErrNotFound) {
+	for _, holder := range holders {
+		if value, err = holder.read(true); !errors.Is(err, ErrNotFound) {
 			break
 		}
 	}
@@ -201,7 +201,7 @@ func (s *Store) List() ([]Entry, error) {
 			return nil, err
 		}
 		if name, ok := strings.CutPrefix(strings.TrimPrefix(r.Key, s.prefix), secretPrefix); ok {
-			entries = append(entries, Entry{Name: name, Place: r.Place, Scope: Slot{s, r.Key}.Scope()})
+			entries = append(entries, Entry{Name: name, Place: r.Place, Scope: Holder{s, r.Key}.Scope()})
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int {

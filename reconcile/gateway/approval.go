@@ -13,12 +13,12 @@ import (
 // Nothing in the definition approves a tool, since the server wrote it.
 func (t *toolCall) approved(e *entry) {
 	c, u := t.call, t.call.u
-	switch p, tool := u.policy.Load(), e.own; {
-	case p == nil:
+	switch def, tool := u.definition.Load(), e.own; {
+	case def == nil:
 		c.fail(u.unavailable(errOff))
-	case spec.MatchesAny(p.AlwaysAllow, tool), c.g.book.Allows(u.name, p.Server, e.identity()):
+	case spec.MatchesAny(def.AlwaysAllow, tool), c.g.book.Allows(u.name, def.Server, e.identity()):
 		c.forward()
-	case c.refused(p):
+	case c.refused(def):
 	case !c.dialog.showsForms():
 		c.g.applied.Log(u.name, "refused a call of %.80q: the app cannot ask for approval", tool)
 		c.failf(
@@ -27,11 +27,11 @@ func (t *toolCall) approved(e *entry) {
 				"or run: loadout trust --allow %[2]s %[3]s%[4]s",
 			tool, u.name, shellWord(tool), c.g.applied.Flag())
 	default:
-		t.askApproval(p, e)
+		t.askApproval(def, e)
 	}
 }
 
-func (t *toolCall) askApproval(asked *policy, e *entry) {
+func (t *toolCall) askApproval(asked *definition, e *entry) {
 	c, u, tool := t.call, t.call.u, e.own
 	arguments, err := mcp.Member(c.request.Params, "arguments")
 	if err != nil {
@@ -41,21 +41,21 @@ func (t *toolCall) askApproval(asked *policy, e *entry) {
 	}
 	const question = "Allow the tool %.200q of the server %q? Its arguments:\n%s"
 	message := fmt.Sprintf(question, tool, u.name, summary(arguments))
-	c.dialog.pose(choice(message, []decision{allowOnce, alwaysAllow, deny}, func(d decision) {
-		switch p := u.policy.Load(); {
+	c.dialog.ask(choice(message, []decision{allowOnce, alwaysAllow, deny}, func(d decision) {
+		switch def := u.definition.Load(); {
 		case d == deny:
 			c.g.applied.Log(u.name, "refused a call of %.80q: not approved", tool)
 			c.failf("The user did not approve this call of the tool %.80q of server.%s, so it was denied. "+
 				"Where nobody is there to ask, the user can add it to that server's always_allow in the manifest.",
 				tool, u.name)
-		case p == nil:
+		case def == nil:
 			c.fail(u.unavailable(errOff))
-		case c.refused(p):
-		case launchDigest(p.Server) != launchDigest(asked.Server):
+		case c.refused(def):
+		case launchDigest(def.Server) != launchDigest(asked.Server):
 			c.failf("server.%s changed while the user was asked, so the tool was not called; call it again.", u.name)
 		default:
 			if d == alwaysAllow {
-				if err := c.g.book.Allow(u.name, p.Server, e.identity()); err != nil {
+				if err := c.g.book.Allow(u.name, def.Server, e.identity()); err != nil {
 					go c.g.report(fmt.Errorf("the tool %.80q of server.%s is allowed only this once: %w", tool, u.name, err))
 				}
 			}

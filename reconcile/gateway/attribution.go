@@ -46,9 +46,9 @@ func (conn *connection) count(c *call, change int) {
 	}
 }
 
-// behind finds the call that a message of the server belongs to. Only streamable
+// callBehind finds the call that a message of the server belongs to. Only streamable
 // HTTP says which; elsewhere it is taken to be the latest that fits.
-func (conn *connection) behind(m mcp.Message, fits func(*call) bool) (found *call) {
+func (conn *connection) callBehind(m mcp.Message, fits func(*call) bool) (found *call) {
 	tried := 0
 	for c := range conn.newestFirst {
 		if fits(c) {
@@ -83,9 +83,9 @@ func (conn *connection) caller(m mcp.Message) (found *call, doubtful bool) {
 			}
 		}
 	}
-	found = conn.behind(m, func(c *call) bool { return possible(c) && c.dialog.canPose() })
+	found = conn.callBehind(m, func(c *call) bool { return possible(c) && c.dialog.canAsk() })
 	if found == nil {
-		found = conn.behind(m, possible)
+		found = conn.callBehind(m, possible)
 	}
 	for s, at := range conn.cancelled {
 		doubtful = doubtful || m.During == 0 && found != nil && s != found.session && time.Since(at) < windDown

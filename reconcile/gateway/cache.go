@@ -14,7 +14,7 @@ import (
 // cacheFormat is part of each file's name, so no version reads another's.
 const cacheFormat = 2
 
-// cache is a catalog on disk. It lets a list be answered without starting the server,
+// cache is a listing on disk. It lets a list be answered without starting the server,
 // and is never used to decide whether a call may go ahead.
 type cache struct {
 	path string
@@ -23,19 +23,19 @@ type cache struct {
 	saved json.RawMessage
 }
 
-// openCatalog gives a policy what was cached for its definition.
-func (u *upstream) openCatalog(p *policy) {
+// openListing gives a definition the lists that were cached for it.
+func (u *upstream) openListing(def *definition) {
 	a := u.g.applied
-	id := fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(p.Server))
-	cat := &catalog{u: u}
-	cat.cache.path = filepath.Join(a.Host.CacheDir(), "lists", string(spec.DigestOf(id))+".json")
-	p.catalog = cat
-	file, err := new(disk.Tracker).ReadFile(cat.cache.path, mcp.MaxMessage)
+	id := fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(def.Server))
+	ls := &listing{u: u}
+	ls.cache.path = filepath.Join(a.Host.CacheDir(), "lists", string(spec.DigestOf(id))+".json")
+	def.listing = ls
+	file, err := new(disk.Tracker).ReadFile(ls.cache.path, mcp.MaxMessage)
 	sum, data, _ := bytes.Cut(file, []byte("\n"))
 	if err != nil || spec.Digest(sum) != spec.DigestOf(data) {
 		return
 	}
-	cat.cache.saved, cat.instructions = data, text(data, "instructions")
+	ls.cache.saved, ls.instructions = data, text(data, "instructions")
 	for k := range kindCount {
 		saved := mcp.Lookup(data, kindWords[k].member)
 		items, err := mcp.Elements(saved)
@@ -44,27 +44,27 @@ func (u *upstream) openCatalog(p *policy) {
 		}
 		l, _ := newList(k, u.prefix, items)
 		if k == toolKind {
-			cat.review(p, l)
+			ls.review(def, l)
 		}
-		cat.shelves[k].list.Store(l)
+		ls.lists[k].list.Store(l)
 	}
 }
 
-// save leaves out a list that holds a secret. The caller holds catalog.storing.
-func (cat *catalog) save(k kind, l *list, mask func(string) string) {
+// save leaves out a list that holds a secret. The caller holds listing.storing.
+func (ls *listing) save(k kind, l *list, mask func(string) string) {
 	items := mcp.Array(l.definitions())
 	if holdsSecret(items, mask) {
 		items = nil
 	}
-	cat.u.g.mu.Lock()
-	instructions := cat.instructions
-	cat.u.g.mu.Unlock()
-	data := set(cat.cache.saved, "instructions", mcp.Quote(instructions))
+	ls.u.g.mu.Lock()
+	instructions := ls.instructions
+	ls.u.g.mu.Unlock()
+	data := set(ls.cache.saved, "instructions", mcp.Quote(instructions))
 	data = set(data, kindWords[k].member, items)
-	if !bytes.Equal(data, cat.cache.saved) {
-		cat.cache.saved = data
+	if !bytes.Equal(data, ls.cache.saved) {
+		ls.cache.saved = data
 		// If this fails, the next listing starts the server.
-		_ = disk.Replace(cat.cache.path, fmt.Appendf(nil, "%s\n%s", spec.DigestOf(data), data), false)
+		_ = disk.Replace(ls.cache.path, fmt.Appendf(nil, "%s\n%s", spec.DigestOf(data), data), false)
 	}
 }
 

@@ -37,8 +37,8 @@ type call struct {
 	recorded atomic.Bool
 
 	// Routing sets these, along with u and the request's own names.
-	tool      *entry  // as it was approved
-	checked   *policy // the restrictions that the call has passed
+	tool      *entry      // as it was approved
+	checked   *definition // the restrictions that the call has passed
 	uriPrefix string
 	// allowedOnce says that the user approved this very call.
 	allowedOnce atomic.Bool
@@ -55,7 +55,7 @@ type call struct {
 	conn      *connection     // set while the server has the call
 	element   *linked.Element // in the connection's list of calls
 	id        mcp.CallID
-	legs      int    // how often it was sent
+	sends     int    // how often it was sent
 	resends   int    // how often it had to wait for another connection
 	sentToken string // the progress token that the server was given
 	sent      time.Time
@@ -92,18 +92,18 @@ func (c *call) lists() bool { return listKey(c.request.Method) != "" }
 func (c *call) forward() { c.relay(c.request.Params) }
 
 func (c *call) relay(params json.RawMessage) {
-	checked := c.u.policy.Load()
+	checked := c.u.definition.Load()
 	if checked != c.checked && c.refused(checked) {
 		return
 	}
 	c.u.with(!c.lists(), func(conn *connection, err error) {
-		p := c.u.policy.Load()
+		def := c.u.definition.Load()
 		switch {
 		case err != nil:
 			c.unanswered(err)
-		case p == nil:
+		case def == nil:
 			c.unanswered(errOff)
-		case p != checked && c.refused(p):
+		case def != checked && c.refused(def):
 		case stale(c, conn, params):
 		case !c.dialog.askFirst(conn):
 			c.transmit(conn, params)
@@ -111,8 +111,8 @@ func (c *call) relay(params json.RawMessage) {
 	})
 }
 
-func (c *call) refused(p *policy) bool {
-	refusal := c.u.check(p, c.request)
+func (c *call) refused(def *definition) bool {
+	refusal := c.u.check(def, c.request)
 	if refusal != nil {
 		c.finish(*refusal)
 	}
@@ -140,12 +140,12 @@ func (c *call) transmit(conn *connection, params json.RawMessage) {
 		c.g.mu.Unlock()
 		return
 	}
-	c.legs++
-	leg, now := c.legs, time.Now()
+	c.sends++
+	attempt, now := c.sends, time.Now()
 	c.conn, c.id, c.sent, c.extended = conn, 0, now, now
 	meta := c.metaFor(conn, conn.track(c))
-	if p := c.u.policy.Load(); p != nil && p.CallTimeout > 0 {
-		c.timer = time.AfterFunc(p.CallTimeout, func() { c.expire(leg, p.CallTimeout) })
+	if def := c.u.definition.Load(); def != nil && def.CallTimeout > 0 {
+		c.timer = time.AfterFunc(def.CallTimeout, func() { c.expire(attempt, def.CallTimeout) })
 	}
 	level := c.level
 	if c.g.serving && !c.modern {
@@ -162,7 +162,7 @@ func (c *call) transmit(conn *connection, params json.RawMessage) {
 	id := conn.client.Send(request, func(response mcp.Message, err error) { c.onReply(conn, params, response, err) })
 
 	c.g.mu.Lock()
-	if c.legs == leg {
+	if c.sends == attempt {
 		c.id = id
 	}
 	over := c.over
@@ -208,7 +208,7 @@ func (c *call) onReply(conn *connection, params json.RawMessage, response mcp.Me
 			response = emptyList(list)
 		}
 	case list == "tools":
-		response.Result = c.u.policy.Load().filter(response.Result)
+		response.Result = c.u.definition.Load().filter(response.Result)
 	case c.accepted != nil:
 		c.accepted()
 	case c.uriPrefix != "":
@@ -242,10 +242,10 @@ func (c *call) silence() time.Duration {
 	return min(time.Since(c.extended), time.Since(c.conn.answered))
 }
 
-func (c *call) expire(leg int, timeout time.Duration) {
+func (c *call) expire(attempt int, timeout time.Duration) {
 	c.g.mu.Lock()
 	conn := c.conn
-	if c.legs != leg || conn == nil {
+	if c.sends != attempt || conn == nil {
 		c.g.mu.Unlock()
 		return
 	}
@@ -312,7 +312,7 @@ func (c *call) answer(response mcp.Message) {
 // the app still waits for a response, in which case the caller answers it or marks Session.owed done.
 func (c *call) abandon(reason string) (owed bool) {
 	c.g.mu.Lock()
-	s, conn, id, inputs := c.session, c.conn, c.id, slices.Concat(c.dialog.inputs, c.dialog.posed)
+	s, conn, id, inputs := c.session, c.conn, c.id, slices.Concat(c.dialog.inputs, c.dialog.asked)
 	owed = s.calls[c.key] == c
 	if owed {
 		delete(s.calls, c.key)

@@ -152,7 +152,7 @@ func (conn *connection) onNotification(_ *mcp.Client, m mcp.Message) {
 	case m.Method == "notifications/elicitation/complete" && g.serving:
 		conn.onLinkVisited(m)
 	default:
-		for _, s := range g.everyone() {
+		for _, s := range g.openSessions() {
 			s.publish(conn.u, m)
 		}
 	}
@@ -178,7 +178,7 @@ func (conn *connection) onProgress(m mcp.Message) {
 		c.session.notify(m, c)
 	case c == nil && !g.serving:
 		// The token of a task outlives the call that started it.
-		if all := g.everyone(); len(all) == 1 {
+		if all := g.openSessions(); len(all) == 1 {
 			all[0].notify(m, nil)
 		}
 	}

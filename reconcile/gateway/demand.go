@@ -36,23 +36,23 @@ func fixedTool(name, description, schema string) json.RawMessage {
 func listTools(c *call) (listed []json.RawMessage) {
 	var directory strings.Builder
 	for _, u := range c.g.all() {
-		p := u.policy.Load()
-		if p == nil {
+		def := u.definition.Load()
+		if def == nil {
 			continue
 		}
 		unknown, tools := u.list(toolKind) == nil, u.tools()
 		fmt.Fprintf(&directory, "\n%s:", strings.TrimSuffix(u.prefix, separator))
 		for _, e := range tools {
-			if p.Preload || !c.g.merges() || !c.modern && c.session.holds(e.shown) {
+			if def.Preload || !c.g.merges() || !c.modern && c.session.holds(e.shown) {
 				listed = append(listed, e.renamed())
 			}
-			if !p.Preload {
+			if !def.Preload {
 				directory.WriteString(" " + e.shown[len(u.prefix):])
 			}
 		}
 		if unknown {
 			directory.WriteString(" (request the server to see)")
-		} else if p.Preload {
+		} else if def.Preload {
 			directory.WriteString(" (all listed)")
 		}
 	}
@@ -99,8 +99,8 @@ func load(c *call, add bool, tools ...string) {
 }
 
 func (u *upstream) preloads() bool {
-	p := u.policy.Load()
-	return p != nil && p.Preload
+	def := u.definition.Load()
+	return def != nil && def.Preload
 }
 
 // selection is the arguments of request_mcp_tools and release_mcp_tools: a whole server, or some tools.
@@ -227,20 +227,20 @@ func requestTools(c *call, chosen selection) {
 
 // pick finds tools by their full names, or all for nil, and says why any is missing.
 func (u *upstream) pick(names []string) (tools []entry, problems []string) {
-	p, l := u.policy.Load(), u.list(toolKind)
-	if p == nil {
+	def, l := u.definition.Load(), u.list(toolKind)
+	if def == nil {
 		return nil, []string{u.unavailable(errOff)}
 	}
 	if names == nil {
 		for _, e := range l.all() {
-			if p.Permits(e.own) {
+			if def.Permits(e.own) {
 				names = append(names, e.shown)
 			}
 		}
 	}
 	for _, name := range names {
 		switch e := l.find(name); {
-		case e == nil || !p.Permits(e.own):
+		case e == nil || !def.Permits(e.own):
 			problems = append(problems, u.g.noTool(name))
 		case l.withheld[e.own]:
 			problems = append(problems, u.withholding(e.own))
@@ -255,8 +255,8 @@ func (u *upstream) pick(names []string) (tools []entry, problems []string) {
 func (u *upstream) advice() []string {
 	u.g.mu.Lock()
 	defer u.g.mu.Unlock()
-	if p := u.policy.Load(); p != nil && p.catalog.instructions != "" {
-		return []string{fmt.Sprintf("From server.%s: %s", u.name, p.catalog.instructions)}
+	if def := u.definition.Load(); def != nil && def.listing.instructions != "" {
+		return []string{fmt.Sprintf("From server.%s: %s", u.name, def.listing.instructions)}
 	}
 	return nil
 }

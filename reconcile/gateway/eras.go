@@ -57,7 +57,7 @@ func modernize(method string, m mcp.Message) mcp.Message {
 	}
 	m.Result = set(m.Result, "resultType", mcp.Quote("complete"))
 	if listKey(method) != "" || method == "resources/read" || method == "server/discover" {
-		m.Result = supply(supply(m.Result, "ttlMs", json.RawMessage("0")), "cacheScope", mcp.Quote("private"))
+		m.Result = setIfAbsent(setIfAbsent(m.Result, "ttlMs", json.RawMessage("0")), "cacheScope", mcp.Quote("private"))
 	}
 	return m
 }

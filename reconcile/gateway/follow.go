@@ -92,7 +92,7 @@ func (g *Gateway) refresh() {
 	}
 	if g.merges() {
 		maps.DeleteFunc(servers, func(_ string, server *spec.Server) bool { return server.Mode != spec.Gateway })
-		g.enlist(servers)
+		g.addUpstreams(servers)
 	}
 	changed := false
 	for _, u := range g.all() {
@@ -103,8 +103,8 @@ func (g *Gateway) refresh() {
 	}
 }
 
-// enlist gives each new server an upstream.
-func (g *Gateway) enlist(servers map[string]*spec.Server) {
+// addUpstreams gives each new server an upstream.
+func (g *Gateway) addUpstreams(servers map[string]*spec.Server) {
 	upstreams := slices.Clone(g.all())
 	compare := func(u *upstream, name string) int { return strings.Compare(u.name, name) }
 	for name := range servers {

@@ -64,7 +64,7 @@ type Gateway struct {
 	serving bool
 	// upstreams is sorted by name. A server that is no longer applied stays, switched off.
 	upstreams atomic.Pointer[[]*upstream]
-	journal   journal
+	callLog   callLog
 	shutDown  func()
 
 	refreshing sync.Mutex
@@ -107,7 +107,7 @@ func New(ctx context.Context, applied *launch.Applied, o Options) *Gateway {
 
 func (g *Gateway) start(ctx context.Context) {
 	g.sessions, g.parked = map[*Session]bool{}, map[string]*call{}
-	g.journal.store = g.applied.Store
+	g.callLog.store = g.applied.Store
 	g.introduce(identity{})
 	var upstreams []*upstream
 	if !g.merges() {
@@ -145,7 +145,7 @@ func (g *Gateway) report(err error) {
 
 // on lists the servers that are applied and on.
 func (g *Gateway) on() []*upstream {
-	return slices.DeleteFunc(slices.Clone(g.all()), func(u *upstream) bool { return u.policy.Load() == nil })
+	return slices.DeleteFunc(slices.Clone(g.all()), func(u *upstream) bool { return u.definition.Load() == nil })
 }
 
 // ServeStream runs one session over a pair of pipes, until the input or the context ends.
@@ -199,11 +199,11 @@ func (g *Gateway) ServeStream(ctx context.Context, in io.Reader, out io.Writer) 
 }
 
 func (g *Gateway) close() {
-	defer g.journal.flush()
+	defer g.callLog.flush()
 	g.refreshing.Lock()
 	g.closed = true
 	g.refreshing.Unlock()
-	for _, s := range g.everyone() {
+	for _, s := range g.openSessions() {
 		s.Close()
 	}
 	var closing sync.WaitGroup
@@ -213,7 +213,7 @@ func (g *Gateway) close() {
 	closing.Wait()
 }
 
-func (g *Gateway) everyone() []*Session {
+func (g *Gateway) openSessions() []*Session {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.Collect(maps.Keys(g.sessions))
@@ -231,7 +231,7 @@ func (g *Gateway) Live() (live []supervise.Live) {
 func (g *Gateway) Reconnect(name string, credential []byte) (reached []supervise.Live) {
 	g.refresh()
 	for _, u := range g.all() {
-		if u.policy.Load() == nil || name != "" && name != u.name {
+		if u.definition.Load() == nil || name != "" && name != u.name {
 			continue
 		}
 		if credential != nil {

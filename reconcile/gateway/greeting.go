@@ -8,9 +8,9 @@ import (
 	"github.com/loadout/loadout/drivers/mcp"
 )
 
-// everything is the capabilities that an app is offered when no one server can be asked for
+// allCapabilities is the capabilities that an app is offered when no one server can be asked for
 // its own, since an app never uses what it was not offered at first.
-const everything = `{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`
+const allCapabilities = `{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`
 
 // listKinds are the capabilities that have lists, and so a notification for a change to them.
 var listKinds = []string{"tools", "prompts", "resources"}
@@ -48,7 +48,7 @@ func (g *Gateway) introduce(client identity) {
 	if !g.serving {
 		return
 	}
-	g.client = identity{version: mcp.LatestModern, capabilities: g.servable()}
+	g.client = identity{version: mcp.LatestModern, capabilities: g.sharedCapabilities()}
 	if mcp.EraOf(client.version) == mcp.Legacy {
 		g.client.version = mcp.LatestLegacy
 	}
@@ -75,7 +75,7 @@ func (s *Session) initialize(c *call) {
 		// request left out abilities: a legacy server hears of them only once.
 		if conn != nil && !s.g.serving && conn.client.Era() == mcp.Legacy && !conn.told.covers(client) {
 			c.u.supervisor.Restart()
-			conn, err = c.u.await(c.u.policy.Load(), false)
+			conn, err = c.u.await(c.u.definition.Load(), false)
 		}
 		version := client.version
 		greeting, info := s.greeting(c, conn, err, mcp.Legacy)
@@ -114,7 +114,7 @@ func (s *Session) discover(c *call) {
 // greeting gives the result of initialize or server/discover, and the serverInfo for it. It is the
 // server's own as far as the era allows. Every list is said to change, as any may after a restart or an apply.
 func (s *Session) greeting(c *call, conn *connection, err error, era mcp.Era) (greeting, info json.RawMessage) {
-	capabilities := json.RawMessage(everything)
+	capabilities := json.RawMessage(allCapabilities)
 	var instructions string
 	switch {
 	case c.g.merges():

@@ -61,15 +61,15 @@ func (u *upstream) stopIfIdle() {
 	default:
 		u.idler = nil
 		u.supervisor.Stop()
-		u.g.journal.add(u.name, "stopped, as it was idle for %s", u.g.idle())
+		u.g.callLog.add(u.name, "stopped, as it was idle for %s", u.g.idle())
 	}
 }
 
 // fetches reports whether a list of a kind below limit is on its way. The caller holds Gateway.mu.
 func (u *upstream) fetches(limit kind) bool {
-	if p := u.policy.Load(); p != nil && p.catalog != nil {
+	if def := u.definition.Load(); def != nil && def.listing != nil {
 		for k := range limit {
-			if p.catalog.shelves[k].fetched != nil {
+			if def.listing.lists[k].fetched != nil {
 				return true
 			}
 		}

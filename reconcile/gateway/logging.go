@@ -72,7 +72,7 @@ func (conn *connection) onLog(m mcp.Message) {
 		g.mu.Unlock()
 		return
 	}
-	c := conn.behind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
+	c := conn.callBehind(m, func(c *call) bool { return c.session == s && (!c.modern || admits(c.level, level)) })
 	// A modern app gets the log only of requests that ask for it.
 	wanted := (c != nil || !s.modern) && (!g.serving || s.level == "" || admits(s.level, level))
 	g.mu.Unlock()

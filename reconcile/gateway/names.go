@@ -59,7 +59,7 @@ func shorten(readable, seed string, size int) string {
 // owner finds the server that a full name belongs to.
 func (g *Gateway) owner(full string) *upstream {
 	for _, u := range g.all() {
-		if strings.HasPrefix(full, u.prefix) && u.policy.Load() != nil {
+		if strings.HasPrefix(full, u.prefix) && u.definition.Load() != nil {
 			return u
 		}
 	}

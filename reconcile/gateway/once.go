@@ -22,7 +22,7 @@ func CallOnce(
 	if err != nil {
 		return nil, false, err
 	}
-	if text, _ := newPolicy(server).refusal(name, tool, compact.Bytes()); text != "" {
+	if text, _ := newDefinition(server).refusal(name, tool, compact.Bytes()); text != "" {
 		return nil, false, errors.New(text)
 	}
 	visit, err := applied.Visit(ctx, name)

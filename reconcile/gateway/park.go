@@ -25,7 +25,7 @@ const (
 type parking struct {
 	// state is the requestState that resumes the call. It is random, and can be used once.
 	state  string
-	posed  []*input
+	asked  []*input
 	since  time.Time
 	expiry *time.Timer
 	// outcome is the server's response, if that came in the meantime.
@@ -46,11 +46,11 @@ func (d *dialog) park() (deliver func()) {
 			}
 		}
 	}
-	d.state, d.posed, d.inputs, d.since = statePrefix+rand.Text(), d.inputs, nil, time.Now()
+	d.state, d.asked, d.inputs, d.since = statePrefix+rand.Text(), d.inputs, nil, time.Now()
 	c.g.parked[d.state] = c
 	d.expiry = time.AfterFunc(parkLimit, func() { c.abandon("the app gave no answer") })
 	requests := object{}
-	for i, in := range d.posed {
+	for i, in := range d.asked {
 		request := object{"method": mcp.Quote(in.method)}.raw()
 		requests[strconv.Itoa(i)] = set(request, "params", set(in.params, "elicitationId", nil))
 	}
@@ -150,7 +150,7 @@ func (d *dialog) resume() bool {
 	c.g.mu.Unlock()
 
 	answers := mcp.Lookup(c.received, "inputResponses")
-	for i, in := range was.posed {
+	for i, in := range was.asked {
 		if result := mcp.Lookup(answers, strconv.Itoa(i)); result != nil {
 			in.answer(mcp.Message{Result: result})
 		} else {
@@ -166,7 +166,7 @@ func (d *dialog) resume() bool {
 	case was.unsent:
 		parked.forward()
 	default:
-		parked.dialog.pose()
+		parked.dialog.ask()
 	}
 	return true
 }

@@ -60,7 +60,7 @@ func (q *question) putToCaller() {
 		g.applied.Log(conn.u.name, "refused a question: it may belong to the call of another app")
 		q.answer(mcp.Failure(nil, mcp.CodeInternal, "loadout cannot tell whose question this is, "+
 			"as this server has calls of several clients; try again when the others have ended"))
-	case c == nil || !c.dialog.canPose() || c.modern && !isInput(m.Method):
+	case c == nil || !c.dialog.canAsk() || c.modern && !isInput(m.Method):
 		q.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "no app has a call open that can take this request"))
 	default:
 		in := c.dialog.screen(m.Method, m.Params, q.answer)
@@ -69,7 +69,7 @@ func (q *question) putToCaller() {
 		g.mu.Unlock()
 		if !in.settled.Load() {
 			conn.noteLink(c, in.params)
-			c.dialog.pose(in)
+			c.dialog.ask(in)
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (q *question) putToOnlyApp() {
 	conn, m := q.conn, q.request
 	g := conn.u.g
 	g.mu.Lock()
-	c := conn.behind(m, func(c *call) bool { return c.dialog.canPose() && c.dialog.state == "" })
+	c := conn.callBehind(m, func(c *call) bool { return c.dialog.canAsk() && c.dialog.state == "" })
 	var s *Session
 	if c != nil {
 		s = c.session
@@ -92,7 +92,7 @@ func (q *question) putToOnlyApp() {
 	case s == nil || s.modern && !isInput(m.Method):
 		deliver = func() { q.answer(mcp.Failure(nil, mcp.CodeMethodNotFound, "no app can take this request")) }
 	case c != nil && c.modern:
-		deliver = func() { c.dialog.pose(q.input) }
+		deliver = func() { c.dialog.ask(q.input) }
 	case c != nil || s.ready():
 		deliver = q.ask(s, c)
 	default:

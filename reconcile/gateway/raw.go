@@ -15,8 +15,8 @@ func set(object json.RawMessage, name string, value json.RawMessage) json.RawMes
 	return object
 }
 
-// supply adds a member that is absent.
-func supply(object json.RawMessage, name string, value json.RawMessage) json.RawMessage {
+// setIfAbsent adds a member that is absent.
+func setIfAbsent(object json.RawMessage, name string, value json.RawMessage) json.RawMessage {
 	if mcp.Lookup(object, name) != nil {
 		return object
 	}

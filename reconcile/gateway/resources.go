@@ -91,7 +91,7 @@ func (u *upstream) claim(uri string) (claim int) {
 // toResource routes by the URI in holder, and gives use the holder as the server wants it.
 func toResource(c *call, holder json.RawMessage, use func(json.RawMessage)) {
 	uri := text(holder, "uri")
-	c.g.locating([]string{uri}, func() {
+	c.g.whenLocatable([]string{uri}, func() {
 		r := c.session.locate(uri)
 		if r.u == nil {
 			c.finish(mcp.Failure(nil, codeNoResource, fmt.Sprintf("no server has the resource %.200q", uri)))
@@ -106,8 +106,8 @@ func toResource(c *call, holder json.RawMessage, use func(json.RawMessage)) {
 	})
 }
 
-// locating calls use once the lists that locate needs for these URIs are known.
-func (g *Gateway) locating(uris []string, use func()) {
+// whenLocatable calls use once the lists that locate needs for these URIs are known.
+func (g *Gateway) whenLocatable(uris []string, use func()) {
 	if g.merges() && slices.ContainsFunc(uris, func(uri string) bool { return !strings.HasPrefix(uri, qualifier) }) {
 		g.gather(use, resourceKind, templateKind)
 	} else {

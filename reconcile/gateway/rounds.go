@@ -10,8 +10,8 @@ import (
 
 const (
 	maxRounds = 32
-	// shedDelay is the pause, for each round so far, before repeating a call whose server asks only for a retry.
-	shedDelay = 50 * time.Millisecond
+	// retryDelay is the pause, for each round so far, before repeating a call whose server asks only for a retry.
+	retryDelay = 50 * time.Millisecond
 	// codeLinksRequired is the legacy error for a request that needs links visited first.
 	codeLinksRequired = "-32042"
 )
@@ -61,7 +61,7 @@ func (d *dialog) askApp(params, result json.RawMessage) {
 		requests[name] = request
 	})
 	for _, request := range requests {
-		if !isInput(text(request, "method")) || !d.canPose() || len(requests) > maxQuestions {
+		if !isInput(text(request, "method")) || !d.canAsk() || len(requests) > maxQuestions {
 			c.failf("server.%s asks for input that loadout cannot put to this app; update the app and loadout.", c.u.name)
 			return
 		}
@@ -72,7 +72,7 @@ func (d *dialog) askApp(params, result json.RawMessage) {
 	}
 	params = set(set(params, "inputResponses", nil), "requestState", mcp.Lookup(result, "requestState"))
 	if len(requests) == 0 {
-		time.AfterFunc(time.Duration(round)*shedDelay, func() { c.relay(params) })
+		time.AfterFunc(time.Duration(round)*retryDelay, func() { c.relay(params) })
 		return
 	}
 	var (
@@ -96,7 +96,7 @@ func (d *dialog) askApp(params, result json.RawMessage) {
 		}
 		inputs = append(inputs, d.screen(text(request, "method"), mcp.Lookup(request, "params"), collect))
 	}
-	d.pose(inputs...)
+	d.ask(inputs...)
 }
 
 // visitLinks deals with a server that has refused a request until the user has
@@ -108,7 +108,7 @@ func (d *dialog) visitLinks(conn *connection, params json.RawMessage, refusal mc
 		c.failf("server.%s needs the user to visit a link first, but %s.", c.u.name, why)
 	}
 	links, _ := mcp.Elements(mcp.Lookup(refusal.Error, "data", "elicitations"))
-	if len(links) == 0 || len(links) > maxQuestions || !d.canPose() {
+	if len(links) == 0 || len(links) > maxQuestions || !d.canAsk() {
 		refuse("it cannot be shown")
 		return
 	}
@@ -118,7 +118,7 @@ func (d *dialog) visitLinks(conn *connection, params json.RawMessage, refusal mc
 			refuse(why)
 			return
 		}
-		links[i] = c.u.signed(link)
+		links[i] = c.u.attributed(link)
 	}
 	if !c.modern {
 		for _, link := range links {
@@ -146,5 +146,5 @@ func (d *dialog) visitLinks(conn *connection, params json.RawMessage, refusal mc
 			}
 		}}
 	}
-	d.pose(inputs...)
+	d.ask(inputs...)
 }

@@ -20,14 +20,14 @@ const (
 // codeRejected is the error for a sampling request that the user refuses.
 const codeRejected = -1
 
-const declinedByPolicy = `the manifest says questions = "decline"`
+const declinedByManifest = `the manifest says questions = "decline"`
 
 // isInput reports whether the modern era has a form for a server's request.
 func isInput(method string) bool { return method == elicit || method == sample || method == listRoots }
 
-// servable is what a server that many apps share is told that it may ask for.
+// sharedCapabilities is what a server that many apps share is told that it may ask for.
 // What the app behind a call cannot show is then declined.
-func (g *Gateway) servable() json.RawMessage {
+func (g *Gateway) sharedCapabilities() json.RawMessage {
 	if g.merges() {
 		return json.RawMessage(`{"elicitation":{"form":{},"url":{}},"sampling":{}}`)
 	}
@@ -35,8 +35,8 @@ func (g *Gateway) servable() json.RawMessage {
 }
 
 func (u *upstream) declines() bool {
-	p := u.policy.Load()
-	return p == nil || p.Questions == spec.DeclineQuestions
+	def := u.definition.Load()
+	return def == nil || def.Questions == spec.DeclineQuestions
 }
 
 // screens reports whether loadout checks the server's questions before an app sees them.
@@ -63,7 +63,7 @@ func declined(method, why string) mcp.Message {
 func (u *upstream) ownAnswer(method string) *mcp.Message {
 	switch {
 	case (method == elicit || method == sample) && u.declines():
-		return new(u.decline(method, declinedByPolicy))
+		return new(u.decline(method, declinedByManifest))
 	case method == listRoots && u.g.merges():
 		// One app's roots would widen what the server lets every other app reach.
 		return &mcp.Message{Result: json.RawMessage(`{"roots":[]}`)}
@@ -96,21 +96,21 @@ func (d *dialog) screen(method string, params json.RawMessage, answer func(mcp.M
 	}
 	in.then = func(response mcp.Message) {
 		if u.declines() {
-			response = declined(method, declinedByPolicy)
+			response = declined(method, declinedByManifest)
 		}
 		answer(response)
 	}
 	if method == sample {
-		return d.leaveToSample(in)
+		return d.askToSample(in)
 	}
-	in.params = u.signed(params)
+	in.params = u.attributed(params)
 	return in
 }
 
 // objection says why the call's app is not asked a server's question, or is "".
 func (d *dialog) objection(method string, params json.RawMessage) string {
 	if d.call.u.declines() {
-		return declinedByPolicy
+		return declinedByManifest
 	}
 	if method == sample {
 		switch tools, err := mcp.Member(params, "tools"); {
@@ -143,14 +143,14 @@ func isHTTPS(link string) bool {
 		parsed.User == nil && legible(link) == link
 }
 
-// signed puts the server's name before its question, as the app knows only ours.
-func (u *upstream) signed(params json.RawMessage) json.RawMessage {
+// attributed puts the server's name before its question, as the app knows only ours.
+func (u *upstream) attributed(params json.RawMessage) json.RawMessage {
 	message := fmt.Sprintf("The server %q asks: %s", u.name, legibleLines(text(params, "message")))
 	return set(params, "message", mcp.Quote(message))
 }
 
-// leaveToSample makes the question that asks the user's permission for a sampling request.
-func (d *dialog) leaveToSample(request *input) *input {
+// askToSample makes the question that asks the user's permission for a sampling request.
+func (d *dialog) askToSample(request *input) *input {
 	u := d.call.u
 	number := u.samplings.Add(1)
 	// The conversation holds what other servers have said.
@@ -164,7 +164,7 @@ func (d *dialog) leaveToSample(request *input) *input {
 			return
 		}
 		u.g.applied.Log(u.name, "sampling request %d: allowed", number)
-		d.pose(request)
+		d.ask(request)
 	})
 	permission.sequel = request
 	return permission

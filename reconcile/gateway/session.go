@@ -214,7 +214,7 @@ func (s *Session) onNotification(m mcp.Message) {
 		}
 		u := s.g.all()[0]
 		u.with(false, func(conn *connection, err error) {
-			if p := u.policy.Load(); err == nil && p != nil && u.check(p, m) == nil {
+			if def := u.definition.Load(); err == nil && def != nil && u.check(def, m) == nil {
 				conn.client.Notify(m)
 			}
 		})

@@ -50,7 +50,7 @@ func (u *upstream) subscribed() map[string]bool {
 // restore gives a new connection the log level and subscriptions of the last.
 func (conn *connection) restore(ctx context.Context) {
 	g := conn.u.g
-	for _, s := range g.everyone() {
+	for _, s := range g.openSessions() {
 		g.mu.Lock()
 		level := s.level
 		g.mu.Unlock()
@@ -136,7 +136,7 @@ func (s *Session) listen(c *call) {
 	if json.Unmarshal(asked, &list) == nil && len(list) > 0 {
 		agreed["resourceSubscriptions"] = asked
 	}
-	c.g.locating(list, func() { s.startListening(c, l, list, agreed) })
+	c.g.whenLocatable(list, func() { s.startListening(c, l, list, agreed) })
 }
 
 func (s *Session) startListening(c *call, l *listen, list []string, agreed object) {
@@ -178,7 +178,7 @@ func (s *Session) startListening(c *call, l *listen, list []string, agreed objec
 	var subscribing sync.WaitGroup
 	for u, uris := range uris {
 		subscribing.Go(func() {
-			if conn, err := u.await(u.policy.Load(), false); err == nil {
+			if conn, err := u.await(u.definition.Load(), false); err == nil {
 				conn.subscribeAll(context.Background(), uris)
 			}
 		})

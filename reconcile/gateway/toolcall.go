@@ -62,15 +62,15 @@ func (t *toolCall) unwrap() {
 func (t *toolCall) toTool(u *upstream, shown string) {
 	c := t.call
 	if u == nil {
-		t.turnDown(c.g.noTool(shown))
+		t.refuse(c.g.noTool(shown))
 		return
 	}
 	c.bind(u)
 	// A tool that allow_tools or deny_tools forbids is refused without starting the server.
-	if e, p := u.list(toolKind).find(shown), u.policy.Load(); e != nil && p != nil && !p.Permits(e.own) {
+	if e, def := u.list(toolKind).find(shown), u.definition.Load(); e != nil && def != nil && !def.Permits(e.own) {
 		t.nameTool(e)
-		refusal, _ := p.refusal(u.name, e.own, nil)
-		t.turnDown(refusal)
+		refusal, _ := def.refusal(u.name, e.own, nil)
+		t.refuse(refusal)
 		return
 	}
 	u.with(true, func(conn *connection, err error) {
@@ -90,20 +90,20 @@ func (t *toolCall) decide(l *list, shown string) {
 	c := t.call
 	u, e := c.u, l.find(shown)
 	if e == nil {
-		t.turnDown(c.g.noTool(shown))
+		t.refuse(c.g.noTool(shown))
 		return
 	}
 	t.nameTool(e)
 	if c.g.merges() {
 		c.request.Params = set(c.request.Params, "name", mcp.Quote(e.own))
 	}
-	p := u.policy.Load()
+	def := u.definition.Load()
 	switch {
-	case c.refused(p):
+	case c.refused(def):
 	case l.withheld[e.own]:
 		c.fail(u.withholding(e.own))
 	default:
-		c.checked = p
+		c.checked = def
 		if c.g.merges() && !t.wrapped {
 			load(c, true, shown)
 		}
@@ -156,9 +156,9 @@ func stale(c *call, conn *connection, params json.RawMessage) bool {
 	return true
 }
 
-// turnDown refuses a call with a protocol error. A call through call_mcp_tool gets a result
+// refuse refuses a call with a protocol error. A call through call_mcp_tool gets a result
 // instead, since the model chose the name and has to read why it was refused.
-func (t *toolCall) turnDown(reason string) {
+func (t *toolCall) refuse(reason string) {
 	if t.wrapped {
 		t.call.fail(reason)
 	} else {

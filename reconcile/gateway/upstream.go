@@ -26,7 +26,7 @@ type upstream struct {
 	name       string
 	prefix     string // of its names, where servers are merged
 	supervisor *supervise.Supervisor[*connection]
-	policy     atomic.Pointer[policy] // nil while the server is off
+	definition atomic.Pointer[definition] // nil while the server is off
 	// outdated says that apps may hold lists that the next connection will not give.
 	outdated atomic.Bool
 	reported atomic.Pointer[string]
@@ -55,29 +55,29 @@ func newUpstream(g *Gateway, name string) *upstream {
 // define takes up a definition, which is nil for a server that is off. It
 // reports whether that was a change.
 func (u *upstream) define(server *spec.Server) (changed bool) {
-	old := u.policy.Load()
+	old := u.definition.Load()
 	switch {
 	case server == nil && old == nil:
 		return false
 	case server != nil && old != nil && (server == old.Server || server.Digest() == old.Digest()):
 		if u.g.serving {
-			old.catalog.reconsider(old)
+			old.listing.reconsider(old)
 		}
 		return false
 	case server == nil:
-		u.policy.Store(nil)
+		u.definition.Store(nil)
 		u.supervisor.Stop()
 		u.g.applied.Log(u.name, "stopped, as it is no longer applied")
 	case old != nil && launchDigest(server) == launchDigest(old.Server):
-		p := newPolicy(server)
-		p.catalog = old.catalog
-		u.policy.Store(p)
+		def := newDefinition(server)
+		def.listing = old.listing
+		u.definition.Store(def)
 	default:
-		p := newPolicy(server)
+		def := newDefinition(server)
 		if u.g.serving {
-			u.openCatalog(p)
+			u.openListing(def)
 		}
-		u.policy.Store(p)
+		u.definition.Store(def)
 		u.g.mu.Lock()
 		u.version = ""
 		u.g.mu.Unlock()
@@ -107,11 +107,11 @@ func launchDigest(server *spec.Server) spec.Digest {
 }
 
 func (u *upstream) connect(ctx context.Context) (*connection, error) {
-	p := u.policy.Load()
-	if p == nil {
+	def := u.definition.Load()
+	if def == nil {
 		return nil, supervise.ErrStopped
 	}
-	l, err := u.g.applied.Prepare(ctx, u.name, p.Server)
+	l, err := u.g.applied.Prepare(ctx, u.name, def.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 		Info: conn.told.info, Capabilities: conn.told.capabilities, Version: cmp.Or(u.version, conn.told.version),
 		OnRequest: conn.onRequest,
 		OnNotification: func(client *mcp.Client, m mcp.Message) {
-			if !u.g.serving || !p.catalog.noticed(conn, m, listed.Load()) {
+			if !u.g.serving || !def.listing.noticed(conn, m, listed.Load()) {
 				conn.onNotification(client, m)
 			}
 		},
@@ -142,7 +142,7 @@ func (u *upstream) connect(ctx context.Context) (*connection, error) {
 	conn.restore(ctx)
 	if u.g.serving {
 		listed.Store(true)
-		p.catalog.connected(conn)
+		def.listing.connected(conn)
 	}
 	return conn, nil
 }
@@ -152,7 +152,7 @@ func (u *upstream) changed(live supervise.Live) {
 		u.watchIdle()
 		u.reported.Store(nil)
 		u.g.applied.Log(u.name, "connected")
-		// A catalog announces what has really changed.
+		// A listing announces what has really changed.
 		if u.outdated.Swap(true) && !u.g.merges() {
 			u.g.announceAll()
 		}
@@ -179,7 +179,7 @@ func (u *upstream) with(urgent bool, use func(*connection, error)) {
 	u.g.mu.Lock()
 	queued := u.last != nil || u.fetches(toolKind+1)
 	u.g.mu.Unlock()
-	if ok && !queued && u.policy.Load() != nil {
+	if ok && !queued && u.definition.Load() != nil {
 		use(conn, nil)
 	} else {
 		u.inTurn(urgent, use)
@@ -188,19 +188,19 @@ func (u *upstream) with(urgent bool, use func(*connection, error)) {
 
 // inTurn is like with, but always calls use from another goroutine, so that use may wait.
 func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
-	p, turn := u.policy.Load(), make(chan struct{})
+	def, turn := u.definition.Load(), make(chan struct{})
 	u.g.mu.Lock()
 	before := u.last
 	u.last = turn
 	u.g.mu.Unlock()
 	go func() {
 		defer close(turn)
-		conn, err := u.await(p, urgent)
+		conn, err := u.await(def, urgent)
 		if before != nil {
 			<-before
 		}
 		if err == nil && u.g.serving {
-			_ = p.catalog.settle(toolKind) // A failure matters only to a tool call, which checks for it.
+			_ = def.listing.awaitFetches(toolKind) // A failure matters only to a tool call, which checks for it.
 		}
 		use(conn, err)
 		u.g.mu.Lock()
@@ -211,10 +211,10 @@ func (u *upstream) inTurn(urgent bool, use func(*connection, error)) {
 	}()
 }
 
-func (u *upstream) await(p *policy, urgent bool) (conn *connection, err error) {
+func (u *upstream) await(def *definition, urgent bool) (conn *connection, err error) {
 	err = errOff
-	if p != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(p.StartTimeout, startWait))
+	if def != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(def.StartTimeout, startWait))
 		defer cancel()
 		conn, err = u.supervisor.Await(ctx, urgent)
 		u.watchIdle()

@@ -48,8 +48,8 @@ type account struct {
 	definition *spec.Server
 	server     oauth.Server
 	store      *secret.Store
-	// slot is where a new sign-in goes. A project may be using the machine-wide one instead.
-	slot   secret.Slot
+	// holder is where a new sign-in goes. A project may be using the machine-wide one instead.
+	holder secret.Holder
 	result Result
 }
 
@@ -62,7 +62,7 @@ func open(ctx context.Context, applied *launch.Applied, name string) (a *account
 	if a.server, err = applied.OAuth(ctx, name, a.definition); err != nil {
 		return nil, err
 	}
-	a.slot = a.store.OwnSignIn(a.server.URL)
+	a.holder = a.store.OwnSignIn(a.server.URL)
 	return a, nil
 }
 
@@ -86,7 +86,7 @@ func (a *account) login(ctx context.Context, options Options) error {
 	nowhere := fmt.Errorf("%w, and no running app has this server open to hold a sign-in in memory; "+
 		"run `loadout login %s%s --file` to keep it in a file that only you can read",
 		secret.ErrNoKeyring, a.name, a.applied.Flag())
-	_, err := a.slot.Target(options.File)
+	_, err := a.holder.Target(options.File)
 	inMemory := errors.Is(err, secret.ErrNoKeyring)
 	isThisServer := func(live supervise.Live) bool { return live.Server == a.name }
 	switch {
@@ -107,11 +107,11 @@ func (a *account) login(ctx context.Context, options Options) error {
 		a.result.Place = secret.Memory
 		return nil
 	}
-	unlock, err := a.slot.Lock(ctx)
+	unlock, err := a.holder.Lock(ctx)
 	if err != nil {
 		return err
 	}
-	a.result.Place, err = a.slot.Write(grant.Encode(), options.File)
+	a.result.Place, err = a.holder.Write(grant.Encode(), options.File)
 	unlock()
 	if err != nil {
 		return err
@@ -169,7 +169,7 @@ func Logout(ctx context.Context, applied *launch.Applied, name string, offline b
 // reconnect has the running supervisors connect again, and replaces the sign-in in their memory by held.
 func (a *account) reconnect(ctx context.Context, held string) {
 	var err error
-	if a.result.Reconnected, err = supervise.Reconnect(ctx, a.applied.Store, a.name, a.slot.Handover(held)); err != nil {
+	if a.result.Reconnected, err = supervise.Reconnect(ctx, a.applied.Store, a.name, a.holder.Handover(held)); err != nil {
 		a.warn(err.Error())
 	}
 }

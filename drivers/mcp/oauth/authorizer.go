@@ -18,12 +18,12 @@ import (
 // the user: where that is needed, it fails with mcp.ErrSignIn. Without a stored
 // sign-in it opens no keyring and sends no request.
 func Authorizer(store *secret.Store, masker *secret.Masker, server Server) mcp.Authorizer {
-	return &authorizer{store: store, slot: store.SignIn(server.URL), masker: masker, server: server}
+	return &authorizer{store: store, holder: store.SignIn(server.URL), masker: masker, server: server}
 }
 
 type authorizer struct {
 	store  *secret.Store
-	slot   secret.Slot
+	holder secret.Holder
 	masker *secret.Masker
 	server Server
 
@@ -35,7 +35,7 @@ func (a *authorizer) Header(ctx context.Context) (header string, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.grant.AccessToken == "" {
-		if a.grant, err = load(a.slot, a.masker); err != nil {
+		if a.grant, err = load(a.holder, a.masker); err != nil {
 			return "", err
 		}
 	}
@@ -69,12 +69,12 @@ func (a *authorizer) Refused(ctx context.Context, sent string, response *http.Re
 // change runs edit on the stored grant under its lock. It does nothing if another process
 // has meanwhile replaced the header stale by one with a good token.
 func (a *authorizer) change(ctx context.Context, stale string, edit func(*Grant) error) error {
-	unlock, err := a.slot.Lock(ctx)
+	unlock, err := a.holder.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	stored, err := load(a.slot, a.masker)
+	stored, err := load(a.holder, a.masker)
 	if err != nil {
 		return err
 	}
@@ -88,9 +88,9 @@ func (a *authorizer) change(ctx context.Context, stale string, edit func(*Grant)
 	err = edit(&a.grant)
 	a.grant.mask(a.masker)
 	if value := a.grant.Encode(); value != stored.Encode() {
-		if _, err := a.slot.Write(value, false); err != nil {
+		if _, err := a.holder.Write(value, false); err != nil {
 			// The old refresh token is spent, so this one must not be lost.
-			a.store.Hold(a.slot.Handover(value))
+			a.store.Hold(a.holder.Handover(value))
 		}
 	}
 	return err

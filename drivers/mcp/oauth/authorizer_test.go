@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 	}
 	server := Server{URL: os.Getenv("SHARED_URL")}
 	a := Authorizer(storeAt(home), nil, server).(*authorizer)
-	a.grant, _ = load(a.slot, nil)
+	a.grant, _ = load(a.holder, nil)
 	fmt.Println("ready")
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	if err := call(a, server); err != nil {

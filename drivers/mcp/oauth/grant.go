@@ -77,16 +77,16 @@ func printable(token string) bool {
 	return !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-// Encode gives the value for the server's secret.Slot.
+// Encode gives the value for the server's secret.Holder.
 func (g *Grant) Encode() string {
 	data, _ := json.Marshal(g) // Strings, and times before the year 10000, always encode.
 	return string(data)
 }
 
 // load gives the zero Grant where there is none to be had.
-func load(slot secret.Slot, masker *secret.Masker) (Grant, error) {
+func load(holder secret.Holder, masker *secret.Masker) (Grant, error) {
 	var g Grant
-	value, err := slot.Read()
+	value, err := holder.Read()
 	if errors.Is(err, secret.ErrNotFound) || errors.Is(err, secret.ErrNoKeyring) {
 		return g, nil
 	} else if err != nil {

@@ -10,14 +10,14 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// passwordless programs mean something else by -p.
+// passwordless names the programs whose -p is never a password.
 const passwordless = "mkdir cp ssh scp git tsc go cargo pytest ps patch claude codex gemini"
 
 var (
 	portPattern = pattern(`^(?:(?:localhost|[\d.]+|\[[\da-f:]+\]):)?(?:\d*(?:-\d+)?:)?(\d+)(?:-\d+)?(?:/tcp|/udp)?$`)
 	// plainName is how a profile, a project or a package is written.
 	plainName = pattern(`^(?:@[\w.-]+/)?[a-z]+(?:[._/-][a-z0-9]+)*(?:@(?:latest|[~^]?\d+\.[\w.-]+))?$`)
-	// shellWord also parts the strings of a list in JSON or HCL.
+	// shellWord matches a word of a shell line, or a string of a list in JSON or HCL.
 	shellWord = pattern(`(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[,\]]*|[;|&]+` +
 		`|(?:[^\s"'\x60;|&\\\[]|\\.)(?:[^\s"'\x60;|&\\]|\\.)*`)
 )
@@ -27,12 +27,14 @@ type commandLine struct {
 	words []string
 	// logsIn says that a user or a database is named, and hasPort that a flag other than -p gives a port.
 	logsIn, hasPort bool
-	// foreign marks the words that are for a runner or a passwordless program, and target what a runner starts.
-	foreign, target []bool
+	// foreign marks the words that are arguments of a runner or of a passwordless program.
+	foreign []bool
+	// launched marks the word that names what a runner starts.
+	launched []bool
 }
 
 func readCommandLine(words []string) commandLine {
-	c := commandLine{words: words, foreign: make([]bool, len(words)), target: make([]bool, len(words))}
+	c := commandLine{words: words, foreign: make([]bool, len(words)), launched: make([]bool, len(words))}
 	// started is the index of what the latest runner starts. The words before it are that runner's own.
 	started, sure, inPasswordless := -1, false, false
 	for i, word := range words {
@@ -47,7 +49,7 @@ func readCommandLine(words []string) commandLine {
 			started, sure = runner.OwnWords(words[i:])
 			started += i
 		case i == started:
-			c.target[i], inPasswordless = sure, among(program, passwordless)
+			c.launched[i], inPasswordless = sure, among(program, passwordless)
 		case among(program, passwordless) && (i == 0 || among(words[i-1], "&& || ; | $ sudo")):
 			inPasswordless = true
 		}
@@ -74,7 +76,7 @@ func (c commandLine) password(i int) []Span {
 		flag, start = name, len(name)+1
 	case c.logsIn && len(word) > 2 && word[:2] == "-p" && !plainName().MatchString(name[1:]):
 		flag, start = "-p", 2
-	case i > 0 && !strings.HasPrefix(word, "-") && !c.target[i]:
+	case i > 0 && !strings.HasPrefix(word, "-") && !c.launched[i]:
 		flag = c.words[i-1]
 	}
 	switch value := word[start:]; flag {
@@ -127,7 +129,7 @@ func inArguments(words []string) [][]Span {
 	c, all, before := readCommandLine(words), make([][]Span, len(words)), ""
 	for i, word := range words {
 		// However odd its name, what a runner starts is no secret, and a plan has to show it.
-		if !c.target[i] || strings.ContainsAny(word, " :=") {
+		if !c.launched[i] || strings.ContainsAny(word, " :=") {
 			all[i] = append(c.password(i), inArgument(before, word)...)
 		}
 		if name, _, _ := strings.Cut(word, "="); among(before, "-c -lc /c -Command --eval") ||

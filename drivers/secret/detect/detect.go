@@ -11,7 +11,7 @@ import (
 // hole stands for a reference in the text that is searched.
 const hole = "\x00"
 
-// Span is a stretch of text that is a secret, or a README's stand-in for one.
+// Span is a stretch of text that is a secret, or a placeholder for one as a README has them.
 type Span struct {
 	Start, End int
 	// Label says what it is, and Named that the label is already a variable's name.

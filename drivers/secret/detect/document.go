@@ -53,7 +53,7 @@ func inDocument(text string) []Span {
 	return spans
 }
 
-// hasTellingFlag spares most lines the cost of being split into words.
+// hasTellingFlag reports a flag that may take a secret. Only such a line is worth splitting into words.
 func hasTellingFlag(text string) bool {
 	for i := 1; i+1 < len(text); i++ {
 		if text[i] != '-' || !strings.ContainsRune(" \t\"'", rune(text[i-1])) {
@@ -85,7 +85,8 @@ func inLine(line string) (spans []Span) {
 		if line[at] == '=' || line[at] == ':' {
 			found, end := inPair(line, at)
 			// A short value that is no secret may hold further pairs. To search a long one again would take too long.
-			if spans = append(spans, found...); len(found) > 0 || end-at > longestName {
+			spans = append(spans, found...)
+			if len(found) > 0 || end-at > longestName {
 				at = end - 1
 			}
 		}

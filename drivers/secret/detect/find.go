@@ -56,8 +56,10 @@ func inHeader(name, text string) []Span {
 		name = "token"
 	}
 	start := 0
-	if at := scheme().FindStringIndex(text); at != nil && at[0] == 0 && (secretName(name) || strings.HasPrefix(text, "Bearer ")) {
-		if start = at[1]; !secretName(name) {
+	at := scheme().FindStringIndex(text)
+	if at != nil && at[0] == 0 && (secretName(name) || strings.HasPrefix(text, "Bearer ")) {
+		start = at[1]
+		if !secretName(name) {
 			name = "token"
 		}
 	}
@@ -133,7 +135,8 @@ func inText(text string) (spans []Span) {
 	for _, at := range placeholder().FindAllStringIndex(text, -1) {
 		spans = append(spans, Span{Start: at[0], End: at[1], Label: placeholderLabel(text[at[0]:at[1]])})
 	}
-	if opaque(text) && !strings.ContainsAny(text, " :@") && !strings.Contains(strings.TrimRight(text, "="), "=") && !hasEnding(text) {
+	isOneWord := !strings.ContainsAny(text, " :@") && !strings.Contains(strings.TrimRight(text, "="), "=")
+	if isOneWord && opaque(text) && !hasEnding(text) {
 		return append(spans, whole(text, "")...)
 	}
 	if strings.Contains(text, " ") && !isPath(text) {

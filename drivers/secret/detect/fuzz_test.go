@@ -34,7 +34,7 @@ func FuzzDetect(f *testing.F) {
 		server.Env = namedValues{name: spec.Literal(text)}
 		server.Headers, server.OAuth.ClientSecret = server.Env, server.URL
 		same := Replace(server, func(found Found) spec.Value { return spec.Literal(found.Text) })
-		if got, _ := punch(same.URL); got != text {
+		if got, _ := withHoles(same.URL); got != text {
 			t.Errorf("replacing each secret in %q with itself gives %q", text, got)
 		}
 

@@ -7,14 +7,16 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const standIn = `<[A-Za-z][\w .:-]*>|\{\{ ?[A-Za-z][\w .-]* ?\}\}|\b(?:YOUR|your|Your)[_-][\w-]+`
+const placeholderForms = `<[A-Za-z][\w .:-]*>|\{\{ ?[A-Za-z][\w .-]* ?\}\}|\b(?:YOUR|your|Your)[_-][\w-]+`
 
 var (
-	placeholder      = pattern(standIn)
-	wholePlaceholder = pattern(`^(?:` + standIn + `|\[[A-Z][A-Z_ -]+\]|\{[A-Za-z_-]+\}|(?i:your [\w ]+|[\w -]*[_ -](?:goes[_ -])?here|[\w-]*x{4,}|[\w-]*(?:\.\.\.|…|\*{3,})` +
+	placeholder      = pattern(placeholderForms)
+	wholePlaceholder = pattern(`^(?:` + placeholderForms + `|\[[A-Z][A-Z_ -]+\]|\{[A-Za-z_-]+\}` +
+		`|(?i:your [\w ]+|[\w -]*[_ -](?:goes[_ -])?here|[\w-]*x{4,}|[\w-]*(?:\.\.\.|…|\*{3,})` +
 		`|(?:change|replace)[_-]?(?:me|this|with)[\w-]*|(?:insert|enter|paste|add)[_ -]your[\w -]*))$`)
 	uuid  = pattern(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	image = pattern(`^[a-z0-9][a-z0-9./_-]*(:(latest|v?\d+(\.\d+)*(-[\w.]+)?))?(@sha256:[0-9a-f]+)?$|@sha256:[0-9a-f]{64}$`)
+	image = pattern(`^[a-z0-9][a-z0-9./_-]*(:(latest|v?\d+(\.\d+)*(-[\w.]+)?))?(@sha256:[0-9a-f]+)?$` +
+		`|@sha256:[0-9a-f]{64}$`)
 )
 
 func isPlaceholder(text string) bool  { return wholePlaceholder().MatchString(text) }
@@ -26,7 +28,8 @@ func placeholderLabel(text string) string {
 	if !placeholder().MatchString(text) {
 		return "" // It may be a real token with its end cut off.
 	}
-	return strings.Join(slices.DeleteFunc(Words(text), func(word string) bool { return among(word, "your here goes insert enter paste") }), "_")
+	isFiller := func(word string) bool { return among(word, "your here goes insert enter paste") }
+	return strings.Join(slices.DeleteFunc(Words(text), isFiller), "_")
 }
 
 func isLower(c rune) bool { return c >= 'a' && c <= 'z' }
@@ -39,7 +42,8 @@ func separates(c rune) bool { return !isLower(c) && !isUpper(c) && !isDigit(c) }
 func among(word, list string) bool {
 	for rest := list; word != "" && rest != ""; {
 		var each string
-		if each, rest, _ = strings.Cut(rest, " "); each == word {
+		each, rest, _ = strings.Cut(rest, " ")
+		if each == word {
 			return true
 		}
 	}
@@ -54,9 +58,12 @@ func isPath(text string) bool {
 	return spec.Source{Location: text}.Scheme() == spec.Local || spec.HasAnyPrefix(text, `\\`, hole+"/")
 }
 
+// hasEnding reports whether text ends like the name of a file or a host.
 func hasEnding(text string) bool {
+	const endings = "json pem key p12 crt txt yaml yml toml env js mjs cjs ts py jar exe sh db sqlite " +
+		"com net org io dev co ai app"
 	dot := strings.LastIndex(text, ".")
-	return dot >= 0 && among(text[dot+1:], "json pem key p12 crt txt yaml yml toml env js mjs cjs ts py jar exe sh db sqlite com net org io dev co ai app")
+	return dot >= 0 && among(text[dot+1:], endings)
 }
 
 // namesFile tells the path of a key from a key that starts with a slash.
@@ -74,11 +81,14 @@ func scrambled(text string, shortest int) bool {
 			if i > 0 && (isDigit(c) != isDigit(last) || isUpper(c) && isLower(last)) {
 				changes++
 			}
-			if last = c; isDigit(c) {
+			last = c
+			if isDigit(c) {
 				digits++
 			}
 		}
-		return len(run) >= shortest && (digits > 0 && changes >= 3 || changes*4 >= len(run) && changes >= 4 || len(run) >= 20 && digits >= 4 || len(run) >= 32)
+		changesOften := digits > 0 && changes >= 3 || changes*4 >= len(run) && changes >= 4
+		isLong := len(run) >= 20 && digits >= 4 || len(run) >= 32
+		return len(run) >= shortest && (changesOften || isLong)
 	})
 }
 
@@ -87,10 +97,11 @@ func opaque(text string) bool {
 	return len(text) >= 16 && (scrambled(text, 16) || len(text) >= 20 && scrambled(text, 10) || uuid().MatchString(text))
 }
 
-// doubtful is the lower bar for one word under a name that says nothing.
+// doubtful reports whether one word may be a secret. It asks for less evidence than opaque does.
 func doubtful(text string) bool {
 	if isPath(text) || isJSON(text) || hasEnding(text) || strings.Contains(text, " ") || strings.Contains(text, "://") {
 		return false
 	}
-	return scrambled(text, 8) || len(text) >= 8 && strings.ContainsAny(text, "!#%^&") && strings.ContainsFunc(text, isDigit)
+	hasSymbolAndDigit := strings.ContainsAny(text, "!#%^&") && strings.ContainsFunc(text, isDigit)
+	return scrambled(text, 8) || len(text) >= 8 && hasSymbolAndDigit
 }

@@ -12,7 +12,8 @@ const stars = "***"
 // notLiteral matches a reference or a substitution, in the syntax of a shell, an app or the manifest.
 var notLiteral = pattern("\\$[{(]|`|\\{(?:env|file):|^\\$[A-Z_][A-Z0-9_]*$|^%\\w+%$")
 
-// maskable spares what holds no secret, and what a reader has to see before approving it.
+// maskable is false for a placeholder, which holds no secret, and for a reference or a
+// substitution, which a reader has to see before approving it.
 func maskable(text string) bool { return !notLiteral().MatchString(text) && !isPlaceholder(text) }
 
 // hide puts what cover gives in place of each line of each span that is maskable. It hides no URL's host.

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// secretWords make a name a secret's.
+	// secretWords mark the name of a secret.
 	secretWords = "pw pwd authorization cookie cookies " + everydayWords
-	// everydayWords do too, but alone they are as common in prose and code.
+	// everydayWords are the secret words that are also common in prose and code.
 	everydayWords = "key keys pass pat auth bearer creds jwt otp pin salt session sig signature license"
 	// settingWords at the end of a name make it a setting, even one about a secret.
 	settingWords = "file path dir directory folder home root url uri endpoint host hostname domain port type mode " +

@@ -9,7 +9,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// Found is a secret, or a README's stand-in for one, that is written out in a server.
+// Found is a secret, or a placeholder for one, that is written out in a server.
 type Found struct {
 	// Where names the field, such as "env.API_KEY", "headers.Authorization", "args" or "url".
 	Where string
@@ -44,7 +44,7 @@ func (r replacer) server(s spec.Server) spec.Server {
 	return s
 }
 
-// InServer lists the secrets that are written out in a server, without the stand-ins.
+// InServer lists the secrets that are written out in a server, without the placeholders.
 func InServer(s spec.Server) (all []Found) {
 	Replace(s, func(found Found) spec.Value {
 		if !HasPlaceholder(found.Text) {
@@ -60,10 +60,10 @@ var suspicious = pattern(`(?i)^-\S*` + telling + `|` + telling + `\w*"?[=: ]|://
 
 const telling = `(key|token|secret|pass|pwd|auth|bearer|credential)`
 
-// MayHoldSecret is InServer with a lower bar, for a caller that loses nothing by a wrong yes.
+// MayHoldSecret asks for less evidence than InServer. It is for a caller that loses nothing by a wrong yes.
 func MayHoldSecret(s spec.Server) bool {
 	return InServer(s) != nil || slices.ContainsFunc(append(s.CommandLine(), s.URL), func(value spec.Value) bool {
-		text, _ := punch(value)
+		text, _ := withHoles(value)
 		return suspicious().MatchString(text)
 	})
 }
@@ -88,7 +88,7 @@ func (r replacer) table(field string, table namedValues, find func(name, text st
 func (r replacer) arguments(field string, program, args []spec.Value) []spec.Value {
 	var words []string
 	for _, word := range slices.Concat(program, args) {
-		text, _ := punch(word)
+		text, _ := withHoles(word)
 		words = append(words, text)
 	}
 	spans := inArguments(words)[len(program):]
@@ -99,8 +99,8 @@ func (r replacer) arguments(field string, program, args []spec.Value) []spec.Val
 	return args
 }
 
-// punch gives a value's text with a hole for each reference, and what belongs in the holes.
-func punch(value spec.Value) (text string, references []spec.Value) {
+// withHoles gives a value's text with a hole for each reference, and the references that belong in the holes.
+func withHoles(value spec.Value) (text string, references []spec.Value) {
 	text = value.Map(func(part spec.Part) string {
 		if part.Reference == spec.Text {
 			for range strings.Count(part.Text, hole) {
@@ -116,7 +116,7 @@ func punch(value spec.Value) (text string, references []spec.Value) {
 
 // value replaces what find points at. A stretch that holds a reference is no literal, and stays.
 func (r replacer) value(where string, value spec.Value, find func(string) []Span) spec.Value {
-	text, references := punch(value)
+	text, references := withHoles(value)
 	if text == "" {
 		return value
 	}
@@ -144,10 +144,10 @@ func (r replacer) value(where string, value spec.Value, find func(string) []Span
 	return spec.Value(result.String())
 }
 
-// ordered is apart for spans that may hold references.
+// ordered puts spans in order, and cuts them so that none overlaps another.
 func ordered(spans []Span) []Span { return arrange(spans, func(Span) bool { return true }) }
 
-// apart puts spans in order, cuts them so that none overlaps another, and drops those that hold a reference.
+// apart does what ordered does, and also drops the spans that hold a reference.
 func apart(text string, spans []Span) []Span {
 	return arrange(spans, func(span Span) bool { return !strings.Contains(text[span.Start:span.End], hole) })
 }

@@ -21,7 +21,7 @@ func Tokens(text []byte) (tokens [][]int) {
 			end++
 		}
 		word := text[start:end]
-		if !hasRun(word, shortest) || !bytes.ContainsAny(word, "_-.") && !bytes.Contains(word, []byte("AKIA")) && !bytes.Contains(word, []byte("AIza")) {
+		if !hasRun(word, shortest) || !hasTokenMark(word) {
 			continue
 		}
 		for _, at := range tokenPattern().FindAllIndex(word, -1) {
@@ -31,11 +31,16 @@ func Tokens(text []byte) (tokens [][]int) {
 	return tokens
 }
 
+func hasTokenMark(word []byte) bool {
+	return bytes.ContainsAny(word, "_-.") || bytes.Contains(word, []byte("AKIA")) || bytes.Contains(word, []byte("AIza"))
+}
+
 // hasRun tells a token from a path or a host's name, which come in short pieces.
 func hasRun(word []byte, length int) bool {
 	run := 0
 	for _, c := range word {
-		if run++; separates(rune(c)) && c != '_' && c != '-' {
+		run++
+		if separates(rune(c)) && c != '_' && c != '-' {
 			run = 0
 		} else if run == length {
 			return true

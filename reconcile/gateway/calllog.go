@@ -16,8 +16,8 @@ const (
 	maxPending = 1 << 20
 )
 
-// journal adds lines to the servers' logs without making a call wait for the disk.
-type journal struct {
+// callLog adds lines to the servers' logs without making a call wait for the disk.
+type callLog struct {
 	store    state.Store
 	flushing sync.Mutex
 
@@ -25,27 +25,27 @@ type journal struct {
 	pending map[string][]byte // by server; nil unless a flush is due
 }
 
-func (j *journal) add(server, format string, args ...any) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.pending == nil {
-		j.pending = map[string][]byte{}
-		time.AfterFunc(flushDelay, j.flush)
+func (log *callLog) add(server, format string, args ...any) {
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	if log.pending == nil {
+		log.pending = map[string][]byte{}
+		time.AfterFunc(flushDelay, log.flush)
 	}
-	if lines := j.pending[server]; len(lines) < maxPending {
-		j.pending[server] = launch.AppendLogLine(lines, format, args...)
+	if lines := log.pending[server]; len(lines) < maxPending {
+		log.pending[server] = launch.AppendLogLine(lines, format, args...)
 	}
 }
 
-func (j *journal) flush() {
-	j.flushing.Lock()
-	defer j.flushing.Unlock()
-	j.mu.Lock()
-	pending := j.pending
-	j.pending = nil
-	j.mu.Unlock()
+func (log *callLog) flush() {
+	log.flushing.Lock()
+	defer log.flushing.Unlock()
+	log.mu.Lock()
+	pending := log.pending
+	log.pending = nil
+	log.mu.Unlock()
 	for server, lines := range pending {
-		_, _ = j.store.Log(server).Write(lines) // It never fails.
+		_, _ = log.store.Log(server).Write(lines) // It never fails.
 	}
 }
 
@@ -55,7 +55,7 @@ func (c *call) record(outcome string, response mcp.Message) {
 		return
 	}
 	c.g.mu.Lock()
-	u, e, sent := c.u, c.tool, c.legs > 0
+	u, e, sent := c.u, c.tool, c.sends > 0
 	c.g.mu.Unlock()
 	if u == nil {
 		return
@@ -80,5 +80,5 @@ func (c *call) record(outcome string, response mcp.Message) {
 		tool = fmt.Sprintf("%.80q", text(c.request.Params, "name"))
 	}
 	took := time.Since(c.began).Round(10 * time.Microsecond)
-	c.g.journal.add(u.name, "call of %s on server.%s: %s after %s", tool, u.name, outcome, took)
+	c.g.callLog.add(u.name, "call of %s on server.%s: %s after %s", tool, u.name, outcome, took)
 }

@@ -62,9 +62,9 @@ func dropInputs(g *Gateway, inputs []*input) {
 	}
 }
 
-// pose puts inputs to the call's app: as requests to a legacy one, and as an
+// ask puts inputs to the call's app: as requests to a legacy one, and as an
 // input_required result to a modern one.
-func (d *dialog) pose(inputs ...*input) {
+func (d *dialog) ask(inputs ...*input) {
 	c := d.call
 	c.g.mu.Lock()
 	if c.over {
@@ -95,13 +95,13 @@ func (in *input) ask(s *Session, about *call) (deliver func()) {
 	in.session, in.id = s, s.expect(in.answer)
 	request := mcp.Message{ID: in.id, Method: in.method, Params: in.params}
 	if in.method == elicit && text(in.params, "mode") == "url" {
-		request.Params = supply(in.params, "elicitationId", mcp.Quote(rand.Text()))
+		request.Params = setIfAbsent(in.params, "elicitationId", mcp.Quote(rand.Text()))
 	}
 	return func() { s.send(request, about) }
 }
 
-// canPose reports whether the call's era lets anything be asked during it.
-func (d *dialog) canPose() bool { return !d.call.modern || takesQuestions(d.call.request.Method) }
+// canAsk reports whether the call's era lets anything be asked during it.
+func (d *dialog) canAsk() bool { return !d.call.modern || takesQuestions(d.call.request.Method) }
 
 // declares reports whether the call's app has declared a capability.
 func (d *dialog) declares(path ...string) bool {

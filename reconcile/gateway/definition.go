@@ -14,42 +14,42 @@ import (
 
 const doubtfulCall = `a tool call has one "name" and at most one "arguments", spelled just so`
 
-// policy is an applied definition, with its guards compiled.
-type policy struct {
+// definition is an applied server, with its guards compiled.
+type definition struct {
 	*spec.Server
 	// patterns has nil for one that does not compile, which refuses every call.
 	patterns []*regexp.Regexp
-	// catalog is nil for Run, which passes lists on.
-	catalog *catalog
+	// listing is nil for Run, which passes lists on.
+	listing *listing
 }
 
-func newPolicy(server *spec.Server) *policy {
-	p := &policy{Server: server}
+func newDefinition(server *spec.Server) *definition {
+	def := &definition{Server: server}
 	for _, guard := range server.Guards {
 		pattern, _ := regexp.Compile(guard.Pattern)
-		p.patterns = append(p.patterns, pattern)
+		def.patterns = append(def.patterns, pattern)
 	}
-	return p
+	return def
 }
 
-func (p *policy) filters() bool { return p.AllowTools != nil || len(p.DenyTools) > 0 }
+func (def *definition) filters() bool { return def.AllowTools != nil || len(def.DenyTools) > 0 }
 
-// filter takes the forbidden tools out of a tools/list result. A nil policy
+// filter takes the forbidden tools out of a tools/list result. A nil definition
 // is a server that is off, and forbids all.
-func (p *policy) filter(result json.RawMessage) json.RawMessage {
-	if p != nil && !p.filters() {
+func (def *definition) filter(result json.RawMessage) json.RawMessage {
+	if def != nil && !def.filters() {
 		return result
 	}
 	tools, _ := mcp.Elements(mcp.Lookup(result, "tools"))
 	return set(result, "tools", mcp.Array(slices.DeleteFunc(tools, func(tool json.RawMessage) bool {
 		name, ok := mcp.StringMember(tool, "name")
-		return p == nil || !ok || !p.Permits(name)
+		return def == nil || !ok || !def.Permits(name)
 	})))
 }
 
 // check gives the refusal of a message that the restrictions forbid, and else nil.
-func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
-	if p == nil || !strings.EqualFold(m.Method, "tools/call") || !p.filters() && len(p.Guards) == 0 {
+func (u *upstream) check(def *definition, m mcp.Message) *mcp.Message {
+	if def == nil || !strings.EqualFold(m.Method, "tools/call") || !def.filters() && len(def.Guards) == 0 {
 		return nil
 	}
 	// A server might read a doubtful name or arguments otherwise than we do.
@@ -58,7 +58,7 @@ func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
 	if !named || err != nil {
 		return new(mcp.Failure(nil, mcp.CodeInvalidParams, doubtfulCall))
 	}
-	switch text, listed := p.refusal(u.name, tool, arguments); {
+	switch text, listed := def.refusal(u.name, tool, arguments); {
 	case text == "":
 		return nil
 	case listed:
@@ -72,13 +72,13 @@ func (u *upstream) check(p *policy, m mcp.Message) *mcp.Message {
 
 // refusal says why a call is forbidden, or is "". listed says that the tool
 // itself is allowed, so that a guard is the cause.
-func (p *policy) refusal(server, tool string, arguments json.RawMessage) (text string, listed bool) {
-	if !p.Permits(tool) {
+func (def *definition) refusal(server, tool string, arguments json.RawMessage) (text string, listed bool) {
+	if !def.Permits(tool) {
 		const forbidden = "the tool %.80q is not allowed by the allow_tools or deny_tools of server.%s"
 		return fmt.Sprintf(forbidden, tool, server), false
 	}
-	for i, guard := range p.Guards {
-		if spec.MatchesAny(guard.Tools, tool) && (p.patterns[i] == nil || anyString(arguments, p.patterns[i].Match)) {
+	for i, guard := range def.Guards {
+		if spec.MatchesAny(guard.Tools, tool) && (def.patterns[i] == nil || anyString(arguments, def.patterns[i].Match)) {
 			reason := cmp.Or(guard.Reason, "its arguments match "+guard.Pattern)
 			return fmt.Sprintf("A guard of server.%s refused this call of %s: %s", server, tool, reason), true
 		}

@@ -16,13 +16,13 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 )
 
-// Slot is the place of one value.
-type Slot struct {
+// Holder reads and writes one value, wherever that is kept.
+type Holder struct {
 	store *Store
 	key   string
 }
 
-// record says where a slot's value is. Keyrings cannot be listed, and asking
+// record says where a holder's value is. Keyrings cannot be listed, and asking
 // one for a value that it lacks may still put up a password dialog.
 type record struct {
 	Format int    `json:"format"`
@@ -40,8 +40,8 @@ func digest(text string) string {
 }
 
 // path uses a digest, so that names differing in case stay apart on every disk.
-func (s Slot) path(extension string) string {
-	return filepath.Join(s.store.dir, digest(s.key)+extension)
+func (h Holder) path(extension string) string {
+	return filepath.Join(h.store.dir, digest(h.key)+extension)
 }
 
 // readRecord gives the zero record where there is none.
@@ -63,14 +63,14 @@ func readRecord(path string) (record, error) {
 
 // Read gives the value, or ErrNotFound. It opens the keyring only for a value
 // that was put there.
-func (s Slot) Read() (string, error) { return s.read(false) }
+func (h Holder) Read() (string, error) { return h.read(false) }
 
 // read gives the value. With search, it also looks in the keyring for a value whose record is gone.
-func (s Slot) read(search bool) (string, error) {
-	if value, ok := s.store.holding(s.key); ok {
+func (h Holder) read(search bool) (string, error) {
+	if value, ok := h.store.holding(h.key); ok {
 		return value, nil
 	}
-	r, err := readRecord(s.path(".json"))
+	r, err := readRecord(h.path(".json"))
 	switch {
 	case err != nil:
 		return "", err
@@ -79,30 +79,30 @@ func (s Slot) read(search bool) (string, error) {
 	case r.Place == "" && !search:
 		return "", ErrNotFound
 	}
-	ring, err := s.store.ring()
+	ring, err := h.store.ring()
 	if err != nil {
 		return "", err
 	}
-	return getWhole(ring, s.key)
+	return getWhole(ring, h.key)
 }
 
 // Target says where Write would put a value, or fails with ErrNoKeyring.
-func (s Slot) Target(toFile bool) (Place, error) {
-	if _, ok := s.store.holding(s.key); ok {
+func (h Holder) Target(toFile bool) (Place, error) {
+	if _, ok := h.store.holding(h.key); ok {
 		return Memory, nil
 	}
-	r, err := readRecord(s.path(".json"))
+	r, err := readRecord(h.path(".json"))
 	switch {
 	case err != nil:
 		return "", err
-	case !filepath.IsAbs(s.store.dir):
+	case !filepath.IsAbs(h.store.dir):
 		return "", errors.New("HOME is not set, and loadout keeps its state below it; set it, or XDG_STATE_HOME")
-	case toFile || r.Place == File || r.Place == "" && s.hidesFile():
+	case toFile || r.Place == File || r.Place == "" && h.hidesFile():
 		return File, nil
 	}
-	ring, err := s.store.ring()
+	ring, err := h.store.ring()
 	if err == nil {
-		_, err = ring.get(s.key)
+		_, err = ring.get(h.key)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return "", err
@@ -112,26 +112,26 @@ func (s Slot) Target(toFile bool) (Place, error) {
 
 // Write replaces the value where it is. A new one goes to the keyring, or with
 // toFile to a file that only the user can read, as does one that hides such a file.
-func (s Slot) Write(value string, toFile bool) (Place, error) {
+func (h Holder) Write(value string, toFile bool) (Place, error) {
 	if err := CheckValue(value); err != nil {
 		return "", err
 	}
-	place, err := s.Target(toFile)
+	place, err := h.Target(toFile)
 	if err != nil {
 		return "", err
 	}
-	old, _ := readRecord(s.path(".json")) // Target has reported a bad one.
-	r := record{Format: recordFormat, Key: s.key, Place: place}
+	old, _ := readRecord(h.path(".json")) // Target has reported a bad one.
+	r := record{Format: recordFormat, Key: h.key, Place: place}
 	switch place {
 	case Memory:
-		s.store.hold(s.key, value)
+		h.store.hold(h.key, value)
 		return place, nil
 	case File:
 		r.Value = value
 	case Keyring:
-		ring, err := s.store.ring()
+		ring, err := h.store.ring()
 		if err == nil {
-			err = setWhole(ring, s.key, value)
+			err = setWhole(ring, h.key, value)
 		}
 		if err != nil {
 			return "", err
@@ -141,27 +141,27 @@ func (s Slot) Write(value string, toFile bool) (Place, error) {
 		return place, nil
 	}
 	data, _ := json.Marshal(r) // Strings always encode.
-	if err := disk.Replace(s.path(".json"), data, true); err != nil {
+	if err := disk.Replace(h.path(".json"), data, true); err != nil {
 		return "", fmt.Errorf("%w; loadout keeps its state there: make it writable, or set XDG_STATE_HOME", err)
 	}
 	if old.Place == Keyring && place == File {
-		_ = s.removeFromRing() // An unreachable keyring is the usual reason to move.
+		_ = h.removeFromRing() // An unreachable keyring is the usual reason to move.
 	}
 	return place, nil
 }
 
 // Remove deletes the value, and reports whether there was one.
-func (s Slot) Remove() (found bool, err error) {
-	if _, ok := s.store.holding(s.key); ok {
-		s.store.hold(s.key, "")
+func (h Holder) Remove() (found bool, err error) {
+	if _, ok := h.store.holding(h.key); ok {
+		h.store.hold(h.key, "")
 		return true, nil
 	}
-	r, err := readRecord(s.path(".json"))
+	r, err := readRecord(h.path(".json"))
 	if err != nil {
 		return false, err
 	}
 	if r.Place != File {
-		switch err := s.removeFromRing(); {
+		switch err := h.removeFromRing(); {
 		case r.Place == "" && (errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKeyring)):
 			return false, nil
 		case errors.Is(err, ErrNoKeyring):
@@ -171,36 +171,36 @@ func (s Slot) Remove() (found bool, err error) {
 			return false, err
 		}
 	}
-	if err := os.Remove(s.path(".json")); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := os.Remove(h.path(".json")); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return false, err
 	}
 	return true, nil
 }
 
-func (s Slot) removeFromRing() error {
-	ring, err := s.store.ring()
+func (h Holder) removeFromRing() error {
+	ring, err := h.store.ring()
 	if err != nil {
 		return err
 	}
-	return removeWhole(ring, s.key)
+	return removeWhole(ring, h.key)
 }
 
 // Handover wraps a value for Store.Hold in another process. An empty value
 // makes that process forget what it holds.
-func (s Slot) Handover(value string) []byte {
-	data, _ := json.Marshal(handover{s.key, value}) // Strings always encode.
+func (h Holder) Handover(value string) []byte {
+	data, _ := json.Marshal(handover{h.key, value}) // Strings always encode.
 	return data
 }
 
-// Lock keeps others who lock the slot waiting, in any process. It makes a file
+// Lock keeps others who lock the holder waiting, in any process. It makes a file
 // only beside a record.
-func (s Slot) Lock(ctx context.Context) (unlock func(), err error) {
-	_, held := s.store.holding(s.key)
-	if _, err := os.Stat(s.path(".json")); held || err != nil {
-		s.store.unshared.Lock()
-		return s.store.unshared.Unlock, nil
+func (h Holder) Lock(ctx context.Context) (unlock func(), err error) {
+	_, held := h.store.holding(h.key)
+	if _, err := os.Stat(h.path(".json")); held || err != nil {
+		h.store.unshared.Lock()
+		return h.store.unshared.Unlock, nil
 	}
-	file := flock.New(s.path(".lock"))
+	file := flock.New(h.path(".lock"))
 	if _, err := file.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", file.Path(), err)
 	}
