@@ -68,6 +68,11 @@ type Places struct {
 	Commands, Agents []PromptPlace
 }
 
+// promptList gives the field that holds the places of a kind in PromptKinds.
+func (p *Places) promptList(kind Kind) *[]PromptPlace {
+	return map[Kind]*[]PromptPlace{KindCommand: &p.Commands, KindAgent: &p.Agents}[kind]
+}
+
 // ServerFile is a config file that holds servers by name.
 type ServerFile struct {
 	Path string

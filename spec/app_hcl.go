@@ -13,11 +13,11 @@ import (
 
 // layout is how an app block's files are written. Its user block starts from the same.
 type layout struct {
-	format                   string
-	key                      []string
-	dialect                  Borrowed
-	ruleStyle                RuleStyle
-	commandStyle, agentStyle PromptStyle
+	format       string
+	key          []string
+	dialect      Borrowed
+	ruleStyle    RuleStyle
+	promptStyles map[Kind]PromptStyle
 }
 
 func (d *decoder) app(block *hclsyntax.Block, r *reader) {
@@ -47,8 +47,13 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 			return &app.User
 		})
 	})
+	// most is the largest number of places for any one kind.
 	most := func(p Places) int {
-		return max(len(p.Servers), len(p.Skills), len(p.Rules), len(p.Commands), len(p.Agents))
+		count := max(len(p.Servers), len(p.Skills), len(p.Rules))
+		for _, kind := range PromptKinds {
+			count = max(count, len(p.Prompts(kind)))
+		}
+		return count
 	}
 	switch {
 	case most(app.User) > 1:
@@ -88,8 +93,11 @@ func (l *layout) read(r *reader) {
 	readChoice(r, "format", &l.format, "json", "toml")
 	readChoice(r, "rule_style", &l.ruleStyle, RulePlain, RuleRegion, RulePaths, RuleApplyTo, RuleMDC, RuleTrigger,
 		RuleInclusion)
-	readPromptStyle(r, "command_style", &l.commandStyle)
-	readPromptStyle(r, "agent_style", &l.agentStyle)
+	styles := map[Kind]PromptStyle{}
+	for _, kind := range PromptKinds {
+		styles[kind] = readPromptStyle(r, kind, l.promptStyles[kind])
+	}
+	l.promptStyles = styles
 	readText(r, "dialect", &l.dialect.App)
 	if r.has("dialect") {
 		l.dialect.At = r.at("dialect")
@@ -134,11 +142,10 @@ func (l layout) place(r *reader, scope func(attribute, file string) *Places) {
 	if file, into := read("rules"); into != nil {
 		into.Rules = append(into.Rules, l.rulePlace(r, file))
 	}
-	if file, into := read("commands"); into != nil {
-		into.Commands = append(into.Commands, promptPlace(r, KindCommand, file, l.commandStyle))
-	}
-	if file, into := read("agents"); into != nil {
-		into.Agents = append(into.Agents, promptPlace(r, KindAgent, file, l.agentStyle))
+	for _, kind := range PromptKinds {
+		if file, into := read(string(kind) + "s"); into != nil {
+			into.AddPrompt(kind, promptPlace(r, kind, file, l.promptStyles[kind]))
+		}
 	}
 }
 

@@ -32,12 +32,13 @@ type PromptPlace struct {
 	Honours []string
 }
 
-// Prompts lists the places for commands or for agents.
-func (p Places) Prompts(kind Kind) []PromptPlace {
-	if kind == KindAgent {
-		return p.Agents
-	}
-	return p.Commands
+// Prompts lists the places for a kind in PromptKinds.
+func (p Places) Prompts(kind Kind) []PromptPlace { return *p.promptList(kind) }
+
+// AddPrompt adds a place for a kind in PromptKinds.
+func (p *Places) AddPrompt(kind Kind, place PromptPlace) {
+	list := p.promptList(kind)
+	*list = append(*list, place)
 }
 
 // AllPrompts lists the places of every kind in PromptKinds.
@@ -55,15 +56,17 @@ func (s PromptStyle) ending(kind Kind) string {
 		return ".toml"
 	case s == PromptVSCode && kind == KindCommand:
 		return ".prompt.md"
-	case s == PromptVSCode:
+	case s == PromptVSCode && kind == KindAgent:
 		return ".agent.md"
 	}
 	return ".md"
 }
 
-func readPromptStyle(r *reader, attribute string, into *PromptStyle) {
-	readChoice(r, attribute, into, PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode,
-		PromptCursor, PromptWindsurf)
+// readPromptStyle reads an app block's style for a kind, over an earlier one.
+func readPromptStyle(r *reader, kind Kind, style PromptStyle) PromptStyle {
+	readChoice(r, string(kind)+"_style", &style,
+		PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode, PromptCursor, PromptWindsurf)
+	return style
 }
 
 // promptPlace reads an app block's folder or pattern for a kind.

@@ -60,7 +60,7 @@ func (f File) Mode() fs.FileMode {
 // DeniedBy gives the permissions that a mode denies to group and others.
 func DeniedBy(mode fs.FileMode) fs.FileMode { return 0o077 &^ mode }
 
-// Exposes reports whether a copy lets someone read what its source does not. Each is given by what it denies.
+// Exposes reports whether a copy lets someone read what its source does not. Both modes are as DeniedBy gives them.
 func Exposes(copied, source fs.FileMode) bool { return source&^copied&0o044 != 0 }
 
 // Tree is a folder's files, sorted by path.

@@ -19,7 +19,7 @@ const (
 	maxLockWords = 1_500_000
 )
 
-// The limits on blocks by which every item may be multiplied.
+// The limits on apps, workspaces and off entries, each of which multiplies the work for every item.
 const (
 	maxApps       = 100
 	maxWorkspaces = 5000

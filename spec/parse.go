@@ -91,7 +91,7 @@ func tooDeep(data []byte) bool {
 	if deepest <= maxNesting && marks < harmless {
 		return false
 	}
-	// No honest text opens this many brackets, even inside a string.
+	// No real manifest opens this many brackets, even inside a string.
 	if deepest > 100*maxNesting {
 		return true
 	}

@@ -66,6 +66,7 @@ func (s Slot) String() string {
 		return text + "/"
 	case Region, Definition:
 		return text + "#" + s.Key[0]
+	case Entry, Member:
 	}
 	text += "#"
 	for _, key := range s.Key {

@@ -76,6 +76,7 @@ func ruleText(style spec.RuleStyle, item *spec.Item) string {
 	switch style {
 	case spec.RuleRegion:
 		return text
+	case spec.RulePlain:
 	case spec.RuleTrigger:
 		if joined == "" {
 			front = append(front, "trigger: always_on")

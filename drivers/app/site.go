@@ -77,14 +77,12 @@ func (s Site) Places(host spec.Host, app *spec.App) spec.Places {
 		place.Path, _ = s.path(host, place.Path)
 		places.Rules = append(places.Rules, place)
 	}
-	placed := func(described []spec.PromptPlace) []spec.PromptPlace {
-		list := slices.Clone(described)
-		for i := range list {
-			list[i].Path, _ = s.path(host, list[i].Path)
+	for _, kind := range spec.PromptKinds {
+		for _, place := range described.Prompts(kind) {
+			place.Path, _ = s.path(host, place.Path)
+			places.AddPrompt(kind, place)
 		}
-		return list
 	}
-	places.Commands, places.Agents = placed(described.Commands), placed(described.Agents)
 	return places
 }
 

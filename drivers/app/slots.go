@@ -68,6 +68,7 @@ func SwitchesOff(slot spec.Slot, value any) bool {
 		return !strings.HasSuffix(slot.Path, editorExtensions)
 	case spec.Entry:
 		return !isObject || entry["enabled"] == false || entry["disabled"] == true
+	default:
+		return false
 	}
-	return false
 }

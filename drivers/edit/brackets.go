@@ -17,7 +17,7 @@ func (e *editor) rewriteBrackets(n *node) {
 	}
 	last := n.items[len(n.items)-1]
 	if e.gone[last] && len(entries) > 0 {
-		// Taking over the last place keeps the removal clear of the addition.
+		// The first new entry replaces the last item, so that the removal and the addition do not overlap.
 		e.gone[last] = false
 		e.put(last.from, last.end, e.layoutOf(last).entry(entries[0]))
 		entries = entries[1:]
@@ -153,7 +153,7 @@ func (e *editor) cutItems(n *node) {
 }
 
 // cutRun removes src[start:end] and the whitespace on one side of it. The
-// trivia before it starts at gap; leading says that the next item takes its
+// spaces and comments before it start at gap; leading says that the next item takes its
 // place as the first.
 func (e *editor) cutRun(n *node, gap, start, end int, leading bool) {
 	before, after := backOverSpaces(e.src, start), skipSpaces(e.src, end)

@@ -10,15 +10,16 @@ import (
 // items go and which come, and then rewrites each place that holds any.
 type editor struct {
 	doc     *Document
-	src     []byte // for TOML and Markdown, with its last line ended
+	src     []byte // the file; in TOML and Markdown, with a final line ending added if it had none
 	style   layout
 	memo    Memo
 	changed bool
 
-	gone    map[*node]bool
-	emptied map[*node]bool    // stays, without members
-	added   map[*node][]entry // by home; has a key for each of homes
-	homes   []*node
+	// gone marks the nodes to remove, and emptied those that stay but lose all their members.
+	gone, emptied map[*node]bool
+	// homes lists the brackets and sections to rewrite, and added holds the new entries of each.
+	homes []*node
+	added map[*node][]entry
 
 	splices []splice
 	blocks  []string // sections or regions for the end of the file
@@ -124,8 +125,10 @@ func (e *editor) editObject(n *node, c *change) (prune bool, err error) {
 			}
 			continue
 		}
-		leaves := next.kind == changeRemove
+		leaves := false
 		switch next.kind {
+		case changeRemove:
+			leaves = true
 		case changeKids:
 			leaves, err = e.editObject(kid, next)
 		case changeMembers:
@@ -173,6 +176,7 @@ func (e *editor) editList(n *node, c *change) (prune bool, err error) {
 	return false, nil
 }
 
+// prunable reports whether n loses all its members, and is to go with them.
 func (e *editor) prunable(n *node, leaving []*node, joining int) bool {
 	if len(leaving) == 0 || len(leaving) < len(n.kids) || joining > 0 {
 		return false

@@ -113,7 +113,7 @@ func (d *Document) parseMarkdown() error {
 	if err := d.tooMany(); err != nil {
 		return err
 	}
-	// A fence that never closes spares those of its shape the same search.
+	// Once a fence is known never to close, later ones of its shape need no search.
 	unclosed := map[[3]int]bool{}
 	for i := 0; i < len(marks); i++ {
 		m := marks[i]

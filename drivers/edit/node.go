@@ -25,8 +25,8 @@ const (
 	sections             // TOML: a list of [[tables]]
 )
 
-// node is a value and its place in the file. Meaning (parent, kids) and text
-// (home, items) are two trees, since TOML can scatter one table over a file.
+// node is a value and its place in the file. Nodes form two trees, since TOML can scatter one table
+// over a file: parent and kids say what the file means, and home and items say where each value is written.
 type node struct {
 	kind  kind
 	form  form

@@ -134,13 +134,14 @@ func (c *change) kid(name string) *change {
 	return kid
 }
 
-// fresh is the value that c makes where its key is absent, if it makes one.
+// fresh is the value to write where the key of c is absent, and false if there is nothing to write.
 func (c *change) fresh() (any, bool) {
 	switch c.kind {
 	case changeValue:
 		return c.value, true
 	case changeMembers:
 		return c.adds, len(c.adds) > 0
+	case changeKids, changeRemove:
 	}
 	var fields Object
 	for _, kid := range c.kids {

@@ -147,7 +147,7 @@ func asList(v any) ([]any, bool) {
 	return nil, false
 }
 
-// identity is equal for two values exactly if they mean the same.
+// identity is a text that two values share only if they mean the same.
 func identity(v any) string { return string(appendIdentity(nil, Plain(v))) }
 
 func appendIdentity(out []byte, plain any) []byte {

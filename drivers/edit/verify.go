@@ -9,28 +9,29 @@ import (
 // anything that the editor worked out.
 type comparison struct{ before, after *Document }
 
-// holds reports whether is equals was with c applied. Nil is an absent key.
-func (v comparison) holds(was, is *node, c *change) bool {
+// holds reports whether the edited node equals the original one with c applied. A nil node is an absent key.
+func (v comparison) holds(original, edited *node, c *change) bool {
 	switch c.kind {
 	case changeRemove:
-		return is == nil
+		return edited == nil
 	case changeValue:
-		return is != nil && v.after.identity(is) == identity(c.value)
+		return edited != nil && v.after.identity(edited) == identity(c.value)
 	case changeMembers:
-		want := slices.DeleteFunc(v.before.identities(was), c.drops)
+		want := slices.DeleteFunc(v.before.identities(original), c.drops)
 		for _, member := range c.missing(want) {
 			want = append(want, identity(member))
 		}
-		return (is == nil || is.kind == list) && slices.Equal(want, v.after.identities(is))
+		return (edited == nil || edited.kind == list) && slices.Equal(want, v.after.identities(edited))
+	case changeKids:
 	}
-	if is != nil && is.kind != object {
+	if edited != nil && edited.kind != object {
 		return false
 	}
-	if !slices.EqualFunc(untouched(v.before.kids(was), c), untouched(v.after.kids(is), c), v.same) {
+	if !slices.EqualFunc(untouched(v.before.kids(original), c), untouched(v.after.kids(edited), c), v.same) {
 		return false
 	}
 	for _, kid := range c.kids {
-		a, b := named(was, kid.name), named(is, kid.name)
+		a, b := named(original, kid.name), named(edited, kid.name)
 		if b != nil && b.twice > 0 || !v.holds(a, b, kid) {
 			return false
 		}

@@ -57,8 +57,9 @@ func flat(value spec.Value) string {
 			return part.Text
 		case spec.WorkspaceRoot, spec.PackageRoot:
 			return "."
+		default:
+			return hole
 		}
-		return hole
 	})
 }
 

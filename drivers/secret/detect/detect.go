@@ -5,7 +5,8 @@ package detect
 
 import (
 	"regexp"
-	"sync"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // hole stands for a reference in the text that is searched.
@@ -21,5 +22,5 @@ type Span struct {
 
 // pattern compiles on first use, since most runs need none.
 func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	return spec.LazyPattern(source)
 }

@@ -89,8 +89,11 @@ func continues(meaning option, word string, operands int) bool {
 	case header:
 		name, value, found := strings.Cut(word, ":")
 		return found && strings.HasPrefix(value, " ") && !strings.ContainsAny(name, " =") && !strings.HasPrefix(name, "-")
+	case skill:
+		return operands > 0 && !strings.HasPrefix(word, "-")
+	default:
+		return false
 	}
-	return meaning == skill && operands > 0 && !strings.HasPrefix(word, "-")
 }
 
 // asConfigText writes a word as it would stand in an app's config, where the
@@ -102,7 +105,8 @@ func asConfigText(word spec.Value) string {
 			return "${" + part.Args[0] + "}"
 		case spec.WorkspaceRoot:
 			return "${workspaceFolder}"
+		default:
+			return part.Text
 		}
-		return part.Text
 	})
 }

@@ -24,7 +24,7 @@ type Server struct {
 
 	// pasted still holds the tokens.
 	pasted spec.Server
-	// earlier lists the tokens that had left it before the user edited it.
+	// earlier lists the tokens that were taken out before the user edited the definition.
 	earlier []tidy.Moved
 }
 

@@ -137,7 +137,8 @@ func TestSource(t *testing.T) {
 
 func TestName(t *testing.T) {
 	for text, want := range map[string]string{
-		"GitHub": "github", "(Café Zürich!)": "cafe-zurich", "Český": "cesky", "@a/b.c": "a-b-c", "_my_db": "my_db", "NUL": "nul-1",
+		"GitHub": "github", "(Café Zürich!)": "cafe-zurich", "Český": "cesky", "@a/b.c": "a-b-c",
+		"_my_db": "my_db", "NUL": "nul-1",
 	} {
 		if got := Name(text); got != want {
 			t.Errorf("Name(%q) = %q", text, got)
