@@ -9,7 +9,7 @@ import (
 
 func TestEveryExampleManifestIsApplied(t *testing.T) {
 	var scripts []byte
-	for _, name := range []string{"examples", "quickstart", "manual/fleet"} {
+	for _, name := range []string{"examples", "quickstart", "manual/updates_following_a_repository"} {
 		script, err := os.ReadFile("testdata/" + name + ".txtar")
 		if err != nil {
 			t.Fatal(err)
