@@ -26,7 +26,8 @@ func TestEveryEntryIsComplete(t *testing.T) {
 		if listing.Summary == "" || listing.Category == "" {
 			t.Errorf("%s lacks a summary or a category", entry.Address)
 		}
-		if needs := catalog.Needs(entry); listing.Hint == "" && slices.ContainsFunc(needs, func(need string) bool { return need != "npx" }) {
+		needs := catalog.Needs(entry)
+		if listing.Hint == "" && slices.ContainsFunc(needs, func(need string) bool { return need != "npx" }) {
 			t.Errorf("%s needs %q, and has no hint", entry.Address, needs)
 		}
 		if p := entry.Server.Package; !p.IsZero() && !registry.Exact(p) {
@@ -35,11 +36,13 @@ func TestEveryEntryIsComplete(t *testing.T) {
 		if url := entry.Server.URL.String(); (url != "" || listing.SignIn) && !strings.HasPrefix(url, "https://") {
 			t.Errorf("%s has no https URL", entry.Address)
 		}
-		if want := "./" + catalog.Path(kind, name, catalog.Revision(entry)); kind != spec.KindServer && entry.Source.Location != want {
+		want := "./" + catalog.Path(kind, name, catalog.Revision(entry))
+		if kind != spec.KindServer && entry.Source.Location != want {
 			t.Errorf("the source of %s is not %s, which is what gets installed", entry.Address, want)
 		}
 	}
-	for kind, least := range map[spec.Kind]int{spec.KindServer: 45, spec.KindSkill: 9, spec.KindRule: 3, spec.KindPackage: 4} {
+	minimum := map[spec.Kind]int{spec.KindServer: 45, spec.KindSkill: 9, spec.KindRule: 3, spec.KindPackage: 4}
+	for kind, least := range minimum {
 		if counts[kind] < least {
 			t.Errorf("%d entries of kind %s, want at least %d", counts[kind], kind, least)
 		}
@@ -78,7 +81,8 @@ func TestNeeds(t *testing.T) {
 }
 
 func TestFindSuggestsANearName(t *testing.T) {
-	if _, err := catalog.Find(spec.KindServer, "memroy"); err == nil || !strings.Contains(err.Error(), `Did you mean "memory"?`) {
+	_, err := catalog.Find(spec.KindServer, "memroy")
+	if err == nil || !strings.Contains(err.Error(), `Did you mean "memory"?`) {
 		t.Errorf("got %v", err)
 	}
 }

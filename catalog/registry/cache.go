@@ -24,7 +24,8 @@ func (f cacheFile[T]) read() (none T) {
 	var answer T
 	data, err := os.ReadFile(string(f))
 	digest, data, _ := bytes.Cut(data, []byte("\n"))
-	if err != nil || !filepath.IsAbs(string(f)) || spec.DigestOf(data) != spec.Digest(digest) || json.Unmarshal(data, &answer) != nil {
+	whole := err == nil && spec.DigestOf(data) == spec.Digest(digest)
+	if !whole || !filepath.IsAbs(string(f)) || json.Unmarshal(data, &answer) != nil {
 		return none
 	}
 	return answer
@@ -32,6 +33,7 @@ func (f cacheFile[T]) read() (none T) {
 
 func (f cacheFile[T]) write(answer T) {
 	if data, err := json.Marshal(answer); err == nil && filepath.IsAbs(string(f)) {
-		_ = disk.Replace(string(f), append([]byte(spec.DigestOf(data)+"\n"), data...), false) // The answer holds without a cache.
+		// A cache that cannot be written only costs another request.
+		_ = disk.Replace(string(f), append([]byte(spec.DigestOf(data)+"\n"), data...), false)
 	}
 }

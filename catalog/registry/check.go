@@ -37,18 +37,24 @@ func Check(p spec.Package) error {
 			return err
 		}
 		if _, ok := parseRange(p.Version); !ok && !npm.IsWord(p.Version) {
-			return fmt.Errorf(`%q is not a version of an npm package; write one such as "1.4.2", a range such as "^1.4", or a dist-tag`, p.Version)
+			return fmt.Errorf(
+				`%q is not a version of an npm package; write one such as "1.4.2", a range such as "^1.4", or a dist-tag`,
+				p.Version)
 		}
 	case spec.PyPI:
 		if !isPyPIName(p.Name) {
-			return fmt.Errorf("%q is not the name of a PyPI package; write the name alone, and give a version in the version attribute", p.Name)
+			return fmt.Errorf(
+				"%q is not the name of a PyPI package; write the name alone, and give a version in the version attribute", p.Name)
 		}
 		if _, ok := parseRequirement(p.Version); !ok {
-			return fmt.Errorf(`%q is not a version of a PyPI package; write one such as "1.4.2", or a range such as "^1.4" or ">=1.4,<2"`, p.Version)
+			return fmt.Errorf(
+				`%q is not a version of a PyPI package; write one such as "1.4.2", or a range such as "^1.4" or ">=1.4,<2"`,
+				p.Version)
 		}
 	case spec.OCI:
 		if len(p.Name) > 512 || !imagePattern().MatchString(p.Name) {
-			return fmt.Errorf("%q is not the name of an image; write [HOST/]NAME[:TAG][@sha256:DIGEST], with the name in lower case", p.Name)
+			return fmt.Errorf(
+				"%q is not the name of an image; write [HOST/]NAME[:TAG][@sha256:DIGEST], with the name in lower case", p.Name)
 		}
 		if p.Version != "" {
 			return fmt.Errorf("an image takes no version; put its tag or digest in the source, as in oci:%s:TAG", p.Name)
@@ -71,14 +77,17 @@ func isPyPIName(name string) bool {
 }
 
 func looksLikeFile(text string) bool {
-	return slices.Contains([]string{".whl", ".zip", ".tar", ".tgz", ".tbz", ".txz", ".tlz", ".gz", ".bz2", ".xz", ".lz", ".lzma", ".zst"}, strings.ToLower(path.Ext(text)))
+	endings := strings.Fields(".whl .zip .tar .tgz .tbz .txz .tlz .gz .bz2 .xz .lz .lzma .zst")
+	return slices.Contains(endings, strings.ToLower(path.Ext(text)))
 }
 
 var imagePattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		label = `[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?`
-		host  = `(?:` + label + `(?:\.` + label + `)*|\[[0-9a-fA-F:]+\])(?::[0-9]+)?`
-		part  = `[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*`
+		label  = `[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?`
+		host   = `(?:` + label + `(?:\.` + label + `)*|\[[0-9a-fA-F:]+\])(?::[0-9]+)?`
+		part   = `[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*`
+		tag    = `(?::\w[\w.-]*)?`
+		digest = `(?:@sha(?:256|512):(?:[0-9a-f]{64})+)?`
 	)
-	return regexp.MustCompile(`^(?:` + host + `/)?` + part + `(?:/` + part + `)*(?::\w[\w.-]*)?(?:@sha(?:256|512):(?:[0-9a-f]{64})+)?$`)
+	return regexp.MustCompile(`^(?:` + host + `/)?` + part + `(?:/` + part + `)*` + tag + digest + `$`)
 })

@@ -55,7 +55,7 @@ type listing struct {
 	ETag     string            `json:"etag,omitempty"`
 	Tags     map[string]string `json:"tags,omitempty"`
 	Releases []Release         `json:"releases"`
-	// Absent marks a package that the registry does not know, so that a later one is asked offline too.
+	// Absent marks a package that the registry does not know, so that an offline run goes on to the next index.
 	Absent bool `json:"absent,omitempty"`
 }
 
@@ -99,9 +99,11 @@ func (c *Client) Resolve(ctx context.Context, p spec.Package) (Release, error) {
 		step += ", or run this without --offline"
 	}
 	if newest, ok := from.pick(l, p.Name, ""); ok {
-		return Release{}, fmt.Errorf("%s: no release matches %q (the latest is %s); %s", p.Source(), p.Version, newest.Version, step)
+		return Release{}, fmt.Errorf("%s: no release matches %q (the latest is %s); %s",
+			p.Source(), p.Version, newest.Version, step)
 	}
-	return Release{}, fmt.Errorf("%s has no release that can be installed; check the name, and %s", p.Source(), from.setting)
+	return Release{}, fmt.Errorf("%s has no release that can be installed; check the name, and %s",
+		p.Source(), from.setting)
 }
 
 func (c *Client) index(registry spec.Registry) (from index, err error) {
@@ -199,7 +201,7 @@ func (from index) explain(address string, err error) error {
 	return &refusal{err, status.Code}
 }
 
-// refusal is a registry's answer that is no success.
+// refusal is a registry's answer with a status other than 200.
 type refusal struct {
 	error
 	code int

@@ -34,7 +34,9 @@ func write(t *testing.T, path, content string) {
 
 // answering gives a host whose registries always answer with body.
 func answering(t *testing.T, body string) spec.Host {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, body)
+	}))
 	t.Cleanup(server.Close)
 	env := []string{"npm_config_registry=" + server.URL, "UV_INDEX_URL=" + server.URL, "UV_NO_CONFIG=1"}
 	return spec.Host{Home: t.TempDir(), Env: env}
@@ -87,11 +89,14 @@ func TestPrivateRegistries(t *testing.T) {
 	private.RequireToken(token)
 	for _, given := range []string{token, "wrong-" + token} {
 		host := hostFor(t, registrytest.Serve(t))
-		host.Env = append(host.Env, "TOKEN="+given, "UV_DEFAULT_INDEX=team="+strings.Replace(private.URL, "//", "//me:"+given+"@", 1)+"/simple/")
-		write(t, filepath.Join(host.Home, ".npmrc"), "@team:registry="+private.URL+"\n"+strings.TrimPrefix(private.URL, "http:")+"/:_authToken=${TOKEN}")
+		host.Env = append(host.Env, "TOKEN="+given,
+			"UV_DEFAULT_INDEX=team="+strings.Replace(private.URL, "//", "//me:"+given+"@", 1)+"/simple/")
+		write(t, filepath.Join(host.Home, ".npmrc"),
+			"@team:registry="+private.URL+"\n"+strings.TrimPrefix(private.URL, "http:")+"/:_authToken=${TOKEN}")
 		for _, p := range []spec.Package{{Registry: spec.NPM, Name: "@team/a"}, {Registry: spec.PyPI, Name: "a"}} {
 			_, err := (&Client{Host: host}).Resolve(t.Context(), p)
-			if refused := strings.Contains(fmt.Sprint(err), "refused access (401)"); refused != (given != token) || (err != nil) != refused || strings.Contains(fmt.Sprint(err), token) {
+			refused := strings.Contains(fmt.Sprint(err), "refused access (401)")
+			if refused != (given != token) || (err != nil) != refused || strings.Contains(fmt.Sprint(err), token) {
 				t.Errorf("%s with %s: %v", p.Source(), given, err)
 			}
 		}
@@ -107,7 +112,8 @@ func TestFailuresNameTheCause(t *testing.T) {
 		"is not a valid http or https URL":       {Env: invalid},
 	} {
 		for _, registry := range []spec.Registry{spec.NPM, spec.PyPI} {
-			if _, err := (&Client{Host: host}).Resolve(t.Context(), spec.Package{Registry: registry, Name: "a"}); !strings.Contains(fmt.Sprint(err), want) {
+			_, err := (&Client{Host: host}).Resolve(t.Context(), spec.Package{Registry: registry, Name: "a"})
+			if !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("%s: %v, want %q", registry, err, want)
 			}
 		}

@@ -84,7 +84,8 @@ func (f *Finder) Find(ctx context.Context, in spec.Registries, kind spec.Kind, d
 	switch {
 	case err != nil:
 	case entry.Status == Deleted:
-		err = fmt.Errorf("version %s was deleted from the registry%s, which may mean that it is harmful; use another", entry.Version, entry.reason())
+		err = fmt.Errorf("version %s was deleted from the registry%s, which may mean that it is harmful; use another",
+			entry.Version, entry.reason())
 	case entry.Fault != nil:
 		err = entry.Fault
 	case kind != "" && entry.Kind != kind:
@@ -135,7 +136,8 @@ func pickEntry(versions []Entry, wanted string) (Entry, error) {
 	case len(versions) == 0:
 		return Entry{}, errors.New("the registry lists no version of it; tell its maintainer")
 	case len(fitting) == 0:
-		return Entry{}, fmt.Errorf("no version matches %q (the latest is %s); correct the version", wanted, slices.MaxFunc(versions, order).Version)
+		return Entry{}, fmt.Errorf("no version matches %q (the latest is %s); correct the version",
+			wanted, slices.MaxFunc(versions, order).Version)
 	}
 	return slices.MaxFunc(fitting, order), nil
 }
@@ -171,14 +173,16 @@ func (f *Finder) load(ctx context.Context, address string) ([]byte, error) {
 	cached := file.read()
 	if f.offline {
 		if cached.Body == nil {
-			return nil, fmt.Errorf("the answer of %s is not in the cache; run this once without --offline", fetch.Redact(address))
+			return nil, fmt.Errorf("the answer of %s is not in the cache; run this once without --offline",
+				fetch.Redact(address))
 		}
 		return cached.Body, nil
 	}
 	if f.progress != nil {
 		defer f.progress("Asking " + fetch.Redact(address))()
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, fmt.Errorf("no answer after %v; check the network and try again", answerTime))
+	tooSlow := fmt.Errorf("no answer after %v; check the network and try again", answerTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, tooSlow)
 	defer cancel()
 	response, err := f.http.Get(ctx, fetch.Request{URL: address, Accept: "application/json", ETag: cached.ETag})
 	if err != nil {
@@ -205,7 +209,8 @@ func declaration(kind spec.Kind, body spec.Body) (*spec.Declaration, error) {
 	manifest, err := spec.Decode(spec.Packed, []spec.Document{{Name: "entry", Data: []byte(text)}}, nil)
 	if problems, ok := errors.AsType[*spec.Problems](err); ok {
 		first := problems.Diagnostics[0]
-		return nil, fmt.Errorf("its definition is not valid (%s: %s); tell its maintainer", first.Summary, brief(first.Detail))
+		return nil, fmt.Errorf("its definition is not valid (%s: %s); tell its maintainer",
+			first.Summary, brief(first.Detail))
 	} else if err != nil {
 		return nil, err
 	}
@@ -216,11 +221,13 @@ func declaration(kind spec.Kind, body spec.Body) (*spec.Declaration, error) {
 func checkServer(server spec.Server) (*spec.Server, error) {
 	for part := range server.References() {
 		if !slices.Contains([]spec.Reference{spec.Env, spec.Secret, spec.WorkspaceRoot, spec.ServerData}, part.Reference) {
-			return nil, fmt.Errorf("it asks for %.40q, and a registry may use only env, secret, workspace.root and server.data; declare the server by hand if you trust it", part.Reference)
+			return nil, fmt.Errorf("it asks for %.40q, and a registry may use only env, secret, "+
+				"workspace.root and server.data; declare the server by hand if you trust it", part.Reference)
 		}
 	}
 	if command, literal := server.Command.Text(); !literal || strings.ContainsAny(command, `/\:`) {
-		return nil, errors.New("its command is a path on this machine, which a registry may not name; declare the server by hand if you trust it")
+		return nil, errors.New(
+			"its command is a path on this machine, which a registry may not name; declare the server by hand if you trust it")
 	}
 	if !server.Package.IsZero() {
 		if err := Check(server.Package); err != nil {

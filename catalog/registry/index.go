@@ -54,7 +54,8 @@ func (f *Finder) List(ctx context.Context, index spec.Index) ([]Entry, error) {
 	var entries []Entry
 	for _, each := range listed {
 		entry, err := each.pick(index, "")
-		if entry.Fault = cmp.Or(err, entry.Fault); entry.Status != Deleted {
+		entry.Fault = cmp.Or(err, entry.Fault)
+		if entry.Status != Deleted {
 			entries = append(entries, entry)
 		}
 	}
@@ -68,11 +69,13 @@ func (f *Finder) inIndex(ctx context.Context, index spec.Index, name, version st
 	}
 	var names []string
 	for _, entry := range listed {
-		if names = append(names, entry.Name); entry.Name == name {
+		names = append(names, entry.Name)
+		if entry.Name == name {
 			return entry.pick(index, version)
 		}
 	}
-	return Entry{}, fmt.Errorf("the registry %s has no entry %q; find one with loadout search.%s", index.Name, name, spec.Suggest(name, names))
+	return Entry{}, fmt.Errorf("the registry %s has no entry %q; find one with loadout search.%s",
+		index.Name, name, spec.Suggest(name, names))
 }
 
 func (f *Finder) readIndex(ctx context.Context, index spec.Index) ([]indexEntry, error) {
@@ -85,7 +88,8 @@ func (f *Finder) readIndex(ctx context.Context, index spec.Index) ([]indexEntry,
 		case err != nil:
 			return nil, err
 		case file.Format > indexFormat:
-			return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout", fetch.Redact(index.URL), file.Format, indexFormat)
+			return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout",
+				fetch.Redact(index.URL), file.Format, indexFormat)
 		case file.Entries == nil:
 			return nil, errNotRegistry(index.URL)
 		}
@@ -100,11 +104,13 @@ func parseEntries(raw []json.RawMessage) []indexEntry {
 	for i := range raw {
 		e := &entries[i]
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(raw[i], e)); ok {
-			e.fault = fmt.Errorf("%s has the wrong type in the index; tell its maintainer", cmp.Or(strings.ToLower(wrong.Field), "it"))
+			e.fault = fmt.Errorf("%s has the wrong type in the index; tell its maintainer",
+				cmp.Or(strings.ToLower(wrong.Field), "it"))
 		} else if err := spec.CheckName(e.Name); err != nil {
 			e.fault = fmt.Errorf("%w; tell its maintainer", err)
 		} else if !slices.Contains(spec.Kinds, e.Kind) {
-			e.fault = fmt.Errorf("its kind %.40q is not one of: %s; upgrade loadout, or tell its maintainer", e.Kind, spec.Join(spec.Kinds, ", "))
+			e.fault = fmt.Errorf("its kind %.40q is not one of: %s; upgrade loadout, or tell its maintainer",
+				e.Kind, spec.Join(spec.Kinds, ", "))
 		} else if twin := first[e.Name]; twin != nil {
 			e.fault = errors.New("the index lists this name twice; tell its maintainer")
 			twin.fault = e.fault
@@ -114,7 +120,7 @@ func parseEntries(raw []json.RawMessage) []indexEntry {
 	return entries
 }
 
-// pick names the entry also where it fails.
+// pick chooses a version. Even with an error, it returns the entry's name and description.
 func (e indexEntry) pick(index spec.Index, wanted string) (Entry, error) {
 	entry := Entry{
 		Name: index.Name + "/" + brief(e.Name), Label: brief(e.Name), Kind: e.Kind,
@@ -122,7 +128,8 @@ func (e indexEntry) pick(index spec.Index, wanted string) (Entry, error) {
 	}
 	versions := make([]Entry, len(e.Versions))
 	for i, v := range e.Versions {
-		if versions[i] = (Entry{Version: v.Version, Status: v.Status}); !npm.IsVersion(v.Version) && e.fault == nil {
+		versions[i] = Entry{Version: v.Version, Status: v.Status}
+		if !npm.IsVersion(v.Version) && e.fault == nil {
 			e.fault = fmt.Errorf("%.40q is not a version such as 1.4.2; tell its maintainer", v.Version)
 		}
 	}

@@ -27,10 +27,13 @@ var greeter = spec.Package{Registry: spec.NPM, Name: "@team/greeter", Version: "
 // publishGreeter publishes a program that prints a word from a dependency, and whether its install script ran.
 func publishGreeter(t *testing.T, script string) (*registrytest.Server, spec.Host) {
 	server := registrytest.Serve(t)
-	server.PublishNPM(registrytest.Package{Name: "word", Version: "2.0.0", Files: map[string]string{"index.js": `module.exports = "hello"`}},
+	server.PublishNPM(registrytest.Package{
+		Name: "word", Version: "2.0.0", Files: map[string]string{"index.js": `module.exports = "hello"`},
+	},
 		registrytest.Package{
 			Name: greeter.Name, Version: greeter.Version,
-			Bin: map[string]string{"greet": "main.js"}, Dependencies: map[string]string{"word": "^2"}, Scripts: map[string]string{"postinstall": "node build.js"},
+			Bin: map[string]string{"greet": "main.js"}, Dependencies: map[string]string{"word": "^2"},
+			Scripts: map[string]string{"postinstall": "node build.js"},
 			Files: map[string]string{
 				"main.js":  `console.log(require("word"), require("fs").existsSync(__dirname + "/built"))`,
 				"build.js": `require("fs").writeFileSync("built", "");` + script,
@@ -85,7 +88,8 @@ func TestAnEnclosingProjectHasNoSay(t *testing.T) {
 	server.RequireToken(token)
 	write(t, filepath.Join(host.Home, ".npmrc"), strings.TrimPrefix(server.URL, "http:")+"/:_authToken="+token)
 	project, theirs := t.TempDir(), registrytest.Serve(t)
-	write(t, filepath.Join(project, "package.json"), `{"workspaces": ["loadout/npm/*/*/*"], "overrides": {"word": "9.9.9"}}`)
+	write(t, filepath.Join(project, "package.json"),
+		`{"workspaces": ["loadout/npm/*/*/*"], "overrides": {"word": "9.9.9"}}`)
 	write(t, filepath.Join(project, ".npmrc"), "@team:registry="+theirs.URL)
 	t.Chdir(project)
 	host.Env = append(host.Env, "XDG_DATA_HOME="+project, "npm_config_local_prefix="+project)
@@ -106,7 +110,8 @@ func TestAnInterruptedInstallDoesNotCount(t *testing.T) {
 		}
 	}))
 	defer signal.Close()
-	_, host := publishGreeter(t, fmt.Sprintf(`fetch(%q).then(() => require("fs").appendFileSync(process.env.HOME + "/finished", "x"))`, signal.URL))
+	_, host := publishGreeter(t, fmt.Sprintf(
+		`fetch(%q).then(() => require("fs").appendFileSync(process.env.HOME + "/finished", "x"))`, signal.URL))
 	p := greeter
 	p.InstallScripts = true
 	if command, err := npm.Install(ctx, host, p, nil); err == nil {

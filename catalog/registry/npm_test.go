@@ -11,7 +11,9 @@ import (
 // publishHistory publishes a release on each day from 1 January 2025.
 func publishHistory(t *testing.T) *registrytest.Server {
 	server := registrytest.Serve(t)
-	for i, version := range strings.Fields("0.0.3 0.0.4 0.2.1 0.2.5 0.3.0 1.4.0 1.4.2 1.5.0 1.10.0 1.11.0 1.12.0-rc.1 2.0.0-rc.2 2.0.0-rc.10 2.0.0 2.1.0 3.0.0-beta.1") {
+	const ascending = "0.0.3 0.0.4 0.2.1 0.2.5 0.3.0 1.4.0 1.4.2 1.5.0 1.10.0 1.11.0 1.12.0-rc.1 " +
+		"2.0.0-rc.2 2.0.0-rc.10 2.0.0 2.1.0 3.0.0-beta.1"
+	for i, version := range strings.Fields(ascending) {
 		p := registrytest.Package{Name: "history", Version: version, Published: time.Date(2025, 1, 1+i, 0, 0, 0, 0, time.UTC)}
 		p.Tag = map[string]string{"2.1.0": "canary", "3.0.0-beta.1": "next"}[version]
 		p.Deprecated = map[string]string{"1.11.0": "broken"}[version]
@@ -36,7 +38,8 @@ func TestReleaseDetails(t *testing.T) {
 	p := history
 	p.Version = "1.11.0"
 	got, err := (&Client{Host: hostFor(t, server), Dates: true}).Resolve(t.Context(), p)
-	if got.Published.Day() != 10 || got.Deprecated != "broken" || !strings.HasPrefix(got.Tarball, server.URL) || !strings.HasPrefix(got.Integrity, "sha512-") {
+	if got.Published.Day() != 10 || got.Deprecated != "broken" || !strings.HasPrefix(got.Tarball, server.URL) ||
+		!strings.HasPrefix(got.Integrity, "sha512-") {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

@@ -19,7 +19,7 @@ import (
 const (
 	// ShortestQuery is the fewest characters that the MCP Registry searches for.
 	ShortestQuery = 3
-	// maxPages ends a list that a registry never does.
+	// maxPages stops a list whose pages never end.
 	maxPages = 10
 )
 
@@ -40,7 +40,7 @@ func Address(host spec.Host, in spec.Registries, s spec.Source) string {
 	return OfficialURL(host, in)
 }
 
-// officialEntry is a server.json with the registry's word on it.
+// officialEntry is a server.json with the status that the registry gives it.
 type officialEntry struct {
 	Server json.RawMessage
 	Meta   struct {
@@ -78,7 +78,9 @@ func (f *Finder) Search(ctx context.Context, base, text string) (entries []Entry
 	}), more, err
 }
 
-func (f *Finder) pages(ctx context.Context, address string, query url.Values, most int) (entries []Entry, more bool, err error) {
+func (f *Finder) pages(
+	ctx context.Context, address string, query url.Values, most int,
+) (entries []Entry, more bool, err error) {
 	var cursors []string
 	for range most {
 		var page struct {
@@ -112,7 +114,8 @@ func (f *Finder) inOfficial(ctx context.Context, base, name, version string) (En
 		if version != "" {
 			what = "server or version"
 		}
-		return Entry{}, fmt.Errorf("%s has no such %s, or has deleted it; find one with loadout search --registry", fetch.Redact(base), what)
+		return Entry{}, fmt.Errorf("%s has no such %s, or has deleted it; find one with loadout search --registry",
+			fetch.Redact(base), what)
 	} else if err == nil && entry.Name != name {
 		return Entry{}, errNotRegistry(base)
 	}

@@ -31,7 +31,8 @@ func finderOf(t *testing.T, h handled) *Finder {
 }
 
 func row(name, version string, status Status) string {
-	return fmt.Sprintf(`{"server": {"name": %q, "version": %q, "remotes": [{"type": "sse", "url": "https://example.com/sse"}]},
+	return fmt.Sprintf(`{"server": {"name": %q, "version": %q, "remotes": [{"type": "sse",
+		"url": "https://example.com/sse"}]},
 		"_meta": {"io.modelcontextprotocol.registry/official": {"status": %q}}}`, name, version, status)
 }
 
@@ -51,7 +52,8 @@ func TestSearchFollowsPagesThroughRefusals(t *testing.T) {
 			case query.Get("cursor") == "x/y:1+2":
 				fmt.Fprintf(w, `{"servers": [%s, %s]}`, row("a.b/two", "1", "active"), row("a.b/$(odd)", "1", "active"))
 			default:
-				fmt.Fprintf(w, `{"servers": [%s, %s], "metadata": {"nextCursor": "x/y:1+2"}}`, row("a.b/one", "1", "active"), row("a.b/gone", "1", Deleted))
+				fmt.Fprintf(w, `{"servers": [%s, %s], "metadata": {"nextCursor": "x/y:1+2"}}`,
+					row("a.b/one", "1", "active"), row("a.b/gone", "1", Deleted))
 			}
 		})
 		entries, more, err := f.Search(t.Context(), inMemory, "a&b")
@@ -82,16 +84,26 @@ func TestSearchEnds(t *testing.T) {
 }
 
 func TestFindPicksAVersionInGoodStanding(t *testing.T) {
-	rows := []string{row("a.b/c", "1.9.0", "active"), row("a.b/c", "1.10.0", "active"), row("a.b/c", "1.11.0", Deleted), row("a.b/c", "2.0.0", Deprecated)}
+	rows := []string{
+		row("a.b/c", "1.9.0", "active"), row("a.b/c", "1.10.0", "active"),
+		row("a.b/c", "1.11.0", Deleted), row("a.b/c", "2.0.0", Deprecated),
+	}
 	f := finderOf(t, func(w http.ResponseWriter, r *http.Request) {
-		body, ok := map[string]string{"": `{"servers": [` + strings.Join(rows, ",") + `]}`, "/latest": rows[3], "/1.11.0": rows[2]}[strings.TrimPrefix(r.URL.EscapedPath(), "/v0.1/servers/a.b%2Fc/versions")]
+		body, ok := map[string]string{
+			"": `{"servers": [` + strings.Join(rows, ",") + `]}`, "/latest": rows[3], "/1.11.0": rows[2],
+		}[strings.TrimPrefix(r.URL.EscapedPath(), "/v0.1/servers/a.b%2Fc/versions")]
 		if !ok {
 			w.WriteHeader(http.StatusNotFound)
 		}
 		fmt.Fprint(w, body)
 	})
-	for version, want := range map[string]string{"^1": "1.10.0", "": "2.0.0 is deprecated", "1.11.0": "was deleted", "~1.11": "was deleted", "^3": "no version matches", "4.0.0": "no such server or version"} {
-		entry, err := f.Find(t.Context(), spec.Registries{URL: inMemory}, spec.KindServer, spec.Source{Location: "registry:a.b/c", Version: version})
+	wanted := map[string]string{
+		"^1": "1.10.0", "": "2.0.0 is deprecated", "1.11.0": "was deleted", "~1.11": "was deleted",
+		"^3": "no version matches", "4.0.0": "no such server or version",
+	}
+	for version, want := range wanted {
+		entry, err := f.Find(t.Context(), spec.Registries{URL: inMemory}, spec.KindServer,
+			spec.Source{Location: "registry:a.b/c", Version: version})
 		if got := fmt.Sprint(entry.Version, entry.Warning(), err); !strings.Contains(got, want) {
 			t.Errorf("version %q gives %s, want %s", version, got, want)
 		}

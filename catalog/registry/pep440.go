@@ -46,7 +46,10 @@ func parsePEP440(text string) (pep440, bool) {
 	if match == nil {
 		return pep440{}, false
 	}
-	v := pep440{text: text, epoch: max(number(match[1]), 0), pre: max(number(match[4]), 0), post: number(match[5]), dev: number(match[6]), local: match[7]}
+	v := pep440{
+		text: text, epoch: max(number(match[1]), 0), pre: max(number(match[4]), 0),
+		post: number(match[5]), dev: number(match[6]), local: match[7],
+	}
 	for part := range strings.SplitSeq(match[2], ".") {
 		v.release = append(v.release, number(part))
 	}
@@ -200,5 +203,6 @@ func (r requirement) pinned() bool {
 }
 
 func (r requirement) namesPrerelease() bool {
-	return slices.ContainsFunc(slices.Concat(r...), func(s specifier) bool { return s.op != "!=" && s.parsed.isPrerelease() })
+	names := func(s specifier) bool { return s.op != "!=" && s.parsed.isPrerelease() }
+	return slices.ContainsFunc(slices.Concat(r...), names)
 }

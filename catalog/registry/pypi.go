@@ -66,7 +66,8 @@ func (c *Client) pypiListing(ctx context.Context, from index, p spec.Package) (l
 // ProjectName drops extras, and evens out letter case and separators as an index does.
 func ProjectName(name string) string {
 	name, _, _ = strings.Cut(name, "[")
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("._-", r) }), "-")
+	separates := func(r rune) bool { return strings.ContainsRune("._-", r) }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), separates), "-")
 }
 
 // distribution is one wheel or source archive.
@@ -90,17 +91,19 @@ func parseProjectPage(name string, body []byte) (listing, error) {
 		return listing{}, errors.New("no files are listed")
 	}
 	var l listing
-	place := map[string]int{}
+	position := map[string]int{}
 	for _, file := range page.Files {
 		version, ok := parsePEP440(versionOfFile(name, file.Filename))
 		if !ok {
 			continue
 		}
-		release := Release{Version: version.text, Published: parseTime(file.Uploaded.text), Deprecated: file.Yanked.or("yanked")}
-		i, seen := place[release.Version]
+		release := Release{
+			Version: version.text, Published: parseTime(file.Uploaded.text), Deprecated: file.Yanked.or("yanked"),
+		}
+		i, seen := position[release.Version]
 		switch {
 		case !seen:
-			place[release.Version] = len(l.Releases)
+			position[release.Version] = len(l.Releases)
 			l.Releases = append(l.Releases, release)
 		case release.Deprecated == "":
 			// A release is yanked only where all its files are.

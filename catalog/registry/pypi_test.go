@@ -10,7 +10,8 @@ import (
 )
 
 func TestPEP440Order(t *testing.T) {
-	ascending := strings.Fields("0.9 1.0.dev1 1.0a1.dev1 1.0a1 1.0-ALPHA.2 1.0b1 1.0b1.post1 1.0c1 1.0rc2 v1 1.0.post1.dev1 1.0-1 1.0.rev2 1.0.1 1.10 2025.01 1!0.1")
+	ascending := strings.Fields("0.9 1.0.dev1 1.0a1.dev1 1.0a1 1.0-ALPHA.2 1.0b1 1.0b1.post1 1.0c1 1.0rc2 v1 " +
+		"1.0.post1.dev1 1.0-1 1.0.rev2 1.0.1 1.10 2025.01 1!0.1")
 	for i, a := range ascending {
 		for j, b := range ascending {
 			v, _ := parsePEP440(a)
@@ -24,12 +25,15 @@ func TestPEP440Order(t *testing.T) {
 func TestPyPIPicks(t *testing.T) {
 	server := registrytest.Serve(t)
 	for _, version := range strings.Fields("0.9 1.4 1.4.post1 1.4.2 1.10 1.11 2.0rc1 2.0 2.1b1 3.0.dev1") {
-		server.PublishPyPI(registrytest.Package{Name: "my-server", Version: version, Deprecated: map[string]string{"1.11": "broken"}[version]})
+		server.PublishPyPI(registrytest.Package{
+			Name: "my-server", Version: version, Deprecated: map[string]string{"1.11": "broken"}[version],
+		})
 	}
 	c := &Client{Host: hostFor(t, server)}
 	for wanted, want := range map[string]string{
 		"": "2.0", "latest": "2.0", "*": "2.0", "1.4": "1.4", "==1.4.0": "1.4", "1.11": "1.11", "===2.0": "2.0", "===2": "",
-		"^1.4": "1.10", "~1.4": "1.4.2", "1.x": "1.10", "==1.4.*": "1.4.2", "~=1.4": "1.10", "~=1.4.0": "1.4.2", "^0.9 || 1.4.x": "1.4.2",
+		"^1.4": "1.10", "~1.4": "1.4.2", "1.x": "1.10", "==1.4.*": "1.4.2", "~=1.4": "1.10",
+		"~=1.4.0": "1.4.2", "^0.9 || 1.4.x": "1.4.2",
 		">=1.4, <2, !=1.10": "1.4.2", ">=1 <2": "1.10", "!=2.*,<3": "1.10", ">1.4,<1.4.2": "", ">1.10,<2": "",
 		">=2.0rc1": "3.0.dev1", ">2.0,<3": "2.1b1", "4": "",
 	} {

@@ -41,7 +41,8 @@ func parseRange(text string) (versionRange, bool) {
 		var bounds []bound
 		for len(words) > 0 {
 			op, version := cutOperator(words[0])
-			if words = words[1:]; version == "" && len(words) > 0 {
+			words = words[1:]
+			if version == "" && len(words) > 0 {
 				version, words = words[0], words[1:]
 			}
 			more, ok := boundsOf(op, strings.TrimPrefix(version, "v"))

@@ -38,7 +38,10 @@ type remoteJSON struct {
 func readServerJSON(data []byte) Entry {
 	var s serverJSON
 	err := json.Unmarshal(data, &s)
-	entry := Entry{Name: s.Name, Label: label(s.Name), Kind: spec.KindServer, Version: brief(s.Version), Listing: spec.Listing{Summary: brief(s.Description)}}
+	entry := Entry{
+		Name: s.Name, Label: label(s.Name), Kind: spec.KindServer, Version: brief(s.Version),
+		Listing: spec.Listing{Summary: brief(s.Description)},
+	}
 	if err != nil || s.Version == "" {
 		entry.Fault = errors.New("its server.json does not follow the schema; tell its maintainer")
 		return entry
@@ -73,7 +76,8 @@ func readServerJSON(data []byte) Entry {
 		try(remote.server)
 	}
 	if entry.Server == nil {
-		entry.Fault = fmt.Errorf("loadout cannot start or dial it: %s. Follow its own instructions, and declare it with command or url",
+		entry.Fault = fmt.Errorf(
+			"loadout cannot start or dial it: %s. Follow its own instructions, and declare it with command or url",
 			cmp.Or(strings.Join(obstacles, "; "), "it lists no package and no remote"))
 	}
 	return entry
@@ -150,7 +154,8 @@ func (p packageJSON) locate() (spec.Package, error) {
 		if first, _, _ := strings.Cut(p.Identifier, "/"); host != "" && !strings.Contains(first, ".") {
 			located.Name = host + "/" + located.Name
 		}
-		if located.Version = ""; p.Version != "" && !strings.ContainsAny(path.Base(p.Identifier), ":@") {
+		located.Version = ""
+		if p.Version != "" && !strings.ContainsAny(path.Base(p.Identifier), ":@") {
 			located.Name += ":" + p.Version
 		}
 	default:
@@ -198,7 +203,8 @@ func (p packageJSON) forRunner(server *spec.Server, arguments [][]spec.Value) {
 		first, last := argument[0].String(), argument[len(argument)-1].String()
 		switch {
 		case slices.Contains([]string{"--from", "--package", "-p"}, first) && (len(argument) == 1 || p.isNamedBy(last)):
-			if awaitsBin = true; strings.HasPrefix(last, p.Identifier+"[") {
+			awaitsBin = true
+			if strings.HasPrefix(last, p.Identifier+"[") {
 				server.Package.Name = last[:strings.Index(last, "]")+1]
 			}
 		case p.RegistryType == spec.PyPI && slices.Contains(ofUV, argument[0]):

@@ -51,7 +51,8 @@ func (f *filler) variable(name string) string {
 	}
 	upper := func(text string) string { return strings.ToUpper(strings.Join(words(text), "_")) }
 	prefix := upper(f.prefix) + "_"
-	if name = prefix + strings.TrimPrefix(upper(name), prefix); !spec.IsVariableName(name) {
+	name = prefix + strings.TrimPrefix(upper(name), prefix)
+	if !spec.IsVariableName(name) {
 		return "MCP_" + name
 	}
 	return name

@@ -16,7 +16,7 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// Tarball downloads a release of an npm package, and holds it to the digest
+// Tarball downloads a release of an npm package, and checks it against the digest
 // that the registry lists. It unpacks and runs nothing.
 func (c *Client) Tarball(ctx context.Context, p spec.Package, limitMB int) ([]byte, error) {
 	release, err := c.Resolve(ctx, p)
@@ -34,7 +34,9 @@ func (c *Client) Tarball(ctx context.Context, p spec.Package, limitMB int) ([]by
 	if err != nil {
 		return nil, err
 	}
-	response, err := from.http.Get(ctx, fetch.Request{URL: release.Tarball, Authorization: settings.Authorization(release.Tarball), LimitMB: limitMB})
+	authorization := settings.Authorization(release.Tarball)
+	request := fetch.Request{URL: release.Tarball, Authorization: authorization, LimitMB: limitMB}
+	response, err := from.http.Get(ctx, request)
 	if err != nil {
 		return nil, from.explain(release.Tarball, err)
 	}
@@ -53,7 +55,8 @@ func checkIntegrity(data []byte, integrity string) error {
 		hash := kind.New()
 		hash.Write(data)
 		if !slices.Contains(strings.Fields(integrity), kind.prefix+base64.StdEncoding.EncodeToString(hash.Sum(nil))) {
-			return errors.New("the tarball does not have the integrity digest that the registry lists; try again, or tell the registry's operator")
+			return errors.New("the tarball does not have the integrity digest that the registry lists; " +
+				"try again, or tell the registry's operator")
 		}
 		return nil
 	}

@@ -65,14 +65,14 @@ type uvReader struct {
 	obstacle string
 }
 
-// uvOption is the words of one option, and where they came from.
+// uvOption holds the words of one option, and where they came from.
 type uvOption struct {
 	words    []string
 	declared bool
 	variable string
 }
 
-// option reads runner_args, and failing that the variable, in which the server's env comes before the user's.
+// option reads runner_args, or else the variable. The server's env comes before the user's environment.
 func (r *uvReader) option(variable string, flags ...string) uvOption {
 	var values []spec.Value
 	for i, arg := range r.p.RunnerArgs {

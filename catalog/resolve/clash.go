@@ -34,6 +34,7 @@ func (r *Resolver) distinct(items []*spec.Item) []*spec.Item {
 	})
 }
 
+// rank sorts the former members of packages last.
 func rank(item *spec.Item) int {
 	if item.Former {
 		return 1
@@ -61,5 +62,6 @@ func (r *Resolver) clash(name spec.Address, first, second *spec.Item) {
 		next += " A rule that loads on demand is installed as a skill."
 	}
 	top := r.Manifest.Find(second.Outermost())
-	r.problems.Add(top.At, "Two sources for "+string(name), "One is %s.\nThe other is %s.\n%s", origin(first), origin(second), next)
+	r.problems.Add(top.At, "Two sources for "+string(name),
+		"One is %s.\nThe other is %s.\n%s", origin(first), origin(second), next)
 }

@@ -142,7 +142,7 @@ func (r *Resolver) openMember(t *task) (content, error) {
 		err = r.checkMember(t, c.path, data)
 	}
 	if err == nil {
-		c.Snapshot, err = r.Store.Unpack(data, p.MaxMB, false)
+		c.Snapshot, err = r.Store.Unpack(data, p.MaxMB)
 	}
 	if err == nil {
 		c.Snapshot = c.Within(p.Denied(c.path))

@@ -126,7 +126,8 @@ func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*
 	}
 	for _, item := range items {
 		if other := from.Manifest.Find(item.Address); other != nil && len(item.Packages) > 0 && item.Failure == "" {
-			item.Failure = fmt.Sprintf("%s declares it too; leave it out with exclude = [%q] on the package", spec.Line(other.At), item.Address)
+			item.Failure = fmt.Sprintf("%s declares it too; leave it out with exclude = [%q] on the package",
+				spec.Line(other.At), item.Address)
 		}
 	}
 	return items

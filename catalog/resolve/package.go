@@ -89,7 +89,8 @@ func (r *Resolver) checkNesting(p *parent) error {
 	chain := spec.Join(append(slices.Clip(p.item.Packages), p.Address), " -> ")
 	for above := p.in; above != nil; above = above.in {
 		if above.identity() == p.identity() && above.Plugin == p.Plugin {
-			return fmt.Errorf("packages include each other in a cycle: %s, which is %s again; remove one of these blocks", chain, above.Address)
+			return fmt.Errorf("packages include each other in a cycle: %s, which is %s again; remove one of these blocks",
+				chain, above.Address)
 		}
 	}
 	r.mu.Lock()

@@ -23,7 +23,8 @@ func (r *Resolver) text(ctx context.Context, t *task) (data []byte, file string,
 		}
 		file = opened.path
 		if file == "" {
-			return nil, "", fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the %s in it", t.from, t.Address.Kind())
+			return nil, "", fmt.Errorf("%s holds many files; add path = \"FILE.md\" to name the %s in it",
+				t.from, t.Address.Kind())
 		}
 		if data, err = opened.ReadFile(file, source.MaxText); err != nil {
 			return nil, "", withSource(t.from, err)

@@ -48,11 +48,13 @@ func (r *Resolver) server(ctx context.Context, t *task) error {
 	if server.Mode == spec.Gateway {
 		server.Preload = server.Preload || r.Manifest.Preload && !d.Sets("preload")
 	} else if len(server.AlwaysAllow) > 0 {
-		item.Warnings = append(item.Warnings, "always_allow has no effect outside the gateway, where each app does its own asking")
+		item.Warnings = append(item.Warnings,
+			"always_allow has no effect outside the gateway, where each app does its own asking")
 	}
 	text, _ := json.Marshal(server) // Strings, lists and maps of them always encode.
 	if _, found := detect.MaskTokens(text); found {
-		return errors.New(`it holds a literal token, which would be copied into every app's file; write env("NAME") or secret("NAME") in its place`)
+		return errors.New(`it holds a literal token, which would be copied into every app's file; ` +
+			`write env("NAME") or secret("NAME") in its place`)
 	}
 	item.Server = &server
 	return source.RefuseHidden(string(d.Address), text)

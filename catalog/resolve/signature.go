@@ -101,7 +101,9 @@ func (s signerLists) explain(err error) error {
 }
 
 // openArchive opens an archive at a path or URL, after its signature if it needs one.
-func (r *Resolver) openArchive(ctx context.Context, t *task, request source.ArchiveRequest) (*source.Snapshot, string, error) {
+func (r *Resolver) openArchive(
+	ctx context.Context, t *task, request source.ArchiveRequest,
+) (*source.Snapshot, string, error) {
 	if !r.needsSignature(t) {
 		return r.Store.Archive(ctx, request)
 	}

@@ -71,7 +71,9 @@ func TestEveryListOfSignersMustAccept(t *testing.T) {
 		{"checked before it is unpacked", "./forged.zip", []string{key}, nil, "does not fit the content"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			d := &spec.Declaration{Address: "package.kit", Enabled: true, Source: spec.Source{Location: c.source}, Signers: c.own}
+			d := &spec.Declaration{
+				Address: "package.kit", Enabled: true, Source: spec.Source{Location: c.source}, Signers: c.own,
+			}
 			r := Resolver{
 				Manifest: &spec.Manifest{Items: []*spec.Declaration{d}, Sources: map[string][]byte{}},
 				Dir:      dir, Files: new(disk.Tracker), Store: &source.Store{Offline: true}, Signers: c.policy,
@@ -81,7 +83,8 @@ func TestEveryListOfSignersMustAccept(t *testing.T) {
 				t.Fatal(err)
 			}
 			last := items[len(items)-1]
-			if c.failure == "" && (last.Address != "skill.pdf" || last.Failure != "" || last.SignedBy != signer.Key().String()) ||
+			if c.failure == "" && (last.Address != "skill.pdf" || last.Failure != "" ||
+				last.SignedBy != signer.Key().String()) ||
 				c.failure != "" && (!strings.Contains(last.Failure, c.failure) || last.SignedBy != "") {
 				t.Errorf("%s: signed by %q, failure %q; want the failure %q", last.Address, last.SignedBy, last.Failure, c.failure)
 			}

@@ -30,7 +30,7 @@ func rank(results []Result, words []string) []Result {
 	return ranked
 }
 
-// standing is lower for better. Anyone can publish any name to the MCP Registry,
+// standing orders origins, the most trusted first. Anyone can publish any name to the MCP Registry,
 // so a name there never outranks an entry that someone chose.
 func (r Result) standing() int {
 	switch {

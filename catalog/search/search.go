@@ -81,7 +81,8 @@ type Result struct {
 // hides no other. The error is for a wrong query, or for ctx.
 func Run(ctx context.Context, finder *registry.Finder, q Query) (Results, error) {
 	if q.Kind != "" && !slices.Contains(spec.Kinds, q.Kind) {
-		return Results{}, fmt.Errorf("%q is not a kind; choose one of: %s.%s", q.Kind, spec.Join(spec.Kinds, ", "), spec.Suggest(string(q.Kind), spec.Kinds))
+		return Results{}, fmt.Errorf("%q is not a kind; choose one of: %s.%s",
+			q.Kind, spec.Join(spec.Kinds, ", "), spec.Suggest(string(q.Kind), spec.Kinds))
 	}
 	words := strings.Fields(strings.ToLower(q.Text))
 	parts := make([]Results, len(q.Indexes)+1)
@@ -103,9 +104,11 @@ func Run(ctx context.Context, finder *registry.Finder, q Query) (Results, error)
 	}
 	otherCategory := func(r Result) bool { return q.Category != "" && !strings.EqualFold(r.Category, q.Category) }
 	if !slices.ContainsFunc(all.Results, func(r Result) bool { return !otherCategory(r) }) {
-		all.Notes = append(all.Notes, "No entry has that category. There are: "+strings.Join(categories(all.Results), ", ")+".")
+		known := strings.Join(categories(all.Results), ", ")
+		all.Notes = append(all.Notes, "No entry has that category. There are: "+known+".")
 	}
-	all.Results = rank(slices.DeleteFunc(all.Results, func(r Result) bool { return otherCategory(r) || q.Kind != "" && r.Kind != q.Kind }), words)
+	unwanted := func(r Result) bool { return otherCategory(r) || q.Kind != "" && r.Kind != q.Kind }
+	all.Results = rank(slices.DeleteFunc(all.Results, unwanted), words)
 	return all, ctx.Err()
 }
 
@@ -129,7 +132,8 @@ func official(ctx context.Context, finder *registry.Finder, q Query, words []str
 	case q.Category != "":
 		return Results{Notes: []string{"The MCP Registry has no categories, so it was not asked."}}
 	case word != "" && utf8.RuneCountInString(word) < registry.ShortestQuery:
-		return Results{Notes: []string{fmt.Sprintf("The MCP Registry was not asked: it needs a word of at least %d characters.", registry.ShortestQuery)}}
+		const note = "The MCP Registry was not asked: it needs a word of at least %d characters."
+		return Results{Notes: []string{fmt.Sprintf(note, registry.ShortestQuery)}}
 	}
 	entries, more, err := finder.Search(ctx, q.OfficialURL, word)
 	found := listed(FromOfficial, "", entries, err)
@@ -148,7 +152,8 @@ func builtIn() (results []Result) {
 	for _, entry := range entries {
 		r := describe(entry)
 		r.From, r.Source, r.Version = FromCatalog, "catalog:"+r.Name, entry.Server.Package.Version
-		if r.Input = r.Source; uses[r.Name] > 1 {
+		r.Input = r.Source
+		if uses[r.Name] > 1 {
 			r.Input = "catalog:" + string(entry.Address)
 		}
 		r.Add = "loadout add " + r.Input
@@ -181,8 +186,8 @@ func listed(from, flag string, entries []registry.Entry, err error) (found Resul
 
 func describe(d *spec.Declaration) Result {
 	r := Result{
-		Kind: d.Address.Kind(), Name: d.Address.Name(), Description: d.Listing.Summary, Category: d.Listing.Category, Hint: d.Listing.Hint,
-		Line: d.Server.Summary(), Needs: catalog.Needs(d),
+		Kind: d.Address.Kind(), Name: d.Address.Name(), Description: d.Listing.Summary,
+		Category: d.Listing.Category, Hint: d.Listing.Hint, Line: d.Server.Summary(), Needs: catalog.Needs(d),
 	}
 	if d.Server.URL != "" {
 		r.Runs = "remote"

@@ -152,6 +152,9 @@ func worstInputs() map[string]worstInput {
 		"git blobs": {prepare: func(p trial) {
 			p.repositories(6, map[string]string{"s/SKILL.md": skillHead, "s/a.txt": repeat("word\r\n", nearly/6)})
 		}},
+		"git blob that no item reads": {prepare: func(p trial) {
+			p.repositories(1, map[string]string{"s/SKILL.md": skillHead, "a.txt": repeat("word\n", 600*mb/5)})
+		}},
 		"git listings": {prepare: func(p trial) {
 			files := map[string]string{"s/SKILL.md": skillHead}
 			for i := range 50_000 {

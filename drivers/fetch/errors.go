@@ -14,7 +14,8 @@ import (
 // ErrURL does not quote the URL: in one that does not parse, a password cannot be told from the rest.
 var ErrURL = errors.New("the address is not a valid http or https URL; correct it")
 
-var errRedirect = errors.New("the server redirects without end, from https to http, or to no valid URL; use its current address")
+var errRedirect = errors.New(
+	"the server redirects without end, from https to http, or to no valid URL; use its current address")
 
 // StatusError is an answer other than 200.
 type StatusError struct{ Code int }
@@ -24,7 +25,7 @@ func (e *StatusError) Error() string {
 	switch {
 	case e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden:
 		step = "check your credentials for it"
-	case passes(e.Code):
+	case isTransient(e.Code):
 		step = "try again later"
 	}
 	return fmt.Sprintf("the server answered %d %s; %s", e.Code, http.StatusText(e.Code), step)
@@ -45,8 +46,9 @@ type transientError struct {
 
 func (e transientError) Unwrap() error { return e.error }
 
-func passes(code int) bool {
-	return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= http.StatusInternalServerError
+func isTransient(code int) bool {
+	return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests ||
+		code >= http.StatusInternalServerError
 }
 
 // Redact gives a URL without its user name, password, query and fragment.

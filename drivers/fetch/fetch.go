@@ -83,19 +83,26 @@ func (c *Client) Get(ctx context.Context, r Request) (Response, error) {
 	}
 	ctx, cancel := Deadline(ctx)
 	defer cancel()
-	delays := &pauses{BackOff: backoff.NewExponentialBackOff(backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMultiplier(3), backoff.WithMaxElapsedTime(0))}
+	delays := &pauses{BackOff: Delays(200 * time.Millisecond)}
 	response, err := backoff.RetryWithData(func() (Response, error) {
 		response, err := c.attempt(ctx, target, r)
-		if passing, ok := errors.AsType[transientError](err); ok && passing.pause <= longestPause {
-			delays.atLeast = passing.pause
+		if transient, ok := errors.AsType[transientError](err); ok && transient.pause <= longestPause {
+			delays.atLeast = transient.pause
 			return response, err
 		}
 		return response, backoff.Permanent(err)
-	}, backoff.WithContext(backoff.WithMaxRetries(delays, retries), ctx))
+	}, backoff.WithContext(delays, ctx))
 	if err != nil {
 		return Response{}, fmt.Errorf("%s: %w", Redact(r.URL), cmp.Or(context.Cause(ctx), err))
 	}
 	return response, nil
+}
+
+// Delays allows two more attempts: one after about first, and one after three times that.
+func Delays(first time.Duration) backoff.BackOff {
+	delays := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(first), backoff.WithMultiplier(3), backoff.WithMaxElapsedTime(0))
+	return backoff.WithMaxRetries(delays, retries)
 }
 
 // pauses is a backoff that a server can lengthen.
@@ -104,7 +111,13 @@ type pauses struct {
 	atLeast time.Duration
 }
 
-func (p *pauses) NextBackOff() time.Duration { return max(p.BackOff.NextBackOff(), p.atLeast) }
+func (p *pauses) NextBackOff() time.Duration {
+	next := p.BackOff.NextBackOff()
+	if next == backoff.Stop {
+		return next
+	}
+	return max(next, p.atLeast)
+}
 
 func (c *Client) attempt(ctx context.Context, target *url.URL, r Request) (Response, error) {
 	ctx, dog := Watch(ctx, Stall, nil)
@@ -125,7 +138,7 @@ func (c *Client) attempt(ctx context.Context, target *url.URL, r Request) (Respo
 	switch code := response.StatusCode; {
 	case code == http.StatusNotModified && r.ETag != "":
 		return Response{ETag: r.ETag, NotModified: true}, nil
-	case passes(code):
+	case isTransient(code):
 		return Response{}, transientError{&StatusError{code}, retryAfter(response.Header.Get("Retry-After"))}
 	case code != http.StatusOK:
 		return Response{}, &StatusError{code}
@@ -154,7 +167,9 @@ func newRequest(ctx context.Context, target *url.URL, r Request) (*http.Request,
 		request.SetBasicAuth(user.Username(), password)
 		request.URL.User = nil
 	}
-	for name, value := range map[string]string{"User-Agent": "loadout", "Accept": r.Accept, "Authorization": r.Authorization, "If-None-Match": r.ETag} {
+	request.Header.Set("User-Agent", "loadout")
+	headers := map[string]string{"Accept": r.Accept, "Authorization": r.Authorization, "If-None-Match": r.ETag}
+	for name, value := range headers {
 		if value != "" {
 			request.Header.Set(name, value)
 		}

@@ -45,7 +45,10 @@ func TestRetries(t *testing.T) {
 		{name: "a lasting failure", codes: []int{502, 502, 502}, err: "502 Bad Gateway; try again later"},
 		{name: "not found", codes: []int{404}, err: "404 Not Found"},
 		{name: "seconds to wait", codes: []int{429, 200}, retryAfter: "7", waits: 7 * time.Second},
-		{name: "a date to wait for", codes: []int{429, 200}, retryAfter: "Sat, 01 Jan 2000 00:00:05 GMT", waits: 5 * time.Second},
+		{
+			name: "a date to wait for", codes: []int{429, 200},
+			retryAfter: "Sat, 01 Jan 2000 00:00:05 GMT", waits: 5 * time.Second,
+		},
 		{name: "too long to wait", codes: []int{429}, retryAfter: "3600", err: "try again later"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -53,7 +56,8 @@ func TestRetries(t *testing.T) {
 				start, asked := time.Now(), 0
 				client := Client{Transport: scripted(func(*http.Request) (*http.Response, error) {
 					asked++
-					return &http.Response{StatusCode: c.codes[asked-1], Header: http.Header{"Retry-After": {c.retryAfter}}, Body: http.NoBody}, nil
+					return &http.Response{StatusCode: c.codes[asked-1],
+						Header: http.Header{"Retry-After": {c.retryAfter}}, Body: http.NoBody}, nil
 				})}
 				_, err := client.Get(t.Context(), Request{URL: "https://registry.test/a"})
 				if (err == nil) != (c.err == "") || !strings.Contains(fmt.Sprint(err), c.err) || asked != len(c.codes) {
@@ -73,7 +77,8 @@ func TestASilentServerIsGivenUp(t *testing.T) {
 			<-r.Context().Done()
 			return nil, r.Context().Err()
 		})}
-		if _, err := client.Get(t.Context(), Request{URL: "https://registry.test/a"}); !strings.Contains(fmt.Sprint(err), "sent nothing for 30s") {
+		_, err := client.Get(t.Context(), Request{URL: "https://registry.test/a"})
+		if !strings.Contains(fmt.Sprint(err), "sent nothing for 30s") {
 			t.Error(err)
 		}
 	})
@@ -143,8 +148,12 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	}
 	home, other := serve(t, handler), serve(t, handler)
 	via := func(from, to string) string { return from + "/?to=" + url.QueryEscape(to) }
-	for address, kept := range map[string]bool{via(home, "/moved"): true, via(home, other): false, via(home, via(other, home)): false} {
-		for _, request := range []Request{{URL: address, Authorization: "Bearer " + secret}, {URL: strings.Replace(address, "//", "//me:"+secret+"@", 1)}} {
+	keeps := map[string]bool{via(home, "/moved"): true, via(home, other): false, via(home, via(other, home)): false}
+	for address, kept := range keeps {
+		requests := []Request{
+			{URL: address, Authorization: "Bearer " + secret}, {URL: strings.Replace(address, "//", "//me:"+secret+"@", 1)},
+		}
+		for _, request := range requests {
 			if response, err := new(Client).Get(t.Context(), request); err != nil || (len(response.Body) > 0) != kept {
 				t.Errorf("%s: the last server got %q, %v", request.URL, response.Body, err)
 			}
@@ -165,7 +174,10 @@ func TestErrorsHoldNoCredentials(t *testing.T) {
 		}
 	})
 	address = strings.Replace(address, "//", "//"+secret+"@", 1)
-	for _, bad := range []string{address + "/?key=" + secret, address + "/loop", address + "/broken", address + "/%zz", "me:" + secret + "@nowhere"} {
+	failing := []string{
+		address + "/?key=" + secret, address + "/loop", address + "/broken", address + "/%zz", "me:" + secret + "@nowhere",
+	}
+	for _, bad := range failing {
 		if _, err := new(Client).Get(t.Context(), Request{URL: bad}); err == nil || strings.Contains(err.Error(), secret) {
 			t.Errorf("%s: %v", bad, err)
 		}
@@ -180,7 +192,8 @@ func TestProxyFromTheHost(t *testing.T) {
 		t.Fatal(err)
 	}
 	for address, want := range map[string]string{"http://registry.test/a": proxy, "http://direct.test/a": "<nil>"} {
-		if got, err := transport.(*http.Transport).Proxy(httptest.NewRequest(http.MethodGet, address, nil)); fmt.Sprint(got) != want {
+		got, err := transport.(*http.Transport).Proxy(httptest.NewRequest(http.MethodGet, address, nil))
+		if fmt.Sprint(got) != want {
 			t.Errorf("%s goes through %v (%v), want %s", address, got, err, want)
 		}
 	}
@@ -197,10 +210,12 @@ func TestCertificateAuthorities(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	file := filepath.Join(t.TempDir(), "ca.pem")
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+	err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Client).Get(t.Context(), Request{URL: server.URL}); !strings.Contains(fmt.Sprint(err), "SSL_CERT_FILE") {
+	_, err = new(Client).Get(t.Context(), Request{URL: server.URL})
+	if !strings.Contains(fmt.Sprint(err), "SSL_CERT_FILE") {
 		t.Errorf("an unknown authority: %v", err)
 	}
 	client := Client{Host: spec.Host{Env: []string{"SSL_CERT_FILE=" + file}}}

@@ -38,7 +38,8 @@ func (c *Client) newTransport() (http.RoundTripper, error) {
 
 // roots is nil where the system's certificates are all there is to trust.
 func (c *Client) roots() (*x509.CertPool, error) {
-	files := slices.DeleteFunc(append([]string{c.Host.Getenv("SSL_CERT_FILE")}, c.CAFiles...), func(path string) bool { return path == "" })
+	files := append([]string{c.Host.Getenv("SSL_CERT_FILE")}, c.CAFiles...)
+	files = slices.DeleteFunc(files, func(path string) bool { return path == "" })
 	if len(files) == 0 && c.CA == "" {
 		return nil, nil
 	}

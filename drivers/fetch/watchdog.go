@@ -30,7 +30,7 @@ func deadline(ctx context.Context, stall time.Duration) (context.Context, contex
 	return context.WithTimeoutCause(ctx, longest, cause)
 }
 
-// Watchdog cancels a transfer that goes quiet, drips, or passes the deadline.
+// Watchdog cancels a transfer that goes quiet, is too slow, or passes the deadline.
 // What is written to it counts as content. It is safe for concurrent use.
 type Watchdog struct {
 	stall    time.Duration
@@ -78,7 +78,7 @@ func (w *Watchdog) Write(p []byte) (int, error) {
 	return w.Messages().Write(p)
 }
 
-// Messages takes what shows that the server is there, but is no content.
+// Messages takes output, such as progress, that shows that the server is there but does not count as content.
 func (w *Watchdog) Messages() io.Writer { return signOfLife{w} }
 
 type signOfLife struct{ dog *Watchdog }

@@ -29,7 +29,8 @@ func commandLine(host spec.Host, root string, p spec.Package) ([]string, error) 
 	file := filepath.Join(root, filepath.FromSlash(path.Clean("/"+strings.ReplaceAll(relative, `\`, "/"))))
 	head, err := readHead(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s@%s lacks its program: %w; if an install script makes it, set install_scripts = true", p.Name, p.Version, err)
+		return nil, fmt.Errorf("%s@%s lacks its program: %w; if an install script makes it, set install_scripts = true",
+			p.Name, p.Version, err)
 	}
 	options, script := nodeOptions(file, head)
 	if !script {
@@ -116,7 +117,8 @@ func nodeOptions(file, head string) (options []string, script bool) {
 	line, _, _ = strings.Cut(line, "\n")
 	words := strings.Fields(line)
 	if len(words) > 1 && path.Base(words[0]) == "env" {
-		if words = words[1:]; words[0] == "-S" {
+		words = words[1:]
+		if words[0] == "-S" {
 			words = words[1:]
 		}
 	}

@@ -18,7 +18,8 @@ var server = spec.Package{Registry: spec.NPM, Name: "@team/server", Version: "1.
 // alreadyInstalled gives a host that has the package and a node, but no npm.
 func alreadyInstalled(t testing.TB, manifest string) (host spec.Host, root, node string) {
 	home := t.TempDir()
-	if node = filepath.Join(home, "node"); runtime.GOOS == "windows" {
+	node = filepath.Join(home, "node")
+	if runtime.GOOS == "windows" {
 		node += ".exe"
 	}
 	write(t, node, "")
@@ -57,7 +58,8 @@ func TestCommandLine(t *testing.T) {
 		p := server
 		p.Bin = c.bin
 		command, err := Install(t.Context(), host, p, nil)
-		got := filepath.ToSlash(strings.NewReplacer(node, "node", root+string(os.PathSeparator), "").Replace(strings.Join(command, " ")))
+		shorten := strings.NewReplacer(node, "node", root+string(os.PathSeparator), "")
+		got := filepath.ToSlash(shorten.Replace(strings.Join(command, " ")))
 		if got != c.want && !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: %q, %v; want %s", c.manifest, got, err, c.want)
 		}
@@ -80,8 +82,12 @@ func TestMissingPrograms(t *testing.T) {
 }
 
 func TestOnlyAnExactVersionIsInstalled(t *testing.T) {
-	for _, p := range []spec.Package{{Name: "a", Version: "^1"}, {Name: "a", Version: "../1.0.0"}, {Name: "../a", Version: "1.0.0"}} {
-		if _, err := Install(t.Context(), spec.Host{Home: t.TempDir()}, p, nil); !strings.Contains(fmt.Sprint(err), `" is not `) {
+	refused := []spec.Package{
+		{Name: "a", Version: "^1"}, {Name: "a", Version: "../1.0.0"}, {Name: "../a", Version: "1.0.0"},
+	}
+	for _, p := range refused {
+		_, err := Install(t.Context(), spec.Host{Home: t.TempDir()}, p, nil)
+		if !strings.Contains(fmt.Sprint(err), `" is not `) {
 			t.Errorf("%v: %v", p, err)
 		}
 	}

@@ -145,7 +145,8 @@ func runNpm(ctx context.Context, host spec.Host, npm, attempt string, p spec.Pac
 	defer cancel()
 	cmd := exec.CommandContext(ctx, npm, "install", fmt.Sprintf("--ignore-scripts=%t", !p.InstallScripts),
 		"--workspaces=false", "--global=false", "--location=project", "--dry-run=false", "--package-lock-only=false",
-		"--audit=false", "--fund=false", "--update-notifier=false", "--progress=false", "--color=false", "--json=false", "--loglevel=error")
+		"--audit=false", "--fund=false", "--update-notifier=false", "--progress=false",
+		"--color=false", "--json=false", "--loglevel=error")
 	cmd.Dir, cmd.Env = attempt, environment(host, p)
 	var output strings.Builder
 	cmd.Stdout = &output
@@ -195,7 +196,8 @@ func explain(output string, exit error) error {
 	step := "its output is in the server's log"
 	switch code {
 	case "E404", "ETARGET":
-		step = "the registry lacks this version or one that it depends on, or min-release-age holds it back; check npm config get registry, or run loadout update"
+		step = "the registry lacks this version or one that it depends on, or min-release-age holds it back; " +
+			"check npm config get registry, or run loadout update"
 	case "E401", "E403", "ENEEDAUTH":
 		step = "sign in to the registry with npm login"
 	case "ENOTFOUND", "EAI_AGAIN", "ECONNREFUSED", "ECONNRESET", "ETIMEDOUT", "ENETUNREACH", "ENOTCACHED":

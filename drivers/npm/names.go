@@ -15,7 +15,8 @@ func CheckName(name string) error {
 		valid = IsWord(scope) && IsWord(strings.TrimLeft(rest, "_"))
 	}
 	if !valid || len(name) > 214 {
-		return fmt.Errorf("%q is not the name of an npm package; write NAME or @SCOPE/NAME, and give a version in the version attribute", name)
+		return fmt.Errorf(
+			"%q is not the name of an npm package; write NAME or @SCOPE/NAME, and give a version in the version attribute", name)
 	}
 	return nil
 }

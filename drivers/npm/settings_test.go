@@ -98,9 +98,11 @@ _authToken=for-no-registry
 }
 
 func TestConnectionSettings(t *testing.T) {
-	s := settingsOf(t, "cafile=~/ca.pem\nca[]=\"a\\nb\"\nca[]=c\nproxy=http://proxy.test\nhttps-proxy=null\nnoproxy[]=x.test\nnoproxy[]=y.test")
+	s := settingsOf(t, "cafile=~/ca.pem\nca[]=\"a\\nb\"\nca[]=c\n"+
+		"proxy=http://proxy.test\nhttps-proxy=null\nnoproxy[]=x.test\nnoproxy[]=y.test")
 	c := s.Client()
-	if c.CAFiles[0] != filepath.Join(s.host.Home, "ca.pem") || c.CA != "a\nb\nc" || c.Proxy != "http://proxy.test" || c.NoProxy != "x.test,y.test" {
+	if c.CAFiles[0] != filepath.Join(s.host.Home, "ca.pem") || c.CA != "a\nb\nc" || c.Proxy != "http://proxy.test" ||
+		c.NoProxy != "x.test,y.test" {
 		t.Errorf("%+v", c)
 	}
 }

@@ -154,7 +154,8 @@ func (k Key) refusal(namespace string, now time.Time) string {
 	for _, pattern := range k.namespaces {
 		pattern, negated := strings.CutPrefix(pattern, "!")
 		if matched, _ := path.Match(pattern, namespace); matched {
-			if allowed = !negated; negated {
+			allowed = !negated
+			if negated {
 				break
 			}
 		}

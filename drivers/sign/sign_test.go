@@ -89,9 +89,15 @@ func TestVerifyRefuses(t *testing.T) {
 		{name: "saved on Windows", signature: "\ufeff" + strings.ReplaceAll(string(good), "\n", "\r\n")},
 		{name: "among others", keys: "\ufeff# keys\r\n" + other.Line() + "\r\n\r\nrestrict " + line + "\r\n"},
 		{name: "changed content", message: "Content", want: "does not fit the content"},
-		{name: "another key", keys: other.Line(), want: signer.Key().String() + ", which is not an accepted key; accepted: " + other.String()},
+		{
+			name: "another key", keys: other.Line(),
+			want: signer.Key().String() + ", which is not an accepted key; accepted: " + other.String(),
+		},
 		{name: "a commit's", signature: string(must(signer.Sign(message, Git))), want: `for the namespace "git"`},
-		{name: "a file's, for a commit", signature: string(must(signer.Sign(message, File))), namespace: Git, want: `for the namespace "file"`},
+		{
+			name: "a file's, for a commit", signature: string(must(signer.Sign(message, File))),
+			namespace: Git, want: `for the namespace "file"`,
+		},
 		{name: "a web page", signature: "<html>", want: "not in the SSH format"},
 		{name: "cut short", signature: string(good[:100]) + "\n-----END SSH SIGNATURE-----", want: "damaged"},
 		{name: "its namespace", keys: `a@example.com namespaces="git,load*" ` + line},
@@ -101,7 +107,8 @@ func TestVerifyRefuses(t *testing.T) {
 		{name: "not yet valid", keys: `* valid-after="29990101" ` + line, want: "only from 2999-01-01"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Verify([]byte(cmp.Or(c.message, string(message))), []byte(cmp.Or(c.signature, string(good))), cmp.Or(c.namespace, Package), must(ParseKeys(cmp.Or(c.keys, line))))
+			_, err := Verify([]byte(cmp.Or(c.message, string(message))), []byte(cmp.Or(c.signature, string(good))),
+				cmp.Or(c.namespace, Package), must(ParseKeys(cmp.Or(c.keys, line))))
 			wantError(t, err, c.want)
 		})
 	}

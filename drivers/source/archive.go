@@ -32,7 +32,10 @@ type ArchiveRequest struct {
 	Files *disk.Tracker
 }
 
-type opened struct {
+// Downloader fetches an archive of at most limitMB in some other way than a plain GET of its URL.
+type Downloader func(limitMB int) ([]byte, error)
+
+type openedArchive struct {
 	data   []byte
 	sha256 string
 	unpack func() (*Snapshot, error)
@@ -45,7 +48,7 @@ func (s *Store) Archive(ctx context.Context, request ArchiveRequest) (*Snapshot,
 }
 
 // Download is Archive for content that download fetches, where the cache lacks it.
-func (s *Store) Download(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (*Snapshot, string, error) {
+func (s *Store) Download(ctx context.Context, request ArchiveRequest, download Downloader) (*Snapshot, string, error) {
 	archive, err := s.open(ctx, request, download)
 	if err != nil {
 		return nil, "", err
@@ -55,23 +58,22 @@ func (s *Store) Download(ctx context.Context, request ArchiveRequest, download f
 }
 
 // open reads an archive once, so that the bytes which are checked are those which are unpacked.
-func (s *Store) open(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (opened, error) {
-	return s.archives.do(ctx, request, func() (opened, error) {
-		data, digest, err := s.Packed(ctx, request, download)
-		if err == nil {
-			err = s.held.add(int64(len(data)), request.MaxMB)
-		}
+func (s *Store) open(ctx context.Context, request ArchiveRequest, download Downloader) (openedArchive, error) {
+	return s.archives.do(ctx, request, func() (openedArchive, error) {
+		data, err := s.readArchive(ctx, request, download)
 		if err != nil {
-			return opened{}, err
+			return openedArchive{}, err
 		}
-		unpack := func() (*Snapshot, error) { return s.held.unpack(data, request.MaxMB, request.Published) }
-		return opened{data, digest, sync.OnceValues(unpack)}, nil
+		digest, err := CheckSHA256(data, request.SHA256)
+		if err == nil {
+			err = s.memory.add(int64(len(data)), request.MaxMB)
+		}
+		unpack := func() (*Snapshot, error) { return s.memory.unpack(data, request.MaxMB, request.Published) }
+		return openedArchive{data, digest, sync.OnceValues(unpack)}, err
 	})
 }
 
-// Packed gives an archive's bytes and their digest. download, if set, fetches
-// the URL in place of a plain GET.
-func (s *Store) Packed(ctx context.Context, request ArchiveRequest, download func(limitMB int) ([]byte, error)) (data []byte, digest string, err error) {
+func (s *Store) readArchive(ctx context.Context, request ArchiveRequest, download Downloader) (data []byte, err error) {
 	limit := max(PackedMB, request.MaxMB)
 	if request.Path != "" {
 		data, err = cmp.Or(request.Files, new(disk.Tracker)).ReadFile(request.Path, int64(limit)<<20)
@@ -79,21 +81,18 @@ func (s *Store) Packed(ctx context.Context, request ArchiveRequest, download fun
 		data, err = s.cachedArchive(ctx, request, limit, download)
 	}
 	if _, tooLarge := errors.AsType[*fetch.SizeError](err); tooLarge || errors.Is(err, disk.ErrTooLarge) {
-		return nil, "", fmt.Errorf("the archive is larger than the limit of %d MB; raise max_mb", limit)
-	} else if err != nil {
-		return nil, "", err
+		return nil, fmt.Errorf("the archive is larger than the limit of %d MB; raise max_mb", limit)
 	}
-	if digest, err = CheckSHA256(data, request.SHA256); err != nil {
-		return nil, "", err
-	}
-	return data, digest, nil
+	return data, err
 }
 
 // CheckSHA256 gives an archive's digest, which must be the expected one where that is set.
 func CheckSHA256(data []byte, expected string) (string, error) {
 	digest := sha256Of(data)
 	if expected != "" && !strings.EqualFold(digest, expected) {
-		return "", fmt.Errorf("the archive has the sha256 %s, and not the expected %s; it has changed, so check it before you accept the new one", digest, expected)
+		return "", fmt.Errorf(
+			"the archive has the sha256 %s, and not the expected %s; it has changed, so check it before you accept the new one",
+			digest, expected)
 	}
 	return digest, nil
 }
@@ -105,7 +104,9 @@ func sha256Of(data []byte) string {
 
 // cachedArchive goes through the cache, which holds archives by digest and
 // remembers the last digest of each URL for use offline.
-func (s *Store) cachedArchive(ctx context.Context, request ArchiveRequest, limitMB int, get func(int) ([]byte, error)) (data []byte, err error) {
+func (s *Store) cachedArchive(
+	ctx context.Context, request ArchiveRequest, limitMB int, get Downloader,
+) ([]byte, error) {
 	s.start()
 	dir := filepath.Join(s.Host.CacheDir(), "archives")
 	last := filepath.Join(dir, "url-"+sha256Of([]byte(request.URL)))
@@ -131,12 +132,14 @@ func (s *Store) cachedArchive(ctx context.Context, request ArchiveRequest, limit
 			return response.Body, err
 		}
 	}
-	err = s.transfer(ctx, "fetching "+name, func() (err error) {
+	var data []byte
+	err := s.transfer(ctx, "fetching "+name, func() (err error) {
 		data, err = get(limitMB)
 		return err
 	})
 	// A cache that cannot be written only costs another download.
-	if digest = sha256Of(data); err == nil && disk.Replace(filepath.Join(dir, digest), data, false) == nil {
+	digest = sha256Of(data)
+	if err == nil && disk.Replace(filepath.Join(dir, digest), data, false) == nil {
 		_ = disk.Replace(last, []byte(digest), false)
 	}
 	return data, err

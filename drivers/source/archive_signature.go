@@ -20,7 +20,9 @@ var ErrUnsigned = errors.New("it has no signature")
 
 // SignedArchive is Archive, but unpacks nothing until accept has passed the
 // archive's bytes and the signature beside it.
-func (s *Store) SignedArchive(ctx context.Context, request ArchiveRequest, accept func(archive, signature []byte) error) (*Snapshot, string, error) {
+func (s *Store) SignedArchive(
+	ctx context.Context, request ArchiveRequest, accept func(archive, signature []byte) error,
+) (*Snapshot, string, error) {
 	archive, err := s.open(ctx, request, nil)
 	if err != nil {
 		return nil, "", err
@@ -53,7 +55,8 @@ func localSignature(request ArchiveRequest, check func([]byte) error) error {
 // that one no longer passes, as after a change of keys.
 func (s *Store) remoteSignature(ctx context.Context, url, digest string, check func([]byte) error) error {
 	base, query, hasQuery := strings.Cut(url, "?")
-	if url = base + sign.Suffix; hasQuery {
+	url = base + sign.Suffix
+	if hasQuery {
 		url += "?" + query
 	}
 	name := fetch.Redact(url)
@@ -76,7 +79,7 @@ func (s *Store) remoteSignature(ctx context.Context, url, digest string, check f
 		return fmt.Errorf("its signature %s cannot be fetched: %w", name, err)
 	}
 	if err = check(response.Body); err == nil {
-		_ = disk.Replace(cached, response.Body, false) // That only costs another download.
+		_ = disk.Replace(cached, response.Body, false) // A failure only costs another download.
 	}
 	return err
 }

@@ -56,7 +56,7 @@ func (c *Checkout) Admit(real string) error {
 	return c.admit(path, kind.IsDir())
 }
 
-// admit asks the work tree that holds a path, and then each one around that.
+// admit asks the work tree that holds a path, and then each work tree that holds that one.
 func (c *Checkout) admit(path string, isDir bool) error {
 	for c != nil && path != c.Root {
 		root := c.Files.Repository(filepath.Dir(path))
@@ -146,7 +146,7 @@ func (c *Checkout) tree(root string) *worktree.Tree {
 	return c.trees[root]
 }
 
-// Folder is the package's Folder, without what a teammate would not have.
+// Folder is the function Folder, without what a teammate would not have.
 func (c *Checkout) Folder(dir string) *Snapshot { return folder(c.Files, dir, c) }
 
 // plainName matches a name that can differ from its entry's only in the case of ASCII letters, which git allows for.

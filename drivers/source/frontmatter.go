@@ -85,7 +85,8 @@ func splitKeys(text string) (raw map[string]string, simple bool) {
 		case key == "" || !strings.ContainsAny(line[:1], " \t-"):
 			simple = simple && trimmed[0] == '#'
 		}
-		if at += len(line); key != "" {
+		at += len(line)
+		if key != "" {
 			raw[key] = text[start:at]
 		}
 	}

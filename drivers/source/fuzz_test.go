@@ -26,7 +26,8 @@ func installable(t *testing.T, data []byte, published bool) spec.Tree {
 	files, size := map[string]bool{}, 0
 	for _, file := range tree {
 		name := strings.ToLower(file.Path)
-		if !fs.ValidPath(name) || strings.ContainsAny(name, `\:`) || strings.ContainsFunc(name, unicode.IsControl) || strings.Contains("/"+name+"/", "/.git/") || files[name] {
+		if !fs.ValidPath(name) || strings.ContainsAny(name, `\:`) || strings.ContainsFunc(name, unicode.IsControl) ||
+			strings.Contains("/"+name+"/", "/.git/") || files[name] {
 			t.Fatalf("unsafe or repeated path %q", file.Path)
 		}
 		content, err := file.Read()
@@ -61,12 +62,16 @@ func FuzzArchiveNames(f *testing.F) {
 	f.Add("x", "./X", "d/../l", ".")
 	f.Add(`a\b`, "a/.GIT/config", "a/l", "../a")
 	f.Fuzz(func(t *testing.T, first, second, link, target string) {
-		entries := []packed{{name: first, data: "1"}, {name: second, data: "2"}, {name: link, data: target, mode: fs.ModeSymlink}}
+		entries := []packed{
+			{name: first, data: "1"}, {name: second, data: "2"}, {name: link, data: target, mode: fs.ModeSymlink},
+		}
 		// The writers take no content for a folder.
-		if strings.HasSuffix(first, "/") || strings.HasSuffix(second, "/") || strings.HasSuffix(link, "/") || len(first+second+link) > 1000 {
+		if strings.HasSuffix(first, "/") || strings.HasSuffix(second, "/") || strings.HasSuffix(link, "/") ||
+			len(first+second+link) > 1000 {
 			return
 		}
-		for _, file := range append(installable(t, zipOf(entries...), true), installable(t, zipOf(entries[:2]...), false)...) {
+		accepted := append(installable(t, zipOf(entries...), true), installable(t, zipOf(entries[:2]...), false)...)
+		for _, file := range accepted {
 			if content, _ := file.Read(); string(content) != "1" && string(content) != "2" {
 				t.Fatalf("%s holds %q", file.Path, content)
 			}
@@ -100,7 +105,8 @@ func FuzzFrontMatter(f *testing.F) {
 			return
 		}
 		for key := range keys {
-			if isWord := key != "" && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz") == ""; isWord && key != "null" && key != "true" && key != "false" && !front.Has(key) {
+			isWord := key != "" && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz") == ""
+			if isWord && key != "null" && key != "true" && key != "false" && !front.Has(key) {
 				t.Fatalf("the key %q is missed", key)
 			}
 		}
@@ -110,14 +116,17 @@ func FuzzFrontMatter(f *testing.F) {
 // FuzzAddress follows a source attribute to what git is given, and to what a message shows.
 func FuzzAddress(f *testing.F) {
 	for _, address := range []string{
-		"github:acme/kit", "git@example.com:a/b.git", "ssh://git@example.com:22/a", "https://user:pw@example.com/a.zip?x=1", "file:///a",
-		"ext::sh", "-oProxyCommand=x:y", "ssh://-o/x", "npm:@a/b", "registry:a/b", "oci:a@sha256:0", "./a.tgz", `C:\a`, "catalog:memory",
+		"github:acme/kit", "git@example.com:a/b.git", "ssh://git@example.com:22/a",
+		"https://user:pw@example.com/a.zip?x=1", "file:///a",
+		"ext::sh", "-oProxyCommand=x:y", "ssh://-o/x", "npm:@a/b", "registry:a/b",
+		"oci:a@sha256:0", "./a.tgz", `C:\a`, "catalog:memory",
 	} {
 		f.Add(address)
 	}
 	f.Fuzz(func(t *testing.T, address string) {
 		manifest := `apps = ["codex"]` + "\nskill \"s\" { source = " + spec.Quote(address) + " }\n"
-		_, declareErr := spec.Decode(spec.Project, []spec.Document{{Name: spec.ManifestFile, Data: []byte(manifest)}}, []string{"codex"})
+		_, declareErr := spec.Decode(spec.Project, []spec.Document{{Name: spec.ManifestFile, Data: []byte(manifest)}},
+			[]string{"codex"})
 		shown := source.ShowURL(address)
 		if strings.ContainsFunc(shown, unicode.IsControl) {
 			t.Fatalf("it is shown as %q", shown)
@@ -135,13 +144,15 @@ func FuzzAddress(f *testing.F) {
 		}
 		// git takes WORD::ADDRESS for a helper program, and ssh a leading dash for an option.
 		before, after, _ := strings.Cut(given, ":")
-		if given[0] == '-' || after[0] == ':' || after[0] == '-' || strings.Contains(before, "/") || strings.ContainsFunc(given, unicode.IsControl) {
+		if given[0] == '-' || after[0] == ':' || after[0] == '-' || strings.Contains(before, "/") ||
+			strings.ContainsFunc(given, unicode.IsControl) {
 			t.Fatalf("git would get %q", given)
 		}
 		if again, ok := source.GitURL(given); !ok || again != given {
 			t.Fatalf("%q becomes %q", given, again)
 		}
-		if scheme := (spec.Source{Location: address}).Scheme(); scheme == spec.Local || scheme == spec.Catalog || scheme == spec.Packaged || scheme == spec.Registered {
+		scheme := (spec.Source{Location: address}).Scheme()
+		if scheme == spec.Local || scheme == spec.Catalog || scheme == spec.Packaged || scheme == spec.Registered {
 			t.Fatalf("it is a git URL and a %s source", scheme)
 		}
 	})

@@ -26,7 +26,7 @@ type GitRequest struct{ URL, Ref, Version, Commit string }
 // or Ref where that is a tag. A pin resolves to no tag.
 type Revision struct{ Commit, Tag string }
 
-type checkout struct {
+type fetched struct {
 	snapshot *Snapshot
 	revision Revision
 }
@@ -35,8 +35,8 @@ type checkout struct {
 // request, and calls for one commit share one fetch.
 func (s *Store) Git(ctx context.Context, request GitRequest) (*Snapshot, Revision, error) {
 	s.start()
-	got, err := s.requests.do(ctx, request, func() (checkout, error) { return s.checkOut(ctx, request) })
-	return got.snapshot, got.revision, blame(request.URL, err)
+	got, err := s.requests.do(ctx, request, func() (fetched, error) { return s.checkOut(ctx, request) })
+	return got.snapshot, got.revision, inRepository(request.URL, err)
 }
 
 // Latest resolves a request afresh, ignoring its Commit. It reads the list of
@@ -46,7 +46,7 @@ func (s *Store) Latest(ctx context.Context, request GitRequest) (Revision, error
 	s.start()
 	request.Commit = ""
 	revision, err := s.latest(ctx, request)
-	return revision, blame(request.URL, err)
+	return revision, inRepository(request.URL, err)
 }
 
 // sourceError names the repository, and shows neither credentials nor any
@@ -62,14 +62,15 @@ func (e sourceError) Error() string {
 
 func (e sourceError) Unwrap() error { return e.cause }
 
-func blame(url string, err error) error {
+// inRepository says which repository an error is about.
+func inRepository(url string, err error) error {
 	if err == nil {
 		return nil
 	}
 	return sourceError{url: url, cause: err}
 }
 
-func (s *Store) checkOut(ctx context.Context, request GitRequest) (checkout, error) {
+func (s *Store) checkOut(ctx context.Context, request GitRequest) (fetched, error) {
 	revision := Revision{Commit: strings.ToLower(request.Commit)}
 	var err error
 	switch {
@@ -86,16 +87,16 @@ func (s *Store) checkOut(ctx context.Context, request GitRequest) (checkout, err
 		revision, err = s.latest(ctx, request)
 	}
 	if err != nil {
-		return checkout{}, err
+		return fetched{}, err
 	}
 	snapshot, err := s.commit(ctx, request.URL, revision.Commit)
 	if err != nil {
-		return checkout{}, err
+		return fetched{}, err
 	}
 	if request.Commit == "" {
 		s.remember(request, revision)
 	}
-	return checkout{snapshot, revision}, nil
+	return fetched{snapshot, revision}, nil
 }
 
 func (s *Store) latest(ctx context.Context, request GitRequest) (Revision, error) {
@@ -144,7 +145,7 @@ func (s *Store) repository(ctx context.Context, url string) (*remote.Repository,
 	})
 }
 
-// expand resolves an abbreviated commit, from the history if nothing less will do.
+// expand resolves an abbreviated commit, and fetches the history only where no note or ref gives it.
 func (s *Store) expand(ctx context.Context, repository *remote.Repository, request GitRequest) (Revision, error) {
 	prefix := strings.ToLower(request.Ref)
 	if known, ok := s.recall(request); ok && strings.HasPrefix(known.Commit, prefix) {
@@ -236,7 +237,7 @@ func (s *Store) recall(request GitRequest) (Revision, bool) {
 	return Revision{Commit: commit, Tag: tag}, plumbing.IsHash(commit)
 }
 
-// remember may fail: the note only spares a later run the network.
+// remember notes what a request resolved to. It ignores a failure, which only costs a later run a request.
 func (s *Store) remember(request GitRequest, revision Revision) {
 	if known, _ := s.recall(request); known != revision && !request.isFullCommit() {
 		_ = disk.Replace(s.notePath(request), []byte(revision.Commit+" "+revision.Tag), false)

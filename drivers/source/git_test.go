@@ -27,7 +27,9 @@ type world struct {
 
 func newWorld(t testing.TB, options gittest.Options) *world {
 	root, home := t.TempDir(), t.TempDir()
-	w := &world{TB: t, root: root, repo: gittest.Init(t, filepath.Join(root, "skills.git")), server: gittest.Serve(t, root, options)}
+	w := &world{
+		TB: t, root: root, repo: gittest.Init(t, filepath.Join(root, "skills.git")), server: gittest.Serve(t, root, options),
+	}
 	w.url = w.server.URL + "/skills.git"
 	w.host = spec.Host{Home: home, Env: append(append(gittest.Env(), "HOME="+home), w.server.Env()...)}
 	return w
@@ -112,7 +114,8 @@ func TestRefsAndVersions(t *testing.T) {
 	w := newWorld(t, gittest.Options{})
 	commits := map[string]string{}
 	for _, tag := range []string{"v1.2.0", "untagged", "v1.10.0", "2.0.0", "v2.1.0-rc.1", "20240101"} {
-		if commits[tag] = w.commit(tag); tag != "untagged" {
+		commits[tag] = w.commit(tag)
+		if tag != "untagged" {
 			w.repo.Tag(tag)
 		}
 	}
@@ -146,6 +149,14 @@ func TestRefsAndVersions(t *testing.T) {
 		w.refuse(store, source.GitRequest{URL: url, Commit: "../x"}, "not a full commit id")
 		w.refuse(store, source.GitRequest{URL: url, Commit: strings.Repeat("1", 40)}, "loadout update")
 	}
+}
+
+func TestACommitWithEndlessHeadersIsRefused(t *testing.T) {
+	w := newWorld(t, gittest.Options{})
+	headers, _, _ := strings.Cut(w.repo.Git("cat-file", "commit", w.commit("one")), "\n\n")
+	text := headers + "\ngpgsig x\n" + strings.Repeat(" x\n", 1<<20) + "\nMessage\n"
+	w.repo.Git("update-ref", "refs/heads/main", w.repo.Pipe([]byte(text), "hash-object", "-w", "-t", "commit", "--stdin"))
+	w.refuse(w.store(), source.GitRequest{URL: w.url}, "the headers of git commit", "larger than the limit")
 }
 
 func TestEmptyRepository(t *testing.T) {
@@ -250,7 +261,8 @@ func TestDamagedCacheIsFetchedAgain(t *testing.T) {
 	must(t, err)
 	flipped := []byte(string(good))
 	flipped[len(flipped)/2] ^= 1
-	for name, data := range map[string][]byte{"empty": nil, "cut": good[:len(good)-9], "flipped": flipped, "another commit": foreign} {
+	damaged := map[string][]byte{"empty": nil, "cut": good[:len(good)-9], "flipped": flipped, "another commit": foreign}
+	for name, data := range damaged {
 		must(t, os.WriteFile(w.packPath(pin.Commit), data, 0o600))
 		before := w.server.Fetches()
 		w.expect(w.store(), pin, "one")

@@ -46,7 +46,8 @@ func namedRef(refs map[string]remote.Ref, name string) (Revision, error) {
 			return revision, nil
 		}
 	}
-	return Revision{}, fmt.Errorf("no branch or tag is named %q; correct ref, or leave it out for the default branch", name)
+	return Revision{}, fmt.Errorf("no branch or tag is named %q; correct ref, or leave it out for the default branch",
+		name)
 }
 
 func isAbbreviation(ref string) bool {
@@ -125,7 +126,7 @@ func tagsWithin(refs map[string]remote.Ref, versions string) ([]Revision, error)
 func (s *Store) Tags(ctx context.Context, url, versions string) ([]Revision, error) {
 	s.start()
 	tags, err := s.tags(ctx, GitRequest{URL: url, Version: versions})
-	return tags, blame(url, err)
+	return tags, inRepository(url, err)
 }
 
 func (s *Store) tags(ctx context.Context, request GitRequest) ([]Revision, error) {

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strconv"
 	"sync"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/loadout/loadout/drivers/source/internal/pack"
 	"github.com/loadout/loadout/spec"
@@ -19,52 +18,60 @@ import (
 // maxRecord bounds a commit or a folder's listing, which is read whole.
 const maxRecord = 16 << 20
 
+// maxHeaders bounds what a commit has before its message. The time that go-git takes
+// for a header of many lines grows with the square of their number.
+const maxHeaders = 256 << 10
+
 // shortestEntry is the bytes that a file with a name of one letter takes in a folder's listing.
 const shortestEntry = 29
 
 // commitSnapshot reaches every file by its hash from the commit, so the content
-// is that commit's whoever supplied the pack. It parses commits and trees
-// itself, because go-git's object package brings OpenPGP into start-up.
-func commitSnapshot(p *pack.Pack, commit string) (*Snapshot, error) {
-	data, err := readRecord(p, plumbing.NewHash(commit), plumbing.CommitObject)
-	if err != nil {
+// is that commit's whoever supplied the pack.
+func commitSnapshot(p *pack.Pack, id string) (*Snapshot, error) {
+	commit := new(object.Commit)
+	if err := decode(commit, p, plumbing.NewHash(id)); err != nil {
 		return nil, err
 	}
-	first, _, _ := bytes.Cut(data, []byte("\n"))
-	root := &gitNode{meta: meta{kind: kindDir}, pack: p, id: plumbing.NewHash(string(bytes.TrimPrefix(first, []byte("tree "))))}
-	if _, err := p.Size(root.id, plumbing.TreeObject); err != nil {
+	if _, err := p.Size(commit.TreeHash, plumbing.TreeObject); err != nil {
 		return nil, err
 	}
-	return &Snapshot{
-		Commit: commit, Committed: commitDate(data), record: data,
+	root := &gitNode{meta: meta{kind: kindDir}, pack: p, id: commit.TreeHash}
+	snapshot := &Snapshot{
+		Commit: id, commit: commit,
 		rules: rules{copyLinks: true, checkNames: true},
 		root:  func() (node, error) { return root, nil },
-	}, nil
-}
-
-// commitDate reads the header "committer NAME <MAIL> SECONDS ZONE", or gives zero.
-func commitDate(commit []byte) time.Time {
-	headers, _, _ := bytes.Cut(commit, []byte("\n\n"))
-	_, line, _ := bytes.Cut(headers, []byte("\ncommitter "))
-	line, _, _ = bytes.Cut(line, []byte("\n"))
-	digits, _, _ := bytes.Cut(bytes.TrimSpace(line[bytes.LastIndexByte(line, '>')+1:]), []byte(" "))
-	// 34 bits end within the years that JSON can write.
-	seconds, err := strconv.ParseUint(string(digits), 10, 34)
-	if err != nil {
-		return time.Time{}
 	}
-	return time.Unix(int64(seconds), 0).UTC()
+	// JSON cannot write a year past 9999.
+	if date := commit.Committer.When.UTC(); date.Year() >= 1970 && date.Year() <= 9999 {
+		snapshot.Committed = date
+	}
+	return snapshot, nil
 }
 
-func readRecord(p *pack.Pack, id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) {
-	size, _ := p.Size(id, kind)
+// decode reads a commit or a tree, within the limits.
+func decode(into object.Object, p *pack.Pack, id plumbing.Hash) error {
+	kind := into.Type()
+	size, _ := p.Size(id, kind) // Read reports a missing object.
 	if size > maxRecord {
-		return nil, fmt.Errorf("git %s %s is larger than the limit of %s", kind, id, sizeText(maxRecord))
+		return fmt.Errorf("git %s %s is larger than the limit of %s", kind, id, sizeText(maxRecord))
 	}
 	if err := p.Count(size / shortestEntry); err != nil {
-		return nil, err
+		return err
 	}
-	return p.Read(id, kind)
+	data, err := p.Read(id, kind)
+	if err != nil {
+		return err
+	}
+	if headers, _, _ := bytes.Cut(data, []byte("\n\n")); kind == plumbing.CommitObject && len(headers) > maxHeaders {
+		return fmt.Errorf("the headers of git commit %s are larger than the limit of %s", id, sizeText(maxHeaders))
+	}
+	encoded := new(plumbing.MemoryObject)
+	encoded.SetType(kind)
+	_, _ = encoded.Write(data) // Writing to memory cannot fail.
+	if into.Decode(encoded) != nil {
+		return fmt.Errorf("git %s %s is malformed; use another commit", kind, id)
+	}
+	return nil
 }
 
 type gitNode struct {
@@ -94,45 +101,32 @@ func (n *gitNode) child(name string) (node, error) {
 	return nil, fs.ErrNotExist
 }
 
-// parse reads entries of the form MODE, space, NAME, NUL, HASH.
-func (n *gitNode) parse() error {
-	data, err := readRecord(n.pack, n.id, plumbing.TreeObject)
-	if err != nil {
+func (n *gitNode) parse() (err error) {
+	var tree object.Tree
+	if err := decode(&tree, n.pack, n.id); err != nil {
 		return err
 	}
 	n.byName = map[string]node{}
-	for len(data) > 0 {
-		head, rest, _ := bytes.Cut(data, []byte{0})
-		digits, name, _ := bytes.Cut(head, []byte(" "))
-		mode, err := filemode.New(string(digits))
-		if err != nil || len(rest) < len(n.id) {
-			return fmt.Errorf("git tree %s is malformed; use another commit", n.id)
+	for _, entry := range tree.Entries {
+		child := &gitNode{meta: meta{name: entry.Name, exec: entry.Mode == filemode.Executable}, pack: n.pack, id: entry.Hash}
+		switch entry.Mode {
+		case filemode.Dir:
+			child.kind = kindDir
+		case filemode.Submodule:
+			child.kind = kindSubmodule
+		case filemode.Symlink:
+			child.kind = kindLink
+		default:
+			child.kind = kindFile
 		}
-		child := &gitNode{meta: metaOf(string(name), mode), pack: n.pack, id: plumbing.Hash(rest)}
 		if child.kind == kindFile || child.kind == kindLink {
 			if child.size, err = n.pack.Size(child.id, plumbing.BlobObject); err != nil {
 				return err
 			}
 		}
 		n.entries, n.byName[child.name] = append(n.entries, child), child
-		data = rest[len(n.id):]
 	}
 	return nil
-}
-
-func metaOf(name string, mode filemode.FileMode) meta {
-	const typeBits = 0o170000
-	switch mode & typeBits {
-	case filemode.Regular & typeBits:
-		return meta{name: name, kind: kindFile, exec: mode&0o100 != 0}
-	case filemode.Dir:
-		return meta{name: name, kind: kindDir}
-	case filemode.Symlink:
-		return meta{name: name, kind: kindLink}
-	case filemode.Submodule:
-		return meta{name: name, kind: kindSubmodule}
-	}
-	return meta{name: name, kind: kindSpecial}
 }
 
 func (n *gitNode) read() ([]byte, error) {

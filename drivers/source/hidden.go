@@ -2,7 +2,7 @@ package source
 
 import (
 	"bytes"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -33,7 +33,7 @@ func Hidden(data []byte) (found HiddenRune, ok bool) {
 	run, runStart := 0, 0
 	for i := 0; i < len(data); {
 		if data[i] < utf8.RuneSelf {
-			i, previous, run = skipASCII(data, i), 0, 0
+			i, previous, run = i+1, 0, 0
 			continue
 		}
 		r, size := utf8.DecodeRune(data[i:])
@@ -46,7 +46,8 @@ func Hidden(data []byte) (found HiddenRune, ok bool) {
 		case isIdeographSelector(r) && !unicode.Is(unicode.Han, previous):
 			return hiddenAt(data, i), true
 		case isInvisible(r):
-			if run++; run == 1 {
+			run++
+			if run == 1 {
 				runStart = i
 			} else if run > maxInvisibleRun {
 				return hiddenAt(data, runStart), true
@@ -59,25 +60,19 @@ func Hidden(data []byte) (found HiddenRune, ok bool) {
 	return HiddenRune{}, false
 }
 
+// ErrHidden is wrapped by every refusal of hidden characters.
+var ErrHidden = errors.New("hidden character")
+
 // HiddenCause is in the text of every refusal of hidden characters.
 const HiddenCause = "hidden character"
 
-// RefuseHidden is Hidden as an error about the text at some place.
+// RefuseHidden is Hidden as an error. where names the text in that error.
 func RefuseHidden(where string, text []byte) error {
 	if found, ok := Hidden(text); ok {
-		return fmt.Errorf(`%s:%d: %s %U in "%s"; remove it from the source`, where, found.Line, HiddenCause, found.Rune, found.Excerpt)
+		return fmt.Errorf(`%s:%d: %w %U in "%s"; remove it from the source`,
+			where, found.Line, ErrHidden, found.Rune, found.Excerpt)
 	}
 	return nil
-}
-
-func skipASCII(data []byte, i int) int {
-	for i+8 <= len(data) && binary.LittleEndian.Uint64(data[i:])&0x8080808080808080 == 0 {
-		i += 8
-	}
-	for i < len(data) && data[i] < utf8.RuneSelf {
-		i++
-	}
-	return i
 }
 
 // flagTags returns the length of the tags that turn a black flag into the flag
@@ -105,7 +100,8 @@ func isIdeographSelector(r rune) bool { return r >= 0xE0100 && r <= 0xE01EF }
 
 func isInvisible(r rune) bool {
 	const softHyphen = 0xAD
-	return r >= softHyphen && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return r >= softHyphen &&
+		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 func hiddenAt(data []byte, at int) HiddenRune {

@@ -51,7 +51,8 @@ func packFile(archive *zip.Writer, file spec.File) error {
 	}
 	// Nothing is compressed, since a compressor's output changes between its releases.
 	const firstOf1980 = 1<<5 | 1
-	header := &zip.FileHeader{Name: file.Path, Method: zip.Store, ModifiedDate: firstOf1980} //nolint:staticcheck // Modified adds a field that tools show in local time.
+	//nolint:staticcheck // Modified adds a field that tools show in local time.
+	header := &zip.FileHeader{Name: file.Path, Method: zip.Store, ModifiedDate: firstOf1980}
 	mode := fs.FileMode(0o644)
 	if file.Exec {
 		mode = 0o755
@@ -87,7 +88,7 @@ func isPackLitter(name string) bool {
 		strings.HasSuffix(name, "~") || name[0] == '.' && strings.HasSuffix(name, ".swp")
 }
 
-// privateKey wants a key's body too, so that text about keys passes.
+// refuseSecret refuses a personal settings file, and a file that holds a private key or a token.
 func refuseSecret(file string, data []byte) error {
 	name := strings.ToLower(path.Base(file))
 	isEnv := path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.")
@@ -97,15 +98,16 @@ func refuseSecret(file string, data []byte) error {
 	if isEnv && !isExample || name == spec.LocalFile || name == spec.LocalLockFile {
 		return fmt.Errorf("%s holds one person's settings or secrets; move it out of the folder", shown(file))
 	}
-	line := func(at []int) int { return spec.LineAt(data, at[0]) }
+	line := func(at int) int { return spec.LineAt(data, at) }
 	if keys := detect.PrivateKeys(string(data)); keys != nil {
-		at := []int{bytes.LastIndex(data[:keys[0].Start], []byte("-----BEGIN"))}
+		at := bytes.LastIndex(data[:keys[0].Start], []byte("-----BEGIN"))
 		return fmt.Errorf("%s:%d holds a private key; move it out of the folder", shown(file), line(at))
 	}
 	for _, at := range detect.Tokens(data) {
 		// The keys in AWS's manuals end that way.
 		if !bytes.HasSuffix(data[:at[1]], []byte("EXAMPLE")) {
-			return fmt.Errorf("%s:%d holds what looks like an access token; replace it with a reference to a variable", shown(file), line(at))
+			return fmt.Errorf("%s:%d holds what looks like an access token; replace it with a reference to a variable",
+				shown(file), line(at[0]))
 		}
 	}
 	return nil

@@ -26,7 +26,8 @@ func TestPackGivesTheSameBytesFromAnyCheckout(t *testing.T) {
 				mode = 0o777
 			}
 			for _, err := range []error{
-				os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(name), 0o600), os.Chmod(path, mode&^umask), os.Chtimes(path, at, at),
+				os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(name), 0o600),
+				os.Chmod(path, mode&^umask), os.Chtimes(path, at, at),
 			} {
 				if err != nil {
 					t.Fatal(err)
@@ -40,11 +41,13 @@ func TestPackGivesTheSameBytesFromAnyCheckout(t *testing.T) {
 		return data
 	}
 	data := checkout(0o002, time.Unix(1e9, 0))
-	if !bytes.Equal(data, checkout(0o077, time.Now(), ".git/HEAD", ".DS_Store", "bin/._run", "bin/__pycache__/a.pyc", "SKILL.md~")) {
+	litter := []string{".git/HEAD", ".DS_Store", "bin/._run", "bin/__pycache__/a.pyc", "SKILL.md~"}
+	if !bytes.Equal(data, checkout(0o077, time.Now(), litter...)) {
 		t.Error("two checkouts give different archives")
 	}
 	// Published digests depend on this staying as it is.
-	if got := fmt.Sprintf("%x", sha256.Sum256(data)); got != "f2466fee3de8eae63293ae4623c2c4759ca5a4ee538865e47e18f2324feb86de" {
+	got := fmt.Sprintf("%x", sha256.Sum256(data))
+	if got != "f2466fee3de8eae63293ae4623c2c4759ca5a4ee538865e47e18f2324feb86de" {
 		t.Errorf("the sha256 is %s", got)
 	}
 	snapshot, err := Unpack(data, 0, false)

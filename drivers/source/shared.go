@@ -26,7 +26,8 @@ func (s *shared[K, V]) do(ctx context.Context, key K, work func() (V, error)) (V
 		c, first := s.join(key)
 		if first {
 			c.value, c.err = work()
-			if c.abandoned = c.err != nil && ctx.Err() != nil; c.abandoned {
+			c.abandoned = c.err != nil && ctx.Err() != nil
+			if c.abandoned {
 				s.forget(key)
 			}
 			close(c.done)

@@ -57,17 +57,17 @@ func InspectSkill(name string, tree spec.Tree) (Skill, error) {
 	}
 	front, body := SplitFrontMatter(instructions)
 	skill := Skill{Name: front.String("name"), Description: front.String("description"), Runs: runs(scripts, front, body)}
-	switch {
-	case skill.Name == "":
-		skill.Warnings = append(skill.Warnings, skillFile+" has no name in its front matter, so some apps skip the skill")
-	case skill.Name != name:
-		skill.Warnings = append(skill.Warnings, fmt.Sprintf(
-			`%s names the skill "%s", and most apps know it by that name; Claude Code knows it as %q`, skillFile, brief(skill.Name), name))
+	warn := func(text string) { skill.Warnings = append(skill.Warnings, skillFile+" "+text) }
+	if skill.Name == "" {
+		warn("has no name in its front matter, so some apps skip the skill")
+	} else if skill.Name != name {
+		warn(fmt.Sprintf(`names the skill "%s", and most apps know it by that name; Claude Code knows it as %q`,
+			brief(skill.Name), name))
 	}
 	if skill.Description == "" {
-		skill.Warnings = append(skill.Warnings, skillFile+" has no description in its front matter, so some apps skip the skill")
+		warn("has no description in its front matter, so some apps skip the skill")
 	} else if len([]rune(skill.Description)) > 1024 {
-		skill.Warnings = append(skill.Warnings, skillFile+" has a description of more than 1,024 characters, so Copilot CLI skips the skill")
+		warn("has a description of more than 1,024 characters, so Copilot CLI skips the skill")
 	}
 	return skill, nil
 }
@@ -76,7 +76,8 @@ func missingSkillFile(tree spec.Tree) error {
 	next := "set path to the folder that holds one"
 	for _, file := range tree {
 		if strings.EqualFold(file.Path, skillFile) {
-			return fmt.Errorf("%s has the wrong letter case, so apps do not find it; rename it to %s", shown(file.Path), skillFile)
+			return fmt.Errorf("%s has the wrong letter case, so apps do not find it; rename it to %s",
+				shown(file.Path), skillFile)
 		}
 	}
 	for _, file := range tree {
@@ -90,7 +91,7 @@ func missingSkillFile(tree spec.Tree) error {
 
 func refuseHidden(file spec.File, data []byte) error {
 	if found, ok := Hidden([]byte(file.Path)); ok {
-		return fmt.Errorf("%s: %s %U in the file's name; rename it in the source", shown(file.Path), HiddenCause, found.Rune)
+		return fmt.Errorf("%s: %w %U in the file's name; rename it in the source", shown(file.Path), ErrHidden, found.Rune)
 	}
 	if !isText(file.Path, data) {
 		return nil
@@ -122,7 +123,8 @@ func isScript(file spec.File) bool {
 
 func isScriptExtension(extension string) bool {
 	switch extension {
-	case ".sh", ".bash", ".zsh", ".fish", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".ps1", ".bat", ".cmd":
+	case ".sh", ".bash", ".zsh", ".fish", ".py", ".js", ".mjs", ".cjs", ".ts",
+		".rb", ".pl", ".php", ".lua", ".ps1", ".bat", ".cmd":
 		return true
 	}
 	return false
@@ -132,7 +134,8 @@ func runs(scripts []string, front FrontMatter, body []byte) (phrases []string) {
 	const maxNamed = 3
 	switch count := len(scripts); {
 	case count > maxNamed:
-		phrases = append(phrases, fmt.Sprintf("%d scripts: %s and %d more", count, shown(strings.Join(scripts[:maxNamed], ", ")), count-maxNamed))
+		named := shown(strings.Join(scripts[:maxNamed], ", "))
+		phrases = append(phrases, fmt.Sprintf("%d scripts: %s and %d more", count, named, count-maxNamed))
 	case count > 1:
 		phrases = append(phrases, "scripts: "+shown(strings.Join(scripts, ", ")))
 	case count == 1:
@@ -172,7 +175,8 @@ func markdownSpans(body []byte) (spans []spec.Span) {
 		case bytes.HasPrefix(after, []byte("`")) && !endsInWord(before):
 			command, rest, closed = bytes.Cut(after[1:], []byte("`"))
 		}
-		if command = bytes.TrimSpace(command); closed && len(command) > 0 {
+		command = bytes.TrimSpace(command)
+		if closed && len(command) > 0 {
 			at = len(body) - len(rest)
 			spans = append(spans, spec.Span{Written: string(body[done:start])},
 				spec.Span{Role: spec.SpanShell, Written: string(body[start:at]), Inner: string(command)})

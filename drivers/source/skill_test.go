@@ -98,7 +98,8 @@ func TestSkillRuns(t *testing.T) {
 	})
 	must(t, err)
 	want := []string{
-		"4 scripts: a.py, b, c.sh and 1 more", "hooks", "inline command: git status", "inline command: date", "allowed-tools: Bash(git:*) Read",
+		"4 scripts: a.py, b, c.sh and 1 more", "hooks", "inline command: git status",
+		"inline command: date", "allowed-tools: Bash(git:*) Read",
 	}
 	if !slices.Equal(skill.Runs, want) || skill.Name != "demo" || skill.Description != "Shows" || skill.Warnings != nil {
 		t.Errorf("got %q", skill)

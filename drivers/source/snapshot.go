@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/spec"
 )
@@ -25,9 +27,9 @@ type Snapshot struct {
 
 	root  func() (node, error)
 	rules rules
-	// record is the git commit itself.
-	record []byte
-	// denied is what the file of a local archive denies.
+	// commit is the decoded git commit, or nil.
+	commit *object.Commit
+	// denied holds the permissions that the file of a local archive lacks.
 	denied fs.FileMode
 }
 
@@ -49,7 +51,7 @@ func (s *Snapshot) Denied(path string) fs.FileMode {
 
 // rules are what differs between the kinds of source.
 type rules struct {
-	// copyLinks stands what a link leads to in its place, provided that it is
+	// copyLinks treats a link as a copy of its target, provided that this is
 	// inside the source. Without it, every link is refused.
 	copyLinks bool
 	// checkNames refuses names that some file system cannot hold safely.
@@ -164,13 +166,13 @@ func (s *Snapshot) List(dir string) ([]Entry, error) {
 	return entries, nil
 }
 
-// place is a file or folder together with the real folders above it.
-type place struct {
+// located is a file or folder together with the real folders above it.
+type located struct {
 	node
-	parent *place
+	parent *located
 }
 
-func (p *place) path() string {
+func (p *located) path() string {
 	if p.parent == nil {
 		return ""
 	}
@@ -182,13 +184,13 @@ const maxHops = 40
 
 var errOutside = errors.New("leads outside the source")
 
-func (s *Snapshot) find(name string) (*place, error) {
+func (s *Snapshot) find(name string) (*located, error) {
 	root, err := s.root()
 	if err != nil {
 		return nil, err
 	}
 	hops := maxHops
-	at, err := s.follow(&place{node: root}, path.Clean(name), &hops)
+	at, err := s.follow(&located{node: root}, path.Clean(name), &hops)
 	switch {
 	case errors.Is(err, errOutside):
 		return nil, fmt.Errorf("%s %w; use a path inside it", shown(name), err)
@@ -200,7 +202,7 @@ func (s *Snapshot) find(name string) (*place, error) {
 	return at, err
 }
 
-func (s *Snapshot) findDir(name string) (*place, error) {
+func (s *Snapshot) findDir(name string) (*located, error) {
 	at, err := s.find(name)
 	if err == nil && at.describe().kind != kindDir {
 		return nil, notFolderError(name)
@@ -218,7 +220,7 @@ func (e notFolderError) Error() string {
 func (notFolderError) Unwrap() error { return fs.ErrNotExist }
 
 // follow walks a relative path from a folder.
-func (s *Snapshot) follow(at *place, relative string, hops *int) (*place, error) {
+func (s *Snapshot) follow(at *located, relative string, hops *int) (*located, error) {
 	if path.IsAbs(relative) {
 		return nil, errOutside
 	}
@@ -245,8 +247,8 @@ func (s *Snapshot) follow(at *place, relative string, hops *int) (*place, error)
 }
 
 // enter steps from a folder to the file or folder that its child stands for.
-func (s *Snapshot) enter(dir *place, child node, hops *int) (*place, error) {
-	at := &place{node: child, parent: dir}
+func (s *Snapshot) enter(dir *located, child node, hops *int) (*located, error) {
+	at := &located{node: child, parent: dir}
 	switch child.describe().kind {
 	case kindLink:
 		return s.followLink(at, hops)
@@ -258,12 +260,13 @@ func (s *Snapshot) enter(dir *place, child node, hops *int) (*place, error) {
 	return at, nil
 }
 
-func (s *Snapshot) followLink(link *place, hops *int) (*place, error) {
+func (s *Snapshot) followLink(link *located, hops *int) (*located, error) {
 	const maxTarget = 4096
 	if !s.rules.copyLinks {
 		return nil, linkError(link, "")
 	}
-	if *hops--; *hops < 0 || link.describe().size > maxTarget {
+	*hops--
+	if *hops < 0 || link.describe().size > maxTarget {
 		return nil, linkError(link, " that never reaches a file")
 	}
 	target, err := link.read()
@@ -280,7 +283,7 @@ func (s *Snapshot) followLink(link *place, hops *int) (*place, error) {
 	return at, err
 }
 
-func linkError(link *place, detail string) error {
+func linkError(link *located, detail string) error {
 	return fmt.Errorf("%s is a symbolic link%s; replace it with a copy of its target", shown(link.path()), detail)
 }
 

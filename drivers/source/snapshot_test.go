@@ -56,7 +56,8 @@ func wantTree(t *testing.T, snapshot *source.Snapshot, dir string, want gittest.
 		paths = append(paths, file.Path)
 		data, err := file.Read()
 		must(t, err)
-		if got := (gittest.File{Data: string(data), Exec: file.Exec}); got != want[file.Path] || file.Digest != spec.DigestText(data) {
+		got := (gittest.File{Data: string(data), Exec: file.Exec})
+		if got != want[file.Path] || file.Digest != spec.DigestText(data) {
 			t.Errorf("%s has other content, mode or digest: %.40q", file.Path, data)
 		}
 	}
@@ -67,7 +68,10 @@ func wantTree(t *testing.T, snapshot *source.Snapshot, dir string, want gittest.
 
 func TestEveryKindOfSourceReadsAlike(t *testing.T) {
 	needUnix(t)
-	skill := gittest.Files{"SKILL.md": {Data: "a\r\nb\r\n"}, "a/run": {Data: "#!/bin/sh\n", Exec: true}, "a.ttf": {Data: "\x00\r\n\xff"}, "empty": {}}
+	skill := gittest.Files{
+		"SKILL.md": {Data: "a\r\nb\r\n"}, "a/run": {Data: "#!/bin/sh\n", Exec: true},
+		"a.ttf": {Data: "\x00\r\n\xff"}, "empty": {},
+	}
 	files := gittest.Files{"README.md": {Data: "top"}}
 	for name, file := range skill {
 		files["s/"+name] = file
@@ -80,7 +84,8 @@ func TestEveryKindOfSourceReadsAlike(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			wantTree(t, snapshot, "", files)
 			wantTree(t, snapshot, "./s/", skill)
-			if entries, err := snapshot.List(""); !slices.Equal(entries, []source.Entry{{Name: "README.md"}, {Name: "s", Dir: true}}) {
+			entries, err := snapshot.List("")
+			if !slices.Equal(entries, []source.Entry{{Name: "README.md"}, {Name: "s", Dir: true}}) {
 				t.Errorf("List = %v, %v", entries, err)
 			}
 			for _, missing := range []string{"none", "s/none/x", "README.md/x"} {
@@ -97,7 +102,7 @@ func TestEveryKindOfSourceReadsAlike(t *testing.T) {
 				_, err := snapshot.Tree(outside, source.LocalLimits)
 				wantError(t, err, "outside the source")
 			}
-			_, err := snapshot.Tree("s", source.Limits{Files: 4, Bytes: 20})
+			_, err = snapshot.Tree("s", source.Limits{Files: 4, Bytes: 20})
 			must(t, err)
 			_, err = snapshot.Tree("s", source.Limits{Files: 3, Bytes: 20})
 			wantError(t, err, "limit of 3 files")
@@ -152,14 +157,17 @@ func TestGitLinks(t *testing.T) {
 		"loop/x": {Link: "."},
 		"sub/x":  {Submodule: strings.Repeat("1", 40)},
 	})
-	wantTree(t, snapshot, "alias", gittest.Files{"run": {Data: "x", Exec: true}, "bin/run": {Data: "x", Exec: true}, "note": {Data: "n"}})
+	wantTree(t, snapshot, "alias",
+		gittest.Files{"run": {Data: "x", Exec: true}, "bin/run": {Data: "x", Exec: true}, "note": {Data: "n"}})
 	for dir, cause := range map[string]string{
-		"up": "outside", "abs": "outside", "gone": "not in the source", "self": "never reaches", "loop": "loop", "sub": "submodule",
+		"up": "outside", "abs": "outside", "gone": "not in the source",
+		"self": "never reaches", "loop": "loop", "sub": "submodule",
 	} {
 		_, err := snapshot.Tree(dir, source.RemoteLimits)
 		wantError(t, err, dir+"/x", cause)
 	}
-	if entries, _ := snapshot.List("good"); !slices.Equal(entries, []source.Entry{{Name: "bin", Dir: true}, {Name: "note"}, {Name: "run"}}) {
+	entries, _ := snapshot.List("good")
+	if !slices.Equal(entries, []source.Entry{{Name: "bin", Dir: true}, {Name: "note"}, {Name: "run"}}) {
 		t.Errorf("List = %v", entries)
 	}
 }
@@ -168,7 +176,8 @@ func TestGitNamesThatCannotBeInstalled(t *testing.T) {
 	w := newWorld(t, gittest.Options{})
 	blob, _ := hex.DecodeString(w.repo.Pipe(nil, "hash-object", "-w", "--stdin"))
 	cases := [][]string{
-		{".."}, {".GIT"}, {".g\u200cit"}, {"GIT~1"}, {`a\b`}, {"a/b"}, {"a\x1b"}, {"\xff"}, {"a:b"}, {"a."}, {"NUL.txt"}, {"com1"},
+		{".."}, {".GIT"}, {".g\u200cit"}, {"GIT~1"}, {`a\b`}, {"a/b"}, {"a\x1b"},
+		{"\xff"}, {"a:b"}, {"a."}, {"NUL.txt"}, {"com1"},
 		{"A", "a"}, {"a", "a"}, {"e\u0301", "é"},
 	}
 	var root strings.Builder
@@ -177,13 +186,16 @@ func TestGitNamesThatCannotBeInstalled(t *testing.T) {
 		for _, name := range names {
 			tree = fmt.Appendf(tree, "100644 %s\x00%s", name, blob)
 		}
-		fmt.Fprintf(&root, "040000 tree %s\t%d\n", w.repo.Pipe(tree, "hash-object", "-w", "--literally", "-t", "tree", "--stdin"), i)
+		fmt.Fprintf(&root, "040000 tree %s\t%d\n",
+			w.repo.Pipe(tree, "hash-object", "-w", "--literally", "-t", "tree", "--stdin"), i)
 	}
-	w.repo.Git("update-ref", "refs/heads/main", w.repo.Git("commit-tree", "-m", "Names", w.repo.Pipe([]byte(root.String()), "mktree")))
+	w.repo.Git("update-ref", "refs/heads/main",
+		w.repo.Git("commit-tree", "-m", "Names", w.repo.Pipe([]byte(root.String()), "mktree")))
 	snapshot, _, err := w.store().Git(t.Context(), source.GitRequest{URL: w.url})
 	must(t, err)
 	for i, names := range cases {
-		if _, err := snapshot.Tree(fmt.Sprint(i), source.RemoteLimits); err == nil || !strings.Contains(err.Error(), "rename it") {
+		_, err := snapshot.Tree(fmt.Sprint(i), source.RemoteLimits)
+		if err == nil || !strings.Contains(err.Error(), "rename it") {
 			t.Errorf("%q: %v", names, err)
 		}
 	}

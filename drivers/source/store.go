@@ -47,10 +47,10 @@ type Store struct {
 	revisions    shared[GitRequest, Revision]
 	ranges       shared[GitRequest, []Revision]
 	commits      shared[GitRequest, *Snapshot]
-	archives     shared[ArchiveRequest, opened]
-	requests     shared[GitRequest, checkout]
+	archives     shared[ArchiveRequest, openedArchive]
+	requests     shared[GitRequest, fetched]
 
-	held held
+	memory archiveMemory
 
 	mu    sync.Mutex
 	packs []*pack.Pack

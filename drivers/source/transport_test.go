@@ -67,9 +67,11 @@ func TestInsteadOfFromInsideAHook(t *testing.T) {
 	w.commit("one")
 	w.gitConfig(fmt.Sprintf("[url %q]\ninsteadOf = %s/alias\n", w.repo.URL(), w.server.URL))
 	caller := gittest.Init(t, t.TempDir())
-	w.host.Env = append(w.host.Env, "GIT_DIR="+caller.Dir, "GIT_NAMESPACE=x", "GIT_OBJECT_DIRECTORY="+filepath.Join(caller.Dir, "objects"))
+	w.host.Env = append(w.host.Env, "GIT_DIR="+caller.Dir, "GIT_NAMESPACE=x",
+		"GIT_OBJECT_DIRECTORY="+filepath.Join(caller.Dir, "objects"))
 	w.expect(w.store(), source.GitRequest{URL: w.server.URL + "/alias"}, "one")
-	if objects := caller.Git("cat-file", "--batch-all-objects", "--batch-check"); w.server.Requests() != 0 || objects != "" {
+	objects := caller.Git("cat-file", "--batch-all-objects", "--batch-check")
+	if w.server.Requests() != 0 || objects != "" {
 		t.Errorf("%d requests to the alias; the caller's repository gained %q", w.server.Requests(), objects)
 	}
 }
@@ -104,7 +106,8 @@ func TestSSHNeverPrompts(t *testing.T) {
 	w.commit("one")
 	bin := t.TempDir()
 	// This ssh runs its last argument here, and only in batch mode.
-	script := "#!/bin/sh\ncase \"$*\" in *BatchMode=yes*|--mine*) ;; *) exit 1;; esac\nfor last; do :; done\nexec sh -c \"git ${last#git-}\"\n"
+	script := "#!/bin/sh\ncase \"$*\" in *BatchMode=yes*|--mine*) ;; *) exit 1;; esac\n" +
+		"for last; do :; done\nexec sh -c \"git ${last#git-}\"\n"
 	must(t, os.WriteFile(filepath.Join(bin, "ssh"), []byte(script), 0o700))
 	w.host.Env = append(w.host.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 	request := source.GitRequest{URL: "git@alias:" + w.repo.Dir}
@@ -256,8 +259,10 @@ func TestGitURL(t *testing.T) {
 		}
 	}
 	for _, bad := range []string{
-		"", "./a", "../a.b:c", "/srv/a.git", `C:\a.git`, "catalog:a", "npm:@a/b", "npm:a.git", "oci:example.com/a:1", "githb:a/b",
-		"github:a", "github:a/b/c", "github:a/..", "github:a/b#main", "--upload-pack=x:a.git", "ext::true a.git", "ext::a://b",
+		"", "./a", "../a.b:c", "/srv/a.git", `C:\a.git`, "catalog:a", "npm:@a/b",
+		"npm:a.git", "oci:example.com/a:1", "githb:a/b",
+		"github:a", "github:a/b/c", "github:a/..", "github:a/b#main",
+		"--upload-pack=x:a.git", "ext::true a.git", "ext::a://b",
 		"ssh://-oX/a", "git@-oX:a", "git@example.com:-a", "ftp://example.com/a", "https://", "https://example.com/a\n",
 	} {
 		if url, ok := source.GitURL(bad); ok {

@@ -85,11 +85,13 @@ type foundFile struct {
 	path string
 }
 
-func (w *walk) folder(dir *place, prefix string) error {
+func (w *walk) folder(dir *located, prefix string) error {
 	real := dir.path()
-	switch w.folders++; {
+	w.folders++
+	switch {
 	case slices.Contains(w.open, real):
-		return w.refuse(prefix, fmt.Errorf("%s leads back to a folder that holds it; remove the symbolic link that makes the loop", w.show(prefix)))
+		return w.refuse(prefix, fmt.Errorf(
+			"%s leads back to a folder that holds it; remove the symbolic link that makes the loop", w.show(prefix)))
 	case len(w.open) > maxDepth:
 		return fmt.Errorf("%s has folders nested deeper than the limit of %d; flatten them", w.show(""), maxDepth)
 	case w.folders/foldersPerFile > w.limits.Files:
@@ -104,7 +106,8 @@ func (w *walk) folder(dir *place, prefix string) error {
 	}
 	if w.snapshot.rules.checkNames {
 		if name, problem := checkNames(children); problem != "" {
-			return w.refuse(prefix, fmt.Errorf("%s has an entry named \"%s\", which %s; rename it in the source", w.show(prefix), shown(name), problem))
+			return w.refuse(prefix, fmt.Errorf(
+				`%s has an entry named "%s", which %s; rename it in the source`, w.show(prefix), shown(name), problem))
 		}
 	}
 	for _, child := range children {

@@ -25,14 +25,14 @@ const (
 // folder is the root. published is for a package from a registry, in which a
 // link that stays inside is copied; in any other archive a link is refused.
 func Unpack(data []byte, maxMB int, published bool) (*Snapshot, error) {
-	return new(held).unpack(data, maxMB, published)
+	return new(archiveMemory).unpack(data, maxMB, published)
 }
 
-func (h *held) unpack(data []byte, maxMB int, published bool) (*Snapshot, error) {
-	h.unpacking.Lock()
-	defer h.unpacking.Unlock()
+func (m *archiveMemory) unpack(data []byte, maxMB int, published bool) (*Snapshot, error) {
+	m.unpacking.Lock()
+	defer m.unpacking.Unlock()
 	u := unpacker{root: newFolder(""), limitMB: max(unpackedMB, maxMB), links: published}
-	u.hold = func(size int64) error { return h.add(size, maxMB) }
+	u.hold = func(size int64) error { return m.add(size, maxMB) }
 	var err error
 	switch {
 	case bytes.HasPrefix(data, []byte("PK")):
@@ -144,6 +144,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64) (*packedNode,
 	const again = "; make the archive again without it"
 	parts := slices.DeleteFunc(strings.Split(name, "/"), func(part string) bool { return part == "" || part == "." })
 	n := &packedNode{meta: meta{kind: kindOf(mode), exec: mode&0o100 != 0, size: int64(size)}}
+	isAbsolute := strings.HasPrefix(name, "/") || len(name) > 1 && name[1] == ':'
 	u.entries++
 	u.bytes += min(size, 1<<50)
 	switch {
@@ -151,7 +152,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64) (*packedNode,
 		return nil, fmt.Errorf("the archive holds more than the limit of %d entries", maxEntries)
 	case u.bytes > uint64(u.limitMB)<<20:
 		return nil, fmt.Errorf("the archive unpacks to more than the limit of %d MB; raise max_mb", u.limitMB)
-	case strings.HasPrefix(name, "/") || slices.Contains(parts, "..") || strings.Contains(name, `\`) || len(name) > 1 && name[1] == ':':
+	case isAbsolute || slices.Contains(parts, "..") || strings.Contains(name, `\`):
 		return nil, fmt.Errorf("%s leads outside the archive%s", shown(name), again)
 	case len(parts) > maxDepth:
 		return nil, fmt.Errorf("the archive has folders nested deeper than the limit of %d", maxDepth)
@@ -187,7 +188,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64) (*packedNode,
 	return n, nil
 }
 
-// isArchiveLitter reports whether packing a folder picks such an entry up unasked.
+// isArchiveLitter reports a file that git or the OS left in a folder, and that an archiver packed with it.
 func isArchiveLitter(name string) bool {
 	return isClutter(name) || name == "__MACOSX" || strings.HasPrefix(name, "._")
 }

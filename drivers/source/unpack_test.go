@@ -108,7 +108,8 @@ func TestBombIsRefusedByItsHeader(t *testing.T) {
 
 func TestPublishedPackageCopiesInnerLinks(t *testing.T) {
 	for target, ok := range map[string]bool{"real": true, "../../outside": false} {
-		snapshot, err := source.Unpack(tarOf(packed{name: "package/real", data: "x"}, packed{name: "package/link", data: target, mode: fs.ModeSymlink}), 0, true)
+		snapshot, err := source.Unpack(tarOf(packed{name: "package/real", data: "x"},
+			packed{name: "package/link", data: target, mode: fs.ModeSymlink}), 0, true)
 		if err != nil {
 			t.Fatal(err)
 		}

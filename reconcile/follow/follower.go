@@ -137,7 +137,10 @@ func verify(snapshot *source.Snapshot, signers string) (signedBy string, err err
 	if err != nil {
 		return "", err
 	}
-	signed, armored := snapshot.Signature()
+	signed, armored, err := snapshot.Signature()
+	if err != nil {
+		return "", err
+	}
 	if armored == nil {
 		return "", errors.New("it is not signed; push a commit made by git commit -S, with gpg.format=ssh and a key that --signer named")
 	}

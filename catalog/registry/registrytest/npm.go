@@ -95,7 +95,8 @@ func packageOf(program string) (string, error) {
 
 func manifest(p Package) string {
 	fields := object{"name": p.Name, "version": p.Version}
-	for name, value := range map[string]map[string]string{"bin": p.Bin, "dependencies": p.Dependencies, "scripts": p.Scripts} {
+	tables := map[string]map[string]string{"bin": p.Bin, "dependencies": p.Dependencies, "scripts": p.Scripts}
+	for name, value := range tables {
 		if len(value) > 0 {
 			fields[name] = value
 		}

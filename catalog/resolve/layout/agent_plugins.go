@@ -31,10 +31,12 @@ func (r *reader) agentPlugin() error {
 		return err
 	}
 	if !strings.HasPrefix(textOf(manifest["$schema"]), agentSchemas+"1.") {
-		return fmt.Errorf("%s is not for version 1 of Agent Plugins, which this loadout reads; upgrade loadout", agentManifest)
+		return fmt.Errorf("%s is not for version 1 of Agent Plugins, which this loadout reads; upgrade loadout",
+			agentManifest)
 	}
 	r.describe("Agent Plugins", manifest)
-	if unknown := others(manifest, "$schema name version description author homepage repository license keywords extensions"); unknown != "" {
+	const defined = "$schema name version description author homepage repository license keywords extensions"
+	if unknown := others(manifest, defined); unknown != "" {
 		r.note("%s has fields that Agent Plugins does not define, which are ignored: %s", agentManifest, unknown)
 	}
 	r.leftOut("extensions for single apps", manifest["extensions"])
@@ -49,13 +51,18 @@ func (r *reader) agentPlugin() error {
 
 // others lists the fields that are not among the known ones.
 func others(fields object, known string) string {
-	names := slices.Sorted(maps.Keys(fields))
-	return strings.Join(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(strings.Fields(known), name) }), ", ")
+	isKnown := func(name string) bool { return slices.Contains(strings.Fields(known), name) }
+	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), isKnown), ", ")
 }
 
 func adaptAgentServer(_ string, fields object, s *spec.Server) error {
-	known := map[string]string{"stdio": "type command args env cwd", "streamable-http": "type url headers", "sse": "type url headers"}[textOf(fields["type"])]
-	if known == "" {
+	var known string
+	switch textOf(fields["type"]) {
+	case "stdio":
+		known = "type command args env cwd"
+	case "streamable-http", "sse":
+		known = "type url headers"
+	default:
 		return errors.New("its type is not stdio, streamable-http or sse")
 	}
 	if unknown := others(fields, known); unknown != "" {
@@ -64,15 +71,18 @@ func adaptAgentServer(_ string, fields object, s *spec.Server) error {
 	if s.URL != "" {
 		return checkAgentURL(s.URL.String())
 	}
-	if s.Command = anchored(s.Command); !s.Uses(spec.PackageRoot) && strings.ContainsAny(string(s.Command), `/\`) {
+	s.Command = anchored(s.Command)
+	if !s.Uses(spec.PackageRoot) && strings.ContainsAny(string(s.Command), `/\`) {
 		return errors.New("its command is neither a bare name nor a ./ path")
 	}
 	root, data := spec.Ref(spec.PackageRoot), spec.Ref(spec.ServerData)
 	folders := map[string]spec.Value{"PLUGIN_ROOT": root, "PLUGIN_DATA": data}
-	rewriteProcess(s, expansion(braced(), func(name string) (spec.Value, bool) { return folders[name], folders[name] != "" }))
+	folder := func(name string) (spec.Value, bool) { return folders[name], folders[name] != "" }
+	rewriteProcess(s, expansion(braced(), folder))
 	s.Cwd = cmp.Or(anchored(s.Cwd), root)
-	if _, err := inside("." + strings.TrimPrefix(string(s.Cwd), string(data))); !strings.HasPrefix(string(s.Cwd), string(root)) &&
-		(err != nil || !strings.HasPrefix(string(s.Cwd), string(data))) {
+	belowData, inData := strings.CutPrefix(string(s.Cwd), string(data))
+	_, err := inside("." + belowData)
+	if !strings.HasPrefix(string(s.Cwd), string(root)) && (!inData || err != nil) {
 		return errors.New("its cwd is outside the plugin and its data")
 	}
 	*s = s.WithEnv("PLUGIN_ROOT", root).WithEnv("PLUGIN_DATA", data)

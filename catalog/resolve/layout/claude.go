@@ -124,7 +124,7 @@ func (r *reader) claudeAdapter(options object) adapter {
 		// Only the plugin's own code reads these, and any other server can stay direct without them.
 		if s.Uses(spec.PackageRoot) {
 			for name, folder := range folders {
-				give(s, name, folder)
+				setIfUnset(s, name, folder)
 			}
 		}
 		return nil
@@ -138,9 +138,9 @@ func (r *reader) option(key string, about object) spec.Value {
 		r.note("its option %q has its default value", key)
 		return spec.Literal(fmt.Sprint(fallback[0]))
 	}
-	shout := func(text string) string { return strings.ToUpper(strings.Join(words(text), "_")) }
-	prefix := shout(r.label) + "_"
-	name := prefix + strings.TrimPrefix(shout(key), prefix)
+	upper := func(text string) string { return strings.ToUpper(strings.Join(words(text), "_")) }
+	prefix := upper(r.label) + "_"
+	name := prefix + strings.TrimPrefix(upper(key), prefix)
 	if !spec.IsVariableName(name) {
 		name = "_" + name
 	}

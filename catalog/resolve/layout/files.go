@@ -27,7 +27,8 @@ func (r *reader) searchSkills() {
 		return
 	}
 	// Beside skills/, other folders hold templates and examples.
-	if r.skills("skills", maxDepth-1); len(r.Members) == 0 {
+	r.skills("skills", maxDepth-1)
+	if len(r.Members) == 0 {
 		r.skills(".", maxDepth)
 	}
 	r.skills(".agents/skills", maxDepth-2)

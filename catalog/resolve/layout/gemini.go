@@ -51,7 +51,8 @@ func (r *reader) geminiExtension() error {
 
 func (r *reader) geminiAdapter(settings []any, excluded []string) adapter {
 	own := map[string]spec.Value{
-		"extensionPath": spec.Ref(spec.PackageRoot), "workspacePath": spec.Ref(spec.WorkspaceRoot), "/": "/", "pathSeparator": "/",
+		"extensionPath": spec.Ref(spec.PackageRoot), "workspacePath": spec.Ref(spec.WorkspaceRoot),
+		"/": "/", "pathSeparator": "/",
 	}
 	return func(server string, fields object, s *spec.Server) error {
 		var expand func(spec.Value) spec.Value
@@ -65,7 +66,7 @@ func (r *reader) geminiAdapter(settings []any, excluded []string) adapter {
 		s.Command = anchored(s.Command)
 		for _, setting := range settings {
 			if name := textOf(objectOf(setting)["envVar"]); name != "" {
-				give(s, name, spec.Ref(spec.Env, name))
+				setIfUnset(s, name, spec.Ref(spec.Env, name))
 			}
 		}
 		if fields["url"] != nil && fields["type"] == nil && strings.HasSuffix(strings.TrimRight(string(s.URL), "/"), "/sse") {

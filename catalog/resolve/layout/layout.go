@@ -69,9 +69,11 @@ func (r *reader) detect(plugin string) error {
 		return r.claudePlugin(nil, false)
 	}
 	r.Name = "skills"
-	if r.searchSkills(); len(r.Members)+len(r.Notes) > 0 || r.visited > maxFolders {
+	r.searchSkills()
+	if len(r.Members)+len(r.Notes) > 0 || r.visited > maxFolders {
 		return nil
 	}
-	return fmt.Errorf("%w: it has no %s, %s, %s, %s or %s, and no %s within %d folders; set path to the folder that has one",
+	return fmt.Errorf(
+		"%w: it has no %s, %s, %s, %s or %s, and no %s within %d folders; set path to the folder that has one",
 		ErrNothing, spec.ManifestFile, claudeManifest, marketplaceFile, agentManifest, geminiManifest, skillFile, maxDepth)
 }

@@ -53,68 +53,94 @@ func TestRead(t *testing.T) {
 	}{
 		"a root plugin comes first, and is read as people save it": {
 			files: files{
-				plugin: "\ufeff{\r\n// Ours.\r\n\"name\": \"kit\",}", market: `{"plugins": []}`, "plugin.json": agentPlugin, "gemini-extension.json": "{}",
+				plugin: "\ufeff{\r\n// Ours.\r\n\"name\": \"kit\",}", market: `{"plugins": []}`,
+				"plugin.json": agentPlugin, "gemini-extension.json": "{}",
 				"skills/a/SKILL.md": skill, "commands/git/push.md": "Run ${CLAUDE_PLUGIN_ROOT}/x.", "commands/README.md": "About.",
-				"agents/b.md": "Help.", "rules/a.md": "Be brief.", "hooks/hooks.json": "{}", ".lsp.json": "{}", "bin/x": "", "output-styles/x.md": "",
+				"agents/b.md": "Help.", "rules/a.md": "Be brief.", "hooks/hooks.json": "{}",
+				".lsp.json": "{}", "bin/x": "", "output-styles/x.md": "",
 			},
-			layout:  "Claude plugin",
-			members: []string{"skill.a skills/a", "command.git-push commands/git/push.md", "agent.b agents/b.md", "rule.a-2 rules/a.md"},
-			notes:   []string{"rule.a-2, since its name is taken", "hooks", "LSP", "output styles", "bin/", "stays as text in command.git-push"},
+			layout: "Claude plugin",
+			members: []string{
+				"skill.a skills/a", "command.git-push commands/git/push.md", "agent.b agents/b.md", "rule.a-2 rules/a.md",
+			},
+			notes: []string{
+				"rule.a-2, since its name is taken", "hooks", "LSP", "output styles", "bin/", "stays as text in command.git-push",
+			},
 		},
 		"path overrides stay inside the plugin": {
 			files: files{
-				market:                  `{"metadata": {"pluginRoot": "./all"}, "plugins": [{"name": "kit", "source": "k"}]}`,
-				"all/k/" + plugin:       `{"skills": ["./more", "../secret"], "commands": "./one.md", "agents": ["./gone"], "mcpServers": "./s.json"}`,
-				"all/k/more/b/SKILL.md": skill, "all/k/skills/a/SKILL.md": skill, "all/secret/SKILL.md": skill, "all/k/one.md": "One.", "all/k/commands/no.md": "No.",
-				"all/k/s.json": `{"ok": {"command": "x"}, "out": {"command": "./../x"}, "arg": {"command": "x", "args": ["${CLAUDE_PLUGIN_ROOT}/../y"]}}`,
+				market: `{"metadata": {"pluginRoot": "./all"}, "plugins": [{"name": "kit", "source": "k"}]}`,
+				"all/k/" + plugin: `{"skills": ["./more", "../secret"], "commands": "./one.md", "agents": ["./gone"],
+					"mcpServers": "./s.json"}`,
+				"all/k/more/b/SKILL.md": skill, "all/k/skills/a/SKILL.md": skill, "all/secret/SKILL.md": skill,
+				"all/k/one.md": "One.", "all/k/commands/no.md": "No.",
+				"all/k/s.json": `{"ok": {"command": "x"}, "out": {"command": "./../x"},
+					"arg": {"command": "x", "args": ["${CLAUDE_PLUGIN_ROOT}/../y"]}}`,
 			},
 			layout:  "Claude plugin",
 			members: []string{"skill.b all/k/more/b", "skill.a all/k/skills/a", "command.one all/k/one.md", "server.ok x"},
-			notes:   []string{`"../secret" leads outside`, `"./gone" does not exist`, `"arg" in s.json is skipped`, `"out" in s.json is skipped`},
+			notes: []string{
+				`"../secret" leads outside`, `"./gone" does not exist`, `"arg" in s.json is skipped`, `"out" in s.json is skipped`,
+			},
 		},
 		"Claude placeholders": {
 			files: files{
-				plugin: `{"name": "kit", "userConfig": {"port": {"default": 80}, "path": {"default": "x", "sensitive": true}}, "mcpServers":
-					{"My API": {"url": "https://h:${user_config.port}/${AT:-v1}", "headers": {"A": "${user_config.path} ${B} $C"}, "headersHelper": "x"}}}`,
+				plugin: `{"name": "kit", "userConfig": {"port": {"default": 80}, "path": {"default": "x", "sensitive": true}},
+					"mcpServers":
+					{"My API": {"url": "https://h:${user_config.port}/${AT:-v1}", "headers": {"A": "${user_config.path} ${B} $C"},
+						"headersHelper": "x"}}}`,
 				".mcp.json": `{"mcpServers": {"own": {"command": "${CLAUDE_PLUGIN_ROOT}/run"}, "bad": {"args": []}}}`,
 			},
 			layout: "Claude plugin",
 			members: []string{
 				`server.my-api https://h:80/v1 [A:${env("KIT_PATH")} ${env("B")} $C]`,
-				"server.own ${package.root}/run [CLAUDE_PLUGIN_DATA:${server.data} CLAUDE_PLUGIN_ROOT:${package.root} CLAUDE_PROJECT_DIR:${workspace.root}]",
+				"server.own ${package.root}/run [CLAUDE_PLUGIN_DATA:${server.data} CLAUDE_PLUGIN_ROOT:${package.root} " +
+					"CLAUDE_PROJECT_DIR:${workspace.root}]",
 			},
-			notes: []string{`"port" has its default`, "default for AT", "variable KIT_PATH", "as server.my-api", "without its headersHelper", "neither a command nor a url"},
+			notes: []string{
+				`"port" has its default`, "default for AT", "variable KIT_PATH", "as server.my-api",
+				"without its headersHelper", "neither a command nor a url",
+			},
 		},
 		"a listing picks from shared skills": {
 			files: files{
-				market:              `{"plugins": [{"name": "one", "source": "./", "strict": false, "skills": ["./skills/a"]}, {"name": "two", "source": "./"}]}`,
+				market: `{"plugins": [{"name": "one", "source": "./", "strict": false, "skills": ["./skills/a"]},
+					{"name": "two", "source": "./"}]}`,
 				"skills/a/SKILL.md": skill, "skills/b/SKILL.md": skill,
 			},
 			plugin: "one", layout: "Claude plugin", members: []string{"skill.a skills/a"},
 		},
 		"a plugin needs no manifest, and a bad file is skipped alone": {
-			files:  files{"commands/a.md": "A.", "commands/b.md": "", "commands/c.md": "\u202eC.", ".mcp.json": "{", "skills/d/SKILL.md": skill + "\u202e"},
+			files: files{
+				"commands/a.md": "A.", "commands/b.md": "", "commands/c.md": "\u202eC.",
+				".mcp.json": "{", "skills/d/SKILL.md": skill + "\u202e",
+			},
 			layout: "Claude plugin", members: []string{"command.a commands/a.md"},
 			notes: []string{"skills/d is skipped", "b.md is skipped", "c.md is skipped", ".mcp.json is skipped"},
 		},
 		"Agent Plugins": {
-			files: files{"plugin.json": agentPlugin, "gemini-extension.json": "{}", "skills/a/SKILL.md": skill, "skills/g/b/SKILL.md": skill, "mcp.json": `{"mcpServers": {
+			files: files{"plugin.json": agentPlugin, "gemini-extension.json": "{}", "skills/a/SKILL.md": skill,
+				"skills/g/b/SKILL.md": skill, "mcp.json": `{"mcpServers": {
 				"a": {"type": "stdio", "command": "./run", "args": ["${PLUGIN_DATA}/${HOME}"]},
 				"b": {"type": "streamable-http", "url": "http://127.0.0.1/", "headers": {"A": "${PLUGIN_ROOT}"}},
-				"c": {"command": "x"}, "d": {"type": "stdio", "command": "x", "trust": true}, "e": {"type": "sse", "url": "http://example.com"},
+				"c": {"command": "x"}, "d": {"type": "stdio", "command": "x", "trust": true},
+					"e": {"type": "sse", "url": "http://example.com"},
 				"f": {"type": "stdio", "command": "/bin/x"}, "g": {"type": "stdio", "command": "x", "cwd": "${PLUGIN_DATA}/.."}}}`},
 			layout: "Agent Plugins",
 			members: []string{
 				"skill.a skills/a",
-				"server.a ${package.root}/run ${server.data}/${HOME} [PLUGIN_DATA:${server.data} PLUGIN_ROOT:${package.root}] ${package.root}",
+				"server.a ${package.root}/run ${server.data}/${HOME} " +
+					"[PLUGIN_DATA:${server.data} PLUGIN_ROOT:${package.root}] ${package.root}",
 				"server.b http://127.0.0.1/ [A:${PLUGIN_ROOT}]",
 			},
 			notes: []string{"its type", "define: trust", "neither https", "bare name", "its cwd"},
 		},
 		"Gemini extension": {
-			files: files{"GEMINI.md": "Context.", "commands/a/b.toml": `prompt = "B"`, "commands/c.toml": "prompt =", "gemini-extension.json": `{
+			files: files{"GEMINI.md": "Context.", "commands/a/b.toml": `prompt = "B"`,
+				"commands/c.toml": "prompt =", "gemini-extension.json": `{
 				"name": "kit", "settings": [{"envVar": "KEY"}], "excludeTools": ["s__drop", "wipe", "run_shell_command(rm)"],
-				"mcpServers": {"s": {"command": "node", "args": ["${extensionPath}${/}x", "$DSN"], "cwd": "${workspacePath}", "excludeTools": ["own"]}}}`},
+				"mcpServers": {"s": {"command": "node", "args": ["${extensionPath}${/}x", "$DSN"],
+					"cwd": "${workspacePath}", "excludeTools": ["own"]}}}`},
 			layout: "Gemini extension",
 			members: []string{
 				"rule.kit-context GEMINI.md", "command.a-b commands/a/b.toml",
@@ -124,14 +150,21 @@ func TestRead(t *testing.T) {
 		},
 		"skills in groups and in apps' folders": {
 			files: files{
-				"skills/x/a/SKILL.md": skill, "skills/y/a/SKILL.md": skill + "More.", "skills/x/a/inner/SKILL.md": skill, "template/SKILL.md": skill,
-				".claude/skills/a/SKILL.md": skill + "More.", ".agents/skills/b/SKILL.md": skill, ".claude/skills/b/SKILL.md": skill + "More.", "plugin.json": "{}",
+				"skills/x/a/SKILL.md": skill, "skills/y/a/SKILL.md": skill + "More.",
+				"skills/x/a/inner/SKILL.md": skill, "template/SKILL.md": skill,
+				".claude/skills/a/SKILL.md": skill + "More.", ".agents/skills/b/SKILL.md": skill,
+				".claude/skills/b/SKILL.md": skill + "More.", "plugin.json": "{}",
 			},
 			layout: "skills", members: []string{"skill.a skills/x/a", "skill.a-2 skills/y/a", "skill.b .agents/skills/b"},
 			notes: []string{"as skill.a-2", ".claude/skills/b is skipped"},
 		},
-		"skills at the top": {files: files{"con/SKILL.md": skill, "node_modules/b/SKILL.md": skill}, layout: "skills", members: []string{"skill.con-skill con"}, notes: []string{"as skill.con-skill"}},
-		"one skill":         {files: files{"SKILL.md": skill, "agents/a.md": "A."}, layout: "skills", members: []string{"skill.it "}},
+		"skills at the top": {
+			files: files{"con/SKILL.md": skill, "node_modules/b/SKILL.md": skill}, layout: "skills",
+			members: []string{"skill.con-skill con"}, notes: []string{"as skill.con-skill"},
+		},
+		"one skill": {
+			files: files{"SKILL.md": skill, "agents/a.md": "A."}, layout: "skills", members: []string{"skill.it "},
+		},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -155,11 +188,13 @@ func listing(from string) files {
 
 func TestRemotePlugins(t *testing.T) {
 	for from, want := range map[string]spec.Source{
-		`{"source": "github", "repo": "a/b", "ref": "v1", "sha": "abc"}`:      {Location: "github:a/b", Ref: "abc"},
-		`{"source": "url", "url": "https://h/x.git", "ref": "v1"}`:            {Location: "https://h/x.git", Ref: "v1"},
-		`{"source": "git-subdir", "url": "a/b", "path": "./c/"}`:              {Location: "github:a/b", Path: "c"},
-		`{"source": "npm", "package": "@a/b", "version": "^1"}`:               {Location: "npm:@a/b", Version: "^1"},
-		`{"source": "archive", "url": "https://h/x.zip", "sha256": "ABCDEF"}`: {Location: "https://h/x.zip", SHA256: "abcdef"},
+		`{"source": "github", "repo": "a/b", "ref": "v1", "sha": "abc"}`: {Location: "github:a/b", Ref: "abc"},
+		`{"source": "url", "url": "https://h/x.git", "ref": "v1"}`:       {Location: "https://h/x.git", Ref: "v1"},
+		`{"source": "git-subdir", "url": "a/b", "path": "./c/"}`:         {Location: "github:a/b", Path: "c"},
+		`{"source": "npm", "package": "@a/b", "version": "^1"}`:          {Location: "npm:@a/b", Version: "^1"},
+		`{"source": "archive", "url": "https://h/x.zip", "sha256": "ABCDEF"}`: {
+			Location: "https://h/x.zip", SHA256: "abcdef",
+		},
 	} {
 		if got, err := layout.Read(listing(from).snapshot(), "", "", "label"); got.Elsewhere != want || err != nil {
 			t.Errorf("%s gives %+v, %v; want %+v", from, got.Elsewhere, err, want)
@@ -186,7 +221,8 @@ func TestRefusals(t *testing.T) {
 		{listing(`{"source": "npm", "package": "a", "registry": "https://h"}`), "", "registry of its own"},
 		{files{"a/b/c/d/e/f/SKILL.md": skill}, "", "no SKILL.md within 5 folders"},
 	} {
-		if _, err := layout.Read(test.files.snapshot(), "", test.plugin, "label"); err == nil || !strings.Contains(err.Error(), test.want) {
+		_, err := layout.Read(test.files.snapshot(), "", test.plugin, "label")
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%q gives %v, want %q", test.files, err, test.want)
 		}
 	}

@@ -27,7 +27,8 @@ func (e *ChoiceError) Error() string {
 	if e.Wanted == "" {
 		return fmt.Sprintf(`is a marketplace of %d plugins; add plugin = "NAME" with one of: %s`, len(e.Plugins), choices)
 	}
-	return fmt.Sprintf("has no plugin %q.%s Set plugin to one of: %s", e.Wanted, spec.Suggest(e.Wanted, e.Plugins), choices)
+	return fmt.Sprintf("has no plugin %q.%s Set plugin to one of: %s",
+		e.Wanted, spec.Suggest(e.Wanted, e.Plugins), choices)
 }
 
 func (r *reader) marketplace(plugin string) error {
@@ -104,22 +105,27 @@ func remoteSource(from object) (spec.Source, error) {
 			s.Location = "github:" + location
 		}
 	case "npm":
-		if registry := strings.TrimSuffix(textOf(from["registry"]), "/"); registry != "" && registry != "https://registry.npmjs.org" {
-			return s, errors.New(`it names an npm registry of its own; set that in .npmrc and declare the package with source = "npm:NAME"`)
+		registry := strings.TrimSuffix(textOf(from["registry"]), "/")
+		if registry != "" && registry != "https://registry.npmjs.org" {
+			return s, errors.New(
+				`it names an npm registry of its own; set that in .npmrc and declare the package with source = "npm:NAME"`)
 		}
 		s, want = spec.Source{Location: "npm:" + textOf(from["package"]), Version: textOf(from["version"])}, spec.Packaged
 	case "archive":
 		s, want = spec.Source{Location: location, SHA256: strings.ToLower(textOf(from["sha256"]))}, spec.Download
 	case "command":
-		return s, errors.New("its source is a command, and installing executes nothing; get the plugin's files yourself and name their folder")
+		return s, errors.New(
+			"its source is a command, and installing executes nothing; get the plugin's files yourself and name their folder")
 	default:
 		return s, fmt.Errorf("its source is of the unknown kind %q; declare the plugin's own repository as the source", kind)
 	}
 	if s.Scheme() != want {
-		return s, errors.New("its source is no git URL, npm package or archive URL; declare the plugin's own repository as the source")
+		return s, errors.New(
+			"its source is no git URL, npm package or archive URL; declare the plugin's own repository as the source")
 	}
 	if parsed, err := url.Parse(s.Location); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
-		return s, errors.New("its URL holds credentials, which would be copied into the lock; declare the plugin's own repository as the source")
+		return s, errors.New(
+			"its URL holds credentials, which would be copied into the lock; declare the plugin's own repository as the source")
 	}
 	dir, err := inside(textOf(from["path"]))
 	if dir != "." {

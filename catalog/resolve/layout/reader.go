@@ -50,7 +50,8 @@ func (r *reader) finish(err error) (Contents, error) {
 	case err != nil:
 		return Contents{}, err
 	case r.visited > maxFolders:
-		return Contents{}, fmt.Errorf("has more folders to search than the limit of %d; set path to the one that you want", maxFolders)
+		return Contents{}, fmt.Errorf("has more folders to search than the limit of %d; set path to the one that you want",
+			maxFolders)
 	case len(r.Members) > maxMembers:
 		return Contents{}, fmt.Errorf("holds more items than the limit of %d; set path to a part of it", maxMembers)
 	case r.Elsewhere.Location != "":
@@ -59,7 +60,8 @@ func (r *reader) finish(err error) (Contents, error) {
 		r.note("it holds nothing that loadout installs")
 	}
 	if len(r.rooted) > 0 {
-		r.note("a placeholder for the plugin's folder stays as text in %s, so steps that use it may fail", spec.Join(r.rooted, ", "))
+		r.note("a placeholder for the plugin's folder stays as text in %s, so steps that use it may fail",
+			spec.Join(r.rooted, ", "))
 	}
 	return r.Contents, nil
 }
@@ -72,7 +74,7 @@ func (r *reader) note(format string, args ...any) {
 
 func (r *reader) skip(what string, cause error) { r.note("%s is skipped: %v", what, cause) }
 
-// at is the path in the snapshot.
+// at turns a path in the plugin into one in the snapshot.
 func (r *reader) at(name string) string {
 	if joined := path.Join(r.Root, name); joined != "." {
 		return joined
@@ -88,7 +90,8 @@ func (r *reader) has(name string) bool {
 
 // list gives nothing for a file or a missing folder.
 func (r *reader) list(dir string) []source.Entry {
-	if r.visited++; r.visited > maxFolders {
+	r.visited++
+	if r.visited > maxFolders {
 		return nil
 	}
 	entries, err := r.snapshot.List(r.at(dir))
@@ -176,7 +179,8 @@ func validName(kind spec.Kind, name string) string {
 
 // words splits text into its runs of ASCII letters and digits.
 func words(text string) []string {
-	return strings.FieldsFunc(text, func(c rune) bool { return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	separates := func(c rune) bool { return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) }
+	return strings.FieldsFunc(text, separates)
 }
 
 // object is a JSON object. Manifests give most fields in several shapes.

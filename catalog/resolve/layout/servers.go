@@ -29,7 +29,7 @@ type entry struct {
 	fields any
 }
 
-// entries holds servers by name. Of two with one name, the later stands.
+// entries holds servers by name. Of two with one name, the later one wins.
 type entries map[string]entry
 
 func (e entries) put(file string, servers object) {
@@ -118,7 +118,7 @@ func check(s *spec.Server) error {
 			fault = errors.New("its env has a name that no variable can have")
 		}
 	}
-	if url := strings.ToLower(string(s.URL)); url != "" && !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "${") {
+	if s.URL != "" && !spec.HasAnyPrefix(strings.ToLower(string(s.URL)), "https://", "http://", "${") {
 		fault = errors.New("its url is neither http nor https")
 	}
 	text, _ := json.Marshal(s) // Strings, lists and maps of them always encode.
@@ -156,19 +156,22 @@ func anchored(value spec.Value) spec.Value {
 	return value
 }
 
-// give sets a variable that the entry does not set itself.
-func give(s *spec.Server, name string, value spec.Value) {
+// setIfUnset sets a variable that the entry does not set itself.
+func setIfUnset(s *spec.Server, name string, value spec.Value) {
 	if _, set := s.Env[name]; !set && s.URL == "" {
 		*s = s.WithEnv(name, value)
 	}
 }
 
+const bracedPattern = `\$\{((?:[^{}]|\{[^{}]*\})+)\}`
+
+// braced matches ${NAME}, and bracedOrBare also $NAME.
 var (
-	braced       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{((?:[^{}]|\{[^{}]*\})+)\}`) })
-	bracedOrBare = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(braced().String() + `|\$[A-Za-z_]\w*`) })
+	braced       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(bracedPattern) })
+	bracedOrBare = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(bracedPattern + `|\$[A-Za-z_]\w*`) })
 )
 
-// expansion replaces, once, each placeholder whose name meaning knows.
+// expansion returns a function that replaces each placeholder for which meaning has a value.
 func expansion(placeholder *regexp.Regexp, meaning func(name string) (spec.Value, bool)) func(spec.Value) spec.Value {
 	return func(literal spec.Value) (value spec.Value) {
 		text, done := literal.String(), 0
@@ -182,7 +185,7 @@ func expansion(placeholder *regexp.Regexp, meaning func(name string) (spec.Value
 	}
 }
 
-// variable reads NAME or NAME:-DEFAULT. A reference has no default, so only one of the two can stay.
+// variable reads NAME or NAME:-DEFAULT. A reference has no default, so a default replaces the variable.
 func (r *reader) variable(server, placeholder string, expand func(spec.Value) spec.Value) (spec.Value, bool) {
 	name, fallback, optional := strings.Cut(placeholder, ":-")
 	switch {

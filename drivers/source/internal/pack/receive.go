@@ -122,7 +122,8 @@ type countingReader struct {
 
 func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if c.count += int64(n); c.count > maxExpanded {
+	c.count += int64(n)
+	if c.count > maxExpanded {
 		err = ErrTooLarge
 	}
 	if !errors.Is(err, io.EOF) {
@@ -227,7 +228,8 @@ func (r *receiver) hashing(i int32, write func(io.Writer) error) func(io.Writer)
 }
 
 func (r *receiver) spend(size int64) error {
-	if r.expanded += size; r.expanded > maxExpanded {
+	r.expanded += size
+	if r.expanded > maxExpanded {
 		return ErrTooLarge
 	}
 	return nil

@@ -79,7 +79,8 @@ func (c *Client) inheritedEnv() []string {
 
 // env is the environment of a git that must not prompt.
 func (c *Client) env(ctx context.Context) []string {
-	env := append(c.inheritedEnv(), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "SSH_ASKPASS=", "LC_ALL=C")
+	env := append(c.inheritedEnv(), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
+		"SSH_ASKPASS_REQUIRE=never", "SSH_ASKPASS=", "LC_ALL=C")
 	if c.Host.Getenv("GIT_SSH_COMMAND") == "" && c.Host.Getenv("GIT_SSH") == "" && !c.configured(ctx, "core.sshcommand") {
 		env = append(env, "GIT_SSH_COMMAND=ssh -o BatchMode=yes")
 	}

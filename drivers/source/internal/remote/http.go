@@ -56,20 +56,22 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 // transientError is a failure that may pass by itself.
 type transientError struct{ error }
 
+// responseReader takes a successful response, and reads its body from the reader beside it.
+type responseReader func(*http.Response, io.Reader) error
+
 // exchange sends a GET, or a POST of body, and gives the answer to read. It
 // tries twice more after a transient failure.
-func (c *Client) exchange(ctx context.Context, target *url.URL, body []byte, read func(*http.Response, io.Reader) error) error {
-	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(150*time.Millisecond), backoff.WithMultiplier(3), backoff.WithMaxElapsedTime(0))
+func (c *Client) exchange(ctx context.Context, target *url.URL, body []byte, read responseReader) error {
 	return backoff.Retry(func() error {
 		err := c.attempt(ctx, target, body, read)
 		if _, ok := errors.AsType[transientError](err); ok {
 			return err
 		}
 		return backoff.Permanent(err)
-	}, backoff.WithContext(backoff.WithMaxRetries(delays, 2), ctx))
+	}, backoff.WithContext(fetch.Delays(150*time.Millisecond), ctx))
 }
 
-func (c *Client) attempt(ctx context.Context, target *url.URL, body []byte, read func(*http.Response, io.Reader) error) error {
+func (c *Client) attempt(ctx context.Context, target *url.URL, body []byte, read responseReader) error {
 	ctx, dog := fetch.Watch(ctx, c.Stall, nil)
 	defer dog.Stop()
 	method := http.MethodGet
@@ -127,7 +129,9 @@ func connectionError(err error) error {
 	case operation != nil && operation.Op == "dial":
 		return fmt.Errorf("%w; check the URL and the network", err)
 	case strings.Contains(err.Error(), "tls:") || operation != nil && operation.Op == "proxyconnect":
-		return needsGitError{fmt.Errorf("%w; check the proxy, or name the server's certificate authority in GIT_SSL_CAINFO", err)}
+		return needsGitError{
+			fmt.Errorf("%w; check the proxy, or name the server's certificate authority in GIT_SSL_CAINFO", err),
+		}
 	}
 	return transientError{fmt.Errorf("the connection broke (%w); try again", err)}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/spec"
 )
 
 func hasGit() bool {
@@ -115,7 +116,8 @@ type tail struct {
 
 func (t *tail) Write(p []byte) (int, error) {
 	const keep = 8 << 10
-	if t.data = append(t.data, p...); len(t.data) > keep {
+	t.data = append(t.data, p...)
+	if len(t.data) > keep {
 		t.data, t.cut = t.data[len(t.data)-keep:], true
 	}
 	return len(p), nil
@@ -128,8 +130,8 @@ func (t *tail) summary(address string) string {
 		// A fault follows on the same line as the progress that it ends.
 		line = strings.TrimSpace(line)
 		line = line[strings.LastIndexByte(line, '\r')+1:]
-		isNoise := line == "" || strings.Contains(line, "% (") || strings.HasSuffix(line, ", done.") || strings.HasPrefix(line, "hint:") ||
-			strings.HasPrefix(line, "Please make sure") || strings.HasPrefix(line, "and the repository exists")
+		isNoise := line == "" || strings.Contains(line, "% (") || strings.HasSuffix(line, ", done.") ||
+			spec.HasAnyPrefix(line, "hint:", "Please make sure", "and the repository exists")
 		if !isNoise && (i > 0 || !t.cut) {
 			lines = append(lines, Redact(strings.TrimSuffix(strings.TrimPrefix(line, "fatal: "), ".")))
 		}
@@ -167,7 +169,8 @@ func (c *Client) listWithGit(ctx context.Context, address string) (map[string]Re
 
 // fetch asks for progress, which is how the watchdog sees that the server is there.
 func (c *clone) fetch(ctx context.Context, args ...string) error {
-	return c.run(ctx, "", io.Discard, append([]string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}, args...)...)
+	args = append([]string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}, args...)
+	return c.run(ctx, "", io.Discard, args...)
 }
 
 func (c *clone) fetchCommit(ctx context.Context, want, commit string) error {
@@ -180,13 +183,16 @@ func (c *clone) fetchCommit(ctx context.Context, want, commit string) error {
 
 // fetchHistory fetches every branch and tag, and finds a commit among them.
 func (c *clone) fetchHistory(ctx context.Context, prefix string) (commit string, err error) {
-	if err := c.fetch(ctx, "--update-shallow", "--", c.url, "+refs/heads/*:refs/fetched/heads/*", "+refs/tags/*:refs/fetched/tags/*"); err != nil {
+	const branches, tags = "+refs/heads/*:refs/fetched/heads/*", "+refs/tags/*:refs/fetched/tags/*"
+	if err := c.fetch(ctx, "--update-shallow", "--", c.url, branches, tags); err != nil {
 		return "", err
 	}
 	var out bytes.Buffer
 	err = c.run(ctx, "", &out, "rev-parse", "--verify", "--quiet", prefix+"^{commit}")
 	if _, missing := errors.AsType[gitError](err); missing {
-		return "", fmt.Errorf("no branch or tag leads to exactly one commit %s; correct ref, or run loadout update if the history was rewritten", prefix)
+		return "", fmt.Errorf(
+			"no branch or tag leads to exactly one commit %s; correct ref, or run loadout update if the history was rewritten",
+			prefix)
 	}
 	return strings.TrimSpace(out.String()), err
 }
@@ -198,7 +204,8 @@ func (c *clone) pack(ctx context.Context, commit string, receive func(io.Reader)
 	go func() {
 		defer close(done)
 		revisions := "--shallow " + commit + "\n" + commit + "\n"
-		out.CloseWithError(c.run(ctx, revisions, out, "pack-objects", "--stdout", "--revs", "--delta-base-offset", "--window=0", "--quiet"))
+		args := []string{"pack-objects", "--stdout", "--revs", "--delta-base-offset", "--window=0", "--quiet"}
+		out.CloseWithError(c.run(ctx, revisions, out, args...))
 	}()
 	err := receive(stream)
 	_ = stream.Close()

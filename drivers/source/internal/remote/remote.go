@@ -61,8 +61,8 @@ type needsGitError struct{ error }
 
 func (e needsGitError) Unwrap() error { return e.error }
 
-// worthGit reports whether to try the installed git after err.
-func worthGit(ctx context.Context, err error) bool {
+// shouldTryGit reports whether to try the installed git after err.
+func shouldTryGit(ctx context.Context, err error) bool {
 	_, needed := errors.AsType[needsGitError](err)
 	return needed && ctx.Err() == nil && hasGit()
 }
@@ -72,7 +72,8 @@ func (c *Client) List(ctx context.Context, address string) (*Repository, error) 
 	r := &Repository{client: c, url: address}
 	var err error
 	if endpoint, ok := c.plainHTTP(ctx, address); ok {
-		if r.smart, r.Refs, err = c.listHTTP(ctx, endpoint); !worthGit(ctx, err) {
+		r.smart, r.Refs, err = c.listHTTP(ctx, endpoint)
+		if !shouldTryGit(ctx, err) {
 			return r, err
 		}
 	}
@@ -93,7 +94,7 @@ func (c *Client) plainHTTP(ctx context.Context, address string) (*url.URL, bool)
 func (r *Repository) Fetch(ctx context.Context, commit string, receive func(io.Reader) error) error {
 	want := r.advertised(commit)
 	if r.smart != nil {
-		if err := r.smart.fetch(ctx, want, receive); !worthGit(ctx, err) {
+		if err := r.smart.fetch(ctx, want, receive); !shouldTryGit(ctx, err) {
 			return err
 		}
 	}
@@ -137,7 +138,9 @@ func (r *Repository) Descends(ctx context.Context, commit, ancestor string) (boo
 
 // Expand finds the commit that an abbreviation stands for in the repository's
 // history, and gives receive its pack.
-func (r *Repository) Expand(ctx context.Context, prefix string, receive func(commit string, pack io.Reader) error) error {
+func (r *Repository) Expand(
+	ctx context.Context, prefix string, receive func(commit string, pack io.Reader) error,
+) error {
 	return r.client.inScratch(r.url, func(clone *clone) error {
 		commit, err := clone.fetchHistory(ctx, prefix)
 		if err != nil {

@@ -44,7 +44,8 @@ func (c *Client) listHTTP(ctx context.Context, endpoint *url.URL) (*smartHTTP, m
 	err := c.exchange(ctx, target, nil, func(response *http.Response, body io.Reader) error {
 		final := response.Request.URL
 		moved.Scheme, moved.User, moved.Host = final.Scheme, final.User, final.Host
-		moved.Path, moved.RawPath = strings.TrimSuffix(final.Path, "/info/refs"), strings.TrimSuffix(final.RawPath, "/info/refs")
+		moved.Path = strings.TrimSuffix(final.Path, "/info/refs")
+		moved.RawPath = strings.TrimSuffix(final.RawPath, "/info/refs")
 		listing = packp.NewAdvRefs()
 		err := listing.Decode(bufio.NewReader(io.LimitReader(body, maxListing)))
 		if err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
@@ -76,7 +77,10 @@ func (s *smartHTTP) fetch(ctx context.Context, want string, receive func(io.Read
 	}
 	request := packp.NewUploadPackRequest()
 	request.Wants, request.Depth = []plumbing.Hash{plumbing.NewHash(want)}, packp.DepthCommits(1)
-	for _, name := range []capability.Capability{capability.Shallow, capability.Sideband64k, capability.OFSDelta, capability.NoProgress} {
+	wanted := []capability.Capability{
+		capability.Shallow, capability.Sideband64k, capability.OFSDelta, capability.NoProgress,
+	}
+	for _, name := range wanted {
 		if s.offered.Supports(name) {
 			if err := request.Capabilities.Set(name); err != nil {
 				return err
@@ -84,10 +88,12 @@ func (s *smartHTTP) fetch(ctx context.Context, want string, receive func(io.Read
 		}
 	}
 	var body bytes.Buffer
-	if err := errors.Join(request.UploadRequest.Encode(&body), pktline.NewEncoder(&body).EncodeString("done\n")); err != nil {
+	err := errors.Join(request.UploadRequest.Encode(&body), pktline.NewEncoder(&body).EncodeString("done\n"))
+	if err != nil {
 		return err
 	}
-	return s.client.exchange(ctx, s.endpoint.JoinPath("git-upload-pack"), body.Bytes(), func(_ *http.Response, body io.Reader) error {
+	target := s.endpoint.JoinPath("git-upload-pack")
+	return s.client.exchange(ctx, target, body.Bytes(), func(_ *http.Response, body io.Reader) error {
 		response := packp.NewUploadPackResponse(request)
 		if err := response.Decode(io.NopCloser(body)); err != nil {
 			return refused(err)
@@ -104,5 +110,7 @@ func (s *smartHTTP) fetch(ctx context.Context, want string, receive func(io.Read
 }
 
 func refused(cause error) error {
-	return needsGitError{fmt.Errorf("the server did not send the commit (%w); install git, which has other ways to ask", cause)}
+	return needsGitError{
+		fmt.Errorf("the server did not send the commit (%w); install git, which has other ways to ask", cause),
+	}
 }
