@@ -1,55 +1,44 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/commit"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 var (
 	// ErrStopped is returned, with the plan, where an item has a conflict or is blocked.
 	ErrStopped = errors.New("some items have a conflict or are blocked")
 	// ErrStale is returned where what was approved is no longer what apply would do.
-	ErrStale = errors.New("the plan is stale: the manifest, the lock or an app's file has changed since it was made; nothing was written, so plan again")
+	ErrStale = errors.New("the plan is stale: the manifest, the lock or an app's file has changed since it was made; " +
+		"nothing was written, so plan again")
 	// ErrRolledBack is returned for an automatic apply that would undo a rollback.
 	ErrRolledBack = errors.New("rolled back")
 )
 
-// Plan shows what Apply would do. It writes only to the cache.
-func (r *Reconciler) Plan(ctx context.Context, options Options) (*plan.Plan, error) {
-	memory := disk.Recall(r.memoryPath())
-	if empty := r.shortcut(options, memory); empty != nil {
-		return empty, nil
-	}
-	u, err := r.newRun(ctx, options, memory)
-	if err != nil {
-		return nil, err
-	}
-	defer u.close()
-	if u.settled() {
-		u.remember(true)
-	}
-	return u.plan, nil
-}
-
 // Request is one call of Apply.
 type Request struct {
 	Options
+	// Review sees the plan before anything is written. writes says that apply
+	// will go on to change something that needs consent; an error refuses it.
+	Review func(p *plan.Plan, writes bool) error
 	// SkipBlocked applies the other items where some are stopped.
 	SkipBlocked bool
 	// Automatic says that no person asked for this apply, so that it leaves a rollback in place.
 	Automatic bool
-	// Seen, if set, is told at the end of every path that the outcome depends on, whatever the outcome.
-	Seen func(disk.Memory)
 	// Fingerprint, if set, is that of the only plan that may be applied.
 	Fingerprint string
-	// Review sees the plan before anything is written. writes says that apply
-	// will go on to change something that needs consent; an error refuses it.
-	Review func(p *plan.Plan, writes bool) error
+	// Cause and Revision go into the history, where they are not those of a plain apply.
+	Cause, Revision string
+	// Seen, if set, is told at the end of every path that the outcome depends on, whatever the outcome.
+	Seen func(disk.Memory)
 }
 
 // Result is what Apply did.
@@ -61,89 +50,102 @@ type Result struct {
 	Backup string
 }
 
-// Apply plans, asks for consent, and writes. A Result with a plan may come
-// with an error.
-func (r *Reconciler) Apply(ctx context.Context, request Request) (Result, error) {
-	if err := r.Register(ctx); err != nil {
-		return Result{}, fmt.Errorf("%w; nothing was written", err)
-	}
-	store := r.Store()
-	unlock, err := store.Lock(ctx, r.Progress)
+// Apply plans, asks for consent, and writes. A Result with a plan may come with an error.
+func Apply(ctx context.Context, t *target.Target, request Request) (Result, error) {
+	unlock, err := t.Lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer unlock()
-	store.ExpireBackups(time.Now())
+	t.Store().ExpireBackups(time.Now())
 
-	memory := disk.Recall(r.memoryPath())
-	if request.Seen != nil {
-		seen := func() disk.Memory { return memory }
-		request.tracking = func(files *disk.Tracker) { seen = files.Memory }
-		defer func() { request.Seen(seen()) }()
+	memory := recall(t)
+	if unchanged := shortcut(t, request.Options, memory); unchanged != nil && request.Fingerprint == "" {
+		request.tell(func() disk.Memory { return memory })
+		return Result{Plan: unchanged, Applied: true}, request.Review(unchanged, false)
 	}
-	if empty := r.shortcut(request.Options, memory); empty != nil && request.Fingerprint == "" {
-		return Result{Plan: empty, Applied: true}, request.Review(empty, false)
-	}
-	u, err := r.newRun(ctx, request.Options, memory)
+	in := target.NewInputs(t, memory.Tracker())
+	defer request.tell(in.Files.Memory)
+	p, err := examine(ctx, in, request.Options)
 	if err != nil {
 		return Result{}, err
 	}
-	defer u.close()
-	if request.Automatic && u.heldByRollback() {
-		return Result{}, fmt.Errorf("%w; %s", ErrRolledBack, r.untilWhen())
+	defer p.Close()
+	if err := request.admit(p); err != nil {
+		return Result{}, err
 	}
-	if request.Fingerprint != "" && request.Fingerprint != u.fingerprint() {
-		return Result{}, ErrStale
-	}
-	result := Result{Plan: u.plan}
-	stopped := len(u.next.stopped) > 0
+
+	result, stopped := Result{Plan: p.Plan}, len(p.Next.Stopped) > 0
 	proceed := !stopped || request.SkipBlocked
-	if err := request.Review(u.plan, proceed && u.plan.NeedsConsent()); err != nil {
+	if err := request.Review(p.Plan, proceed && p.Plan.NeedsConsent()); err != nil {
 		return result, err
 	}
 	if proceed {
-		if result.Backup, err = u.carryOut(ctx); err != nil {
-			return result, err
-		}
-		result.Applied = true
+		result.Backup, err = p.Commit(ctx, request)
+		result.Applied = err == nil
 	}
-	if stopped {
-		return result, ErrStopped
+	if err == nil && stopped {
+		err = ErrStopped
 	}
-	return result, nil
+	return result, err
 }
 
-// carryOut writes an approved plan, provided that it is still the plan.
-func (u *run) carryOut(ctx context.Context) (backup string, err error) {
-	if u.settled() {
-		u.remember(true)
+func (r Request) tell(seen func() disk.Memory) {
+	if r.Seen != nil {
+		r.Seen(seen())
+	}
+}
+
+// admit refuses a plan that the request is not for.
+func (r Request) admit(p *Pass) error {
+	if r.Automatic && p.RollbackHold() != "" {
+		return fmt.Errorf("%w; %s", ErrRolledBack, p.RollbackHold())
+	}
+	if r.Fingerprint != "" && r.Fingerprint != p.fingerprint() {
+		return ErrStale
+	}
+	return nil
+}
+
+// Commit carries out an approved plan, provided that it is still the plan. The caller holds the target's Lock.
+func (p *Pass) Commit(ctx context.Context, request Request) (backup string, err error) {
+	transaction := p.prepare(request)
+	if transaction.Idle() {
+		p.remember(len(p.Plan.Changes) == 0)
 		return "", nil
 	}
-	if u.onlyStopped() {
-		u.remember(false)
-		return "", nil
-	}
-	unlock, err := u.Store().LockWrites(ctx, u.Progress)
+	unlock, err := p.Inputs.Store.LockWrites(ctx, p.Inputs.Target.Progress)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if seen := u.files.Memory(); !seen.Holds() {
-		again, err := u.newRun(ctx, u.pinned(), seen)
+	// Something that the plan was made from has changed since. That is fine only if the plan comes out the same.
+	if seen := p.Inputs.Files.Memory(); !seen.Holds() {
+		again, err := examine(ctx, target.NewInputs(p.Inputs.Target, seen.Tracker()), p.pinned())
 		if err != nil {
 			return "", err
 		}
-		defer again.close()
-		if again.fingerprint() != u.fingerprint() {
+		defer again.Close()
+		if again.fingerprint() != p.fingerprint() {
 			return "", ErrStale
 		}
-		u = again
+		p, transaction = again, again.prepare(request)
 	}
-	t := newTransaction(u)
-	if err := t.execute(ctx); err != nil {
-		return t.backedUp, err
+	done, err := transaction.Run(ctx)
+	if err == nil {
+		// A warning may be about how things were before the writes, so the next run has to look again.
+		p.remember(len(p.Next.Stopped) == 0 && !done.Raced && len(p.Plan.Warnings) == 0)
 	}
-	// A warning may be about how things were before the writes, so the next run has to look again.
-	u.remember(len(u.next.stopped) == 0 && !t.raced && len(u.plan.Warnings) == 0)
-	return t.backedUp, nil
+	return done.Backup, err
+}
+
+func (p *Pass) prepare(request Request) *commit.Transaction {
+	cause := cmp.Or(request.Cause, p.Desired.Goal.Command())
+	if generation := p.Desired.Goal.Generation; generation != 0 {
+		cause = fmt.Sprint("rollback to ", generation)
+	}
+	return commit.Prepare(commit.Input{
+		Inputs: p.Inputs, Loaded: p.Loaded, Desired: p.Desired, Machine: p.Machine, Outcome: p.Outcome,
+		Content: p.content, Cause: cause, Revision: request.Revision,
+	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
 )
 
 const (
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	var steps atomic.Int64
-	r := project{dir: c.Dir, home: c.Home}.reconciler()
+	r := project{dir: c.Dir, home: c.Home}.target()
 	r.BeforeWrite = func() {
 		if steps.Add(1) == c.Step {
 			fmt.Print(lastWords)
@@ -45,7 +46,7 @@ func TestMain(m *testing.M) {
 			panic(self.Kill())
 		}
 	}
-	_, err := r.Apply(context.Background(), approved(reconcile.Options{Force: c.Force}))
+	_, err := reconcile.Apply(context.Background(), r, approved(reconcile.Options{Force: c.Force}))
 	fmt.Printf("apply ended after %d steps: %v", steps.Load(), err)
 }
 
@@ -132,9 +133,9 @@ func TestKillAtEveryWriteStep(t *testing.T) {
 			whole := newProject(t, livedIn())
 			original, before := scenario.prepare(whole), whole.tree()
 			var steps atomic.Int64
-			r := whole.reconciler()
+			r := whole.target()
 			r.BeforeWrite = func() { steps.Add(1) }
-			_, err := r.Apply(t.Context(), approved(options))
+			_, err := reconcile.Apply(t.Context(), r, approved(options))
 			must(t, err)
 			after := whole.tree()
 			if steps.Load() < 10 {
@@ -151,7 +152,7 @@ func TestKillAtEveryWriteStep(t *testing.T) {
 						p.expectWhole(before, after)
 						return p
 					}
-					destroy := reconcile.Options{Destroy: true, Force: scenario.force}
+					destroy := reconcile.Options{Goal: plan.Goal{Nothing: true}, Force: scenario.force}
 
 					p := killed()
 					p.apply(options)
@@ -160,7 +161,7 @@ func TestKillAtEveryWriteStep(t *testing.T) {
 					if scenario.force {
 						p.expectBackups(".mcp.json", "rules/style.md", "pdf/notes.md")
 					}
-					p.apply(reconcile.Options{Destroy: true})
+					p.apply(reconcile.Options{Goal: plan.Goal{Nothing: true}})
 					p.expect(original, "after the next apply and destroy")
 
 					p = killed()

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -19,7 +20,7 @@ func TestASaveInPlaceIsNotLost(t *testing.T) {
 	text := p.read(".mcp.json")
 	saving, err := os.OpenFile(p.path(".mcp.json"), os.O_WRONLY|os.O_TRUNC, 0)
 	must(t, err)
-	result, err := p.reconciler().Apply(t.Context(), approved(reconcile.Options{}))
+	result, err := reconcile.Apply(t.Context(), p.target(), approved(reconcile.Options{}))
 	if !errors.Is(err, reconcile.ErrStopped) || !strings.Contains(result.Plan.Changes[0].Reason, "another program is writing it") {
 		t.Errorf("an apply in the middle of the save gave %v", err)
 	}
@@ -40,7 +41,7 @@ func TestAnEditKeepsHardLinks(t *testing.T) {
 		t.Errorf("the third name holds %q", text)
 	}
 	p.expectSettled()
-	p.apply(reconcile.Options{Destroy: true})
+	p.apply(reconcile.Options{Goal: plan.Goal{Nothing: true}})
 	if text := p.read("CLAUDE.md"); text != "# Mine\n" {
 		t.Errorf("after destroy it holds %q", text)
 	}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
 )
 
 // testdata/format1 was written by the first release, and is never edited. It is
 // a project after one apply and the journal of a second, with @DIR@ for its folder.
 func storedProject(t *testing.T) project {
 	p := newProject(t, readTree(t, "testdata/format1/project"))
-	r := p.reconciler()
+	r := p.target()
 	for from, to := range map[string]string{"state": r.Store().Dir, "content": filepath.Join(r.Host.DataDir(), "content", r.Store().ID)} {
 		for name, text := range readTree(t, filepath.Join("testdata/format1", from)) {
 			if !strings.HasSuffix(name, "/") {
@@ -29,15 +30,15 @@ func TestStoredFormatsOpen(t *testing.T) {
 	p := storedProject(t)
 	before := p.tree()
 	p.expectSettled()
-	journal, err := p.reconciler().Store().Journal(new(disk.Tracker))
+	journal, err := p.target().Store().Journal(new(disk.Tracker))
 	if err != nil || journal == nil || len(journal.Records) == 0 {
 		t.Fatalf("the journal gave %+v, %v", journal, err)
 	}
-	p.apply(reconcile.Options{Destroy: true})
+	p.apply(reconcile.Options{Goal: plan.Goal{Nothing: true}})
 	if left := p.tree()[".mcp.json"]; left != "{ }\n" {
 		t.Errorf("destroy left %q", left)
 	}
-	p.apply(reconcile.Options{Rollback: 1})
+	p.apply(reconcile.Options{Goal: plan.Goal{Generation: 1}})
 	p.expect(before, "after rolling back")
 
 	saved, err := reconcile.ReadSaved("testdata/format1/plan.json")
@@ -50,9 +51,9 @@ func TestDamagedOrNewerStateLosesNothing(t *testing.T) {
 	for _, name := range []string{"inventory.json", "servers.json", "journal.json"} {
 		for text, want := range map[string]string{`{"format": 1, "rec`: "is damaged; delete it", `{"format": 99}`: "upgrade loadout"} {
 			p := storedProject(t)
-			before, path := p.tree(), filepath.Join(p.reconciler().Store().Dir, name)
+			before, path := p.tree(), filepath.Join(p.target().Store().Dir, name)
 			must(t, os.WriteFile(path, []byte(text), 0o600))
-			if _, err := p.reconciler().Apply(t.Context(), approved(reconcile.Options{})); err == nil || !strings.Contains(err.Error(), path+" ") || !strings.Contains(err.Error(), want) {
+			if _, err := reconcile.Apply(t.Context(), p.target(), approved(reconcile.Options{})); err == nil || !strings.Contains(err.Error(), path+" ") || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s holding %s: got %v", name, text, err)
 			}
 			must(t, os.Remove(path))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -150,7 +151,7 @@ func (m *model) applyUnattended() {
 func (m *model) rollBack() {
 	s := pick(m, scopes...)
 	if numbers := m.of(s).Store().Generations(); len(numbers) > 0 {
-		m.run(s, reconcile.Options{Rollback: pick(m, numbers...)})
+		m.run(s, reconcile.Options{Goal: plan.Goal{Generation: pick(m, numbers...)}})
 	}
 }
 
@@ -191,7 +192,7 @@ func (m *model) saveInPlace() {
 	}
 	request := approved(reconcile.Options{})
 	request.SkipBlocked = true
-	_, err := r.Apply(m.Context(), request)
+	_, err := reconcile.Apply(m.Context(), r, request)
 	begin()
 	must(m.T, <-saved)
 	m.did("a program saves %s at step %d of an apply of %s: %v", name, step, s, err)
@@ -217,7 +218,7 @@ func (m *model) importAndGoBack() {
 		m.replace(spec.ManifestFile, "by-hand", "changed")
 		m.run(projectScope, reconcile.Options{})
 	}
-	m.run(projectScope, reconcile.Options{Rollback: numbers[len(numbers)-1]})
+	m.run(projectScope, reconcile.Options{Goal: plan.Goal{Generation: numbers[len(numbers)-1]}})
 	if text := m.read(name); !strings.Contains(text, label) || strings.Count(text, entry) != 1 || strings.Count(text, "command") != 1 {
 		m.Fatalf("the rollback did not give the entry back:\n%s", text)
 	}
@@ -247,7 +248,7 @@ func (m *model) move() {
 
 func (m *model) loseState() {
 	if m.oneIn(2) {
-		must(m.T, os.RemoveAll(m.reconciler().Host.StateDir()))
+		must(m.T, os.RemoveAll(m.target().Host.StateDir()))
 		m.forgot = true
 		m.follow()
 		// What is left in an app that is no longer chosen is none of a manifest's business.

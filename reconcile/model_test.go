@@ -17,7 +17,11 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/status"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
 )
 
 // The model test uses a project, a local manifest, a user manifest and a followed
@@ -108,13 +112,13 @@ func (m *model) follow() {
 	must(m.T, m.of(followedScope).Store().SaveFollowing(state.Following{URL: followedURL}))
 }
 
-func (m *model) of(s scope) *reconcile.Reconciler {
-	r := m.reconciler()
+func (m *model) of(s scope) *target.Target {
+	r := m.target()
 	if s != projectScope {
-		r.User, r.Dir = true, m.path(manifestDirs[s])
+		r.Scope, r.Dir = spec.UserScope, m.path(manifestDirs[s])
 	}
 	if s == followedScope {
-		r.From, r.Tree = followedURL, r.Dir
+		r.Scope, r.URL, r.Tree = spec.FollowedScope, followedURL, r.Dir
 	}
 	return r
 }
@@ -149,32 +153,32 @@ func (m *model) count(word string) (n int) {
 func (m *model) run(s scope, options reconcile.Options) (whole bool) {
 	edits, request := m.count("edited"), approved(options)
 	request.SkipBlocked = true
-	_, err := m.of(s).Apply(m.Context(), request)
+	_, err := reconcile.Apply(m.Context(), m.of(s), request)
 	m.did("apply %s (force %t, unattended %t, rollback %d, destroy %t): %v",
-		s, options.Force, options.Unattended, options.Rollback, options.Destroy, err)
+		s, options.Force, options.Unattended, options.Goal.Generation, options.Goal.Nothing, err)
 	if err != nil && !errors.Is(err, reconcile.ErrStopped) {
 		m.Fatal(err)
 	}
 	if !options.Force && m.count("edited") < edits {
 		m.Fatal("a hand edit was overwritten without force")
 	}
-	if err == nil && options.Rollback == 0 && !options.Destroy && !options.Unattended {
+	if err == nil && options.Goal.Generation == 0 && !options.Goal.Nothing && !options.Unattended {
 		m.checkApplied(s)
 	}
 	return err == nil
 }
 
 func (m *model) checkApplied(s scope) {
-	status, err := m.of(s).Status(m.Context())
+	report, err := status.Of(m.Context(), m.of(s))
 	must(m.T, err)
-	if len(status.Plan.Changes) > 0 {
-		m.Fatalf("the next plan is not empty: %+v", status.Plan.Changes)
+	if len(report.Plan.Changes) > 0 {
+		m.Fatalf("the next plan is not empty: %+v", report.Plan.Changes)
 	}
 	files := m.appFiles()
 	if m.forgot {
 		files[claudeState] = m.withoutOtherProjects(files[claudeState])
 	}
-	for _, item := range status.Items {
+	for _, item := range report.Items {
 		if item.Item != nil && !item.Item.Enabled && item.Item.Team == nil && item.Address.Name() != sharedName {
 			m.checkOff(item, files)
 		}
@@ -197,7 +201,7 @@ func (m *model) withoutOtherProjects(text string) string {
 }
 
 // checkOff holds status to what the files have: off means absent, and absent means off.
-func (m *model) checkOff(item *reconcile.ItemStatus, files tree) {
+func (m *model) checkOff(item *status.Condition, files tree) {
 	name, kind := item.Address.Name(), string(item.Address.Kind())
 	pattern := `(ours|edited)-` + kind + `-` + name
 	if kind == "server" {
@@ -212,9 +216,9 @@ func (m *model) checkOff(item *reconcile.ItemStatus, files tree) {
 	switch {
 	case holder != "" && !m.forgot:
 		m.Fatalf("%s is disabled, but %s has it", item.Address, holder)
-	case holder != "" && item.State == reconcile.Off:
+	case holder != "" && item.State == status.Off:
 		m.Fatalf("%s is reported as off (%s), but %s has it", item.Address, item.Reason, holder)
-	case holder == "" && item.State != reconcile.Off && !m.forgot:
+	case holder == "" && item.State != status.Off && !m.forgot:
 		m.Fatalf("%s is gone, but is reported as %s: %s", item.Address, item.State, item.Reason)
 	}
 }
@@ -244,8 +248,8 @@ func (m *model) checkShortcut(s scope) {
 	full := m.of(s)
 	full.Host = full.Host.With("XDG_CACHE_HOME", filepath.Join(m.home, ".cache", "empty"))
 	var plans [2]string
-	for i, r := range []*reconcile.Reconciler{m.of(s), full} {
-		planned, err := r.Plan(m.Context(), reconcile.Options{})
+	for i, r := range []*target.Target{m.of(s), full} {
+		planned, err := reconcile.Plan(m.Context(), r, reconcile.Options{})
 		must(m.T, err)
 		data, err := json.MarshalIndent(planned, "", " ")
 		must(m.T, err)
@@ -265,7 +269,7 @@ func (m *model) converge() {
 		}
 	}
 	for _, i := range m.random.Perm(len(scopes)) {
-		m.run(scopes[i], reconcile.Options{Destroy: true})
+		m.run(scopes[i], reconcile.Options{Goal: plan.Goal{Nothing: true}})
 	}
 	m.checkTheirs()
 	if m.forgot {

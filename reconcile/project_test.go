@@ -15,6 +15,7 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -44,16 +45,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (p project) reconciler() *reconcile.Reconciler {
+func (p project) target() *target.Target {
 	host := spec.Host{OS: runtime.GOOS, Home: p.home, Env: []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}}
-	return &reconcile.Reconciler{Host: host, Dir: p.dir, Offline: true}
+	return &target.Target{Target: spec.Target{Host: host, Dir: p.dir}, Offline: true}
 }
 
 // git runs the installed git in the project.
 func (p project) git(args ...string) string {
 	p.Helper()
 	git := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	git.Dir, git.Env = p.dir, p.reconciler().Host.With("HOME", p.home).Env
+	git.Dir, git.Env = p.dir, p.target().Host.With("HOME", p.home).Env
 	out, err := git.CombinedOutput()
 	if err != nil {
 		p.Fatalf("git %v: %v\n%s", args, err, out)
@@ -126,7 +127,7 @@ func approved(options reconcile.Options) reconcile.Request {
 
 func (p project) apply(options reconcile.Options) {
 	p.Helper()
-	result, err := p.reconciler().Apply(p.Context(), approved(options))
+	result, err := reconcile.Apply(p.Context(), p.target(), approved(options))
 	if err != nil {
 		p.Fatalf("apply: %v\n%+v", err, result.Plan)
 	}
@@ -134,7 +135,7 @@ func (p project) apply(options reconcile.Options) {
 
 func (p project) changes() []plan.Change {
 	p.Helper()
-	planned, err := p.reconciler().Plan(p.Context(), reconcile.Options{})
+	planned, err := reconcile.Plan(p.Context(), p.target(), reconcile.Options{})
 	must(p.T, err)
 	return planned.Changes
 }

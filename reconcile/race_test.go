@@ -23,7 +23,7 @@ func takeOurName(p project) { p.replace(".mcp.json", `"mine"`, `"db"`) }
 
 // applyDuringReview lets an app act while the plan is on screen.
 func (p project) applyDuringReview(act func()) error {
-	_, err := p.reconciler().Apply(p.Context(), reconcile.Request{Review: func(*plan.Plan, bool) error {
+	_, err := reconcile.Apply(p.Context(), p.target(), reconcile.Request{Review: func(*plan.Plan, bool) error {
 		act()
 		return nil
 	}})
@@ -33,13 +33,13 @@ func (p project) applyDuringReview(act func()) error {
 // applyBeforeRename lets an app act once the new .mcp.json is staged.
 func (p project) applyBeforeRename(act func()) error {
 	var once sync.Once
-	r := p.reconciler()
+	r := p.target()
 	r.BeforeWrite = func() {
 		if staged, _ := filepath.Glob(p.path("..mcp.json.*" + disk.TempSuffix)); len(staged) > 0 {
 			once.Do(act)
 		}
 	}
-	_, err := r.Apply(p.Context(), approved(reconcile.Options{}))
+	_, err := reconcile.Apply(p.Context(), r, approved(reconcile.Options{}))
 	return err
 }
 
@@ -60,7 +60,7 @@ func TestAnAppsWriteIsNotLost(t *testing.T) {
 			must(t, apply(p, func() { addTheirServer(p) }))
 			p.expect(inTurn.tree(), "after apply")
 			p.expectSettled()
-			p.apply(reconcile.Options{Destroy: true})
+			p.apply(reconcile.Options{Goal: plan.Goal{Nothing: true}})
 			p.expect(original, "after destroy")
 		})
 	}
@@ -99,7 +99,7 @@ func TestASecondApplyWaitsForTheFirst(t *testing.T) {
 
 	p := newProject(t, livedIn())
 	waiting, ended := make(chan struct{}), make(chan struct{})
-	second := p.reconciler()
+	second := p.target()
 	signal := sync.OnceFunc(func() { close(waiting) })
 	second.Progress = func(string) func() {
 		signal()
@@ -110,7 +110,7 @@ func TestASecondApplyWaitsForTheFirst(t *testing.T) {
 	err := p.applyDuringReview(func() {
 		go func() {
 			defer close(ended)
-			result, secondErr = second.Apply(t.Context(), approved(reconcile.Options{}))
+			result, secondErr = reconcile.Apply(t.Context(), second, approved(reconcile.Options{}))
 		}()
 		select {
 		case <-waiting:

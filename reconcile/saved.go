@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -21,13 +22,13 @@ type Saved struct {
 }
 
 // Save plans, and keeps what it takes to apply exactly that plan later.
-func (r *Reconciler) Save(ctx context.Context, options Options) (*Saved, error) {
-	u, err := r.newRun(ctx, options, disk.Recall(r.memoryPath()))
+func Save(ctx context.Context, t *target.Target, options Options) (*Saved, error) {
+	p, err := Examine(ctx, t, options)
 	if err != nil {
 		return nil, err
 	}
-	defer u.close()
-	return &Saved{Plan: u.plan, Options: u.pinned(), Fingerprint: u.fingerprint()}, nil
+	defer p.Close()
+	return &Saved{Plan: p.Plan, Options: p.pinned(), Fingerprint: p.fingerprint()}, nil
 }
 
 // Write stores a saved plan in a file.
@@ -39,7 +40,7 @@ func (s *Saved) Write(path string) error {
 	}
 	data, _ := json.MarshalIndent(s, "", "  ") // Plain data always encodes.
 	if err := writeOut(path, append(data, '\n')); err != nil {
-		return fmt.Errorf("%s: %s; give --out a file that can be written", path, cause(err))
+		return fmt.Errorf("%s: %v; give --out a file that can be written", path, disk.Cause(err))
 	}
 	return nil
 }
@@ -60,7 +61,7 @@ func writeOut(path string, data []byte) error {
 func ReadSaved(path string) (*Saved, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s; apply takes a file made by plan --out", path, cause(err))
+		return nil, fmt.Errorf("%s: %v; apply takes a file made by plan --out", path, disk.Cause(err))
 	}
 	saved := &Saved{Plan: &plan.Plan{}}
 	err = json.Unmarshal(data, saved)
@@ -73,15 +74,15 @@ func ReadSaved(path string) (*Saved, error) {
 	return saved, nil
 }
 
-// pinned gives the run's options, with the pins that it made.
-func (u *run) pinned() Options {
-	options := u.Options
+// pinned gives the options of a pass, with the pins that it made.
+func (p *Pass) pinned() Options {
+	options := p.options
 	options.Pins, options.LocalPins = map[spec.Address]spec.Pin{}, map[spec.Address]spec.Pin{}
-	for address, item := range u.items {
-		if team := item.Shared(); team != nil && !team.Pin.Equal(u.lock.pins[address].Pin) {
+	for address, item := range p.Placement.Items {
+		if team := item.Shared(); team != nil && !team.Pin.Equal(p.Loaded.Lock.Pins[address].Pin) {
 			options.Pins[address] = team.Pin
 		}
-		if item.Personal && !item.Pin.Equal(u.localLock.pins[address].Pin) {
+		if item.Personal && !item.Pin.Equal(p.Loaded.LocalLock.Pins[address].Pin) {
 			options.LocalPins[address] = item.Pin
 		}
 	}
@@ -90,11 +91,15 @@ func (u *run) pinned() Options {
 
 // fingerprint covers the manifest, the lock, the changes, and what each would
 // replace. The rest of a shared file may change without making a plan stale.
-func (u *run) fingerprint() string {
+func (p *Pass) fingerprint() string {
 	var replaced []plan.Found
-	for _, res := range u.next.writes {
-		replaced = append(replaced, res.Found)
+	for _, step := range p.Next.Writes {
+		replaced = append(replaced, step.Found)
 	}
-	data, _ := json.Marshal([]any{u.Dir, u.manifest.Sources, u.lock.text, u.lock.next, u.localLock.next, u.plan.Changes, replaced}) // Plain data always encodes.
+	// Plain data always encodes.
+	data, _ := json.Marshal([]any{
+		p.Inputs.Target.Dir, p.Desired.Manifest.Sources, p.Next.Lock.Text, p.Next.Lock.Next, p.Next.LocalLock.Next,
+		p.Plan.Changes, replaced,
+	})
 	return string(spec.DigestOf(data))
 }

@@ -3,67 +3,84 @@ package reconcile
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
-// A plan is a function of the files that its run looked at, and of its premise.
-// So once a run has found nothing to do, stat calls alone show that the next
-// would find the same.
+// A plan is a function of the files and variables that its run has read through
+// target.Inputs, and of the program itself. So once a run has found nothing to do,
+// stat calls alone show that the next would find the same.
 
 // settledNote is kept with the stat cache of a run that left nothing to do.
 type settledNote struct {
-	Premise string
-	// Variables are those whose values are part of the premise.
+	// Setting is a digest of the program, the target and the values of Variables.
+	Setting    string
 	Variables  []string
 	Warnings   []string
 	Undeclared []spec.Address
 }
 
-func (r *Reconciler) memoryPath() string {
-	return filepath.Join(r.Host.CacheDir(), "stat", r.Store().ID)
+func statCache(host spec.Host, store state.Store) string {
+	return filepath.Join(host.CacheDir(), "stat", store.ID)
 }
 
-// premise is all that a plan depends on, other than files.
-func (r *Reconciler) premise(variables []string) string {
+// recall reads how the files looked in the last run.
+func recall(t *target.Target) disk.Memory { return disk.Recall(statCache(t.Host, t.Store())) }
+
+// setting digests all that a plan depends on, other than files. It is "" where that must not be kept.
+func setting(t *target.Target, variables []string) string {
 	program, _ := os.Executable()
 	info, err := os.Stat(program)
 	if err != nil {
 		return ""
 	}
-	facts := fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), r.Dir, r.Host.Home, r.Host.StateDir(), r.Host.DataDir())
-	for _, name := range append([]string{"GIT_CONFIG_GLOBAL"}, variables...) {
-		facts += r.Host.Getenv(name) + "\x00"
+	facts := fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano(), t.Dir, t.Host.Home, t.Host.StateDir())
+	for _, name := range variables {
+		value := t.Host.Getenv(name)
+		// A source's credentials are asked for only while it is fetched, so the next run can do without.
+		if value != "" && detect.InVariable(name, value) != nil {
+			return ""
+		}
+		facts += value + "\x00"
 	}
 	return string(spec.DigestOf([]byte(facts)))
 }
 
-// shortcut gives the empty plan where nothing changed since the last settled
-// run, and else nil.
-func (r *Reconciler) shortcut(options Options, memory disk.Memory) *plan.Plan {
-	if options.Destroy || options.Rollback != 0 || len(options.Pins)+len(options.LocalPins) > 0 {
+// usual reports whether options ask for the manifest as it stands, with the pins of its locks.
+func (o Options) usual() bool { return o.Goal.IsManifest() && len(o.Pins)+len(o.LocalPins) == 0 }
+
+// shortcut gives the empty plan where nothing has changed since a run that left nothing to do, and else nil.
+func shortcut(t *target.Target, options Options, memory disk.Memory) *plan.Plan {
+	var note settledNote
+	if !options.usual() || json.Unmarshal(memory.Note, &note) != nil {
 		return nil
 	}
-	var note settledNote
-	if json.Unmarshal(memory.Note, &note) != nil || note.Premise == "" || note.Premise != r.premise(note.Variables) || !memory.Holds() {
+	if note.Setting == "" || note.Setting != setting(t, note.Variables) || !memory.Holds() {
 		return nil
 	}
 	return &plan.Plan{Format: plan.Format, Changes: []plan.Change{}, Warnings: note.Warnings, Undeclared: note.Undeclared}
 }
 
 // remember saves the stat cache. settled says that nothing is left to do.
-func (u *run) remember(settled bool) {
-	var note []byte
+func (p *Pass) remember(settled bool) {
+	t := p.Inputs.Target
+	variables, repeatable := p.Inputs.Variables()
 	// A frozen run leaves a stale lock alone, which another run would not.
-	if settled && !u.unsettled && !u.Destroy && u.Rollback == 0 && (!u.Frozen || u.From != "" || u.lock.holds() && u.localLock.holds()) {
-		variables := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(u.apps().Variables(), maps.Keys(u.variables)))))
-		note, _ = json.Marshal(settledNote{u.premise(variables), variables, u.plan.Warnings, u.plan.Undeclared}) // Strings always encode.
+	locksHold := !p.options.Frozen || t.Scope == spec.FollowedScope || p.Next.Lock.Holds() && p.Next.LocalLock.Holds()
+	// The next plan has the warnings that this one conceals.
+	conceals := slices.ContainsFunc(p.Desired.Items, func(item *spec.Item) bool { return item.Enabled && item.IsConcealed() })
+	var note []byte
+	if settled && repeatable && locksHold && !conceals && !p.options.KeepLock && p.Desired.Goal.IsManifest() {
+		// Strings always encode.
+		note, _ = json.Marshal(settledNote{setting(t, variables), variables, p.Plan.Warnings, p.Plan.Undeclared})
 	}
-	_ = u.files.Save(u.memoryPath(), note) // Without the cache the next run is only slower.
+	_ = p.Inputs.Files.Save(statCache(t.Host, p.Inputs.Store), note) // Without the cache the next run is only slower.
 }

@@ -18,7 +18,7 @@ func (p project) watchOnce() (waits bool) {
 	p.Helper()
 	request := approved(reconcile.Options{Unattended: true})
 	request.SkipBlocked = true
-	_, err := p.reconciler().Apply(p.Context(), request)
+	_, err := reconcile.Apply(p.Context(), p.target(), request)
 	if !errors.Is(err, reconcile.ErrStopped) {
 		must(p.T, err)
 	}
@@ -85,7 +85,7 @@ func TestTrustCoversOnlyTheRemotesOwnBranches(t *testing.T) {
 	fork.git("push", "--quiet", "origin", "HEAD:refs/pull/1/head")
 	p.git("remote", "add", "fork", filepath.ToSlash(fork.dir))
 	p.git("fetch", "--quiet", "--all")
-	r := p.reconciler()
+	r := p.target()
 	_, err := state.SetTrust(t.Context(), r.Host, r.Origin(new(disk.Tracker)), true)
 	must(t, err)
 

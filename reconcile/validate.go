@@ -2,53 +2,49 @@ package reconcile
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
 // Validate checks the manifest, the lock, and every source that needs no
-// network. It looks at no app's file, and gives the number of items.
-func (r *Reconciler) Validate(ctx context.Context) (items int, warnings []string, err error) {
-	offline := *r
+// network. It looks at no slot, and gives the number of items.
+func Validate(ctx context.Context, t *target.Target) (items int, warnings []string, err error) {
+	offline := *t
 	offline.Offline = true
-	u := offline.emptyRun(Options{}, new(disk.Tracker))
-	defer u.close()
-	if err := u.load(); err != nil {
+	p, err := desireAndPlace(ctx, target.NewInputs(&offline, new(disk.Tracker)), Options{})
+	if err != nil {
 		return 0, nil, err
 	}
-	if err := u.resolve(ctx); err != nil {
-		return 0, nil, err
-	}
-	problems := &spec.Problems{Sources: u.manifest.Sources}
-	for _, item := range sortedItems(u.items) {
-		d := u.manifest.Find(item.Outermost())
-		if v := u.guard.refused[item.Address]; v != nil {
-			problems.Add(d.At, "Against policy", "%s: %v.", item.Address, v)
+	defer p.Close()
+	manifest := p.Desired.Manifest
+	problems := &spec.Problems{Sources: manifest.Sources}
+	for _, item := range p.Desired.Items {
+		d := manifest.Find(item.Outermost())
+		if violation := p.Guard.Refused(item.Address); violation != nil {
+			problems.Add(d.At, "Against policy", "%s: %v.", item.Address, violation)
 		} else if item.Failure != "" && !item.Former && !d.Source.Remote() && !item.Source.Remote() {
 			problems.Add(d.Where("source"), "Source cannot be used", "%s: %s", item.Address, item.Failure)
 		}
 	}
-	rendered := u.render()
-	if err := rendered.tooLarge(); err != nil {
-		return 0, nil, err
-	}
-	for _, output := range slices.Concat(rendered.team.Outputs, rendered.mine.Outputs) {
+	for _, output := range p.Placement.Wanted {
 		if output.Failure != "" {
-			problems.Add(u.declaredAt(output.Address), "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
+			problems.Add(declaredAt(p.Desired, output), "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
 		}
 	}
-	return len(u.items), u.plan.Warnings, problems.Err()
+	return len(p.Desired.Items), append([]string{}, p.Placement.Warnings...), problems.Err()
 }
 
 // declaredAt gives the block behind an output. A gateway's entry goes with the first server that it serves.
-func (u *run) declaredAt(address spec.Address) hcl.Range {
-	for _, item := range sortedItems(u.items) {
-		if item.Address == address || address == spec.GatewayAddress(u.arguments()) && throughGateway(item) {
-			return u.manifest.Find(item.Outermost()).At
+func declaredAt(desired plan.Desired, output app.Output) hcl.Range {
+	for _, item := range desired.Items {
+		if item.Address == output.Address || output.Owner == app.GatewayOwner && item.ThroughGateway() {
+			return desired.Manifest.Find(item.Outermost()).At
 		}
 	}
 	return hcl.Range{Filename: spec.ManifestFile, Start: hcl.InitialPos, End: hcl.InitialPos}

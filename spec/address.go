@@ -106,3 +106,8 @@ func IsVariableName(name string) bool {
 	}
 	return name != ""
 }
+
+// Overlap reports whether two lists of names have one in common.
+func Overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}

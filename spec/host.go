@@ -15,10 +15,22 @@ type Host struct {
 	Home string
 	// Env holds NAME=value pairs, as os.Environ gives them.
 	Env []string
+
+	// record, if set, is told the name of each variable that is asked for.
+	record func(name string)
+}
+
+// Recording gives a host that tells record of each variable that is asked for.
+func (h Host) Recording(record func(name string)) Host {
+	h.record = record
+	return h
 }
 
 // LookupEnv returns a variable's value. The last pair of a name wins.
 func (h Host) LookupEnv(name string) (string, bool) {
+	if h.record != nil {
+		h.record(name)
+	}
 	for _, pair := range slices.Backward(h.Env) {
 		key, value, _ := strings.Cut(pair, "=")
 		if key == name || h.OS == "windows" && strings.EqualFold(key, name) {

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -73,10 +74,44 @@ func (i *Item) Shared() *Item {
 	return i
 }
 
+// Live reports whether there is an item, and it is to be in the apps.
+func (i *Item) Live() bool { return i != nil && i.Enabled && i.Failure == "" }
+
+// ThroughGateway reports whether there is an item, and it is a server that the gateway serves.
+func (i *Item) ThroughGateway() bool { return i != nil && i.Server != nil && i.Server.Mode == Gateway }
+
+// IsConcealed reports whether a plan must leave out the content of an item, or of the team's version of it.
+func (i *Item) IsConcealed() bool { return i != nil && (i.Concealed || i.Team.IsConcealed()) }
+
+// InstallsSame reports whether two items are both live and give the apps the same.
+func (i *Item) InstallsSame(other *Item) bool {
+	switch {
+	case !i.Live() || !other.Live():
+		return false
+	case i.Server != nil:
+		return i.Server.Digest() == other.Server.Digest()
+	}
+	return i.SameContent(other)
+}
+
 // SameContent reports whether two items that are not servers install the same files.
 func (i *Item) SameContent(other *Item) bool {
 	return i.Files.Digest() == other.Files.Digest() && i.Text == other.Text && i.Description == other.Description &&
 		slices.Equal(i.Globs, other.Globs) && reflect.DeepEqual(i.Prompt, other.Prompt)
+}
+
+// ByAddress indexes items.
+func ByAddress(items []*Item) map[Address]*Item {
+	indexed := make(map[Address]*Item, len(items))
+	for _, item := range items {
+		indexed[item.Address] = item
+	}
+	return indexed
+}
+
+// SortedItems lists indexed items by address.
+func SortedItems(items map[Address]*Item) []*Item {
+	return slices.SortedFunc(maps.Values(items), func(a, b *Item) int { return cmp.Compare(a.Address, b.Address) })
 }
 
 // Unpinned is the revision of a local source.

@@ -229,3 +229,6 @@ func (d *decoder) checkApps(mainFile string, known []string) {
 			"Add a line such as apps = [\"claude-code\", \"cursor\"]. The apps are: %s.", strings.Join(known, ", "))
 	}
 }
+
+// HasLocal reports whether the manifest includes a local manifest.
+func (m *Manifest) HasLocal() bool { return m.Sources[LocalFile] != nil }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/place"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
@@ -141,7 +142,7 @@ func TestEveryServerFieldShowsInAPlan(t *testing.T) {
 func TestEveryServerFieldSurvivesStorage(t *testing.T) {
 	dir := t.TempDir()
 	store := state.For(spec.Host{Home: t.TempDir()}, dir)
-	saved := &state.Definitions{Dir: dir, Servers: map[string]*spec.Server{}}
+	saved := &state.Definitions{Dir: dir, Definitions: place.Definitions{Servers: map[string]*spec.Server{}}}
 	for name := range sampleServers {
 		saved.Servers[name] = resolvedServer(t, name)
 	}

@@ -15,11 +15,6 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// Variables names all of the environment that CheckIndex reads.
-var Variables = strings.Fields(`PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_CONFIG_FILE
-	UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_CONFIG_FILE UV_NO_CONFIG UV_NO_SYSTEM_CONFIG
-	XDG_CONFIG_HOME XDG_CONFIG_DIRS APPDATA SYSTEMDRIVE`)
-
 // CheckIndex refuses a PyPI package where uvx might pass over the user's index for the
 // public one, which may have a stranger's package of that name. It does so where only
 // pip is set to that index, and where an app does not pass on the variable that names it.

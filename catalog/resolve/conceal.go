@@ -51,7 +51,7 @@ func (r *Resolver) concealUntracked(t *task, failure error) {
 		})
 		item.Concealed = !known && t.in != nil && t.in.untracked()
 	case failure != nil:
-		item.Concealed = disk.Inside(outer.inCheckout, item.LocalPath) && r.holdsUntracked(item.LocalPath)
+		item.Concealed = spec.Inside(outer.inCheckout, item.LocalPath) && r.holdsUntracked(item.LocalPath)
 	default:
 		item.Concealed = r.anyUntracked(sourceFiles(item, t.Source.IsArchive()))
 	}

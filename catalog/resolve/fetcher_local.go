@@ -119,7 +119,7 @@ func (r *Resolver) locate(t *task) (string, error) {
 		found = filepath.Join(found, s.Path)
 	}
 	found, err := r.Files.Real(found)
-	if err == nil && boundary != "" && !disk.Inside(boundary, found) {
+	if err == nil && boundary != "" && !spec.Inside(boundary, found) {
 		return "", fmt.Errorf("%s leads outside the repository, where a project manifest may not read; copy it in", s)
 	}
 	return found, err

@@ -19,8 +19,9 @@ import (
 
 	"github.com/loadout/loadout/catalog/registry/registrytest"
 	"github.com/loadout/loadout/drivers/source/gittest"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/reconcile/update"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -183,7 +184,7 @@ func TestABrokenUpdateOutlivesNoKill(t *testing.T) {
 	p := newUpdating(t, func(*updating) {})
 	p.release("a", "v1.0.1", "-exit", "3")
 	p.save("extensions.local.hcl", "updates { auto = \"patch\" }\n")
-	r, err := reconcile.Find(spec.Host{OS: runtime.GOOS, Home: p.home, Env: p.env}, p.dir)
+	r, err := target.Find(spec.Host{OS: runtime.GOOS, Home: p.home, Env: p.env}, p.dir)
 	p.must(err)
 	places := map[string]string{"project": p.dir, "state": p.file(".local/state")}
 	var copying sync.Mutex
@@ -196,7 +197,7 @@ func TestABrokenUpdateOutlivesNoKill(t *testing.T) {
 			p.must(os.CopyFS(filepath.Join(copies[len(copies)-1], name), os.DirFS(dir)))
 		}
 	}
-	p.must(r.CheckUpdates(t.Context(), &state.Updates{}, false))
+	p.must(update.Check(t.Context(), r, &state.Updates{}, false))
 	if len(copies) < 8 {
 		t.Fatalf("only %d writes were seen", len(copies))
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/status"
 )
 
 // watcher is a running loadout watch, and its log.
@@ -124,7 +124,7 @@ func TestWatchAppliesEditsAndStopsCleanly(t *testing.T) {
 
 	out, err := p.command("watch").CombinedOutput()
 	p.contains(fmt.Sprint(err, string(out)), "exit status 1", fmt.Sprintf("another loadout watch (process %d)", w.cmd.Process.Pid))
-	var status reconcile.Status
+	var status status.Report
 	p.must(json.Unmarshal([]byte(p.loadout("status", "--json")), &status))
 	if s := status.Watch; !s.Running || s.Applied.Revision == "" || s.Applied.Revision != s.Attempted.Revision || s.NextCheck.IsZero() {
 		t.Errorf("watch is %+v", s)

@@ -3,7 +3,6 @@
 package app
 
 import (
-	"encoding/json"
 	"errors"
 	"path"
 	"slices"
@@ -116,16 +115,6 @@ func ReadsProse(app *spec.App, file string) bool {
 // has a comment or a trailing comma.
 func NeedsStrictJSON(file string) bool {
 	return path.Base(file) == sharedMCP || path.Base(file) == ".claude.json"
-}
-
-// MemberName is how a Slot names a member of a list: a string by itself, and
-// anything else as JSON.
-func MemberName(member any) string {
-	if text, ok := member.(string); ok {
-		return text
-	}
-	data, _ := json.Marshal(edit.Plain(member)) // Plain values always encode.
-	return string(data)
 }
 
 // Variables lists the environment variables that can move the apps' files.

@@ -9,11 +9,25 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
+// Owner is what an output is written for.
+type Owner int
+
+const (
+	// ItemOwner is the item at the output's address, or something of that address that is switched off.
+	ItemOwner Owner = iota
+	// GatewayOwner is the gateway, whose entry stands for all the servers behind it.
+	GatewayOwner
+	// ExclusionOwner is the need to keep the personal outputs at that address out of git.
+	ExclusionOwner
+)
+
 // Output is what one slot should hold.
 type Output struct {
 	Slot    spec.Slot
+	Owner   Owner
 	Address spec.Address
-	Site    Site
+	// Site also gives the layer: the personal one, or the team's.
+	Site Site
 	// Apps are the chosen apps that read the slot.
 	Apps []string
 	// Format is the syntax of the shared file that holds the slot.
@@ -95,6 +109,7 @@ type Placement struct {
 	Relay map[string]string
 	// NamesApps has a gateway's entry say which apps it is for.
 	NamesApps bool
+	Owner     Owner
 }
 
 // Add renders an item, and names the apps that have no place for it at the site.
@@ -154,7 +169,7 @@ func (r *Renderer) put(p Placement, c choice, output Output) {
 			return
 		}
 	}
-	output.Address, output.Site, output.Apps = p.Address, p.Site, c.readers.Names()
+	output.Owner, output.Address, output.Site, output.Apps = p.Owner, p.Address, p.Site, c.readers.Names()
 	if output.Slot.Form == spec.Region {
 		output.Format = edit.Markdown
 	}

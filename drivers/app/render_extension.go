@@ -40,9 +40,3 @@ func (r *Renderer) Recommend(address spec.Address, site Site, wanted bool, edito
 	r.Outputs = append(r.Outputs, output)
 	return true
 }
-
-// IsMember reports whether a value in a list is the one that a slot names.
-func IsMember(slot spec.Slot, value any) bool {
-	name := MemberName(value)
-	return name == slot.Member || strings.HasSuffix(slot.Path, editorExtensions) && strings.EqualFold(name, slot.Member)
-}

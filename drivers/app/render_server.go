@@ -45,6 +45,13 @@ func (r *Renderer) server(p Placement) {
 	}
 }
 
+// TakesServers reports whether an app has a file at a site that a server may go to.
+func (r *Renderer) TakesServers(site Site, app *spec.App) bool {
+	return slices.ContainsFunc(r.places(site, app).Servers, func(file spec.ServerFile) bool {
+		return r.takes(site, r.present(file), file.Private)
+	})
+}
+
 // present is the name under which a file exists, or else its usual one.
 func (r *Renderer) present(file spec.ServerFile) string {
 	if len(file.Aliases) > 0 && !r.Disk.Exists(file.Path) {

@@ -24,6 +24,12 @@ type Site struct {
 // UserLevel is the site of what is on in all workspaces.
 var UserLevel = Site{Personal: true}
 
+// AsPersonal is the same folder, for the personal layer.
+func (s Site) AsPersonal() Site {
+	s.Personal = true
+	return s
+}
+
 // Holds reports whether a slot's path lies in the site's folder.
 func (s Site) Holds(path string) bool {
 	return s.Dir != "" && (!spec.IsHostPath(path) || s.Prefix != "" && strings.HasPrefix(path, s.Prefix))

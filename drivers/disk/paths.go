@@ -1,7 +1,9 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -29,12 +31,21 @@ func Upward(dir string, matches func(string) bool) string {
 	return dir
 }
 
-// Inside reports whether path is dir or lies below it. Both are clean and absolute.
-func Inside(dir, path string) bool {
-	if len(path) < len(dir) || path[:len(dir)] != dir {
-		return false
+// Exists reports whether there is anything at a path, a dangling link included.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Cause is an error without the path that the message around it already names.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
 	}
-	return len(path) == len(dir) || os.IsPathSeparator(path[len(dir)]) || os.IsPathSeparator(dir[len(dir)-1])
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
 }
 
 // Repository is the root of the git work tree that holds dir, or "".

@@ -89,6 +89,13 @@ func (t *Tracker) Kind(path string) (fs.FileMode, error) {
 	return info.Mode().Type(), nil
 }
 
+// Denied gives the permissions that a file which has been read denies to group and others.
+func (t *Tracker) Denied(real string) fs.FileMode {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return spec.DeniedBy(fs.FileMode(t.seen[real].stamp.mode - 1))
+}
+
 // ReadDir lists a folder, following links.
 func (t *Tracker) ReadDir(path string) ([]fs.DirEntry, error) {
 	path, _, err := t.follow(path)

@@ -60,7 +60,7 @@ func (c *Checkout) Admit(real string) error {
 func (c *Checkout) admit(path string, isDir bool) error {
 	for c != nil && path != c.Root {
 		root := c.Files.Repository(filepath.Dir(path))
-		if !disk.Inside(c.Root, root) {
+		if !spec.Inside(c.Root, root) {
 			break
 		}
 		tree := c.tree(root)
@@ -81,7 +81,7 @@ func (c *Checkout) admit(path string, isDir bool) error {
 func (c *Checkout) Tracks(real string) bool {
 	for real != c.Root {
 		root := c.Files.Repository(filepath.Dir(real))
-		if !disk.Inside(c.Root, root) {
+		if !spec.Inside(c.Root, root) {
 			return false
 		}
 		if tree := c.tree(root); !tree.Tracks(real) || tree.Err() != nil {

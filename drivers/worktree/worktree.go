@@ -74,6 +74,10 @@ func follow(files *disk.Tracker, dir, name, prefix, otherwise string) string {
 	return target
 }
 
+// Top and ExcludeFile give Root and Exclude to those who know the tree by an interface.
+func (t *Tree) Top() string         { return t.Root }
+func (t *Tree) ExcludeFile() string { return t.Exclude }
+
 // Relative is a real path as git names it.
 func (t *Tree) Relative(real string) string {
 	relative, _ := filepath.Rel(t.Root, real)

@@ -122,7 +122,7 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 		a.copier.undo()
 		return Added{}, err
 	}
-	if a.added.Copies = a.copier.copies; o.r.User {
+	if a.added.Copies = a.copier.copies; o.r.AtUserLevel() {
 		a.added.File = o.r.Host.Short(filepath.Join(o.r.Dir, a.added.File))
 	}
 	return a.added, nil

@@ -11,7 +11,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -26,23 +26,23 @@ type Copy struct {
 
 // copier brings outside content into a project, and can take it out again.
 type copier struct {
-	r *reconcile.Reconciler
+	r *target.Target
 	// boundary is the folder that local sources stay in, if there is one.
 	boundary string
 	copies   []Copy
 	created  []string
 }
 
-func newCopier(r *reconcile.Reconciler, personal bool) *copier {
+func newCopier(r *target.Target, personal bool) *copier {
 	repository := new(disk.Tracker).Repository(r.Dir)
-	if r.User || personal && repository != "" {
+	if r.AtUserLevel() || personal && repository != "" {
 		return &copier{r: r}
 	}
 	return &copier{r: r, boundary: cmp.Or(repository, r.Dir)}
 }
 
 // outside reports whether a path is out of the manifest's reach.
-func (c *copier) outside(path string) bool { return c.boundary != "" && !disk.Inside(c.boundary, path) }
+func (c *copier) outside(path string) bool { return c.boundary != "" && !spec.Inside(c.boundary, path) }
 
 // shareable opens a folder or file that is to be copied, without what its own
 // repository ignores, and notes what that is. inside is its path in content.
@@ -74,7 +74,7 @@ func (a *adder) shareable(c Candidate) (content *source.Snapshot, inside string,
 // the manifest's reach, it plans a copy at the path to.
 func (c *copier) location(path, to string, files spec.Tree) (string, error) {
 	switch relative, err := filepath.Rel(c.r.Dir, path); {
-	case err == nil && disk.Inside(cmp.Or(c.boundary, c.r.Dir), path):
+	case err == nil && spec.Inside(cmp.Or(c.boundary, c.r.Dir), path):
 		if relative = filepath.ToSlash(relative); relative == "." || relative == ".." || strings.HasPrefix(relative, "../") {
 			return relative, nil
 		}
@@ -88,7 +88,7 @@ func (c *copier) location(path, to string, files spec.Tree) (string, error) {
 	if _, err := os.Lstat(target); err == nil {
 		return "", fmt.Errorf("%s is outside the repository, and its copy would replace %s; add ./%[2]s, move it away, or choose another name with --name", c.r.Host.Short(path), to)
 	}
-	if resolved, err := new(disk.Tracker).Real(target); err != nil || !disk.Inside(c.boundary, resolved) {
+	if resolved, err := new(disk.Tracker).Real(target); err != nil || !spec.Inside(c.boundary, resolved) {
 		return "", fmt.Errorf("%s cannot be copied to %s, since that is no folder inside the repository; copy it in by hand", c.r.Host.Short(path), to)
 	}
 	c.copies = append(c.copies, Copy{From: c.r.Host.Short(path), To: to, files: files})

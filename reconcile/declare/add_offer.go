@@ -16,9 +16,9 @@ import (
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/source"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare/paste"
 	"github.com/loadout/loadout/reconcile/policy"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -27,7 +27,7 @@ type Offer struct {
 	Candidates []Candidate
 	Notes      []string
 
-	r     *reconcile.Reconciler
+	r     *target.Target
 	store *source.Store
 	found paste.Found
 	// policies keep a denied source from being fetched or looked up.
@@ -56,14 +56,14 @@ type Candidate struct {
 // Propose works out the items of what Detect found. It clones or downloads a
 // remote place and asks for packages' versions, and writes only to the cache.
 // It never contacts a server.
-func Propose(ctx context.Context, r *reconcile.Reconciler, found paste.Found) (*Offer, error) {
+func Propose(ctx context.Context, r *target.Target, found paste.Found) (*Offer, error) {
 	found.Package = found.Package || found.Plugin != ""
 	o := &Offer{
 		Notes: slices.Clone(found.Notes), r: r, found: found,
 		store: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
 	}
 	var err error
-	switch o.policies, err = r.Policies(); {
+	switch o.policies, err = policy.InForce(r); {
 	case err != nil:
 	case found.Place != nil:
 		err = o.readPlace(ctx, *found.Place)

@@ -10,15 +10,16 @@ import (
 	"github.com/loadout/loadout/catalog/search"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/policy"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
 // Search is search.Run over the registries of a manifest, which need not exist,
 // and those of the user manifest. A manifest with faults is one more failure.
-func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (search.Results, error) {
+func Search(ctx context.Context, r *target.Target, q search.Query) (search.Results, error) {
 	var failures []search.Failure
-	policies, unread := r.Policies()
+	policies, unread := policy.InForce(r)
 	// mayAsk names a registry that is left out.
 	mayAsk := func(name, address string) bool {
 		err := unread
@@ -30,14 +31,14 @@ func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (searc
 		}
 		return err == nil
 	}
-	declared := func(in *reconcile.Reconciler) spec.Registries {
+	declared := func(in *target.Target) spec.Registries {
 		registries, err := registriesOf(in)
 		if err != nil {
 			failures = append(failures, search.Failure{From: "the registries of " + r.Host.Short(in.Dir), Error: err.Error()})
 		}
 		for _, index := range registries.Indexes {
 			listed := search.Index{Index: index}
-			if in.User {
+			if in.AtUserLevel() {
 				listed.Flag = "--user"
 			} else if index.Personal {
 				listed.Flag = "--local"
@@ -49,7 +50,7 @@ func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (searc
 		return registries
 	}
 	usual := registry.OfficialURL(r.Host, declared(r))
-	if user, err := reconcile.ForUser(r.Host); err == nil && !r.User {
+	if user, err := target.User(r.Host); err == nil && !r.AtUserLevel() {
 		declared(user)
 	}
 	if q.OfficialURL == "" {
@@ -63,9 +64,9 @@ func Search(ctx context.Context, r *reconcile.Reconciler, q search.Query) (searc
 	return found, err
 }
 
-func registriesOf(r *reconcile.Reconciler) (spec.Registries, error) {
+func registriesOf(r *target.Target) (spec.Registries, error) {
 	manifest, err := r.Manifest(new(disk.Tracker))
-	if errors.Is(err, reconcile.ErrNoManifest) {
+	if errors.Is(err, target.ErrNoManifest) {
 		return spec.Registries{}, nil
 	} else if err != nil {
 		return spec.Registries{}, err

@@ -15,15 +15,15 @@ import (
 	"testing/fstest"
 
 	"github.com/loadout/loadout/drivers/source/gittest"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
 	"github.com/loadout/loadout/reconcile/declare/paste"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
 const pdfSkill = "---\nname: pdf\ndescription: Forms.\n---\n"
 
-func projectToAddTo(t *testing.T) *reconcile.Reconciler {
+func projectToAddTo(t *testing.T) *target.Target {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err == nil {
@@ -32,10 +32,10 @@ func projectToAddTo(t *testing.T) *reconcile.Reconciler {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &reconcile.Reconciler{Host: spec.Host{OS: "linux", Home: t.TempDir()}, Dir: dir}
+	return &target.Target{Target: spec.Target{Host: spec.Host{OS: "linux", Home: t.TempDir()}, Dir: dir}}
 }
 
-func addFound(t *testing.T, r *reconcile.Reconciler, found paste.Found) (declare.Added, error) {
+func addFound(t *testing.T, r *target.Target, found paste.Found) (declare.Added, error) {
 	t.Helper()
 	offer, err := declare.Propose(t.Context(), r, found)
 	if err != nil {
@@ -45,7 +45,7 @@ func addFound(t *testing.T, r *reconcile.Reconciler, found paste.Found) (declare
 	return offer.Add(declare.Addition{Items: offer.Candidates})
 }
 
-func addText(t *testing.T, r *reconcile.Reconciler, text string) declare.Added {
+func addText(t *testing.T, r *target.Target, text string) declare.Added {
 	t.Helper()
 	found, err := declare.Detect(r.Host, r.Dir, text)
 	if err != nil {

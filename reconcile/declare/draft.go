@@ -12,7 +12,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 	"github.com/loadout/loadout/spec/hcledit"
 )
@@ -24,7 +24,7 @@ type Draft struct {
 	// sets it, that is a project's top, or for the user manifest the working directory.
 	From string
 
-	r        *reconcile.Reconciler
+	r        *target.Target
 	manifest *spec.Manifest
 	// read is the files on disk. base is the same, or else a new manifest.
 	read, base []spec.Document
@@ -50,13 +50,13 @@ type declared struct {
 }
 
 // Open reads the manifest, or starts one without items where there is none yet.
-func Open(r *reconcile.Reconciler) (*Draft, error) {
+func Open(r *target.Target) (*Draft, error) {
 	read, err := documents(r)
 	if err != nil {
 		return nil, err
 	}
 	d := &Draft{r: r, From: r.Dir, others: map[string]*Draft{}, read: read, base: read}
-	if r.User {
+	if r.AtUserLevel() {
 		d.From = "."
 	}
 	if read == nil {
@@ -75,10 +75,10 @@ func Open(r *reconcile.Reconciler) (*Draft, error) {
 }
 
 // documents reads the manifest's files, of which there may be none at all.
-func documents(r *reconcile.Reconciler) ([]spec.Document, error) {
+func documents(r *target.Target) ([]spec.Document, error) {
 	read, err := r.Documents(new(disk.Tracker))
-	if errors.Is(err, reconcile.ErrNoManifest) {
-		if _, local := os.Lstat(filepath.Join(r.Dir, spec.LocalFile)); r.User || local != nil {
+	if errors.Is(err, target.ErrNoManifest) {
+		if _, local := os.Lstat(filepath.Join(r.Dir, spec.LocalFile)); r.AtUserLevel() || local != nil {
 			return nil, nil
 		}
 	}
@@ -118,7 +118,7 @@ func (d *Draft) editor(file string) (*hcledit.Editor, error) {
 	}
 	document := find(d.base, file)
 	switch {
-	case file == spec.LocalFile && d.r.User:
+	case file == spec.LocalFile && d.r.AtUserLevel():
 		return nil, fmt.Errorf("only a project has an %s, since the user manifest is yours alone; leave out --local", spec.LocalFile)
 	case document.Data == nil && file != spec.ManifestFile && file != spec.LocalFile:
 		return nil, fmt.Errorf("%s is not one of the manifest's files; use %s or %s", file, spec.ManifestFile, spec.LocalFile)

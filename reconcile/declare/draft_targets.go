@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -47,7 +47,7 @@ func (e *Edited) note(format string, args ...any) {
 
 // each resolves all that was typed, and only then edits each target, once.
 func (d *Draft) each(typed []string, place Place, edit func(spec.Address, Place, *Edited) error) (Edited, error) {
-	edited := Edited{Format: 1, Dir: d.r.Dir, User: d.r.User, Edits: []Edit{}, Notes: []string{}}
+	edited := Edited{Format: 1, Dir: d.r.Dir, User: d.r.AtUserLevel(), Edits: []Edit{}, Notes: []string{}}
 	var err error
 	if place.Local {
 		_, err = d.editor(spec.LocalFile)
@@ -123,11 +123,11 @@ func (d *Draft) Brought() []spec.Address {
 // other is the user manifest for a project, and for the user manifest the
 // project at here. It is nil where there is none that can be read.
 func (d *Draft) other(here string) *Draft {
-	r, err := reconcile.ForUser(d.r.Host)
-	if d.r.User && here == "" {
+	r, err := target.User(d.r.Host)
+	if d.r.AtUserLevel() && here == "" {
 		return nil
-	} else if d.r.User {
-		r, err = reconcile.Find(d.r.Host, here)
+	} else if d.r.AtUserLevel() {
+		r, err = target.Find(d.r.Host, here)
 	}
 	if err != nil || r.Dir == d.r.Dir {
 		return nil
@@ -147,7 +147,7 @@ func (d *Draft) onlyUsers(address spec.Address) bool {
 }
 
 // Run makes the edit in a manifest, and writes the result.
-func (e Editing) Run(r *reconcile.Reconciler, typed []string, place Place) (Edited, error) {
+func (e Editing) Run(r *target.Target, typed []string, place Place) (Edited, error) {
 	for attempt := 1; ; attempt++ {
 		d, err := Open(r)
 		if err != nil {

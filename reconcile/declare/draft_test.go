@@ -12,19 +12,19 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
 // drafting is a project in a scratch home.
 type drafting struct {
 	testing.TB
-	*reconcile.Reconciler
+	*target.Target
 }
 
 func newDrafting(t testing.TB, manifest string) drafting {
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	p := drafting{t, &reconcile.Reconciler{Host: spec.Host{OS: runtime.GOOS, Home: home}, Dir: filepath.Join(home, "project")}}
+	p := drafting{t, &target.Target{Target: spec.Target{Host: spec.Host{OS: runtime.GOOS, Home: home}, Dir: filepath.Join(home, "project")}}}
 	p.must(err, os.MkdirAll(filepath.Join(p.Dir, "services", "My API"), 0o777))
 	if manifest != "" {
 		p.write(manifest)
@@ -51,7 +51,7 @@ func (p drafting) read() string {
 
 func (p drafting) open() *Draft {
 	p.Helper()
-	d, err := Open(p.Reconciler)
+	d, err := Open(p.Target)
 	p.must(err)
 	return d
 }

@@ -54,7 +54,7 @@ func (d *Draft) folder(workspace string) string {
 // enclosing finds the innermost workspace that holds a real folder, and that workspace's own folder.
 func (d *Draft) enclosing(dir string) (name, at string) {
 	for _, candidate := range d.workspaceNames() {
-		if folder := d.folder(candidate); len(folder) > len(at) && disk.Inside(folder, dir) {
+		if folder := d.folder(candidate); len(folder) > len(at) && spec.Inside(folder, dir) {
 			name, at = candidate, folder
 		}
 	}
@@ -63,8 +63,8 @@ func (d *Draft) enclosing(dir string) (name, at string) {
 
 func (d *Draft) declareWorkspace(dir string) (string, error) {
 	path := d.r.Host.Short(dir)
-	if !d.r.User {
-		if !disk.Inside(d.r.Dir, dir) {
+	if !d.r.AtUserLevel() {
+		if !spec.Inside(d.r.Dir, dir) {
 			return "", fmt.Errorf("%s is outside the project; name other folders in the user manifest, with --user", path)
 		}
 		path, _ = filepath.Rel(d.r.Dir, dir) // Both are absolute.

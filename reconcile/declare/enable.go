@@ -38,7 +38,7 @@ func (d *Draft) disable(target spec.Address, place Place, edited *Edited) error 
 		return d.addOff(target, workspace, place.Local || slices.Equal(files, []string{spec.LocalFile}), edited)
 	case d.onlyUsers(target):
 		return fmt.Errorf("%s is in your user manifest; add --here to switch it off in this project, or --user for everywhere", target)
-	case files == nil && d.r.User:
+	case files == nil && d.r.AtUserLevel():
 		return fmt.Errorf("%s has no block in your user manifest, so it is switched off one workspace at a time; go there and add --here", target)
 	case files == nil:
 		return d.addOff(target, "", place.Local, edited)
@@ -62,11 +62,11 @@ func (d *Draft) disable(target spec.Address, place Place, edited *Edited) error 
 // top. Where the user manifest has none, missing is the folder to declare one for.
 func (d *Draft) workspaceAt(here string) (name, missing string) {
 	name, at := d.enclosing(here)
-	if !d.r.User {
+	if !d.r.AtUserLevel() {
 		return name, ""
 	}
 	root := new(disk.Tracker).Repository(here)
-	if name == "" || root != "" && !disk.Inside(root, at) {
+	if name == "" || root != "" && !spec.Inside(root, at) {
 		return "", cmp.Or(root, here)
 	}
 	return name, ""
@@ -225,19 +225,19 @@ func (d *Draft) noteOffLists(target spec.Address, here string, edited *Edited) {
 
 func (d *Draft) covers(workspace, dir string) bool {
 	folder := d.folder(workspace)
-	return folder != "" && disk.Inside(folder, dir)
+	return folder != "" && spec.Inside(folder, dir)
 }
 
 // shown tells the user manifest's files from a project's, which have the same names.
 func (d *Draft) shown(file string) string {
-	if d.r.User {
+	if d.r.AtUserLevel() {
 		return d.r.Host.Short(filepath.Join(d.r.Dir, file))
 	}
 	return file
 }
 
 func (d *Draft) userFlag() string {
-	if d.r.User {
+	if d.r.AtUserLevel() {
 		return " --user"
 	}
 	return ""

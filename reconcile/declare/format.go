@@ -5,13 +5,13 @@ import (
 	"path/filepath"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
 // Format lays the manifest's files out in the canonical style, and names those
 // that differed from it. With check it writes nothing.
-func Format(r *reconcile.Reconciler, check bool) ([]string, error) {
+func Format(r *target.Target, check bool) ([]string, error) {
 	documents, err := r.Documents(new(disk.Tracker))
 	if err != nil {
 		return nil, err

@@ -12,9 +12,10 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -63,18 +64,18 @@ type Importable struct {
 	server spec.Server
 	source string
 	// takeovers are what the next apply may replace. Each has one app.
-	takeovers []state.Import
+	takeovers []plan.Import
 }
 
 // SurveyFrom picks the manifest for an import that is started in dir, and
 // surveys for it: the project's, a new one where a folder has files of the
 // apps, and else the user manifest.
-func SurveyFrom(ctx context.Context, user *reconcile.Reconciler, dir, only string) (*Survey, error) {
-	project, err := reconcile.Find(user.Host, dir)
+func SurveyFrom(ctx context.Context, user *target.Target, dir, only string) (*Survey, error) {
+	project, err := target.Find(user.Host, dir)
 	if err == nil {
 		project.Progress = user.Progress
 		return SurveyApps(ctx, project, only)
-	} else if !errors.Is(err, reconcile.ErrNoManifest) {
+	} else if !errors.Is(err, target.ErrNoManifest) {
 		return nil, err
 	}
 	if dir, err = disk.RealDir(dir); err != nil {
@@ -85,7 +86,8 @@ func SurveyFrom(ctx context.Context, user *reconcile.Reconciler, dir, only strin
 		if top == home {
 			continue
 		}
-		project = &reconcile.Reconciler{Host: user.Host, Dir: top, Progress: user.Progress}
+		project = target.Project(user.Host, top)
+		project.Progress = user.Progress
 		if s, err := startSurvey(ctx, project, only); err != nil {
 			return nil, err
 		} else if s.inUse {
@@ -97,7 +99,7 @@ func SurveyFrom(ctx context.Context, user *reconcile.Reconciler, dir, only strin
 
 // SurveyApps reads the files of every app at the manifest's scope. Where only
 // names an app, it lists what that app has.
-func SurveyApps(ctx context.Context, r *reconcile.Reconciler, only string) (*Survey, error) {
+func SurveyApps(ctx context.Context, r *target.Target, only string) (*Survey, error) {
 	s, err := startSurvey(ctx, r, only)
 	if err != nil {
 		return nil, err
@@ -108,7 +110,7 @@ func SurveyApps(ctx context.Context, r *reconcile.Reconciler, only string) (*Sur
 // surveyor fills a Survey.
 type surveyor struct {
 	*Survey
-	r     *reconcile.Reconciler
+	r     *target.Target
 	files *disk.Tracker
 	apps  app.Set
 	// rank orders the apps that share a file by how likely each is to have written it.
@@ -116,7 +118,7 @@ type surveyor struct {
 	// owned holds the real slots that any manifest wrote or waits for, and
 	// pending those that this one waits for.
 	owned   map[string]bool
-	pending map[string]state.Import
+	pending map[string]plan.Import
 	// taken holds the addresses in use, by itemKey, and tries how often each was asked for.
 	taken map[string]bool
 	tries map[string]int
@@ -127,15 +129,15 @@ type surveyor struct {
 	inUse bool
 }
 
-func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*surveyor, error) {
+func startSurvey(ctx context.Context, r *target.Target, only string) (*surveyor, error) {
 	d, err := Open(r)
 	if err != nil {
 		return nil, err
 	}
 	s := &surveyor{
-		Survey: &Survey{Manifest: r.Host.Short(filepath.Join(r.Dir, spec.ManifestFile)), User: r.User, Items: []Importable{}, draft: d, only: only},
+		Survey: &Survey{Manifest: r.Host.Short(filepath.Join(r.Dir, spec.ManifestFile)), User: r.AtUserLevel(), Items: []Importable{}, draft: d, only: only},
 		r:      r, files: new(disk.Tracker), apps: app.Builtin.With(d.manifest.Described), rank: map[string]int{},
-		owned: map[string]bool{}, pending: map[string]state.Import{}, taken: map[string]bool{}, tries: map[string]int{},
+		owned: map[string]bool{}, pending: map[string]plan.Import{}, taken: map[string]bool{}, tries: map[string]int{},
 		names: newVariableNames(r.Host), sound: map[string]bool{},
 	}
 	if err := s.apps.Check(only); only != "" && err != nil {
@@ -152,7 +154,7 @@ func startSurvey(ctx context.Context, r *reconcile.Reconciler, only string) (*su
 		return nil, err
 	}
 	site := app.UserLevel
-	if !r.User {
+	if !r.AtUserLevel() {
 		repository := s.files.Repository(r.Dir)
 		site = app.Site{Dir: r.Dir, Top: repository == "" || repository == r.Dir, Personal: true}
 	}
@@ -173,7 +175,7 @@ func (s *surveyor) finish(ctx context.Context) (*Survey, error) {
 		s.Copies = false
 	}
 	// A fault in the user manifest is no reason to stop a project's import.
-	if user, err := reconcile.ForUser(s.r.Host); err == nil {
+	if user, err := target.User(s.r.Host); err == nil {
 		if mine, err := SurveyApps(ctx, user, s.only); err == nil {
 			s.AtUserLevel = len(mine.Items)
 		}
@@ -233,7 +235,7 @@ func (s *surveyor) slotKey(dir string, slot spec.Slot) string {
 
 // outside reports, with a warning, whether a project's path is a link to where its manifest may not go.
 func (s *surveyor) outside(path string) bool {
-	if spec.IsHostPath(path) || disk.Inside(cmp.Or(s.files.Repository(s.r.Dir), s.r.Dir), s.real(s.r.Dir, path)) {
+	if spec.IsHostPath(path) || spec.Inside(cmp.Or(s.files.Repository(s.r.Dir), s.r.Dir), s.real(s.r.Dir, path)) {
 		return false
 	}
 	s.warn("%s is a link that leads outside the repository, so it is left out; replace it with a copy", path)

@@ -11,7 +11,7 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/secret"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
-	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -121,7 +121,7 @@ func (m *importer) declare(item *Importable) error {
 			return !slices.Contains(d.apps, name) && !slices.Contains(d.manifest.LocalApps, name)
 		}
 	}
-	item.takeovers = slices.DeleteFunc(slices.Clone(item.takeovers), func(imported state.Import) bool { return unchosen(imported.Apps[0]) })
+	item.takeovers = slices.DeleteFunc(slices.Clone(item.takeovers), func(imported plan.Import) bool { return unchosen(imported.Apps[0]) })
 	if item.Declared {
 		return nil
 	}
@@ -207,7 +207,7 @@ func (m *importer) secretName(token tidy.Moved) (string, error) {
 
 // record adds the entries to those that wait for an apply.
 func (m *importer) record(ctx context.Context) error {
-	var fresh []state.Import
+	var fresh []plan.Import
 	slots := map[string]bool{}
 	for _, item := range m.Items {
 		for _, imported := range item.takeovers {
@@ -227,6 +227,6 @@ func (m *importer) record(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	waiting = slices.DeleteFunc(waiting, func(imported state.Import) bool { return slots[imported.Slot.String()] })
+	waiting = slices.DeleteFunc(waiting, func(imported plan.Import) bool { return slots[imported.Slot.String()] })
 	return store.SaveImports(files, append(waiting, fresh...))
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/reconcile/plan"
-	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -164,7 +163,7 @@ func (s *surveyor) contentItem(copies []*appContent) {
 		if c.kind != spec.KindSkill && c.item.LocalPath != first.item.LocalPath {
 			data, _ := s.files.ReadFile(c.item.LocalPath, maxMarkdown) // It has just been read.
 			record := plan.ImportedFile(c.slot(), plan.Holder{Personal: s.User}, item.Address, []string{s.likeliest(c.readers)}, string(spec.PlainText(data)))
-			item.takeovers = append(item.takeovers, state.Import{Record: record})
+			item.takeovers = append(item.takeovers, plan.Import{Record: record})
 		}
 	}
 	if others != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/reconcile/plan"
-	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -232,8 +231,8 @@ func (e *appEntry) leaveTimeouts() {
 }
 
 // takeover is the record that lets apply replace the entry.
-func (e *appEntry) takeover(address spec.Address) state.Import {
-	imported := state.Import{Record: e.record}
+func (e *appEntry) takeover(address spec.Address) plan.Import {
+	imported := plan.Import{Record: e.record}
 	imported.Address = address
 	for _, moved := range e.moved {
 		imported.Needs = append(imported.Needs, imported.Need(moved.Variable, moved.Value()))
@@ -241,7 +240,7 @@ func (e *appEntry) takeover(address spec.Address) state.Import {
 	// A default, a prompt or a file gave these their values, and the manifest has none of those.
 	for _, variable := range e.Server.Names(spec.Env) {
 		if slices.ContainsFunc(e.Notes, func(note string) bool { return strings.Contains(note, variable) }) {
-			imported.Needs = append(imported.Needs, state.Need{Name: variable})
+			imported.Needs = append(imported.Needs, plan.Need{Name: variable})
 		}
 	}
 	return imported

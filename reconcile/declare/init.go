@@ -10,7 +10,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -48,7 +48,7 @@ skill "%[2]s" {
 `
 
 // Init writes a first manifest, for the given apps or else those in use.
-func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
+func Init(r *target.Target, apps []string) (Started, error) {
 	host, dir := r.Host, r.Dir
 	started := Started{Format: 1, Path: filepath.Join(dir, spec.ManifestFile), Apps: app.Builtin.Only(apps).Names()}
 	for _, name := range apps {
@@ -62,7 +62,7 @@ func Init(r *reconcile.Reconciler, apps []string) (Started, error) {
 			started.Apps = usualApps()
 		}
 	}
-	if above, err := reconcile.Find(host, dir); err == nil && !r.User {
+	if above, err := target.Find(host, dir); err == nil && !r.AtUserLevel() {
 		started.Hides = host.Short(filepath.Join(above.Dir, spec.ManifestFile))
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/secret/detect"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -20,7 +20,7 @@ import (
 // can be shown and taken back. It never takes back what someone else wrote. It
 // is safe for concurrent use.
 type Pending struct {
-	Reconciler *reconcile.Reconciler
+	Reconciler *target.Target
 
 	mu sync.Mutex
 	// before is the files as the first edit found them, and after their version as the last left them.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
-	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -46,7 +46,7 @@ func (v *variableNames) reserveDeclared(manifest *spec.Manifest) {
 }
 
 // recall takes in the names that an earlier import gave.
-func (v *variableNames) recall(imported state.Import) {
+func (v *variableNames) recall(imported plan.Import) {
 	for _, need := range imported.Needs {
 		if need.Check != "" {
 			v.holds[need.Name] = func(value string) bool { return imported.Meets(need, value) }

@@ -18,8 +18,8 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/sign"
 	"github.com/loadout/loadout/drivers/source"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -100,7 +100,7 @@ func (r Repository) folder() (string, error) {
 func (r Repository) cache() string { return filepath.Join(r.Host.CacheDir(), "followed", r.store().ID) }
 
 func (r Repository) record() (state.Following, error) {
-	if _, err := reconcile.ForUser(r.Host); err != nil {
+	if _, err := target.User(r.Host); err != nil {
 		return state.Following{}, err
 	}
 	return r.store().Following(new(disk.Tracker))
@@ -114,14 +114,13 @@ func (r Repository) notFollowed() error {
 }
 
 // at gives the manifest of a commit, whether or not its files are there.
-func (r Repository) at(commit string, terms state.Terms) (*reconcile.Reconciler, error) {
+func (r Repository) at(commit string, terms state.Terms) (*target.Target, error) {
 	folder, err := r.folder()
 	// A manifest sees a different part of one commit under each path.
 	tree := filepath.Join(folder, Short(commit)+"-"+string(spec.DigestOf([]byte(commit + terms.Path)))[:12])
-	return &reconcile.Reconciler{
-		Host: r.Host, User: true, From: r.URL, Tree: tree, Dir: filepath.Join(tree, terms.Path),
-		Offline: r.Offline, Progress: r.Progress,
-	}, err
+	t := target.Followed(r.Host, r.URL)
+	t.Tree, t.Dir, t.Offline, t.Progress = tree, filepath.Join(tree, terms.Path), r.Offline, r.Progress
+	return t, err
 }
 
 // Short is a commit as it is shown.
@@ -130,7 +129,7 @@ func Short(commit string) string { return commit[:min(len(commit), 12)] }
 // Manifest gives the manifest of the accepted commit, with that commit in short
 // form. It uses no network. With none accepted it fails, unless bare will do:
 // a manifest with state and no files.
-func (r Repository) Manifest(bare bool) (*reconcile.Reconciler, string, error) {
+func (r Repository) Manifest(bare bool) (*target.Target, string, error) {
 	record, err := r.record()
 	switch {
 	case err != nil:
@@ -150,6 +149,6 @@ func (r Repository) Forget() error {
 	if err != nil {
 		return err
 	}
-	_, err = state.SetTrust(context.Background(), r.Host, reconcile.FollowedOrigin(r.URL), false)
+	_, err = state.SetTrust(context.Background(), r.Host, state.FollowedOrigin(r.URL), false)
 	return errors.Join(err, r.store().SaveFollowing(state.Following{}), os.RemoveAll(folder), os.RemoveAll(r.cache()))
 }

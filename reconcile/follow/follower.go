@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/loadout/loadout/drivers/sign"
 	"github.com/loadout/loadout/drivers/source"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/commit"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 // Follower moves a repository's accepted commit forward. One runs at a time.
@@ -28,7 +31,7 @@ type Follower struct {
 // Prepare gives the manifest to apply and its commit, after a look at the remote
 // if fetch is set. Where the tip is not accepted the error says why, and comes
 // with the manifest that stays in force, if there is one.
-func (f *Follower) Prepare(ctx context.Context, fetch bool) (*reconcile.Reconciler, string, error) {
+func (f *Follower) Prepare(ctx context.Context, fetch bool) (*target.Target, string, error) {
 	record, err := f.start()
 	if err != nil {
 		return nil, "", err
@@ -80,7 +83,7 @@ func (f *Follower) check(ctx context.Context, before state.Following) error {
 	}
 	f.prune(before, after)
 	// A commit can move a pin and change no output, so that no apply collects the old download.
-	reconcile.Collect(f.Host)
+	commit.Collect(f.Host, time.Now())
 	if after.Commit != before.Commit {
 		f.rewritten = ""
 	}
@@ -88,7 +91,7 @@ func (f *Follower) check(ctx context.Context, before state.Following) error {
 }
 
 func (f *Follower) advance(ctx context.Context, record state.Following) (state.Following, error) {
-	if err := (&reconcile.Reconciler{Host: f.Host, User: true}).MayFetch(f.URL); err != nil {
+	if err := policy.MayFetch(target.Followed(f.Host, f.URL), f.URL); err != nil {
 		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
 	}
 	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress, GitCache: f.cache()}
@@ -115,7 +118,7 @@ func (f *Follower) advance(ctx context.Context, record state.Following) (state.F
 
 // admit puts a commit through every check. Nothing of it is unpacked before its
 // signature has passed.
-func (f *Follower) admit(ctx context.Context, sources *source.Store, record state.Following, commit string, manifest *reconcile.Reconciler) (signedBy string, err error) {
+func (f *Follower) admit(ctx context.Context, sources *source.Store, record state.Following, commit string, manifest *target.Target) (signedBy string, err error) {
 	snapshot, _, err := sources.Git(ctx, source.GitRequest{URL: f.URL, Commit: commit})
 	if err != nil {
 		return "", err

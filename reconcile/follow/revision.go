@@ -15,6 +15,7 @@ import (
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -27,7 +28,7 @@ func isFolder(path string) bool {
 
 // place puts a commit's files at manifest.Tree, whole or not at all, and only
 // where the manifest in folder loads.
-func place(ctx context.Context, snapshot *source.Snapshot, folder string, manifest *reconcile.Reconciler) error {
+func place(ctx context.Context, snapshot *source.Snapshot, folder string, manifest *target.Target) error {
 	files, refused, err := contents(snapshot, folder)
 	if err != nil {
 		return err
@@ -41,7 +42,7 @@ func place(ctx context.Context, snapshot *source.Snapshot, folder string, manife
 	}
 	defer os.RemoveAll(staged.Tree)
 	staged.Dir = filepath.Join(staged.Tree, folder)
-	if _, err := reconcile.WriteTree(staged.Tree, files); err != nil {
+	if _, err := disk.WriteTree(staged.Tree, files); err != nil {
 		return err
 	}
 	if err := loads(ctx, &staged, folder, refused); err != nil || isFolder(manifest.Tree) {
@@ -69,7 +70,7 @@ func contents(snapshot *source.Snapshot, folder string) (spec.Tree, map[string]e
 }
 
 // loads checks a manifest, and that it needs nothing that was left out of its copy.
-func loads(ctx context.Context, r *reconcile.Reconciler, folder string, refused map[string]error) error {
+func loads(ctx context.Context, r *target.Target, folder string, refused map[string]error) error {
 	needs := []string{spec.ManifestFile, spec.ManifestDir, spec.LockFile}
 	manifest, err := r.Manifest(new(disk.Tracker))
 	if err == nil {
@@ -87,12 +88,12 @@ func loads(ctx context.Context, r *reconcile.Reconciler, folder string, refused 
 	for _, name := range slices.Sorted(maps.Keys(refused)) {
 		missing := filepath.Join(r.Tree, name)
 		for _, need := range needs {
-			if need = filepath.Join(r.Dir, need); disk.Inside(need, missing) || disk.Inside(missing, need) {
+			if need = filepath.Join(r.Dir, need); spec.Inside(need, missing) || spec.Inside(missing, need) {
 				return refused[name]
 			}
 		}
 	}
-	_, _, invalid := r.Validate(ctx)
+	_, _, invalid := reconcile.Validate(ctx, r)
 	return cmp.Or(err, invalid)
 }
 
@@ -112,7 +113,7 @@ func (r Repository) prune(records ...state.Following) {
 	entries, _ := os.ReadDir(folder) // What stays is only a waste of space.
 	for _, entry := range entries {
 		tree := filepath.Join(folder, entry.Name())
-		if slices.ContainsFunc(keep, func(dir string) bool { return disk.Inside(tree, dir) }) {
+		if slices.ContainsFunc(keep, func(dir string) bool { return spec.Inside(tree, dir) }) {
 			continue
 		}
 		// A folder that is half deleted must not pass for a revision.

@@ -27,6 +27,7 @@ import (
 	"github.com/loadout/loadout/reconcile/gateway/listen"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -66,7 +67,7 @@ func (r *rig) must(err error) {
 
 func (r *rig) apply(servers string) {
 	r.must(os.WriteFile(filepath.Join(r.dir, spec.ManifestFile), []byte("apps = [\"cursor\"]\nmode = \"gateway\"\n"+servers), 0o600))
-	_, err := (&reconcile.Reconciler{Host: r.host, Dir: r.dir}).Apply(r.Context(), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
+	_, err := reconcile.Apply(r.Context(), target.Project(r.host, r.dir), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
 	r.must(err)
 }
 

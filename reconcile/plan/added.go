@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -82,4 +83,14 @@ func (r *Resource) dropKeys(c *Change, keys []string) {
 		c.Edits = append(c.Edits, edit.Op{Action: edit.Delete, Key: slices.Concat(r.Slot.Key, strings.Split(key, separator))})
 	}
 	c.Backup, c.Reason = true, "the keys that were added for its old host do not go to the new one"
+}
+
+// DescribeAdded says what has been added to a step's entry, and what to do about it.
+func (s Step) DescribeAdded() (what, next string) {
+	what = fmt.Sprintf("%s: its entry in %s also has %s, which can change what runs or is sent",
+		s.Address, s.Slot.Path, strings.Join(s.Change.Added.Keys, ", "))
+	if s.Change.Added.Declarable {
+		return what, "declare that in the manifest, or delete it"
+	}
+	return what, "delete that unless you want it"
 }

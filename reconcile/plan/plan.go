@@ -1,5 +1,7 @@
-// Package plan is the three-way diff of what is wanted, what is on disk and
-// what loadout wrote. It is pure: no file, network, process or clock. A Change
+// Package plan is the three-way diff of what is wanted, what is on disk and what loadout
+// wrote. It also decides what needs consent, and what state holds next. Make is where it starts.
+//
+// It is pure: no file, network, process or clock. A Change
 // holds loadout's own rendered values only, never one that someone else wrote.
 package plan
 
@@ -7,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/reconcile/place"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -48,7 +51,7 @@ type Plan struct {
 const LockAddress spec.Address = "lock"
 
 // LocalAddress stands for the local manifest itself, which git is told to ignore. It is no item.
-const LocalAddress spec.Address = "local"
+const LocalAddress = place.LocalAddress
 
 // Change is what happens to one slot of one item.
 type Change struct {

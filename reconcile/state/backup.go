@@ -12,6 +12,9 @@ import (
 // BackupDays is how long a backup is kept. One may hold a user's secrets.
 const BackupDays = 30
 
+// LinkSuffix ends the name of the file that holds the target of a link in a backup.
+const LinkSuffix = ".loadout-link"
+
 const backupTime = "20060102T150405.000Z"
 
 // Backup is one apply's copies of what it overwrote or removed.

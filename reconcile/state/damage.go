@@ -57,7 +57,7 @@ func (i *Inventory) sound() bool { return soundItems(i.Items) && soundRecords(i.
 func (j *Journal) sound() bool { return soundRecords(j.Records) }
 
 func (s *Snapshot) sound() bool {
-	unsound := func(takeover Takeover) bool { return !soundSlot(takeover.Slot) }
+	unsound := func(takeover plan.Takeover) bool { return !soundSlot(takeover.Slot) }
 	return soundItems(s.Items) && !slices.ContainsFunc(s.Taken, unsound)
 }
 

@@ -32,7 +32,11 @@ func atHome(host spec.Host, manifestDir string) Store {
 }
 
 // SaveEnvironment records how the host locates things, for one manifest.
-func SaveEnvironment(host spec.Host, manifestDir string) error {
+func SaveEnvironment(t spec.Target) error {
+	host, manifestDir := t.Host, t.Dir
+	if t.AtUserLevel() {
+		manifestDir = UserEnvironment
+	}
 	saved := environment{versioned{Format}, map[string]string{}}
 	for _, name := range locators {
 		if value := host.Getenv(name); value != "" {

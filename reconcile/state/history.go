@@ -1,8 +1,9 @@
 package state
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,22 +39,9 @@ type Snapshot struct {
 	// Dir is the manifest's folder at the time.
 	Dir string `json:"dir,omitempty"`
 	// Manifest holds the manifest's files, the main one first, for its apps and scopes.
-	Manifest []ManifestFile `json:"manifest"`
-	Items    []*spec.Item   `json:"items"`
-	Taken    []Takeover     `json:"taken,omitempty"`
-}
-
-// Takeover is a slot in which an apply replaced content that was there before loadout.
-type Takeover struct {
-	plan.Record
-	// Backup names the backup that holds the content.
-	Backup string `json:"backup,omitempty"`
-	// Denied holds the permissions that each file denied to group and others, by its path in the slot.
-	Denied map[string]fs.FileMode `json:"denied,omitempty"`
-	// Undone marks the opposite: a rollback has given the content back.
-	Undone bool `json:"undone,omitempty"`
-	// Import lets an apply take the slot over again. It is nil where only --force allowed the takeover.
-	Import *Import `json:"import,omitempty"`
+	Manifest []ManifestFile  `json:"manifest"`
+	Items    []*spec.Item    `json:"items"`
+	Taken    []plan.Takeover `json:"taken,omitempty"`
 }
 
 // ManifestFile is one file of a manifest.
@@ -92,10 +80,41 @@ func (s Store) Snapshot(number int) (*Snapshot, error) {
 	return snapshot, err
 }
 
-// Takeovers reads those of one generation.
-func (s Store) Takeovers(number int) ([]Takeover, error) {
-	snapshot, err := s.Snapshot(number)
-	return snapshot.Taken, err
+// TakeoversSince lists the takeovers after a generation that no rollback has undone, oldest first.
+func (s Store) TakeoversSince(generation int) (standing []plan.Takeover, _ error) {
+	for _, number := range s.Generations() {
+		if number <= generation {
+			continue
+		}
+		snapshot, err := s.Snapshot(number)
+		if err != nil {
+			return nil, err
+		}
+		for _, takeover := range snapshot.Taken {
+			if !takeover.Undone {
+				standing = append(standing, takeover)
+				continue
+			}
+			slot := takeover.Slot.String()
+			standing = slices.DeleteFunc(standing, func(t plan.Takeover) bool { return t.Slot.String() == slot })
+		}
+	}
+	return standing, nil
+}
+
+// Previous is the generation that a plain rollback goes to: the one before the
+// last, or before the one that the last rolled back to.
+func (s Store) Previous() (int, error) {
+	inventory, err := s.Inventory(new(disk.Tracker))
+	numbers := s.Generations()
+	if err != nil || len(numbers) == 0 {
+		return 0, cmp.Or(err, errors.New("nothing has been applied here, so there is nothing to roll back"))
+	}
+	current := cmp.Or(inventory.RolledBack.To, numbers[len(numbers)-1])
+	if i, _ := slices.BinarySearch(numbers, current); i > 0 {
+		return numbers[i-1], nil
+	}
+	return 0, fmt.Errorf("generation %d is the oldest that is kept; loadout destroy removes everything", current)
 }
 
 // History sums up every generation, oldest first.

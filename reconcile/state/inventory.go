@@ -47,18 +47,21 @@ type Traces struct {
 // InventoryPath is the file that an apply replaces when anything has changed.
 func (s Store) InventoryPath() string { return filepath.Join(s.Dir, inventoryFile) }
 
-// Inventory reads the inventory, which is empty before the first apply.
+// Inventory reads the inventory, which is empty before the first apply, and with an error.
 func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {
 	inventory := &Inventory{}
 	var err error
 	inventory.stored, err = s.read(files, inventoryFile, inventory)
-	if m, moved := s.movedFrom(inventory.Dir); moved && err == nil {
+	if err != nil {
+		return &Inventory{}, err
+	}
+	if m, moved := s.movedFrom(inventory.Dir); moved {
 		inventory.Dir = m.to
 		m.items(inventory.Items)
 		m.records(inventory.Records)
 		m.traces(&inventory.Traces)
 	}
-	return inventory, err
+	return inventory, nil
 }
 
 func (i *Inventory) encode() []byte {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/reconcile/place"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
@@ -29,7 +30,7 @@ func (m move) path(old string) string {
 	if !filepath.IsAbs(old) {
 		return old
 	}
-	if _, err := os.Lstat(old); (err == nil || m.alone) && !disk.Inside(m.from, old) {
+	if _, err := os.Lstat(old); (err == nil || m.alone) && !spec.Inside(m.from, old) {
 		return old
 	}
 	relative, err := filepath.Rel(m.from, old)
@@ -78,7 +79,7 @@ func (m move) traces(traces *Traces) {
 	m.paths(traces.EmptyDirs)
 }
 
-func (m move) scopes(scopes *Scopes) {
+func (m move) scopes(scopes *place.Scopes) {
 	for _, dirs := range scopes.Only {
 		m.paths(dirs)
 	}
@@ -126,7 +127,7 @@ func placesByMark(host spec.Host, dirs []string) map[string]string {
 func (m move) workspace(host spec.Host, records []plan.Record, traces *Traces) {
 	for i := range records {
 		record := &records[i]
-		if old := host.Path(record.Slot.Path); record.Within != "" && disk.Inside(m.from, old) {
+		if old := host.Path(record.Slot.Path); record.Within != "" && spec.Inside(m.from, old) {
 			record.Slot.Path, record.Within = host.Short(m.path(old)), m.path(record.Within)
 		}
 	}

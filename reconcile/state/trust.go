@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -24,6 +25,9 @@ func (o Origin) String() string {
 	}
 	return o.Dir + o.URL
 }
+
+// FollowedOrigin is the origin of a team repository. It holds no credential.
+func FollowedOrigin(url string) Origin { return Origin{URL: source.ShowURL(url)} }
 
 type trust struct {
 	versioned

@@ -13,8 +13,8 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 // DefaultInterval is the time between checks when nothing happens.
@@ -34,11 +34,11 @@ type Loop struct {
 	// interval and on retries. An empty revision stands for the manifest's digest.
 	// An error is reported and retried; if a Reconciler comes with it, the pass
 	// goes on with that one.
-	Prepare func(ctx context.Context, fetch bool) (r *reconcile.Reconciler, revision string, err error)
+	Prepare func(ctx context.Context, fetch bool) (r *target.Target, revision string, err error)
 	// Scheduled, if set, is called after passes, and when the time that it last
 	// returned has come by the wall clock. The zero time means none. It is not
 	// called while the loop holds off for git or for a rollback.
-	Scheduled func(ctx context.Context, r *reconcile.Reconciler) (next time.Time, err error)
+	Scheduled func(ctx context.Context, r *target.Target) (next time.Time, err error)
 	// Host, if set, runs beside the loop from the end of the first pass until its
 	// context ends. When it returns, so does Run.
 	Host func(ctx context.Context) error
@@ -61,7 +61,7 @@ type running struct {
 	servers servers
 	record  state.Watch
 	// current is the last pass's manifest, or nil where Scheduled is not to be called.
-	current *reconcile.Reconciler
+	current *target.Target
 	// fetchErr stands until the next fetch, whatever the passes between find.
 	fetchErr error
 	failing  bool

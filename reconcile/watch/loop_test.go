@@ -19,8 +19,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/loadout/loadout/drivers/program"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/supervise"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -60,7 +60,7 @@ func atDesk(t *testing.T, test func(*desk)) {
 		host := spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}
 		d := &desk{T: t, dir: t.TempDir(), events: make(chan fsnotify.Event)}
 		d.write(spec.ManifestFile, "apps = [\"claude-code\"]\nserver \"a\" { url = \"https://a.invalid\" }\n")
-		r, err := reconcile.Find(host, d.dir)
+		r, err := target.Find(host, d.dir)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +69,7 @@ func atDesk(t *testing.T, test func(*desk)) {
 		d.Loop = Loop{
 			Store: r.Store(), Yes: true, Interval: time.Hour, Log: slog.New(slog.NewTextHandler(d, nil)),
 			notify: func() (*notifier, error) { return &notifier{folderList: d, events: d.events}, nil },
-			Prepare: func(context.Context, bool) (*reconcile.Reconciler, string, error) {
+			Prepare: func(context.Context, bool) (*target.Target, string, error) {
 				d.mu.Lock()
 				defer d.mu.Unlock()
 				d.passes = append(d.passes, time.Since(start))
@@ -206,7 +206,7 @@ func TestScheduledIsCalledWhenItsTimeComes(t *testing.T) {
 	atDesk(t, func(d *desk) {
 		calls := make(chan time.Time, 10)
 		due := time.Now().Add(25 * time.Minute)
-		d.Scheduled = func(context.Context, *reconcile.Reconciler) (time.Time, error) {
+		d.Scheduled = func(context.Context, *target.Target) (time.Time, error) {
 			if calls <- time.Now(); come(due) {
 				return time.Time{}, nil
 			}

@@ -11,6 +11,8 @@ import (
 	"github.com/loadout/loadout/drivers/worktree"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
 )
 
 var (
@@ -23,7 +25,7 @@ const editCheck = time.Second
 
 // untilEdited gives a context that ends, with errEdited, once the manifest has been edited. A slow
 // source that is no longer declared then holds neither the loop nor the lock that apply needs.
-func untilEdited(ctx context.Context, r *reconcile.Reconciler) (_ context.Context, stop func()) {
+func untilEdited(ctx context.Context, r *target.Target) (_ context.Context, stop func()) {
 	declared := r.Declared(new(disk.Tracker))
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
@@ -83,7 +85,7 @@ func (w *running) pass(ctx context.Context, fetch bool) outcome {
 }
 
 // applyLatest starts again where an edit of the manifest cuts an apply short.
-func (w *running) applyLatest(ctx context.Context, r *reconcile.Reconciler, revision string) outcome {
+func (w *running) applyLatest(ctx context.Context, r *target.Target, revision string) outcome {
 	for {
 		attempt, stop := untilEdited(ctx, r)
 		o := w.apply(attempt, r, revision)
@@ -94,7 +96,7 @@ func (w *running) applyLatest(ctx context.Context, r *reconcile.Reconciler, revi
 	}
 }
 
-func (w *running) apply(ctx context.Context, r *reconcile.Reconciler, revision string) (o outcome) {
+func (w *running) apply(ctx context.Context, r *target.Target, revision string) (o outcome) {
 	files := new(disk.Tracker)
 	if o.revision = revision; revision == "" {
 		o.revision = string(r.Declared(files))[:12]
@@ -110,8 +112,9 @@ func (w *running) apply(ctx context.Context, r *reconcile.Reconciler, revision s
 	}
 	err := atRest(nil, false)
 	if err == nil {
-		o.Result, err = r.Apply(ctx, reconcile.Request{
-			Options:   reconcile.Options{Unattended: !w.Yes && !trusted, Cause: "watch", Revision: o.revision},
+		o.Result, err = reconcile.Apply(ctx, r, reconcile.Request{
+			Options: reconcile.Options{Unattended: !w.Yes && !trusted},
+			Cause:   "watch", Revision: o.revision,
 			Automatic: true, SkipBlocked: true,
 			// Git may have started, or checked out something else, while the plan was being made.
 			Review: func(p *plan.Plan, writes bool) error {
@@ -138,9 +141,9 @@ func (w *running) apply(ctx context.Context, r *reconcile.Reconciler, revision s
 
 // gitAtRest fails while the files around the manifest are in between two
 // commits, and then gives the paths that show when that is over.
-func gitAtRest(r *reconcile.Reconciler) (disk.Memory, error) {
+func gitAtRest(r *target.Target) (disk.Memory, error) {
 	files := new(disk.Tracker)
-	if root := files.Repository(r.Dir); root != "" && r.From == "" {
+	if root := files.Repository(r.Dir); root != "" && r.Scope != spec.FollowedScope {
 		if operation, marker := worktree.Busy(files, root); marker != "" {
 			return files.Memory(), fmt.Errorf("%w to finish a %s (%s is there)", errGitBusy, operation, marker)
 		}

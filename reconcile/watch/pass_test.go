@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/program"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -32,13 +32,13 @@ func TestAnEditEndsTheFetchOfASourceThatItRemoves(t *testing.T) {
 	}))
 	defer server.Close()
 	declare(`skill "s" { source = "` + server.URL + `/s.zip" }`)
-	r, err := reconcile.Find(spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}, dir)
+	r, err := target.Find(spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	loop := Loop{
 		Store: r.Store(), Yes: true, Log: slog.New(slog.DiscardHandler),
-		Prepare: func(context.Context, bool) (*reconcile.Reconciler, string, error) { return r, "", nil },
+		Prepare: func(context.Context, bool) (*target.Target, string, error) { return r, "", nil },
 		// Host starts once the first pass has ended, and the loop ends with it.
 		Host: func(context.Context) error { return nil },
 	}

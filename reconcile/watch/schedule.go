@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/reconcile/update"
 )
 
 // firstRecheck is the wait after one failed check. It doubles up to half of every.
@@ -20,15 +21,15 @@ const firstRecheck = 5 * time.Minute
 type Schedule struct {
 	// Yes consents to automatic updates, whether or not the manifest's origin is trusted.
 	Yes bool
-	// Check is (*reconcile.Reconciler).CheckUpdates.
-	Check func(r *reconcile.Reconciler, ctx context.Context, found *state.Updates, consent bool) error
+	// Check is update.Check.
+	Check func(ctx context.Context, r *target.Target, found *state.Updates, consent bool) error
 	Log   *slog.Logger
 }
 
 // Run makes one check if any is due, however many were missed, and gives the time
 // of the next. That is zero where there is none. A failed check is a result, and no
 // error. An update that a killed process left unprobed comes first, due or not.
-func (s Schedule) Run(ctx context.Context, r *reconcile.Reconciler) (next time.Time, err error) {
+func (s Schedule) Run(ctx context.Context, r *target.Target) (next time.Time, err error) {
 	manifest, invalid := r.Manifest(new(disk.Tracker))
 	trials, err := r.Store().Trials()
 	if invalid != nil || err != nil || manifest.Updates.Every == 0 && len(trials) == 0 {
@@ -47,11 +48,11 @@ func (s Schedule) Run(ctx context.Context, r *reconcile.Reconciler) (next time.T
 	found, refused := &stored.Updates, slices.Clone(stored.RolledBack)
 	found.Updated, found.Failed = nil, nil
 	if len(trials) > 0 {
-		err = r.ResumeUpdates(ctx, found)
+		err = update.Resume(ctx, r, found)
 	}
 	if due && err == nil {
 		trusted, _ := r.Trusted(new(disk.Tracker)) // The pass reports a damaged record.
-		err = s.Check(r, ctx, found, s.Yes || trusted)
+		err = s.Check(ctx, r, found, s.Yes || trusted)
 	}
 	if ctx.Err() != nil {
 		return time.Time{}, ctx.Err()

@@ -10,15 +10,15 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
 // laptop drives a Schedule as the loop does, for as long as it is awake.
 type laptop struct {
 	*testing.T
-	r      *reconcile.Reconciler
+	r      *target.Target
 	fault  func(*state.Updates) error
 	checks []time.Time
 }
@@ -34,7 +34,7 @@ func (l *laptop) awake(span time.Duration) []time.Time {
 	first := len(l.checks)
 	s := Schedule{
 		Log: slog.New(slog.DiscardHandler),
-		Check: func(_ *reconcile.Reconciler, _ context.Context, found *state.Updates, _ bool) error {
+		Check: func(_ context.Context, _ *target.Target, found *state.Updates, _ bool) error {
 			if l.checks = append(l.checks, time.Now()); l.fault != nil {
 				return l.fault(found)
 			}
@@ -80,7 +80,7 @@ func (l *laptop) failures(want int) {
 func TestAWeekOfChecks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const day = 24 * time.Hour
-		l := &laptop{T: t, r: &reconcile.Reconciler{Host: spec.Host{OS: "linux", Home: t.TempDir()}, Dir: t.TempDir()}}
+		l := &laptop{T: t, r: &target.Target{Target: spec.Target{Host: spec.Host{OS: "linux", Home: t.TempDir()}, Dir: t.TempDir()}}}
 		l.declare("")
 		if checks := l.awake(time.Hour); len(checks) > 0 {
 			t.Fatalf("checks without an updates block: %v", checks)

@@ -8,9 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
 	"github.com/loadout/loadout/reconcile/declare/paste"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) addCommand() *cli.Command {
@@ -44,7 +44,7 @@ func (s *session) addCommand() *cli.Command {
 	}
 }
 
-func (s *session) add(c *cli.Context, r *reconcile.Reconciler) error {
+func (s *session) add(c *cli.Context, r *target.Target) error {
 	if c.Bool("all") && c.IsSet("skill") {
 		return errors.New("--all and --skill each choose the skills; give one of them")
 	}
@@ -80,7 +80,7 @@ func (s *session) add(c *cli.Context, r *reconcile.Reconciler) error {
 	if err != nil {
 		return err
 	}
-	return s.answer(added, func() { s.out.Added(added, r.User) })
+	return s.answer(added, func() { s.out.Added(added, r.AtUserLevel()) })
 }
 
 // detect reads the input, and at a terminal asks which of several readings is meant.

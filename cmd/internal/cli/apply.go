@@ -10,6 +10,7 @@ import (
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -25,7 +26,7 @@ func (s *session) applyCommand() *cli.Command {
 		Usage:     "make the apps match the manifest, or carry out a saved plan",
 		ArgsUsage: "[FILE]",
 		Flags:     applyFlags(planFlags()...),
-		Action: s.onManifest(0, 1, func(c *cli.Context, r *reconcile.Reconciler) error {
+		Action: s.onManifest(0, 1, func(c *cli.Context, r *target.Target) error {
 			request := reconcile.Request{Options: planOptions(c)}
 			if c.NArg() == 1 {
 				saved, err := reconcile.ReadSaved(s.path(c.Args().First()))
@@ -45,9 +46,9 @@ func (s *session) applyCommand() *cli.Command {
 }
 
 // apply shows a plan, asks, and reports what was done.
-func (s *session) apply(c *cli.Context, r *reconcile.Reconciler, request reconcile.Request) error {
+func (s *session) apply(c *cli.Context, r *target.Target, request reconcile.Request) error {
 	request.SkipBlocked = c.Bool("skip-blocked")
-	if request.Rollback == 0 {
+	if request.Goal.Generation == 0 {
 		request.Revision = s.revision
 	}
 	request.Review = func(p *plan.Plan, writes bool) error {
@@ -66,7 +67,7 @@ func (s *session) apply(c *cli.Context, r *reconcile.Reconciler, request reconci
 		}
 		return s.confirm(c, "Apply these changes?")
 	}
-	result, err := r.Apply(c.Context, request)
+	result, err := reconcile.Apply(c.Context, r, request)
 	if result.Plan == nil {
 		return err
 	}

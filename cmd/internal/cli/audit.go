@@ -7,7 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/audit"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) auditCommand() *cli.Command {
@@ -18,13 +19,13 @@ func (s *session) auditCommand() *cli.Command {
 			flag("sarif", "print SARIF 2.1.0, for code scanning"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json or sarif"},
 		},
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+		Action: s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
 			format, err := s.auditFormat(c)
 			if err != nil {
 				return err
 			}
 			s.json = format != "text"
-			report, err := r.Audit(c.Context)
+			report, err := audit.Run(c.Context, r)
 			if err != nil {
 				return err
 			}

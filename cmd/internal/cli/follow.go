@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/follow"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 // withFrom is the category of the flags that mean nothing without --from.
@@ -55,7 +56,7 @@ func (s *session) followed() follow.Repository {
 }
 
 // followedManifest is the manifest of the accepted commit.
-func (s *session) followedManifest(c *cli.Context) (r *reconcile.Reconciler, err error) {
+func (s *session) followedManifest(c *cli.Context) (r *target.Target, err error) {
 	r, s.revision, err = s.followed().Manifest(c.Command.Name == "destroy")
 	return r, err
 }
@@ -83,7 +84,7 @@ func (s *session) orFollowing(own cli.ActionFunc) cli.ActionFunc {
 }
 
 // unfollow destroys a followed manifest, and then forgets its repository.
-func (s *session) unfollow(c *cli.Context, r *reconcile.Reconciler, destroy reconcile.Request) error {
+func (s *session) unfollow(c *cli.Context, r *target.Target, destroy reconcile.Request) error {
 	// A running watch would put everything back.
 	unlock, err := r.Store().LockWatch(c.Context)
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/app"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) importCommand() *cli.Command {
@@ -50,7 +50,7 @@ func (s *session) importCommand() *cli.Command {
 }
 
 func (s *session) survey(ctx context.Context, from string) (*declare.Survey, error) {
-	user, err := reconcile.ForUser(s.Host)
+	user, err := target.User(s.Host)
 	if err != nil {
 		return nil, err
 	}

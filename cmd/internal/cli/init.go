@@ -4,8 +4,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
 )
 
 func (s *session) initCommand() *cli.Command {
@@ -17,9 +18,9 @@ func (s *session) initCommand() *cli.Command {
 			if err := operands(c, 0, 0); err != nil {
 				return err
 			}
-			r, err := reconcile.ForUser(s.Host)
+			r, err := target.User(s.Host)
 			if err == nil && !s.user {
-				r.User = false
+				r.Scope = spec.ProjectScope
 				r.Dir, err = disk.RealDir(s.dir)
 			}
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func planFlags(more ...cli.Flag) []cli.Flag {
@@ -27,7 +28,7 @@ func (s *session) planCommand() *cli.Command {
 			flag("check", "exit 2 if anything would change"),
 			flag("markdown", "print it for a pull request's comment"),
 			&cli.StringFlag{Name: "out", Usage: "save the plan to `FILE`, for apply FILE"}),
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+		Action: s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
 			draw := s.out.Plan
 			if c.Bool("markdown") {
 				if draw = s.out.Markdown; s.json {
@@ -51,11 +52,11 @@ func (s *session) planCommand() *cli.Command {
 	}
 }
 
-func (s *session) makePlan(c *cli.Context, r *reconcile.Reconciler) (*plan.Plan, error) {
+func (s *session) makePlan(c *cli.Context, r *target.Target) (*plan.Plan, error) {
 	if !c.IsSet("out") {
-		return r.Plan(c.Context, planOptions(c))
+		return reconcile.Plan(c.Context, r, planOptions(c))
 	}
-	saved, err := r.Save(c.Context, planOptions(c))
+	saved, err := reconcile.Save(c.Context, r, planOptions(c))
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) removeCommand() *cli.Command {
@@ -21,7 +21,7 @@ func (s *session) removeCommand() *cli.Command {
 
 // editing makes the action of a command that edits the items it is given.
 func (s *session) editing(edit declare.Editing) cli.ActionFunc {
-	return s.onManifest(1, math.MaxInt, func(c *cli.Context, r *reconcile.Reconciler) error {
+	return s.onManifest(1, math.MaxInt, func(c *cli.Context, r *target.Target) error {
 		place := declare.Place{Local: c.Bool("local")}
 		if c.Bool("here") {
 			place.Here = s.dir

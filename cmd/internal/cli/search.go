@@ -1,15 +1,14 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/catalog/search"
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -30,7 +29,7 @@ func (s *session) searchCommand() *cli.Command {
 
 // cachedEntries lists, for completion, the entries of the indexes that the cache holds.
 func (s *session) cachedEntries(c *cli.Context) (all []view.Candidate) {
-	r, err := s.searched()
+	r, _, err := target.Choose(s.Host, s.dir, s.user, target.AnyUser)
 	if err != nil {
 		return nil
 	}
@@ -44,17 +43,8 @@ func (s *session) cachedEntries(c *cli.Context) (all []view.Candidate) {
 	return all
 }
 
-// searched is the project, or outside one the user manifest, which need not exist.
-func (s *session) searched() (*reconcile.Reconciler, error) {
-	r, err := reconcile.Find(s.Host, s.dir)
-	if s.user || errors.Is(err, reconcile.ErrNoManifest) {
-		return reconcile.ForUser(s.Host)
-	}
-	return r, err
-}
-
 func (s *session) search(c *cli.Context) error {
-	r, err := s.searched()
+	r, _, err := target.Choose(s.Host, s.dir, s.user, target.AnyUser)
 	if err != nil {
 		return err
 	}

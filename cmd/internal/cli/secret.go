@@ -13,8 +13,9 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/secret"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/signin"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
 )
 
 func (s *session) secretCommand() *cli.Command {
@@ -40,21 +41,13 @@ func secretName(c *cli.Context) (string, error) {
 	return c.Args().First(), secret.CheckName(c.Args().First())
 }
 
-// secrets gives the store of the project that is here, or else the machine-wide one.
-func (s *session) secrets() (*secret.Store, error) {
-	if s.user || s.from != "" || s.Host.Home == "" {
-		return secret.Open(s.Host), nil
+// secretsOf gives the manifest whose secrets a command is about: the project that is here, or else the user's.
+func (s *session) secretsOf() (*target.Target, error) {
+	if s.Host.Home == "" {
+		return &target.Target{Target: spec.Target{Host: s.Host, Scope: spec.UserScope}}, nil
 	}
-	r, err := reconcile.Find(s.Host, s.dir)
-	if errors.Is(err, reconcile.ErrNoManifest) {
-		if installed, ok := reconcile.FindInstalled(s.Host, s.dir); ok {
-			return installed.Secrets(), nil
-		}
-		return secret.Open(s.Host), nil
-	} else if err != nil {
-		return nil, err
-	}
-	return r.Secrets(), nil
+	t, _, err := target.Choose(s.Host, s.dir, s.user || s.from != "", target.InstalledOrUser)
+	return t, err
 }
 
 func (s *session) setSecret(c *cli.Context) error {
@@ -65,10 +58,11 @@ func (s *session) setSecret(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	store, err := s.secrets()
+	t, err := s.secretsOf()
 	if err != nil {
 		return err
 	}
+	store := t.Secrets()
 	if err := store.CanSet(name, c.Bool("file")); err != nil {
 		return err
 	}
@@ -77,10 +71,8 @@ func (s *session) setSecret(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if project, err := reconcile.Find(s.Host, s.dir); err == nil {
-		if err := project.Register(c.Context); err != nil {
-			return err
-		}
+	if err := t.Register(c.Context); err != nil {
+		return err
 	}
 	if saved.Place, err = store.Set(name, value, c.Bool("file")); err != nil {
 		return err
@@ -93,10 +85,11 @@ func (s *session) listSecrets(c *cli.Context) error {
 	if err := operands(c, 0, 0); err != nil {
 		return err
 	}
-	store, err := s.secrets()
+	t, err := s.secretsOf()
 	if err != nil {
 		return err
 	}
+	store := t.Secrets()
 	entries, err := store.List()
 	if err != nil {
 		return err
@@ -109,11 +102,12 @@ func (s *session) removeSecret(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	store, err := s.secrets()
-	if err == nil {
-		err = store.Remove(name)
-	}
+	t, err := s.secretsOf()
 	if err != nil {
+		return err
+	}
+	store := t.Secrets()
+	if err := store.Remove(name); err != nil {
 		return err
 	}
 	removed := view.SecretChange{Format: 1, Name: name, Scope: store.Scope(), Removed: true, After: store.Owner(name)}

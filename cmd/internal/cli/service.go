@@ -13,8 +13,8 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/drivers/service"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/gateway/listen/loopback"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -36,7 +36,7 @@ func (s *session) serviceCommand() *cli.Command {
 	}
 }
 
-func (s *session) onService(action func(*cli.Context, *reconcile.Reconciler, *service.Service, *view.Service) error) cli.ActionFunc {
+func (s *session) onService(action func(*cli.Context, *target.Target, *service.Service, *view.Service) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		if err := operands(c, 0, 0); err != nil {
 			return err
@@ -58,18 +58,15 @@ func (s *session) onService(action func(*cli.Context, *reconcile.Reconciler, *se
 }
 
 // served is the manifest of a service or a watch. A followed one need not have been fetched yet.
-func (s *session) served(c *cli.Context) (*reconcile.Reconciler, error) {
+func (s *session) served(c *cli.Context) (*target.Target, error) {
 	if s.from == "" {
 		return s.manifest(c)
 	}
-	r, err := reconcile.ForUser(s.Host)
-	if err == nil {
-		r.From = s.from
-	}
-	return r, err
+	_, err := target.User(s.Host)
+	return target.Followed(s.Host, s.from), err
 }
 
-func (s *session) installService(c *cli.Context, r *reconcile.Reconciler, unit *service.Service, shown *view.Service) (err error) {
+func (s *session) installService(c *cli.Context, r *target.Target, unit *service.Service, shown *view.Service) (err error) {
 	if policy := s.Host.Getenv(spec.PolicyVariable); policy != "" && !filepath.IsAbs(policy) {
 		return fmt.Errorf("%s is a relative path, which a service cannot follow; set it to the whole path", spec.PolicyVariable)
 	}
@@ -90,13 +87,13 @@ func (s *session) installService(c *cli.Context, r *reconcile.Reconciler, unit *
 	return askService(c, r, unit, shown)
 }
 
-func uninstallService(c *cli.Context, _ *reconcile.Reconciler, unit *service.Service, shown *view.Service) (err error) {
+func uninstallService(c *cli.Context, _ *target.Target, unit *service.Service, shown *view.Service) (err error) {
 	shown.State = service.Absent
 	shown.Removed, err = unit.Uninstall(c.Context)
 	return err
 }
 
-func askService(c *cli.Context, _ *reconcile.Reconciler, unit *service.Service, shown *view.Service) (err error) {
+func askService(c *cli.Context, _ *target.Target, unit *service.Service, shown *view.Service) (err error) {
 	shown.State, err = unit.State(c.Context)
 	return err
 }
@@ -115,16 +112,16 @@ func (s *session) executable() (string, error) {
 
 // watchArguments is the command line of the service. It refuses what watch would
 // refuse, since a service that fails at once does so unseen.
-func (s *session) watchArguments(c *cli.Context, r *reconcile.Reconciler) ([]string, error) {
+func (s *session) watchArguments(c *cli.Context, r *target.Target) ([]string, error) {
 	args := []string{"watch", "-C", r.Dir}
-	if r.From != "" {
+	if r.URL != "" {
 		if _, err := s.follower(c); err != nil {
 			return nil, err
 		}
-		args = []string{"watch", "--from", r.From}
+		args = []string{"watch", "--from", r.URL}
 	} else if _, err := r.Documents(new(disk.Tracker)); err != nil {
 		return nil, err
-	} else if r.User {
+	} else if r.AtUserLevel() {
 		args = []string{"watch", "--user"}
 	}
 	if err := checkInterval(c); err != nil {

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 // session is one run of the program: its global flags and its streams.
@@ -53,7 +53,7 @@ func (s *session) path(name string) string {
 
 // onManifest makes the action of a command that takes between least and most
 // arguments and works on the manifest.
-func (s *session) onManifest(least, most int, action func(*cli.Context, *reconcile.Reconciler) error) cli.ActionFunc {
+func (s *session) onManifest(least, most int, action func(*cli.Context, *target.Target) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		if err := operands(c, least, most); err != nil {
 			return err
@@ -68,23 +68,17 @@ func (s *session) onManifest(least, most int, action func(*cli.Context, *reconci
 
 // manifest finds the manifest that a command is about. Outside any project that
 // is the user manifest, if there is one, except for a command that removes everything.
-func (s *session) manifest(c *cli.Context) (*reconcile.Reconciler, error) {
+func (s *session) manifest(c *cli.Context) (*target.Target, error) {
 	if s.from != "" {
 		return s.followedManifest(c)
 	}
-	r, err := reconcile.ForUser(s.Host)
-	if err == nil && !s.user {
-		project, findErr := reconcile.Find(s.Host, s.dir)
-		switch {
-		case !errors.Is(findErr, reconcile.ErrNoManifest):
-			r, err = project, findErr
-		case c.Command.Name == "destroy":
-			r, err = s.toDestroy(r, findErr)
-		case r.Exists():
-			s.err.Note("No project is here, so this is about your user manifest.")
-		default:
-			err = findErr
-		}
+	fallback := target.ExistingUser
+	if c.Command.Name == "destroy" {
+		fallback = target.Installed
+	}
+	r, fellBack, err := target.Choose(s.Host, s.dir, s.user, fallback)
+	if fellBack {
+		s.err.Note("No project is here, so this is about your user manifest.")
 	}
 	if err != nil {
 		return nil, err

@@ -4,7 +4,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/status"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) showCommand() *cli.Command {
@@ -12,8 +13,8 @@ func (s *session) showCommand() *cli.Command {
 		Name:      "show",
 		Usage:     "describe one item: its source, its pin and where it is installed",
 		ArgsUsage: "ADDRESS",
-		Action: s.onManifest(1, 1, func(c *cli.Context, r *reconcile.Reconciler) error {
-			item, err := r.Show(c.Context, c.Args().First())
+		Action: s.onManifest(1, 1, func(c *cli.Context, r *target.Target) error {
+			item, err := status.Show(c.Context, r, c.Args().First())
 			if err != nil {
 				return err
 			}

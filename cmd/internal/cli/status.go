@@ -4,7 +4,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/status"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) statusCommand() *cli.Command {
@@ -12,8 +13,8 @@ func (s *session) statusCommand() *cli.Command {
 		Name:  "status",
 		Usage: "list what is installed and what needs you",
 		Flags: []cli.Flag{flag("probe", "also connect to every applied server, and exit 1 if one fails")},
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
-			status, err := r.Status(c.Context)
+		Action: s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
+			report, err := status.Of(c.Context, r)
 			if err != nil {
 				// A broken manifest is when it matters most what watch last applied.
 				if watch, _ := r.Store().Watch(); watch != nil && s.json {
@@ -23,8 +24,8 @@ func (s *session) statusCommand() *cli.Command {
 				}
 				return err
 			}
-			healthy := !c.Bool("probe") || r.Probe(c.Context, status)
-			if err := s.answer(status, func() { s.out.Status(status) }); err != nil || healthy {
+			healthy := !c.Bool("probe") || report.Probe(c.Context, r)
+			if err := s.answer(report, func() { s.out.Status(report) }); err != nil || healthy {
 				return err
 			}
 			return exitFailed

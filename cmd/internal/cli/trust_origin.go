@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/follow"
 	"github.com/loadout/loadout/reconcile/state"
 )
@@ -36,9 +35,9 @@ func (s *session) origin(c *cli.Context) (state.Origin, error) {
 			return origins[i], nil
 		}
 		url, err := follow.Address(named)
-		return reconcile.FollowedOrigin(url), err
+		return state.FollowedOrigin(url), err
 	case s.from != "":
-		return reconcile.FollowedOrigin(s.from), nil
+		return state.FollowedOrigin(s.from), nil
 	}
 	r, err := s.manifest(c)
 	if err != nil {

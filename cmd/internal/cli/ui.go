@@ -5,7 +5,7 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/web"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 func (s *session) uiCommand() *cli.Command {
@@ -16,7 +16,7 @@ func (s *session) uiCommand() *cli.Command {
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:0", Usage: "serve on this loopback `ADDRESS`"},
 			flag("no-browser", "print the link and open nothing"),
 		},
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+		Action: s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
 			here, err := disk.RealDir(s.dir)
 			if err != nil {
 				return err

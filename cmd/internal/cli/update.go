@@ -10,7 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/loadout/loadout/catalog/versions"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/reconcile/update"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -23,8 +24,8 @@ func (s *session) updateCommand() *cli.Command {
 			&cli.StringFlag{Name: "max", Usage: "take only new versions, up to this `STEP`: patch, minor or major"},
 			&cli.StringFlag{Name: "min-age", Usage: "take only what has been out for this `TIME`, such as 72h or 7d"},
 		},
-		Action: s.onManifest(0, math.MaxInt, func(c *cli.Context, r *reconcile.Reconciler) error {
-			request := reconcile.UpdateRequest{Addresses: c.Args().Slice(), Bounds: versions.Bounds{MaxStep: versions.Step(c.String("max"))}}
+		Action: s.onManifest(0, math.MaxInt, func(c *cli.Context, r *target.Target) error {
+			request := update.Request{Addresses: c.Args().Slice(), Bounds: versions.Bounds{MaxStep: versions.Step(c.String("max"))}}
 			if !slices.Contains([]versions.Step{"", versions.Patch, versions.Minor, versions.Major}, request.MaxStep) {
 				return errors.New("--max takes patch, minor or major")
 			}
@@ -33,11 +34,11 @@ func (s *session) updateCommand() *cli.Command {
 			} else if age > 0 {
 				request.Before = time.Now().Add(-age)
 			}
-			updated, err := r.Update(c.Context, request)
+			updated, err := update.Pins(c.Context, r, request)
 			if err != nil {
 				return err
 			}
-			if err := s.answer(updated, func() { s.out.Updated(updated, r.User) }); err != nil || !updated.Failed() {
+			if err := s.answer(updated, func() { s.out.Updated(updated, r.AtUserLevel()) }); err != nil || !updated.Failed() {
 				return err
 			}
 			return exitFailed

@@ -8,9 +8,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/gateway"
 	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/reconcile/update"
 	"github.com/loadout/loadout/reconcile/watch"
 )
 
@@ -23,20 +24,20 @@ func (s *session) watchCommand() *cli.Command {
 			&cli.StringFlag{Name: "listen", Usage: "host the gateway on the loopback `ADDRESS`, and keep its servers connected"},
 			flag("yes", "apply what is new or changed without approval", "y"),
 		}, followFlags()...),
-		Action: s.orFollowing(s.onManifest(0, 0, func(c *cli.Context, r *reconcile.Reconciler) error {
+		Action: s.orFollowing(s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
 			r.Progress = nil
-			return s.watch(c, r, func(context.Context, bool) (*reconcile.Reconciler, string, error) { return r, "", nil })
+			return s.watch(c, r, func(context.Context, bool) (*target.Target, string, error) { return r, "", nil })
 		})),
 	}
 }
 
 // watch runs the loop for r's state, on the manifests that prepare gives.
-func (s *session) watch(c *cli.Context, r *reconcile.Reconciler, prepare func(context.Context, bool) (*reconcile.Reconciler, string, error)) error {
+func (s *session) watch(c *cli.Context, r *target.Target, prepare func(context.Context, bool) (*target.Target, string, error)) error {
 	loop := &watch.Loop{Store: r.Store(), Prepare: prepare, Interval: c.Duration("interval"), Yes: c.Bool("yes"), Log: s.logger()}
 	if err := checkInterval(c); err != nil {
 		return err
 	}
-	loop.Scheduled = watch.Schedule{Yes: loop.Yes, Check: (*reconcile.Reconciler).CheckUpdates, Log: loop.Log}.Run
+	loop.Scheduled = watch.Schedule{Yes: loop.Yes, Check: update.Check, Log: loop.Log}.Run
 	if c.IsSet("listen") {
 		loop.Host = func(ctx context.Context) error { return s.hostGateway(ctx, r, c.String("listen"), loop.Log) }
 	}
@@ -59,8 +60,8 @@ func (s *session) logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(s.Err, nil))
 }
 
-func (s *session) hostGateway(ctx context.Context, r *reconcile.Reconciler, address string, log *slog.Logger) error {
-	applied, err := launch.LocateFrom(s.Host, s.dir, r.User, r.From)
+func (s *session) hostGateway(ctx context.Context, r *target.Target, address string, log *slog.Logger) error {
+	applied, err := launch.LocateFrom(s.Host, s.dir, r.AtUserLevel(), r.URL)
 	if err != nil {
 		return err
 	}

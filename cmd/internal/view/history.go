@@ -6,21 +6,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/spec"
 )
 
 // History lists generations, newest first.
-func (v *View) History(history reconcile.History) {
-	if len(history.Generations) == 0 {
+func (v *View) History(history []state.Generation) {
+	if len(history) == 0 {
 		v.line(plain, "Nothing has been applied here.")
 	}
-	for i, g := range slices.Backward(history.Generations) {
+	for i, g := range slices.Backward(history) {
 		v.put(bold, fmt.Sprintf("%3d", g.Number))
 		v.put(plain, "  "+g.Time.Local().Format(time.DateTime)+"  "+strings.TrimSpace(g.Cause+" "+g.Revision))
-		if i == len(history.Generations)-1 {
+		if i == len(history)-1 {
 			v.put(green, " (current)")
 		}
 		v.end()

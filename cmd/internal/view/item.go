@@ -5,22 +5,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/reconcile/status"
 	"github.com/loadout/loadout/spec"
 )
 
 // Item describes one item in full.
-func (v *View) Item(status *reconcile.ItemStatus) {
-	item := status.Item
+func (v *View) Item(s *status.Condition) {
+	item := s.Item
 	v.line(bold, "%s", item.Address)
-	v.field("state", strings.TrimSuffix(string(status.State)+"\n"+status.Reason, "\n"))
+	v.field("state", strings.TrimSuffix(string(s.State)+"\n"+s.Reason, "\n"))
 	v.field("cause", item.Cause)
 	v.field("declared", item.Declared)
 	v.field("about", item.Description)
 	v.field("notes", item.Notes)
-	v.field("source", status.Source)
+	v.field("source", s.Source)
 	v.field("layout", item.Layout)
-	v.field("apps", strings.Join(status.Apps, ", "))
+	v.field("apps", strings.Join(s.Apps, ", "))
 	v.field("globs", strings.Join(item.Globs, ", "))
 	v.field("runs", strings.Join(item.Runs, "\n"))
 	var lines []string
@@ -29,18 +30,18 @@ func (v *View) Item(status *reconcile.ItemStatus) {
 	}
 	v.field("settings", strings.Join(lines, "\n"))
 	lines = nil
-	for _, scope := range status.Scopes {
+	for _, scope := range s.Scopes {
 		lines = append(lines, fmt.Sprintf("%s in %s (%s)", map[bool]string{true: "on", false: "off"}[scope.On], scope.Where, scope.Line))
 	}
 	v.field("scope", strings.Join(lines, "\n"))
 	lines = nil
-	for _, place := range status.Places {
+	for _, place := range s.Places {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", place.Path, strings.Join(place.Apps, ", "), place.Reason)))
 	}
 	v.field("places", strings.Join(lines, "\n"))
 	if item.Server != nil {
 		v.field(commandLabel(item.Server.Summary()), item.Server.Summary())
-		if item.Server.Mode == spec.Direct && slices.ContainsFunc(status.Places, func(p reconcile.Place) bool { return p.Relayed }) {
+		if item.Server.Mode == spec.Direct && slices.ContainsFunc(s.Places, func(p status.Place) bool { return p.Supervised }) {
 			v.field("mode", "declared direct, but supervised in each place above that says through loadout run")
 		}
 		v.field("resolved", spec.Block{Type: string(spec.KindServer), Label: item.Address.Name(), Body: item.Server.Body()}.String())
@@ -64,13 +65,13 @@ func (v *View) field(label, text string) {
 // ItemDetails is the JSON document of one item.
 type ItemDetails struct {
 	Format int `json:"format"`
-	*reconcile.ItemStatus
-	Scopes []reconcile.Scope `json:"scopes"`
-	Places []reconcile.Place `json:"places"`
-	Item   *spec.Item        `json:"item"`
+	*status.Condition
+	Scopes []place.Decision `json:"scopes"`
+	Places []status.Place   `json:"places"`
+	Item   *spec.Item       `json:"item"`
 }
 
 // Details gives an item's JSON document.
-func Details(status *reconcile.ItemStatus) ItemDetails {
-	return ItemDetails{1, status, status.Scopes, append([]reconcile.Place{}, status.Places...), status.Item}
+func Details(s *status.Condition) ItemDetails {
+	return ItemDetails{1, s, s.Scopes, append([]status.Place{}, s.Places...), s.Item}
 }

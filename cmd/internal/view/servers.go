@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/drivers/mcp"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/status"
 	"github.com/loadout/loadout/reconcile/supervise"
 )
 
 // connections describes a server's probe and its running supervisors, a line each.
-func connections(item *reconcile.ItemStatus) []string {
+func connections(item *status.Condition) []string {
 	var lines []string
 	if p := item.Probe; p != nil && p.Error == "" {
 		lines = append(lines, fmt.Sprintf("connected in %d ms: %s, about %s", p.StartMillis, count(len(p.Tools), "tool"), count(p.Tokens, "token")))

@@ -5,35 +5,35 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/status"
 )
 
 // Status lists items by what they need.
-func (v *View) Status(status *reconcile.Status) {
+func (v *View) Status(report *status.Report) {
 	width := 0
-	for _, item := range status.Items {
+	for _, item := range report.Items {
 		width = max(width, len(item.Address))
 	}
-	if width == 0 && len(status.Followed) == 0 {
+	if width == 0 && len(report.Followed) == 0 {
 		v.line(plain, "Nothing is declared yet.")
 	}
 	sections := []struct {
-		state  reconcile.State
+		state  status.State
 		title  string
 		symbol string
 		colour style
 	}{
-		{reconcile.NeedsYou, "Needs you", "!", red},
-		{reconcile.Pending, "Pending", "~", yellow},
-		{reconcile.OK, "Installed", "✓", green},
-		{reconcile.Off, "Off", "-", dim},
+		{status.NeedsYou, "Needs you", "!", red},
+		{status.Pending, "Pending", "~", yellow},
+		{status.OK, "Installed", "✓", green},
+		{status.Off, "Off", "-", dim},
 	}
-	v.warnings(status.Warnings)
-	v.followed(status.Followed, status.Watch)
-	v.Watch(status.Watch)
-	drawn := reconcile.State("")
+	v.warnings(report.Warnings)
+	v.followed(report.Followed, report.Watch)
+	v.Watch(report.Watch)
+	drawn := status.State("")
 	for _, section := range sections {
-		for _, item := range status.Items {
+		for _, item := range report.Items {
 			if item.State != section.state {
 				continue
 			}
@@ -51,5 +51,5 @@ func (v *View) Status(status *reconcile.Status) {
 			v.block(plain, strings.Repeat(" ", width+6), rest)
 		}
 	}
-	v.schedule(status.Updates)
+	v.schedule(report.Updates)
 }

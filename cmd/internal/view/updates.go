@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/loadout/loadout/catalog/versions"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/update"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -53,7 +53,7 @@ func loadoutCommand(name string, user bool) string {
 }
 
 // Outdated lists the pins, with what needs attention last, where it stays on screen.
-func (v *View) Outdated(outdated *reconcile.Outdated, user bool) {
+func (v *View) Outdated(outdated *update.Outdated, user bool) {
 	if len(outdated.Items) == 0 {
 		v.line(plain, "Nothing is pinned: every source is local.")
 		return
@@ -88,12 +88,12 @@ func (v *View) Outdated(outdated *reconcile.Outdated, user bool) {
 }
 
 // Updated lists each pin that moved, or that has a reason why it did not.
-func (v *View) Updated(updated *reconcile.Updated, user bool) {
+func (v *View) Updated(updated *update.Updated, user bool) {
 	var rows []pinRow
-	colours := map[reconcile.UpdateState]style{reconcile.Moved: green, reconcile.Kept: dim, reconcile.Held: yellow, reconcile.NotMoved: red}
+	colours := map[update.State]style{update.Moved: green, update.Kept: dim, update.Held: yellow, update.NotMoved: red}
 	for _, item := range updated.Items {
 		text := item.Reason
-		if item.State == reconcile.Moved {
+		if item.State == update.Moved {
 			text = remarked(strings.TrimPrefix(item.From+" -> "+item.To, " -> "), text)
 		}
 		if text != "" {

@@ -15,7 +15,7 @@ import (
 	"github.com/loadout/loadout/cmd/internal/web"
 	"github.com/loadout/loadout/drivers/mcp/oauth/oauthtest"
 	"github.com/loadout/loadout/drivers/secret"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -35,7 +35,7 @@ func open(t *testing.T, project, user string) *tab {
 	b.project, b.mine = filepath.Join(t.TempDir(), spec.ManifestFile), filepath.Join(machine.ConfigDir(), spec.ManifestFile)
 	b.write(b.project, project)
 	b.write(b.mine, user)
-	r, err := reconcile.Find(machine, filepath.Dir(b.project))
+	r, err := target.Find(machine, filepath.Dir(b.project))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -202,7 +202,7 @@ func TestAddTokenAsksBeforeItReplacesOne(t *testing.T) {
 	if _, err := secret.Open(machine).Set("KEY", "machine-wide", true); err != nil {
 		t.Fatal(err)
 	}
-	r, err := reconcile.Find(machine, filepath.Dir(b.project))
+	r, err := target.Find(machine, filepath.Dir(b.project))
 	if err != nil {
 		t.Fatal(err)
 	}

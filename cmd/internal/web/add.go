@@ -35,7 +35,7 @@ var errNewerPaste = errors.New("something else has been pasted since; paste it a
 func (b *board) addPage(*http.Request) (string, any, error) { return "add", nil, nil }
 
 func (b *board) detectPage(r *http.Request) (string, any, error) {
-	p := &proposal{ID: rand.Text(), Workspace: b.here != b.r.Dir, Local: !b.r.User}
+	p := &proposal{ID: rand.Text(), Workspace: b.here != b.r.Dir, Local: !b.r.AtUserLevel()}
 	var err error
 	if id := r.PostFormValue("look"); id != "" {
 		earlier, err := b.proposed(id)

@@ -15,6 +15,7 @@ import (
 	"github.com/loadout/loadout/reconcile/declare"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/supervise"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -22,7 +23,7 @@ import (
 type board struct {
 	// life outlasts a request, for a sign-in that waits on the browser.
 	life    context.Context
-	r       *reconcile.Reconciler
+	r       *target.Target
 	here    string
 	other   link
 	pending *declare.Pending
@@ -48,7 +49,7 @@ type notice struct {
 	Link   link
 }
 
-func newBoard(life context.Context, r *reconcile.Reconciler, here string) *board {
+func newBoard(life context.Context, r *target.Target, here string) *board {
 	return &board{life: life, r: r, here: here, pending: &declare.Pending{Reconciler: r}, tools: map[spec.Address][]launch.Tool{}}
 }
 
@@ -125,7 +126,9 @@ func (b *board) pulse(ctx context.Context, version spec.Digest) spec.Digest {
 	return spec.DigestOf([]byte(facts))
 }
 
-func (b *board) applied() (*launch.Applied, error) { return launch.Locate(b.r.Host, b.here, b.r.User) }
+func (b *board) applied() (*launch.Applied, error) {
+	return launch.Locate(b.r.Host, b.here, b.r.AtUserLevel())
+}
 
 func address(r *http.Request) spec.Address { return spec.Address(r.FormValue("item")) }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/update"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -24,16 +25,16 @@ type pendingData struct {
 
 // pendingPage shows the plan of an apply or a rollback, which is then the only one that Apply carries out.
 func (b *board) pendingPage(r *http.Request) (string, any, error) {
-	options := reconcile.Options{Force: r.FormValue("force") != "", Cause: "dashboard"}
-	options.Rollback, _ = strconv.Atoi(r.FormValue("rollback")) // Without a number it is an apply.
-	saved, err := b.r.Save(r.Context(), options)
+	options := reconcile.Options{Force: r.FormValue("force") != ""}
+	options.Goal.Generation, _ = strconv.Atoi(r.FormValue("rollback")) // Without a number it is an apply.
+	saved, err := reconcile.Save(r.Context(), b.r, options)
 	if err != nil {
 		return "", nil, err
 	}
 	b.with(func() { b.shown = saved })
 	data := pendingData{Saved: saved, Lines: planLines(saved.Plan)}
 	data.Conflicts = slices.ContainsFunc(saved.Changes, func(c plan.Change) bool { return c.Action == plan.Conflict })
-	if options.Rollback == 0 {
+	if options.Goal.Generation == 0 {
 		data.Diff = marked(b.pending.Diff(), true)
 	}
 	return "pending", data, nil
@@ -44,7 +45,7 @@ func (b *board) apply(r *http.Request) (notice, error) {
 	if b.with(func() { shown = b.shown }); shown == nil || shown.Fingerprint != r.PostFormValue("plan") {
 		return notice{}, reconcile.ErrStale
 	}
-	result, err := b.r.Apply(r.Context(), reconcile.Request{
+	result, err := reconcile.Apply(r.Context(), b.r, reconcile.Request{Cause: "dashboard",
 		Options: shown.Options, Fingerprint: shown.Fingerprint, SkipBlocked: true,
 		Review: func(p *plan.Plan, _ bool) error {
 			if len(p.Unsigned) > 0 && r.PostFormValue("unsigned") == "" {
@@ -71,13 +72,13 @@ func (b *board) discard(*http.Request) (notice, error) {
 }
 
 func (b *board) historyPage(*http.Request) (string, any, error) {
-	history, err := b.r.History()
-	slices.Reverse(history.Generations)
-	return "history", history.Generations, err
+	history, err := b.r.Store().History()
+	slices.Reverse(history)
+	return "history", history, err
 }
 
 func (b *board) check(r *http.Request) (notice, error) {
-	outdated, err := b.r.Outdated(r.Context())
+	outdated, err := update.Compare(r.Context(), b.r, versions.Bounds{})
 	if err != nil {
 		return notice{}, err
 	}
@@ -93,13 +94,13 @@ func (b *board) check(r *http.Request) (notice, error) {
 }
 
 func (b *board) update(r *http.Request) (notice, error) {
-	updated, err := b.r.Update(r.Context(), reconcile.UpdateRequest{Addresses: []string{string(address(r))}})
+	updated, err := update.Pins(r.Context(), b.r, update.Request{Addresses: []string{string(address(r))}})
 	if err != nil {
 		return notice{}, err
 	}
 	var lines []string
 	for _, pin := range updated.Items {
-		if pin.State == reconcile.Moved {
+		if pin.State == update.Moved {
 			pin.Reason = "pinned to " + pin.To + ". Apply installs it."
 		}
 		lines = append(lines, string(pin.Address)+": "+pin.Reason)

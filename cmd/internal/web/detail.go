@@ -9,7 +9,7 @@ import (
 	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/secret"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/status"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -19,7 +19,7 @@ const (
 )
 
 type detail struct {
-	*reconcile.ItemStatus
+	*status.Condition
 	About, Text, Log, Update string
 	// Scope is the current one of Choices.
 	Scope   string
@@ -55,9 +55,9 @@ type toolRow struct {
 	Only, Never, Permitted bool
 }
 
-func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *versions.Finding) *detail {
+func (b *board) detail(s *status.Condition, entry search.Result, finding *versions.Finding) *detail {
 	item := s.Item
-	d := &detail{ItemStatus: s, About: cmp.Or(entry.Description, item.Description), Text: item.Text, Editable: len(item.Packages) == 0}
+	d := &detail{Condition: s, About: cmp.Or(entry.Description, item.Description), Text: item.Text, Editable: len(item.Packages) == 0}
 	if newer(s, finding) {
 		d.Update = finding.Latest + " is out, you have " + finding.Current
 	}
@@ -73,7 +73,7 @@ func (b *board) detail(s *reconcile.ItemStatus, entry search.Result, finding *ve
 		return d
 	}
 	d.Variables, d.Secrets = b.tokenFields(s.Unset), b.tokenFields(server.Names(spec.Secret))
-	d.Direct = server.Mode == spec.Direct && !slices.ContainsFunc(s.Places, func(p reconcile.Place) bool { return p.Relayed })
+	d.Direct = server.Mode == spec.Direct && !slices.ContainsFunc(s.Places, func(p status.Place) bool { return p.Supervised })
 	d.SignsIn = server.URL != "" && !server.SendsAuthorization()
 	if applied, err := b.applied(); err == nil {
 		lines, _ := applied.LogLines(s.Address.Name(), logLines) // One that is not applied has none.
@@ -100,7 +100,7 @@ const (
 
 func (b *board) scopes(d *detail) {
 	all := "All workspaces"
-	if !b.r.User {
+	if !b.r.AtUserLevel() {
 		all = "The whole project"
 	}
 	if !d.Editable {

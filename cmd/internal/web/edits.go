@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/status"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -58,8 +58,8 @@ func (b *board) drafting(edit func(*declare.Draft) error) error {
 	return draft.Commit()
 }
 
-func (b *board) item(r *http.Request) (*reconcile.ItemStatus, error) {
-	status, err := b.r.Status(r.Context())
+func (b *board) item(r *http.Request) (*status.Condition, error) {
+	status, err := status.Of(r.Context(), b.r)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/loadout/loadout/catalog/search"
 	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/declare"
+	"github.com/loadout/loadout/reconcile/status"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -60,19 +60,19 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 		results, err := declare.Search(r.Context(), b.r, search.Query{Text: data.Query, Kind: data.Kind, Category: data.Category})
 		searched <- answer{results, err}
 	}()
-	status, err := b.r.Status(r.Context())
+	report, err := status.Of(r.Context(), b.r)
 	found := <-searched
 	if err = cmp.Or(err, found.err); err != nil {
 		return "", nil, err
 	}
-	data.Warnings, data.Changes = status.Warnings, view.Tally(status.Plan)
+	data.Warnings, data.Changes = report.Warnings, view.Tally(report.Plan)
 	for _, failure := range found.Failures {
 		data.Warnings = append(data.Warnings, failure.From+": "+failure.Error)
 	}
 	selected := spec.Address(query.Get("item"))
 	query.Del("item")
 	data.Here = "./?" + query.Encode()
-	data.tabs(status, query)
+	data.tabs(report, query)
 	data.Groups = []group{{Title: "Needs you"}, {Title: "Installed"}}
 	listed := map[string]search.Result{}
 	for _, result := range found.Results.Results {
@@ -81,7 +81,7 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 	declared := map[string]bool{}
 	var findings map[spec.Address]*versions.Finding
 	b.with(func() { findings = b.findings })
-	for _, s := range status.Items {
+	for _, s := range report.Items {
 		var entry search.Result
 		if s.Item != nil && len(s.Item.Packages) == 0 {
 			key := string(s.Address.Kind()) + s.Item.Source.Location
@@ -93,7 +93,7 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 		if line := b.newRow(s, entry, findings[s.Address]); data.shows(s, line, entry) {
 			line.URL, line.Selected = data.Here+"&item="+url.QueryEscape(string(s.Address)), s.Address == selected
 			into := &data.Groups[1]
-			if s.State == reconcile.NeedsYou {
+			if s.State == status.NeedsYou {
 				into = &data.Groups[0]
 			}
 			into.Rows = append(into.Rows, line)
@@ -103,9 +103,9 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 	return "list", data, nil
 }
 
-func (d *listData) tabs(status *reconcile.Status, query url.Values) {
+func (d *listData) tabs(report *status.Report, query url.Values) {
 	counts := map[spec.Kind]int{}
-	for _, s := range status.Items {
+	for _, s := range report.Items {
 		if s.Item != nil {
 			counts[""]++
 			counts[s.Address.Kind()]++
@@ -119,18 +119,18 @@ func (d *listData) tabs(status *reconcile.Status, query url.Values) {
 }
 
 // shows applies the filters. An entry that the search found has passed them all.
-func (d *listData) shows(s *reconcile.ItemStatus, line row, entry search.Result) bool {
+func (d *listData) shows(s *status.Condition, line row, entry search.Result) bool {
 	if d.Kind != "" && s.Address.Kind() != d.Kind {
 		return false
 	}
 	return entry.Name != "" || d.Category == "" && (d.Query == "" || strings.Contains(strings.ToLower(string(s.Address)+" "+line.About), strings.ToLower(d.Query)))
 }
 
-func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *versions.Finding) row {
+func (b *board) newRow(s *status.Condition, entry search.Result, finding *versions.Finding) row {
 	line := row{Address: s.Address, Name: s.Address.Name(), Kind: string(s.Address.Kind()), About: s.Reason}
 	if item := s.Item; item != nil {
 		line.Switch, line.On = true, item.Enabled && !s.OffIn(b.here)
-		if s.State != reconcile.NeedsYou {
+		if s.State != status.NeedsYou {
 			line.About = cmp.Or(entry.Description, item.Description, item.Notes, strings.TrimLeft(item.Text, "# "), s.Source)
 			if item.Server != nil && entry.Name == "" {
 				line.About = cmp.Or(item.Notes, item.Server.Summary())
@@ -140,7 +140,7 @@ func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *ve
 	line.About, _, _ = strings.Cut(line.About, "\n")
 	line.About = view.Clean(line.About)
 	switch {
-	case s.State == reconcile.Pending:
+	case s.State == status.Pending:
 		line.Badge, line.Tone = "Not applied", "warn"
 	case newer(s, finding):
 		line.Badge, line.Tone = "Update", "info"
@@ -151,6 +151,6 @@ func (b *board) newRow(s *reconcile.ItemStatus, entry search.Result, finding *ve
 }
 
 // newer reports whether an update was found for the pin that an item still has.
-func newer(s *reconcile.ItemStatus, finding *versions.Finding) bool {
+func newer(s *status.Condition, finding *versions.Finding) bool {
 	return finding != nil && finding.State == versions.Newer && s.Item != nil && finding.Current == s.Item.Pin.Revision()
 }

@@ -40,7 +40,7 @@ type frame struct {
 func (b *board) page(load func(*http.Request) (name string, data any, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// The version is read first, so that a change meanwhile makes the page stale and not wrong.
-		f := frame{Manifest: b.r.Host.Short(b.r.Dir), User: b.r.User, Other: b.other, Version: b.pending.Version()}
+		f := frame{Manifest: b.r.Host.Short(b.r.Dir), User: b.r.AtUserLevel(), Other: b.other, Version: b.pending.Version()}
 		f.Pulse, f.CanDiscard = b.pulse(r.Context(), f.Version), b.pending.CanDiscard(f.Version)
 		var err error
 		if f.Page, f.Data, err = load(r); err != nil {

@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/gateway/listen/loopback"
+	"github.com/loadout/loadout/reconcile/target"
 )
 
 //go:embed pages static
@@ -30,7 +30,7 @@ const (
 
 // Serve runs the dashboard for a manifest, as seen from the folder here, until
 // ctx ends. ready is given the URL that opens it, once.
-func Serve(ctx context.Context, r *reconcile.Reconciler, here, address string, ready func(url string)) error {
+func Serve(ctx context.Context, r *target.Target, here, address string, ready func(url string)) error {
 	listener, err := loopback.Listen(address)
 	if err != nil {
 		return err
@@ -54,12 +54,12 @@ func Serve(ctx context.Context, r *reconcile.Reconciler, here, address string, r
 }
 
 // New gives the dashboard's handler, and the token that opens it once.
-func New(ctx context.Context, r *reconcile.Reconciler, here string, port int) (http.Handler, string) {
+func New(ctx context.Context, r *target.Target, here string, port int) (http.Handler, string) {
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/", http.FileServerFS(assets))
 	first := newBoard(ctx, r, here)
 	mux.Handle("/", first.routes())
-	if user, err := reconcile.ForUser(r.Host); err == nil && !r.User && user.Exists() {
+	if user, err := target.User(r.Host); err == nil && !r.AtUserLevel() && user.Exists() {
 		user.Offline = r.Offline
 		second := newBoard(ctx, user, here)
 		first.other, second.other = link{"Yours, in all workspaces", "/user/"}, link{"This project", "/"}

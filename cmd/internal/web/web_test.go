@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/loadout/loadout/cmd/internal/web"
-	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -26,7 +26,7 @@ func TestOnlyTheBrowserWithTheTokenGetsIn(t *testing.T) {
 	if err := os.WriteFile(path, []byte(manifest), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	r, err := reconcile.Find(spec.Host{Home: t.TempDir()}, dir)
+	r, err := target.Find(spec.Host{Home: t.TempDir()}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -25,23 +26,23 @@ func TestEveryEntryAppliesTogetherOfflineInEveryApp(t *testing.T) {
 			root, err := disk.RealDir(t.TempDir())
 			check(t, err)
 			host := spec.Host{OS: runtime.GOOS, Home: filepath.Join(root, "home")}
-			r := &reconcile.Reconciler{Host: host, Dir: filepath.Join(root, "project"), Offline: true}
+			r := &target.Target{Target: spec.Target{Host: host, Dir: filepath.Join(root, "project")}, Offline: true}
 			check(t, os.MkdirAll(filepath.Join(r.Dir, ".git"), 0o755))
-			if r.User = scope == "user"; r.User {
-				r.Dir = host.ConfigDir()
+			if scope == "user" {
+				r.Scope, r.Dir = spec.UserScope, host.ConfigDir()
 			}
 			applyAll(t, r)
 		})
 	}
 }
 
-func applyAll(t *testing.T, r *reconcile.Reconciler) {
+func applyAll(t *testing.T, r *target.Target) {
 	manifest := `apps = ["` + strings.Join(app.Builtin.Names(), `", "`) + "\"]\n"
 	for _, entry := range catalog.Entries().Items {
 		manifest += fmt.Sprintf("%s %[2]q { source = \"catalog:%[2]s\" }\n", entry.Address.Kind(), entry.Address.Name())
 	}
 	check(t, rig.Files{spec.ManifestFile: manifest}.Write(r.Dir))
-	result, err := r.Apply(t.Context(), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
+	result, err := reconcile.Apply(t.Context(), r, reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
 	check(t, err)
 	want := catalog.Entries().Addresses()
 	for _, entry := range catalog.Entries().Items {
@@ -52,7 +53,7 @@ func applyAll(t *testing.T, r *reconcile.Reconciler) {
 			t.Errorf("%s was not installed", address)
 		}
 	}
-	next, err := r.Plan(t.Context(), reconcile.Options{Frozen: true})
+	next, err := reconcile.Plan(t.Context(), r, reconcile.Options{Frozen: true})
 	if check(t, err); len(next.Changes) > 0 {
 		t.Errorf("the next plan is not empty: %+v", next.Changes)
 	}

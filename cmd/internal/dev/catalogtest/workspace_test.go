@@ -16,6 +16,7 @@ import (
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -36,8 +37,8 @@ func applyAsUser(t *testing.T, blocks, lock string) spec.Host {
 		files[spec.LockFile] = lock
 	}
 	check(t, files.Write(host.ConfigDir()))
-	r := &reconcile.Reconciler{Host: host, Dir: host.ConfigDir(), User: true, Offline: true}
-	_, err = r.Apply(t.Context(), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
+	r := &target.Target{Target: spec.Target{Host: host, Dir: host.ConfigDir(), Scope: spec.UserScope}, Offline: true}
+	_, err = reconcile.Apply(t.Context(), r, reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
 	check(t, err)
 	return host
 }

@@ -1,0 +1,199 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
+)
+
+// auditor looks at one manifest, and at all that the apps load beside it.
+type auditor struct {
+	*reconcile.Pass
+	in       *target.Inputs
+	manifest *spec.Manifest
+	report   *Report
+	// owned holds the entries that some manifest has written or wants, by slotKey.
+	owned map[string]bool
+	// seen holds the real paths that have been searched for hidden text.
+	seen map[string]bool
+}
+
+// Run looks for what is unsafe or unaccounted for. It reports what it cannot read instead of stopping at it.
+func Run(ctx context.Context, t *target.Target) (*Report, error) {
+	p, planErr := reconcile.Examine(ctx, t, reconcile.Options{})
+	if planErr != nil {
+		// The first fault is reported below, and any other shows once that is fixed.
+		opened, _ := reconcile.Open(target.NewInputs(t, new(disk.Tracker)), reconcile.Options{}, target.Parts{Manifest: true})
+		p = &reconcile.Pass{Opened: opened, Outcome: plan.Outcome{Plan: &plan.Plan{}}, Placement: &place.Placement{}}
+	}
+	defer p.Close()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	a := &auditor{p, p.Inputs, p.Loaded.Manifest, NewReport(), map[string]bool{}, map[string]bool{}}
+	if planErr != nil {
+		a.withoutPlan(planErr)
+	}
+	a.declarations()
+	a.resolved()
+	a.drift()
+	a.appFiles()
+	a.report.Sort()
+	return a.report, ctx.Err()
+}
+
+const fixAndAudit = "fix that, then run audit again"
+
+// withoutPlan reports why there is no plan.
+func (a *auditor) withoutPlan(err error) {
+	problems, ok := errors.AsType[*spec.Problems](err)
+	if !ok {
+		a.report.Add(Unchecked, a.place(spec.ManifestFile), err.Error(), fixAndAudit)
+		return
+	}
+	for _, d := range problems.Diagnostics {
+		at := a.place(spec.ManifestFile)
+		if d.Subject != nil {
+			at = a.place(spec.Line(*d.Subject))
+		}
+		// The detail may quote the line, and the line may hold a secret.
+		a.report.Add(Unchecked, at, d.Summary, "loadout validate"+a.in.Target.Flag()+" says more; "+fixAndAudit)
+	}
+}
+
+// show names the file of a slot as a person would.
+func (a *auditor) show(path string) string { return a.in.Target.Display(a.in.Target.Absolute(path)) }
+
+// place names a line of the manifest so that it can be found from anywhere.
+func (a *auditor) place(line string) Place {
+	at := PlaceOf(line)
+	at.File = a.show(at.File)
+	return at
+}
+
+// declarations checks the manifest's own text.
+func (a *auditor) declarations() {
+	for _, d := range a.manifest.Items {
+		for ; d != nil; d = d.Team {
+			if d.Address.Kind() == spec.KindServer {
+				a.report.Secrets(string(d.Address), d.Server, a.place(spec.Line(d.At)), a.manifest.Sources[d.At.Filename])
+			}
+		}
+	}
+	documents, _ := a.in.Target.Documents(a.in.Files) // Planning has reported any fault.
+	for _, document := range documents {
+		at := a.place(document.Name)
+		a.report.Tokens(at.File, document.Data)
+		urls := []string{a.manifest.Registries.URL}
+		for _, index := range a.manifest.Registries.Indexes {
+			urls = append(urls, index.URL)
+		}
+		for _, url := range urls {
+			if at.Line = LineOf(document.Data, `"`+url+`"`, 0); at.Line > 0 {
+				a.report.Location("a registry", url, at)
+			}
+		}
+	}
+}
+
+// resolved checks the items, the members of packages included.
+func (a *auditor) resolved() {
+	for _, item := range spec.SortedItems(a.Placement.Items) {
+		d := a.manifest.Find(item.Outermost())
+		if d == nil || !item.Enabled || item.Former {
+			continue
+		}
+		name, at, server := string(item.Address), a.place(spec.Line(d.At)), item.Server
+		switch v := a.Guard.Refused(item.Address); {
+		case v != nil:
+			a.report.Add(PolicyViolation, at, fmt.Sprintf("%s breaks %s: %s", name, v.Rule, v.What), v.Next)
+		case strings.Contains(item.Failure, source.HiddenCause):
+			a.report.Add(HiddenUnicode, at, name+": "+item.Failure, "find out how it got there")
+		case item.Failure != "":
+			a.report.Add(Unchecked, at, name+": "+item.Failure, fixAndAudit)
+		}
+		if item.Inherited == "" {
+			a.report.Location(name, cmp.Or(item.Pin.From.Location, item.Source.Location), at)
+		}
+		if server == nil && d.Address == item.Address && d.Address.Kind() == spec.KindServer {
+			server = &d.Server
+		}
+		if server == nil {
+			continue
+		}
+		a.report.Server(name, item, *server, at)
+		locked := a.Loaded.Lock.Pins[item.Address].Pin.Source == item.Source || a.Loaded.LocalLock.Pins[item.Address].Pin.Source == item.Source
+		if item.Source.Remote() && item.Inherited == "" && !locked && item.Pin.Revision() != item.Source.Version {
+			a.report.Add(Unpinned, at, name+" has no pin in the lock", "run loadout apply"+a.in.Target.Flag()+", and commit the lock")
+		}
+	}
+}
+
+// drift reports the plan's changes.
+func (a *auditor) drift() {
+	for _, step := range a.Steps {
+		if step.Change.Added.Keys != nil {
+			line := a.Machine.Files.At(step.Path, step.Slot.Path, step.Format).Document.Line(step.Slot.Key...)
+			what, next := step.DescribeAdded()
+			a.report.Add(AddedKey, Place{a.show(step.Slot.Path), line}, what, next)
+		}
+	}
+	apply := "loadout apply" + a.in.Target.Flag()
+	for _, c := range a.Plan.Changes {
+		switch at := (Place{File: a.show(c.Path)}); {
+		case c.Path != "" && (c.Drift || c.Action == plan.Conflict):
+			a.report.Add(Drift, at, fmt.Sprintf("%s: %s", c.Address, c.Reason), "review it with loadout plan"+a.in.Target.Flag()+"; "+apply+" --force restores it")
+		case c.Path != "" && c.Action == plan.Blocked:
+			a.report.Add(Unchecked, at, c.Reason, fixAndAudit)
+		case c.Action != plan.Blocked && !c.Unapplied:
+			a.report.Add(Pending, a.place(spec.ManifestFile), "it has changes that are not applied", "run "+apply)
+		}
+	}
+}
+
+func (a *auditor) slotKey(dir string, slot spec.Slot) string {
+	if !spec.IsHostPath(slot.Path) {
+		slot.Path = filepath.Join(dir, slot.Path)
+	}
+	slot.Path = a.in.Real(slot.Path)
+	return slot.String()
+}
+
+// findOwned notes the entries of this manifest and of every other on the machine.
+func (a *auditor) findOwned() {
+	for _, store := range state.All(a.in.Target.Host, a.in.Files) {
+		// Damaged state is reported to whoever works on that manifest.
+		if inventory, err := store.Inventory(a.in.Files); err == nil {
+			for _, record := range inventory.Records {
+				if record.Slot.Form == spec.Entry {
+					a.owned[a.slotKey(inventory.Dir, record.Slot)] = true
+				}
+			}
+		}
+	}
+	for _, step := range a.Steps {
+		a.owned[a.slotKey(a.in.Target.Dir, step.Slot)] = true
+	}
+	for _, imported := range a.Loaded.Imports {
+		a.owned[a.slotKey(a.in.Target.Dir, imported.Slot)] = true
+	}
+	for _, locked := range a.Loaded.Lock.Pins {
+		for _, written := range locked.Outputs {
+			if written.Slot.Form == spec.Entry && !spec.IsHostPath(written.Slot.Path) {
+				a.owned[a.slotKey(a.in.Target.Dir, written.Slot)] = true
+			}
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package commit
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/loadout/loadout/drivers/secret/detect"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/spec"
+)
+
+// makesGeneration reports whether the apply changes what a rollback could go back to.
+func (t *Transaction) makesGeneration() bool {
+	return t.Plan.NeedsConsent() || len(t.Next.StaleLocks) > 0 || len(t.store.Generations()) == 0
+}
+
+// filesOf lists all the content of some items.
+func filesOf(items []*spec.Item) (files []spec.File) {
+	for _, item := range items {
+		for ; item != nil; item = item.Team {
+			files = append(append(files, item.Files...), item.RootFiles...)
+		}
+	}
+	return files
+}
+
+// keepContent saves the files that the new generation needs. Those of an item that stays as it was are there already.
+func (t *Transaction) keepContent() error {
+	return t.Content.Add(slices.DeleteFunc(filesOf(t.Next.Items), isUnreadable))
+}
+
+// addGeneration records the apply in the history.
+func (t *Transaction) addGeneration() error {
+	snapshot := &state.Snapshot{Dir: t.target.Dir, Items: t.Next.Items, Taken: slices.Clone(t.Next.Takeovers)}
+	snapshot.Generation = state.Generation{
+		Number: 1 + slices.Max(append(t.store.Generations(), 0)), Time: time.Now().UTC().Truncate(time.Second),
+		Cause: t.Cause, Revision: t.Revision, Changed: map[plan.Action][]spec.Address{},
+	}
+	for i := range snapshot.Taken {
+		snapshot.Taken[i].Backup = t.backup.Name()
+	}
+	actions := t.Plan.Actions()
+	for _, address := range slices.Sorted(maps.Keys(actions)) {
+		if action := actions[address]; !action.Stops() && address != plan.LocalAddress {
+			snapshot.Changed[action] = append(snapshot.Changed[action], address)
+		}
+	}
+	for _, name := range t.Desired.Manifest.Files {
+		text, _ := detect.MaskTokens(t.Desired.Manifest.Sources[name])
+		snapshot.Manifest = append(snapshot.Manifest, state.ManifestFile{Name: name, Text: string(text)})
+	}
+	dropped, err := t.store.SaveSnapshot(snapshot)
+	// Reading every generation is slow, so content is pruned for several at a time.
+	if dropped && snapshot.Number%5 == 0 {
+		t.pruneContent()
+	}
+	Collect(t.target.Host, time.Now())
+	return err
+}
+
+func (t *Transaction) pruneContent() {
+	items, err := keptItems(t.store)
+	if err != nil {
+		return // What the generations use is unknown.
+	}
+	used := map[spec.Digest]bool{}
+	for _, file := range filesOf(items) {
+		used[file.Digest] = true
+	}
+	t.Content.Prune(used)
+}
+
+// keptItems lists the items of all the generations that are kept.
+func keptItems(store state.Store) (items []*spec.Item, _ error) {
+	for _, number := range store.Generations() {
+		snapshot, err := store.Snapshot(number)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, snapshot.Items...)
+	}
+	return items, nil
+}

@@ -1,0 +1,136 @@
+package observe
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/reconcile/internal/parallel"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/spec"
+)
+
+// readContents finds what each slot holds now.
+func (o *observer) readContents() {
+	// The first slot in a shared file gives it its name, so those are read first.
+	var firsts []*plan.Resource
+	listed := map[string]bool{}
+	for _, r := range o.Resources {
+		if r.Slot.Shared() && r.Found.Failure == "" && !listed[r.Path] {
+			listed[r.Path], firsts = true, append(firsts, r)
+		}
+	}
+	parallel.Each(firsts, func(r *plan.Resource) { o.fileOf(r) })
+	for _, r := range firsts {
+		if file := o.fileOf(r); file.Err == nil && app.NeedsStrictJSON(r.Slot.Path) && !file.Document.Strict() {
+			o.Warnings.Add("%s has comments or trailing commas, with which its apps skip the whole file; remove them", file.Name)
+		}
+	}
+	parallel.Each(o.Resources, func(r *plan.Resource) {
+		if r.Found.Failure != "" {
+			return
+		}
+		var err error
+		r.Found, err = o.read(r)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			r.Found.Failure = unreadable(r.Slot.Path, err)
+		}
+	})
+	if o.m.desired.Goal.Nothing {
+		o.HasLocalFile = o.in.Exists(spec.LocalFile)
+		for _, r := range o.Resources {
+			r.Found.Tracked = r.Found.Exists && !r.Personal && o.tracked(r)
+		}
+	}
+}
+
+func (o *observer) fileOf(r *plan.Resource) *File { return o.m.Files.At(r.Path, r.Slot.Path, r.Format) }
+
+func (o *observer) read(r *plan.Resource) (found plan.Found, err error) {
+	switch {
+	case r.Slot.Form == spec.Folder:
+		found.Files, err = readFolder(o.in.Files, r.Path, o.placement.Items[r.Address], o.m.applied.Items[r.Address])
+		// A folder with no file in it is nobody's work.
+		found.Exists = err == nil && len(found.Files) > 0
+		return found, err
+	case r.Slot.Form == spec.WholeFile:
+		var data []byte
+		data, _, err = o.m.Files.read(r.Path)
+		found = plan.Found{Exists: err == nil, Value: string(spec.PlainText(data))}
+	case o.fileOf(r).Format != r.Format:
+		return found, fmt.Errorf("it is the same file as %s, which has another syntax", o.fileOf(r).Name)
+	default:
+		found = o.fileOf(r).Find(r.Slot)
+	}
+	found.Denied = o.in.Files.Denied(r.Path)
+	found.Exposed = r.Slot.Form == spec.WholeFile && found.Exists && r.Want != nil && spec.Exposes(found.Denied, r.Denied)
+	return found, err
+}
+
+// readFolder lists an installed folder. Unlike a source it may hold anything, so a link or a
+// special file counts as content that loadout did not write. versions are those of the item that
+// loadout may have written there, or nil.
+func readFolder(tracker *disk.Tracker, root string, versions ...*spec.Item) (files spec.Tree, err error) {
+	ships := func(path string) bool {
+		return slices.ContainsFunc(versions, func(item *spec.Item) (ok bool) {
+			if item != nil {
+				_, ok = item.Files.Find(path)
+			}
+			return ok
+		})
+	}
+	var walk func(dir, prefix string) error
+	walk = func(dir, prefix string) error {
+		entries, err := tracker.ReadDir(dir)
+		for _, entry := range entries {
+			switch real, path := filepath.Join(dir, entry.Name()), prefix+entry.Name(); {
+			case err != nil:
+				return err
+			case entry.IsDir():
+				err = walk(real, path+"/")
+			case !isLitter(path) || ships(path):
+				var file spec.File
+				file, err = installedFile(tracker, real, path, ships)
+				files = append(files, file)
+			}
+		}
+		return err
+	}
+	if err := walk(root, ""); err != nil {
+		return nil, err
+	}
+	files.Sort()
+	return files, nil
+}
+
+func installedFile(tracker *disk.Tracker, real, path string, ships func(string) bool) (file spec.File, err error) {
+	info, err := tracker.Lstat(real)
+	switch {
+	case err != nil:
+		return file, err
+	case info.Size() > edit.MaxSize && !ships(path):
+		return file, fmt.Errorf("%s in it is %w of %d MB for a file that loadout did not write",
+			path, disk.ErrTooLarge, edit.MaxSize>>20)
+	case !info.Mode().IsRegular():
+		target, _ := os.Readlink(real)
+		return spec.File{Path: path, Digest: plan.Special, Read: func() ([]byte, error) { return []byte(target), nil }}, nil
+	}
+	file = spec.File{Path: path, Exec: info.Mode()&0o100 != 0, Denied: spec.DeniedBy(info.Mode())}
+	file.Read = func() ([]byte, error) { return os.ReadFile(real) }
+	file.Digest, err = tracker.Digest(real, info)
+	return file, err
+}
+
+// isLitter reports whether merely using a skill, or looking at it, makes such a file.
+func isLitter(path string) bool {
+	name := filepath.Base(path)
+	compiled := strings.HasSuffix(name, ".pyc") && strings.Contains("/"+path, "/__pycache__/")
+	return name == ".DS_Store" || name == "Thumbs.db" || compiled
+}

@@ -1,0 +1,120 @@
+package observe
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
+)
+
+// sortImports parts the imported entries into those that this run may replace, and
+// those that wait because their token has nowhere else to come from yet. One
+// whose block or app has left the manifest is the user's again.
+func (o *observer) sortImports(force bool) (taken, waiting []plan.Import) {
+	var ready []plan.Import
+	// An item's entries in one file wait together, since that file gets nothing new for it.
+	held := map[[2]string]bool{}
+	fileOf := func(imported plan.Import) [2]string { return [2]string{string(imported.Address), imported.Slot.Path} }
+	for _, imported := range o.m.applied.Imports {
+		item := o.placement.Items[imported.Address]
+		if item == nil || !spec.Overlap(imported.Apps, item.Apps) {
+			// A rollback leaves the manifest alone, which may still have the block.
+			if o.m.desired.Goal.Generation != 0 {
+				waiting = append(waiting, imported)
+			}
+			continue
+		}
+		until := lacking(o.m, item, imported, force)
+		if until == "" {
+			ready = append(ready, imported)
+			continue
+		}
+		waiting, held[fileOf(imported)] = append(waiting, imported), true
+		token := ""
+		if imported.HoldsToken() {
+			token = ", token included,"
+		}
+		o.Warnings.Add("%s: its entry in %s stays as it is%s until %s", item.Address, imported.Slot.Path, token, until)
+	}
+	for _, imported := range ready {
+		if held[fileOf(imported)] {
+			waiting = append(waiting, imported)
+		} else {
+			taken = append(taken, imported)
+		}
+	}
+	return taken, waiting
+}
+
+// supply is a variable or a secret that a block refers to, with its value.
+type supply struct {
+	plan.Need
+	value string
+}
+
+// supplies gives what could stand in for an imported entry's tokens. The block may have been
+// edited, so that is any of its references. opaque says that it also takes a command's output.
+func supplies(in *target.Inputs, item *spec.Item, imported plan.Import) (list []supply, opaque bool) {
+	var needs []plan.Need
+	if item.Server == nil {
+		needs = imported.Needs
+	} else if len(imported.Needs) > 0 {
+		for part := range item.Server.References() {
+			if part.Reference == spec.Env || part.Reference == spec.Secret {
+				needs = append(needs, plan.Need{Name: part.Args[0], Secret: part.Reference == spec.Secret})
+			}
+			opaque = opaque || part.Reference == spec.CommandOutput
+		}
+	}
+	for _, need := range needs {
+		s := supply{Need: need}
+		if need.Secret {
+			s.value, _ = in.Target.Secrets().Get(need.Name) // One that cannot be read is not set.
+		} else {
+			s.value = in.Target.Host.Getenv(need.Name)
+		}
+		// A token is no part of what is remembered, and --force changes what follows from it.
+		if need.Secret || s.value != "" {
+			in.Unrepeatable()
+		}
+		list = append(list, s)
+	}
+	return list, opaque
+}
+
+// lacking says what has to happen before an imported token can go, or gives "".
+func lacking(m *Machine, item *spec.Item, imported plan.Import, force bool) string {
+	sources, opaque := supplies(m.In, item, imported)
+	setSecret := func(name string) string { return m.In.Target.Secrets().Command("set", name) }
+	for _, need := range imported.Needs {
+		i := slices.IndexFunc(sources, func(s supply) bool { return s.Name == need.Name })
+		// A desktop app passes no variable on, whatever this shell has.
+		asVariable := slices.ContainsFunc(sources, func(s supply) bool { return s.Name == need.Name && !s.Secret })
+		if desktop := place.Apps(m.desired.Manifest).Only(imported.Apps)[0]; desktop.Global && !force && asVariable {
+			return fmt.Sprintf("the block says secret(%q) in place of env(%[1]q), since %s passes no variables on; run %s",
+				need.Name, desktop.Name, setSecret(need.Name))
+		}
+		if need.Check != "" && slices.ContainsFunc(sources, func(s supply) bool { return imported.Meets(need, s.value) }) {
+			continue
+		}
+		if i < 0 && need.Check != "" {
+			i = slices.IndexFunc(sources, func(s supply) bool { return s.value == "" })
+		}
+		switch {
+		case i >= 0 && sources[i].value == "" && sources[i].Secret:
+			return setSecret(sources[i].Name) + " has been run; then run apply again"
+		case i >= 0 && sources[i].value == "":
+			return sources[i].Name + " is set; then run apply again"
+		case need.Check == "" || force || i < 0 && opaque:
+		case i >= 0:
+			return need.Name + " holds the same token, and it has another value; " +
+				"correct it, or switch to that value with apply --force"
+		default:
+			return "the block supplies the token that it holds; or drop that token with apply --force"
+		}
+	}
+	return ""
+}

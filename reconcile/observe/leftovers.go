@@ -1,0 +1,67 @@
+package observe
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/spec"
+)
+
+// findLeftovers looks for what the apps would still load under the name of an item that
+// is off. loadout has no record of writing it, as after its state was lost, so it only says so.
+func (o *observer) findLeftovers() {
+	if !o.m.desired.Goal.IsManifest() {
+		return
+	}
+	known := sync.OnceValue(o.accountedFor)
+	for _, declared := range o.m.desired.Items {
+		item := o.placement.Items[declared.Address]
+		if item.Enabled || item.Failure != "" {
+			continue
+		}
+		for _, spot := range o.placement.Spots(item) {
+			if !o.loads(spot) || known()[o.key(spot.Slot)] {
+				continue
+			}
+			reason := fmt.Sprintf("%s is off, but %s still has that name, and loadout has no record of writing it; "+
+				"delete it there unless you want it", item.Address, spot.Slot.Path)
+			if item.LocalPath == o.in.Real(spot.Slot.Path) {
+				reason = fmt.Sprintf("%s is disabled, but its source is %s, where apps load it; move the source",
+					item.Address, spot.Slot.Path)
+			}
+			o.Warnings.Add("%s", reason)
+			o.StillOn[item.Address] = append(o.StillOn[item.Address], reason)
+		}
+	}
+}
+
+// accountedFor holds the keys of the slots that this run deals with, and of those that other manifests have written.
+func (o *observer) accountedFor() map[string]bool {
+	known := map[string]bool{}
+	for _, r := range o.Resources {
+		known[o.key(r.Slot)] = true
+	}
+	for _, imported := range o.Waiting {
+		known[o.key(imported.Slot)] = true
+	}
+	for _, other := range o.m.others.bearing() {
+		for _, record := range other.records() {
+			known[o.key(record.Slot)] = true
+		}
+	}
+	return known
+}
+
+// loads reports whether a slot holds something that an app would load.
+func (o *observer) loads(spot app.Spot) bool {
+	slot := spot.Slot
+	switch {
+	case slot.Form == spec.Folder:
+		return o.in.Exists(slot.Path + "/SKILL.md")
+	case !slot.Shared():
+		return o.in.Exists(slot.Path)
+	}
+	found := o.m.Files.At(o.realSlot(slot).Path, slot.Path, spot.Format).Find(slot)
+	return found.Exists && !app.SwitchesOff(slot, found.Value)
+}

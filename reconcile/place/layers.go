@@ -1,0 +1,185 @@
+package place
+
+import (
+	"slices"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/spec"
+)
+
+// layer is the team's view, or one person's, in which the local manifest has its say too.
+type layer int
+
+const (
+	teamLayer layer = iota
+	personalLayer
+)
+
+func (p *placer) renderer(l layer) *app.Renderer {
+	if l == teamLayer {
+		return p.team
+	}
+	return p.personal
+}
+
+// in gives an item as a layer has it, or nil.
+func (l layer) in(item *spec.Item) *spec.Item {
+	if l == teamLayer && item != nil {
+		return item.Shared()
+	}
+	return item
+}
+
+// span is a range of indexes in the team's outputs.
+type span struct{ from, to int }
+
+// placeTeam makes the team's layer, which a manifest at user level does not have, and gives each item's part of it.
+func (p *placer) placeTeam(items []*spec.Item) map[spec.Address]span {
+	spans := make(map[spec.Address]span, len(items))
+	if p.target.AtUserLevel() {
+		return spans
+	}
+	for _, item := range items {
+		if shared := item.Shared(); shared != nil {
+			from := len(p.team.Outputs)
+			p.placeWhole(teamLayer, shared)
+			spans[item.Address] = span{from, len(p.team.Outputs)}
+		}
+	}
+	p.placeGateway(teamLayer, items)
+	p.switches.offOthers(teamLayer)
+	if p.manifest.HasLocal() || len(p.manifest.Off) > 0 {
+		p.privacy.reserve(p.team.Outputs)
+	}
+	return spans
+}
+
+// placePersonal makes the personal layer: all of a manifest at user level, or what a local manifest changes.
+func (p *placer) placePersonal(items []*spec.Item, team map[spec.Address]span) {
+	for _, item := range items {
+		if p.target.AtUserLevel() {
+			p.placeWhole(personalLayer, item)
+		} else if p.manifest.HasLocal() && item.Address.Kind().HasPlaces() {
+			p.overlay(item, team[item.Address])
+		}
+	}
+	if p.target.AtUserLevel() || p.manifest.HasLocal() {
+		p.placeGateway(personalLayer, items)
+	}
+	p.switches.offOthers(personalLayer)
+}
+
+// placeWhole places an item wherever it is on, in a layer that has nothing under it.
+func (p *placer) placeWhole(l layer, item *spec.Item) {
+	reach := p.areas.reach(item, l)
+	if len(reach.on) == 0 || !item.Address.Kind().HasPlaces() || item.ThroughGateway() {
+		return
+	}
+	renderer := p.renderer(l)
+	// supervise holds, by app, the reason why a server has to go through loadout run.
+	apps, supervise := renderer.Apps.Only(item.Apps), map[string]string{}
+	for _, hole := range reach.holes {
+		p.switches.offOwn(renderer, item, hole.site, apps, supervise)
+	}
+	var atUserLevel []string
+	if p.target.AtUserLevel() && item.Server != nil {
+		p.switches.superviseForProjects(item, apps, supervise)
+		atUserLevel = p.withoutPrivatePlace(item, apps, reach.on)
+	}
+	inSites := slices.DeleteFunc(apps.Names(), func(name string) bool { return slices.Contains(atUserLevel, name) })
+	for _, site := range reach.on {
+		p.add(renderer, app.Placement{Item: item, Site: site, For: inSites, Relay: supervise})
+	}
+	if len(atUserLevel) > 0 {
+		for _, name := range atUserLevel {
+			supervise[name] = name + " has no private place for it in the workspace"
+		}
+		p.add(renderer, app.Placement{Item: item, Site: app.UserLevel, For: atUserLevel, Relay: supervise})
+	}
+}
+
+// withoutPrivatePlace names the apps that cannot take a user's server in one of its
+// workspaces. They take it at user level, where loadout run knows which those are.
+func (p *placer) withoutPrivatePlace(item *spec.Item, apps app.Set, sites []app.Site) (names []string) {
+	for _, a := range apps {
+		lacks := func(site app.Site) bool { return !p.personal.TakesServers(site, a) }
+		if item.Workspaces != nil && !a.Global && a.User.Servers != nil && slices.ContainsFunc(sites, lacks) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
+}
+
+func (p *placer) add(renderer *app.Renderer, placement app.Placement) {
+	p.noticeUnreached(renderer, placement.Address, placement.Site, renderer.Add(placement))
+}
+
+func (p *placer) noticeUnreached(renderer *app.Renderer, address spec.Address, site app.Site, apps []string) {
+	for _, name := range apps {
+		switch kind := address.Kind().WithArticle(); {
+		case site.Dir == "":
+			renderer.Notice(address, "not installed in %s, which has no user-level place for %s", name, kind)
+		case site.Personal:
+			renderer.Notice(address,
+				"your own version is not installed in %s, which has no place for it in %s that git does not share",
+				name, p.target.Host.Short(site.Dir))
+		default:
+			renderer.Notice(address, "not installed in %s, which has no place for %s in a project", name, kind)
+		}
+	}
+}
+
+// overlay lays one person's view of an item over the team's outputs for it.
+func (p *placer) overlay(item *spec.Item, team span) {
+	reach := p.areas.reach(item, personalLayer)
+	served, direct := p.useTeamOutputs(item, reach, team)
+	if item.ThroughGateway() {
+		return
+	}
+	supervise := map[string]string{}
+	for _, hole := range reach.holes {
+		// The team's layer has seen to its own off lines.
+		if !hole.Personal && item.Shared() != nil {
+			continue
+		}
+		p.switches.offOwn(p.personal, item, hole.site.AsPersonal(), p.personal.Apps.Only(direct), nil)
+		if item.Shared() == nil {
+			p.switches.offOwn(p.personal, item, hole.site.AsPersonal(), p.personal.Apps.Only(item.Apps), supervise)
+		}
+	}
+	for _, site := range reach.on {
+		need := slices.DeleteFunc(slices.Clone(item.Apps), func(name string) bool {
+			return slices.Contains(served[site], name) || !item.Personal && slices.Contains(p.manifest.Apps, name)
+		})
+		if len(need) > 0 {
+			p.add(p.personal, app.Placement{Item: item, Site: site.AsPersonal(), For: need, Relay: supervise})
+		}
+	}
+}
+
+// useTeamOutputs decides for each of the team's outputs of an item whether it serves this
+// person, is withheld, or is switched off. It names the apps that are served at each
+// site, and those among them that do not go through loadout run.
+func (p *placer) useTeamOutputs(item *spec.Item, reach reach, team span) (served map[app.Site][]string, direct []string) {
+	served = map[app.Site][]string{}
+	overridden := item.Team != nil && !item.InstallsSame(item.Team)
+	for i := team.from; i < team.to; i++ {
+		output := &p.team.Outputs[i]
+		readers, _ := p.personal.Apps.Readers(item.Address, output.Slot)
+		wanted := slices.Contains(reach.on, output.Site) && spec.Overlap(readers, item.Apps)
+		switch {
+		case output.Switch:
+		// A supervised entry is the same for every version of its server.
+		case wanted && (!overridden || output.Relayed && !item.ThroughGateway()):
+			served[output.Site] = append(served[output.Site], readers...)
+			if !output.Relayed {
+				direct = append(direct, readers...)
+			}
+		case p.privacy.unshared(output.Slot):
+			p.withheld[i] = true
+		case !wanted && !output.Relayed:
+			p.switches.offOwn(p.personal, item.Shared(), output.Site.AsPersonal(), p.personal.Apps.Only(readers), nil)
+		}
+	}
+	return served, direct
+}

@@ -1,0 +1,109 @@
+package place
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/spec"
+)
+
+// Warnings collects what a plan has to say beside its changes.
+type Warnings []string
+
+// Add adds one warning.
+func (w *Warnings) Add(format string, args ...any) { *w = append(*w, fmt.Sprintf(format, args...)) }
+
+// allWarnings looks over the finished layers, and gives every warning once, sorted. items are as they are placed.
+func (p *placer) allWarnings(items map[spec.Address]*spec.Item) []string {
+	for _, item := range items {
+		for _, warning := range item.Warnings {
+			if item.Live() {
+				p.personal.Notice(item.Address, "%s", warning)
+			}
+		}
+	}
+	p.noticeHidden()
+	p.noticeDoubles()
+	// Each notice is said once, for all the items that it concerns.
+	concerns := map[string][]spec.Address{}
+	for _, notice := range slices.Concat(p.team.Notices, p.personal.Notices) {
+		if !items[notice.Address].IsConcealed() {
+			concerns[notice.Text] = append(concerns[notice.Text], notice.Address)
+		}
+	}
+	for text, addresses := range concerns {
+		slices.Sort(addresses)
+		p.warnings.Add("%s: %s", spec.Join(slices.Compact(addresses), ", "), text)
+	}
+	p.warnOfShadows()
+	p.warnOfClashes(items)
+	slices.Sort(*p.warnings)
+	return slices.Compact(*p.warnings)
+}
+
+// noticeHidden names the team's outputs that git still ignores because the user manifest had them first.
+func (p *placer) noticeHidden() {
+	git := p.machine.Git(p.machine.Real(spec.ManifestFile))
+	for _, output := range p.team.Outputs {
+		if path := output.Slot.Path; git != nil && git.Hides(p.machine.Real(path)) && !p.machine.WasPersonal(path) {
+			p.team.Notice(output.Address,
+				"git ignores %s, which was a personal file; run loadout apply --user so that it can be committed", path)
+		}
+	}
+}
+
+// noticeDoubles names the rules that an app reads at their source, and once more in a file that is written for another app.
+func (p *placer) noticeDoubles() {
+	for _, output := range p.team.Outputs {
+		item := p.items[output.Address]
+		if item == nil || item.LocalPath == "" || item.Globs != nil || output.Slot.Form != spec.Region || output.Switch {
+			continue
+		}
+		source := spec.Slot{Form: spec.WholeFile, Path: p.target.Display(item.LocalPath)}
+		if readers, _ := p.team.Apps.Only(output.Apps).Readers(item.Address, source); readers != nil {
+			p.team.Notice(item.Address,
+				"%s reads its source as well as %s, and so gets it twice; move the source to a folder such as rules/",
+				strings.Join(readers, ", "), output.Slot.Path)
+		}
+	}
+}
+
+// warnOfShadows names the files that an app skips because another one exists.
+func (p *placer) warnOfShadows() {
+	written, prefixes := map[string]bool{}, map[string]bool{}
+	for _, output := range slices.Concat(p.team.Outputs, p.personal.Outputs) {
+		if output.Slot.Shared() && output.Site.Dir != "" {
+			written[output.Slot.Path], prefixes[output.Site.Prefix] = true, true
+		}
+	}
+	for _, a := range p.personal.Apps {
+		for _, shadow := range a.Shadows {
+			for prefix := range prefixes {
+				file, hidden := prefix+shadow.File, prefix+shadow.Hidden
+				both := written[file] && p.machine.Exists(hidden) || written[hidden] && p.machine.Exists(file)
+				if both && p.machine.Real(file) != p.machine.Real(hidden) {
+					p.warnings.Add("%s does not read %s while %s exists", a.Name, hidden, file)
+				}
+			}
+		}
+	}
+}
+
+// warnOfClashes names the servers that a project and the user manifest both
+// have, in the apps that blend the two entries instead of picking one.
+func (p *placer) warnOfClashes(items map[spec.Address]*spec.Item) {
+	for _, other := range p.machine.Neighbours() {
+		for name, theirs := range other.Servers {
+			item := items[spec.KindServer.Address(name)]
+			if !item.Live() || item.Server == nil || item.Server.Digest() == theirs.Digest() {
+				continue
+			}
+			if merging := app.Builtin.MergingFields(); len(merging.Only(item.Apps)) > 0 {
+				p.warnings.Add("%s is also applied from %s. The project's wins, but %s merge the two field by field; "+
+					"rename the user-level one", item.Address, p.target.Host.Short(other.Dir), strings.Join(merging.Titles(), " and "))
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/drivers/edit"
+	"github.com/loadout/loadout/spec"
+)
+
+const (
+	// maxDiffText is the largest file whose lines a plan compares, in bytes.
+	maxDiffText = 256 << 10
+	// maxDiffs is about the most text in the diffs of a plan's folders together, in bytes.
+	maxDiffs = 32 << 20
+)
+
+// roomForDiffs is each changed folder's equal part of maxDiffs, so that a plan is the same in whichever order it is made.
+func roomForDiffs(steps []Step) int {
+	changed := 1
+	for _, step := range steps {
+		if slices.ContainsFunc(step.Change.Files, func(file FileChange) bool { return file.Action == Update }) {
+			changed++
+		}
+	}
+	return maxDiffs / changed
+}
+
+// compareFiles completes a change from the content of files, which it gets through their Read functions.
+func (s *Step) compareFiles(room int) {
+	c := &s.Change
+	if s.Slot.Form == spec.Folder && s.Want != nil {
+		// A folder's content may still have to be fetched, and the plan must not promise what cannot be had.
+		if c.Action == Create || c.Action == Update {
+			if err := s.Want.Files[0].Use(func([]byte) error { return nil }); err != nil {
+				*c = Change{Address: c.Address, Action: Blocked, Path: c.Path, Apps: c.Apps, Reason: err.Error()}
+			}
+		}
+		c.Diff = s.folderDiff(room)
+	}
+	if c.Action == Conflict && s.hasMergeMarkers() {
+		c.Reason = "git has left merge markers in it; keep either side, then run apply again"
+	}
+}
+
+// folderDiff shows how the text of a folder's files differs, in about room bytes at most.
+func (s *Step) folderDiff(room int) (diff string) {
+	for _, file := range s.Change.Files {
+		if file.Action != Update || file.Mode {
+			continue
+		}
+		found, foundOK := smallText(s.Found.Files, file.Path)
+		want, wantOK := smallText(s.Want.Files, file.Path)
+		switch {
+		case !foundOK || !wantOK:
+		case s.Change.Action == Update && s.Change.Reason == s.Want.Reason:
+			diff += TextDiff(file.Path, found, want)
+		default:
+			diff += MaskedDiff(file.Path, want, found)
+		}
+		if len(diff) > room {
+			return diff[:strings.LastIndexByte(diff[:room], '\n')+1] + TooLong
+		}
+	}
+	return diff
+}
+
+// hasMergeMarkers reports whether what looks like a hand edit is a conflict of git's.
+func (s *Step) hasMergeMarkers() bool {
+	text, _ := s.Found.Value.(string)
+	return edit.Unmerged([]byte(text)) || slices.ContainsFunc(s.Change.Files, func(file FileChange) bool {
+		text, _ := smallText(s.Found.Files, file.Path)
+		return edit.Unmerged([]byte(text))
+	})
+}
+
+// smallText reports false for a file that is missing, large, not text or not readable.
+func smallText(tree spec.Tree, path string) (text string, ok bool) {
+	if file, found := tree.Find(path); found {
+		_ = file.Use(func(data []byte) error {
+			if len(data) <= maxDiffText && spec.IsText(data) {
+				text, ok = string(data), true
+			}
+			return nil
+		})
+	}
+	return text, ok
+}

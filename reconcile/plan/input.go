@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/spec"
+)
+
+// Input is all that a plan is made from.
+type Input struct {
+	Target    spec.Target
+	Desired   Desired
+	Applied   Applied
+	Placement *place.Placement
+	Observed  Observed
+	Terms     Terms
+	// Vouched reports whether an item is from the built-in catalog, and so needs no signature.
+	Vouched func(*spec.Item) bool
+}
+
+// Desired is what the apps should have. It comes from a manifest, from a generation
+// for a rollback, or from nothing for destroy. No stage changes it.
+type Desired struct {
+	Goal     Goal
+	Manifest *spec.Manifest
+	// Items are sorted by address.
+	Items []*spec.Item
+	// Takeovers are those that going back to a generation undoes, oldest first.
+	Takeovers []Takeover
+}
+
+// Goal is where Desired comes from. The zero Goal is the manifest.
+type Goal struct {
+	// Generation is the one to go back to, if any.
+	Generation int
+	// Nothing removes all that loadout installed.
+	Nothing bool
+}
+
+// IsManifest reports whether the goal is what the manifest declares now.
+func (g Goal) IsManifest() bool { return g == Goal{} }
+
+// Command is how a user asks for the goal.
+func (g Goal) Command() string {
+	switch {
+	case g.Nothing:
+		return "destroy"
+	case g.Generation != 0:
+		return fmt.Sprint("rollback ", g.Generation)
+	}
+	return "apply"
+}
+
+// Terms are the caller's choices.
+type Terms struct {
+	// Force overwrites conflicts.
+	Force bool
+	// Frozen leaves both locks alone, and KeepLock only the team's.
+	Frozen, KeepLock bool
+	// Unattended blocks whatever the user has not approved before.
+	Unattended bool
+	// Only, with Unattended, lists the blocks whose changes are approved. No other may change.
+	Only []spec.Address
+}
+
+// Applied is what the last apply left.
+type Applied struct {
+	Items map[spec.Address]*spec.Item
+	// Records also has what an interrupted apply meant to write.
+	Records         []Record
+	Definitions     place.Definitions
+	Imports         []Import
+	Lock, LocalLock LockFile
+	// Never says that this machine has never applied the manifest.
+	Never bool
+}
+
+// LockFile is the manifest's lock, or that of the local manifest.
+type LockFile struct {
+	Name string
+	Pins spec.Lock
+	// Text is nil where there is no file.
+	Text []byte
+}
+
+// Observed is what the machine has.
+type Observed struct {
+	// Resources are sorted by address, then by slot.
+	Resources []*Resource
+	// Taken are the imported entries that the plan may replace, and Waiting those that have to stay for now.
+	Taken, Waiting []Import
+	// Staying holds the items that a rollback has to leave in some apps.
+	Staying map[spec.Address]bool
+	// AtSource holds the indexes of the team's outputs whose place is their own source, and that nobody writes.
+	AtSource map[int]bool
+	// StillOn says why the apps load something under the name of an item that is off.
+	StillOn map[spec.Address][]string
+	// HasLocalFile says that there is a local manifest, which destroy does not read.
+	HasLocalFile bool
+	Warnings     place.Warnings
+}

@@ -1,0 +1,100 @@
+// Package reconcile wires the stages together: load, resolve, place, observe, plan
+// and commit. Each stage is a package that takes values and returns new ones. This
+// package never prompts or prints: callers pass in consent, and show what it returns.
+package reconcile
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/reconcile/observe"
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
+)
+
+// Options say what a plan is for. A saved plan keeps those that have a JSON name.
+type Options struct {
+	// Goal is what the apps should have. The zero Goal is the manifest.
+	Goal plan.Goal `json:"-"`
+	// Frozen takes every pin from the lock, and leaves the lock alone.
+	Frozen bool `json:"frozen,omitempty"`
+	// Force overwrites conflicts, and backs them up.
+	Force bool `json:"force,omitempty"`
+	// Unattended, Only and KeepLock are as in plan.Terms.
+	Unattended bool           `json:"-"`
+	Only       []spec.Address `json:"-"`
+	KeepLock   bool           `json:"-"`
+	// Pins and LocalPins take the place of those in the two locks.
+	Pins      map[spec.Address]spec.Pin `json:"pins,omitempty"`
+	LocalPins map[spec.Address]spec.Pin `json:"local_pins,omitempty"`
+}
+
+// Pass is all that one pass through the stages has found, up to the plan. Status,
+// audit and update read it, and nobody changes it. The caller closes it.
+type Pass struct {
+	*Opened
+	Desired   plan.Desired
+	Machine   *observe.Machine
+	Placement *place.Placement
+	Observed  plan.Observed
+	plan.Outcome
+}
+
+// Examine makes a pass. It writes only to the cache.
+func Examine(ctx context.Context, t *target.Target, options Options) (*Pass, error) {
+	return examine(ctx, target.NewInputs(t, recall(t).Tracker()), options)
+}
+
+func examine(ctx context.Context, in *target.Inputs, options Options) (p *Pass, err error) {
+	if p, err = desireAndPlace(ctx, in, options); err != nil {
+		return nil, err
+	}
+	p.Observed = observe.Observe(p.Machine, p.Placement, options.Force)
+	p.Outcome, err = plan.Make(plan.Input{
+		Target: in.Target.Target, Desired: p.Desired, Applied: p.Applied, Placement: p.Placement,
+		Observed: p.Observed, Terms: p.terms(), Vouched: catalog.Vouches,
+	})
+	if err := cmp.Or(ctx.Err(), err, in.GitFailure()); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// desireAndPlace is the first half of a pass, which looks at no slot.
+func desireAndPlace(ctx context.Context, in *target.Inputs, options Options) (*Pass, error) {
+	opened, err := Open(in, options, target.Parts{Manifest: options.Goal.IsManifest(), State: true})
+	p := &Pass{Opened: opened}
+	if err == nil {
+		p.Desired, err = opened.desire(ctx)
+	}
+	if err == nil {
+		p.Machine = observe.NewMachine(in, opened.Applied, opened.Loaded.Inventory.Programs, p.Desired)
+		p.Placement, err = place.Place(in.Target.Target, p.Desired.Manifest, p.Desired.Items, p.Machine)
+	}
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Plan shows what Apply would do. It writes only to the cache.
+func Plan(ctx context.Context, t *target.Target, options Options) (*plan.Plan, error) {
+	memory := recall(t)
+	if unchanged := shortcut(t, options, memory); unchanged != nil {
+		return unchanged, nil
+	}
+	p, err := examine(ctx, target.NewInputs(t, memory.Tracker()), options)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if len(p.Plan.Changes) == 0 && p.prepare(Request{}).Idle() {
+		p.remember(true)
+	}
+	return p.Plan, nil
+}

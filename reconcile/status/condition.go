@@ -1,0 +1,183 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/supervise"
+	"github.com/loadout/loadout/spec"
+)
+
+// State is an item's condition in one word.
+type State string
+
+// The states.
+const (
+	OK       State = "ok"
+	Off      State = "off"
+	Pending  State = "pending"
+	NeedsYou State = "needs-you"
+)
+
+// Condition is that of one item, or of an app, as app.NAME.
+type Condition struct {
+	Address spec.Address `json:"address"`
+	State   State        `json:"state"`
+	Reason  string       `json:"reason"`
+	Apps    []string     `json:"apps"`
+	Source  string       `json:"source,omitempty"`
+	// Live describes the server in each running loadout process.
+	Live []supervise.Live `json:"live,omitempty"`
+	// Probe is what connecting to the server found.
+	Probe *launch.Probe `json:"probe,omitempty"`
+
+	// Missing is a server's program, and Unset its variables, where this machine lacks them.
+	Missing string   `json:"missing,omitempty"`
+	Unset   []string `json:"unset,omitempty"`
+	// Scopes says where the item is on, and which line decided that.
+	Scopes []place.Decision `json:"-"`
+	// Item is nil for what is not declared.
+	Item *spec.Item `json:"-"`
+	// Places lists where the item is, or is to be, installed.
+	Places []Place `json:"-"`
+}
+
+// Place is one of an app's files or folders that has the item, and what it needs.
+type Place struct {
+	Path   string      `json:"path"`
+	Apps   []string    `json:"apps"`
+	Action plan.Action `json:"action,omitempty"`
+	// Supervised says that the app starts loadout there, and Reason why, if the manifest did not ask for it.
+	Supervised bool   `json:"relayed,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	// Team says that the place has the team's version, and not this person's override.
+	Team bool `json:"team,omitempty"`
+}
+
+// OffIn reports whether an off list covers the item in a folder.
+func (s *Condition) OffIn(dir string) bool {
+	return slices.ContainsFunc(s.Scopes, func(d place.Decision) bool { return d.OffDir != "" && spec.Inside(d.OffDir, dir) })
+}
+
+func (s *Condition) needs(reason string) {
+	switch {
+	case s.State != NeedsYou:
+		s.State, s.Reason = NeedsYou, reason
+	case !strings.Contains(s.Reason, reason):
+		s.Reason += "\n" + reason
+	}
+}
+
+// items holds the condition of everything that status has something to say of.
+type items map[spec.Address]*Condition
+
+func (all items) of(address spec.Address) *Condition {
+	if all[address] == nil {
+		all[address] = &Condition{Address: address, State: OK, Apps: []string{}}
+	}
+	return all[address]
+}
+
+// fromPlan gives each item's condition as far as the apps' files tell it.
+func fromPlan(p *reconcile.Pass) items {
+	all := items{}
+	for address, item := range p.Placement.Items {
+		s := all.of(address)
+		s.Item, s.Source, s.Apps, s.Scopes = item, item.Origin(), append(s.Apps, item.Apps...), p.Placement.Explain(item)
+		switch {
+		case !item.Enabled && len(s.Scopes) > 0:
+			s.State, s.Reason = Off, "disabled at "+s.Scopes[0].Line
+		case !item.Enabled:
+			s.State, s.Reason = Off, "it has no workspace on this machine"
+		case len(item.Apps) == 0:
+			s.State, s.Reason = Off, "no app is chosen for it"
+		}
+	}
+	for _, step := range p.Steps {
+		if s := all[step.Address]; s != nil && step.Want != nil && len(step.Apps) > 0 {
+			s.addPlace(step)
+		}
+	}
+	for _, s := range all {
+		s.keepReached()
+		if apps := s.withoutOverride(); apps != nil && s.State == OK {
+			s.Reason = fmt.Sprintf("%s; the team's version in %s", strings.Join(s.Apps, ", "), strings.Join(apps, ", "))
+		}
+	}
+	for _, change := range p.Plan.Changes {
+		if change.Address != plan.LockAddress && (change.Address != plan.LocalAddress || change.Action.Stops()) {
+			all.of(change.Address).note(change)
+		}
+	}
+	// Off is never reported for an item that an app still loads.
+	for address, s := range all {
+		if s.State == Off {
+			for _, reason := range slices.Concat(p.Placement.StillOn[address], p.Observed.StillOn[address]) {
+				s.needs(reason)
+			}
+		}
+	}
+	return all
+}
+
+func (s *Condition) addPlace(step plan.Step) {
+	want := step.Want
+	at := Place{Path: step.Slot.Path, Apps: step.Apps, Action: step.Change.Action, Supervised: want.Relayed, Reason: want.Reason}
+	if team := s.Item.Team; team != nil && !step.Personal && !want.Relayed && !want.Switch && !s.Item.InstallsSame(team) {
+		at.Team, at.Reason = true, "it holds the team's version"
+	}
+	s.Places = append(s.Places, at)
+}
+
+// keepReached leaves out the apps that have no place for the item.
+func (s *Condition) keepReached() {
+	// An app may read an item at its source, or through the gateway.
+	if !s.Item.Live() || !s.Address.Kind().HasPlaces() || s.Item.ThroughGateway() || s.Item.LocalPath != "" {
+		return
+	}
+	s.Apps = slices.DeleteFunc(s.Apps, func(name string) bool {
+		return !slices.ContainsFunc(s.Places, func(p Place) bool { return slices.Contains(p.Apps, name) })
+	})
+	if len(s.Apps) == 0 && s.State == OK {
+		s.needs("none of its apps has a place for it here; " +
+			"see the warnings, and declare it in another manifest or for another app")
+	}
+}
+
+// withoutOverride names the apps that get the team's version only.
+func (s *Condition) withoutOverride() (apps []string) {
+	for _, name := range s.Apps {
+		has := func(team bool) bool {
+			return slices.ContainsFunc(s.Places, func(p Place) bool { return p.Team == team && slices.Contains(p.Apps, name) })
+		}
+		if has(true) && !has(false) {
+			apps = append(apps, name)
+		}
+	}
+	return apps
+}
+
+// note takes one of the plan's changes into account.
+func (s *Condition) note(c plan.Change) {
+	switch {
+	case c.Action.Stops() || c.Drift:
+		reason := c.Reason
+		if !strings.HasPrefix(reason, c.Path) {
+			reason = c.Path + ": " + reason
+		}
+		if !c.Action.Stops() {
+			reason += "; run apply to restore it"
+		}
+		s.needs(reason)
+	case s.State == OK || s.State == Off:
+		s.State, s.Reason = Pending, "run apply to "+string(c.Action)+" it"
+		if c.Action == plan.Adopt || c.Action == plan.Remove {
+			s.Reason = c.Reason + "; " + s.Reason
+		}
+	}
+}

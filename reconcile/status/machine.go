@@ -1,0 +1,150 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/loadout/loadout/catalog"
+	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/program"
+	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/approve"
+	"github.com/loadout/loadout/reconcile/observe"
+	"github.com/loadout/loadout/reconcile/place"
+	"github.com/loadout/loadout/reconcile/supervise"
+	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
+)
+
+// machine knows what this machine has of what servers need.
+type machine struct {
+	target *target.Target
+	// programs remembers each look for a program.
+	programs map[[2]string]error
+	// secrets gives the names that are set, without opening the keyring.
+	secrets func() ([]secret.Entry, error)
+}
+
+// checkMachine finds the programs, secrets and variables that servers lack.
+func (all items) checkMachine(p *reconcile.Pass) {
+	t := p.Inputs.Target
+	m := machine{t, map[[2]string]error{}, sync.OnceValues(t.Secrets().List)}
+	for _, s := range all {
+		if s.Item.Live() && s.Item.Server != nil {
+			m.checkPrograms(s)
+			m.checkSecrets(s)
+			m.checkVariables(s)
+		}
+	}
+}
+
+func (m machine) checkPrograms(s *Condition) {
+	lacks := func(dir, name string) bool {
+		err, looked := m.programs[[2]string{dir, name}]
+		if !looked {
+			_, err = program.Find(m.target.Host, m.target.Absolute(dir), name)
+			m.programs[[2]string{dir, name}] = err
+		}
+		if err != nil {
+			s.needs(err.Error())
+		}
+		return err != nil
+	}
+	server := s.Item.Server
+	if line := server.CommandLine(); line != nil {
+		dir, _ := server.Cwd.Text()
+		if name, literal := line[0].Text(); literal && lacks(dir, name) {
+			s.Missing = name
+		}
+	}
+	for part := range server.References() {
+		if part.Reference == spec.CommandOutput {
+			lacks("", part.Args[0])
+		}
+	}
+	// An entry at user level has loadout's whole path.
+	supervised := slices.ContainsFunc(s.Places, func(p Place) bool { return p.Supervised })
+	if !m.target.AtUserLevel() && (supervised || s.Item.ThroughGateway()) {
+		lacks("", "loadout")
+	}
+}
+
+func (m machine) checkSecrets(s *Condition) {
+	for _, name := range s.Item.Server.Names(spec.Secret) {
+		if set, err := m.secrets(); err != nil {
+			s.needs(err.Error())
+		} else if !slices.ContainsFunc(set, func(entry secret.Entry) bool { return entry.Name == name }) {
+			s.needs("secret " + name + " is not set; run " + m.target.Secrets().Command("set", name))
+		}
+	}
+}
+
+func (m machine) checkVariables(s *Condition) {
+	variables := s.Item.Server.Names(spec.Env)
+	if s.withoutOverride() != nil && s.Item.Team.Server != nil {
+		variables = slices.Concat(variables, s.Item.Team.Server.Names(spec.Env))
+		slices.Sort(variables)
+	}
+	for _, name := range slices.Compact(variables) {
+		if m.target.Host.Getenv(name) != "" {
+			continue
+		}
+		s.Unset = append(s.Unset, name)
+		reason := name + " is not set; export it where you start your apps"
+		if s.Item.Source.Scheme() == spec.Catalog {
+			if entry, err := catalog.Find(spec.KindServer, s.Item.Source.Name()); err == nil && entry.Listing.Hint != "" {
+				reason += ". " + entry.Listing.Hint
+			}
+		}
+		s.needs(reason)
+	}
+}
+
+// checkRunning adds what the gateway and the running supervisors have to tell.
+func (all items) checkRunning(ctx context.Context, p *reconcile.Pass) error {
+	changed, err := approve.Open(p.Inputs.Store).Changes(p.Applied.Definitions.Servers)
+	if err != nil {
+		return err
+	}
+	for _, change := range changed {
+		all.of(spec.KindServer.Address(change.Server)).needs(fmt.Sprintf(
+			"its tool %s has changed and is withheld; see the difference with loadout trust %s%s",
+			change.Tool, change.Server, p.Inputs.Target.Flag()))
+	}
+	for _, running := range supervise.Query(ctx, p.Inputs.Store) {
+		if s := all[spec.KindServer.Address(running.Server)]; s != nil {
+			s.Live = append(s.Live, running)
+			if running.State == supervise.NeedsYou {
+				s.needs(running.Reason)
+			}
+		}
+	}
+	return nil
+}
+
+// checkTrust names the apps that have a project's servers and do not trust its folder yet.
+func (all items) checkTrust(p *reconcile.Pass) {
+	t, serving := p.Inputs.Target, map[string]bool{}
+	for _, step := range p.Steps {
+		if step.Want != nil && !step.Want.Switch && step.Address.Kind() == spec.KindServer && !t.AtUserLevel() {
+			for _, name := range step.Apps {
+				serving[name] = true
+			}
+		}
+	}
+	for _, a := range place.Apps(p.Desired.Manifest) {
+		trust := a.Trust
+		if !serving[a.Name] || trust.File == "" || trust.Variable != "" && t.Host.Getenv(trust.Variable) == "true" {
+			continue
+		}
+		record := observe.NewFiles(p.Inputs.Files).At(t.Host.Path(trust.File), trust.File, app.FormatOf(trust.File, ""))
+		if record.Err != nil || !app.Trusts(trust, record.Document, t.Dir) {
+			s := all.of(spec.Address("app." + a.Name))
+			s.Apps = []string{a.Name}
+			s.needs(fmt.Sprintf("%s loads no server here until it trusts this folder; %s", a.Title, trust.How))
+		}
+	}
+}

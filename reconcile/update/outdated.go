@@ -1,0 +1,57 @@
+package update
+
+import (
+	"context"
+	"slices"
+
+	"github.com/loadout/loadout/catalog/resolve"
+	"github.com/loadout/loadout/catalog/versions"
+	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile"
+	"github.com/loadout/loadout/reconcile/target"
+)
+
+const updatesFormat = 1
+
+// Outdated is what the sources say of every pin.
+type Outdated struct {
+	Format int                 `json:"format"`
+	Items  []*versions.Finding `json:"items"`
+}
+
+// Failed reports whether a source could not be asked.
+func (o *Outdated) Failed() bool {
+	return slices.ContainsFunc(o.Items, func(f *versions.Finding) bool { return f.Failed })
+}
+
+// Newer reports whether any pin has an update.
+func (o *Outdated) Newer() bool {
+	return slices.ContainsFunc(o.Items, func(f *versions.Finding) bool { return f.State == versions.Newer })
+}
+
+// Compare compares the pins of both locks with their sources, and finds the best update
+// of each within bounds. It writes only to the cache.
+func Compare(ctx context.Context, t *target.Target, bounds versions.Bounds) (*Outdated, error) {
+	u, resolver, err := open(t, bounds)
+	defer u.Close()
+	if err != nil {
+		return nil, err
+	}
+	pins := resolver.Pins()
+	resolver.Latest(ctx, pins, bounds)
+	return &Outdated{Format: updatesFormat, Items: append([]*versions.Finding{}, pins...)}, ctx.Err()
+}
+
+// updater is a manifest whose pins are looked at.
+type updater struct{ *reconcile.Opened }
+
+// open reads a manifest and its locks, and nothing of what is installed. The caller closes the updater.
+func open(t *target.Target, bounds versions.Bounds) (updater, *resolve.Resolver, error) {
+	opened, err := reconcile.Open(target.NewInputs(t, new(disk.Tracker)), reconcile.Options{}, target.Parts{Manifest: true})
+	resolver := opened.Resolver()
+	resolver.Registry.Dates = bounds.NeedDates()
+	return updater{opened}, resolver, err
+}
+
+// flag is what a command line needs to reach the manifest.
+func (u updater) flag() string { return u.Inputs.Target.Flag() }
