@@ -153,7 +153,7 @@ func worstInputs() map[string]worstInput {
 			p.repositories(6, map[string]string{"s/SKILL.md": skillHead, "s/a.txt": repeat("word\r\n", nearly/6)})
 		}},
 		"git blob that no item reads": {prepare: func(p trial) {
-			p.repositories(1, map[string]string{"s/SKILL.md": skillHead, "a.txt": repeat("word\n", 600*mb/5)})
+			p.repositories(1, map[string]string{"s/SKILL.md": skillHead, "a.txt": repeat("word\n", 1100*mb/5)})
 		}},
 		"git listings": {prepare: func(p trial) {
 			files := map[string]string{"s/SKILL.md": skillHead}
