@@ -67,7 +67,8 @@ func (p *updating) check(flags ...string) state.Updates {
 	defer cancel()
 	context.AfterFunc(limit, func() { _ = cmd.Process.Kill() })
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if p.Log(lines.Text()); strings.Contains(lines.Text(), "checked for updates") {
+		p.Log(lines.Text())
+		if strings.Contains(lines.Text(), "checked for updates") {
 			p.must(cmd.Process.Signal(syscall.SIGTERM))
 		}
 	}
@@ -97,7 +98,8 @@ func TestAutomaticUpdate(t *testing.T) {
 	p.check()
 	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.1", "b-v1.0.0")
 	p.contains(p.read("extensions.lock.hcl"), `"v1.0.1"`)
-	p.contains(p.loadout("status"), "package.a  updated from v1.0.0 to v1.0.1", "only patch updates", "run apply to create it")
+	p.contains(p.loadout("status"),
+		"package.a  updated from v1.0.0 to v1.0.1", "only patch updates", "run apply to create it")
 
 	// What the user has taken by hand is no longer news.
 	p.loadout("update")
@@ -122,13 +124,15 @@ func TestAutomaticUpdateIsRolledBack(t *testing.T) {
 	// Watch is not on hold, and leaves that version alone.
 	starts := len(p.lines("starts"))
 	p.save("extensions.hcl", p.packages+"updates { auto = \"patch\" }\n")
-	if found = p.check("--yes"); len(found.RolledBack) != 1 || len(p.lines("starts")) != starts {
+	found = p.check("--yes")
+	if len(found.RolledBack) != 1 || len(p.lines("starts")) != starts {
 		t.Fatalf("it was tried again: %+v", found)
 	}
 
 	p.release("a", "v1.0.2")
 	p.save("extensions.hcl", p.packages+"updates { auto = \"minor\" }\n")
-	if found = p.check("--yes"); len(found.RolledBack) != 0 {
+	found = p.check("--yes")
+	if len(found.RolledBack) != 0 {
 		t.Fatalf("%+v", found)
 	}
 	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.2")
@@ -263,7 +267,8 @@ func TestAutomaticUpdateOfAnNPMServer(t *testing.T) {
 	p.env = slices.Concat(p.env, registry.Env(), []string{"PATH=" + tools + ":" + os.Getenv("PATH")})
 	release := func(version, every string) {
 		registry.PublishNPM(registrytest.Package{Name: "db", Version: version, Bin: map[string]string{"db": "start"}})
-		p.save("extensions.local.hcl", fmt.Sprintf("server \"db\" { source = \"npm:db\" }\nupdates {\nauto = \"patch\"\nevery = %q\n}\n", every))
+		personal := fmt.Sprintf("server \"db\" { source = \"npm:db\" }\nupdates {\nauto = \"patch\"\nevery = %q\n}\n", every)
+		p.save("extensions.local.hcl", personal)
 	}
 	p.save("extensions.hcl", "apps = [\"cursor\"]\n")
 	release("1.0.0", "1d")

@@ -106,7 +106,8 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 				files[path] = gittest.File{Data: file.Data, Exec: file.Mode&0o100 != 0}
 			}
 		}
-		if ts.Setenv("COMMIT", repo.Commit(files)); len(args) > 2 {
+		ts.Setenv("COMMIT", repo.Commit(files))
+		if len(args) > 2 {
 			repo.Tag(args[2])
 		}
 		if ts.Getenv("GIT") == "" {

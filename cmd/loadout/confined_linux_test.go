@@ -58,8 +58,9 @@ func confined() {
 	}
 	cancel()
 	if cmd.ProcessState != nil && cmd.ProcessState.Exited() {
-		peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) >> 10 //nolint:unconvert // It has 32 bits on some systems.
-		_ = os.WriteFile(*peakFile, fmt.Append(nil, peak), 0o600)                 // Whoever asked for it reads it.
+		//nolint:unconvert // It has 32 bits on some systems.
+		peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) >> 10
+		_ = os.WriteFile(*peakFile, fmt.Append(nil, peak), 0o600) // Whoever asked for it reads it.
 		if peak <= *memory {
 			os.Exit(cmd.ProcessState.ExitCode())
 		}

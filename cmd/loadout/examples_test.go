@@ -23,7 +23,8 @@ func TestEveryExampleManifestIsApplied(t *testing.T) {
 	applies := regexp.MustCompile(`(?m)^exec loadout .*apply`)
 	applied := map[string]bool{}
 	for _, part := range regexp.MustCompile(`(?m)^copydir `).Split(string(scripts), -1) {
-		if name := regexp.MustCompile(`^\$EXAMPLES/(\S+)`).FindStringSubmatch(part); name != nil && applies.MatchString(part) {
+		name := regexp.MustCompile(`^\$EXAMPLES/(\S+)`).FindStringSubmatch(part)
+		if name != nil && applies.MatchString(part) {
 			applied[name[1]] = true
 		}
 	}

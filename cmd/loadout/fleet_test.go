@@ -43,7 +43,8 @@ func (team *fleetTeam) program(name string, args ...string) string {
 
 func (team *fleetTeam) git(args ...string) string {
 	team.Helper()
-	return team.program("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gpg.format=ssh"}, args...)...)
+	settings := []string{"-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gpg.format=ssh"}
+	return team.program("git", append(settings, args...)...)
 }
 
 // push commits one file's new text, and gives the commit as loadout shows it.
@@ -76,7 +77,8 @@ type laptop struct {
 
 func (team *fleetTeam) laptop() laptop {
 	home := team.TempDir()
-	return laptop{&runProject{T: team.T, dir: home, home: home, env: append(gittest.Env(), "HOME="+home, "GORACE=atexit_sleep_ms=0")}, team.url}
+	env := append(gittest.Env(), "HOME="+home, "GORACE=atexit_sleep_ms=0")
+	return laptop{&runProject{T: team.T, dir: home, home: home, env: env}, team.url}
 }
 
 func (l laptop) watch(flags ...string) (stop func()) {
@@ -112,7 +114,8 @@ func (l laptop) await(name, text string) {
 func (l laptop) refuses(want string, args ...string) {
 	l.Helper()
 	out, err := l.command(args...).CombinedOutput()
-	if l.contains(out, want); err == nil {
+	l.contains(out, want)
+	if err == nil {
 		l.Fatalf("loadout %v succeeded", args)
 	}
 }
@@ -176,7 +179,9 @@ func TestFleetRequiresSignatures(t *testing.T) {
 
 	l.watch("--yes")
 	l.await("log", team.push(teamRule, "Unsigned.\n")+" is not accepted, so the current state stays: it is not signed")
-	l.await("log", team.push(teamRule, "Foreign.\n", "-S"+theirs)+" is not accepted, so the current state stays: its signature fails")
+	foreign := team.push(teamRule, "Foreign.\n", "-S"+theirs) +
+		" is not accepted, so the current state stays: its signature fails"
+	l.await("log", foreign)
 	l.must(os.Remove(l.file(installedRule)))
 	l.await(installedRule, "Signed.")
 	l.contains(l.loadout("status", "--user"), "Following "+team.url, "signed by SHA256:", "its signature fails")
@@ -246,7 +251,8 @@ func TestFleetLeavesTheUsersOwnItems(t *testing.T) {
 	team.push("extensions.hcl", apps+both+"rule \"team\" { content = \"Theirs.\" }\n")
 	l := team.laptop()
 	l.must(os.MkdirAll(l.file(".config/loadout"), 0o700))
-	l.must(os.WriteFile(l.file(".config/loadout/extensions.hcl"), []byte(apps+both+"rule \"own\" { content = \"Mine.\" }\n"), 0o600))
+	manifest := []byte(apps + both + "rule \"own\" { content = \"Mine.\" }\n")
+	l.must(os.WriteFile(l.file(".config/loadout/extensions.hcl"), manifest, 0o600))
 	l.loadout("apply", "--user", "--yes")
 	before := l.text(installedRule)
 
@@ -272,7 +278,8 @@ func TestFleetCommandsReachTheFollowedManifest(t *testing.T) {
 	team := newFleetTeam(t)
 	l := team.laptop()
 	from := func(args ...string) string { return l.loadout(append(args, "--from", team.url)...) }
-	manifest := "apps = [\"codex\"]\nrule \"r\" { source = \"./" + teamRule + "\" }\nserver \"up\" {\nmode = \"supervised\"\n" + l.child() + "}\n"
+	manifest := "apps = [\"codex\"]\nrule \"r\" { source = \"./" + teamRule + "\" }\n" +
+		"server \"up\" {\nmode = \"supervised\"\n" + l.child() + "}\n"
 	first := team.push("extensions.hcl", manifest)
 	stop := l.watch()
 	l.await("log", "waits for your approval")

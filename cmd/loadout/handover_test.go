@@ -28,8 +28,12 @@ func TestSignInIsHandedToRunningSupervisor(t *testing.T) {
 	home, dir := filepath.Join(root, "home"), filepath.Join(root, "project")
 	must(os.Mkdir(dir, 0o700))
 	must(os.WriteFile(filepath.Join(dir, "extensions.hcl"),
-		fmt.Appendf(nil, "apps = [\"claude-code\"]\nmode = \"supervised\"\nserver \"docs\" { url = %q }\n", server.Endpoint()), 0o600))
-	env := []string{"HOME=" + home, "USERPROFILE=" + home, "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "BROWSER=browser", "GORACE=atexit_sleep_ms=0"}
+		fmt.Appendf(nil, "apps = [\"claude-code\"]\nmode = \"supervised\"\nserver \"docs\" { url = %q }\n",
+			server.Endpoint()), 0o600))
+	env := []string{
+		"HOME=" + home, "USERPROFILE=" + home, "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
+		"BROWSER=browser", "GORACE=atexit_sleep_ms=0",
+	}
 	binary, err := exec.LookPath("loadout")
 	must(err)
 	loadout := func(want string, args ...string) {
@@ -41,7 +45,8 @@ func TestSignInIsHandedToRunningSupervisor(t *testing.T) {
 		}
 	}
 	loadout("", "apply", "--yes")
-	app, err := mcp.Connect(t.Context(), mcp.Target{Command: []string{binary, "run", "docs"}, Dir: dir, Env: env}, mcp.Options{Version: mcp.LatestLegacy})
+	target := mcp.Target{Command: []string{binary, "run", "docs"}, Dir: dir, Env: env}
+	app, err := mcp.Connect(t.Context(), target, mcp.Options{Version: mcp.LatestLegacy})
 	must(err)
 	defer app.Close()
 	whoami := func(want string) {

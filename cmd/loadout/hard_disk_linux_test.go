@@ -14,7 +14,9 @@ import (
 func revised(t *testing.T) trial {
 	p := newTrial(t)
 	declare := func(word, more string) {
-		p.save("extensions.hcl", fmt.Sprintf("apps = [\"claude-code\", \"codex\"]\n%sserver \"db\" { command = %q }\nrule \"style\" { content = %[2]q }\n%s", watchedSkill, word, more))
+		manifest := fmt.Sprintf("apps = [\"claude-code\", \"codex\"]\n%sserver \"db\" { command = %q }\n"+
+			"rule \"style\" { content = %[2]q }\n%s", watchedSkill, word, more)
+		p.save("extensions.hcl", manifest)
 		p.save("tidy/SKILL.md", skillHead+word+"\n")
 	}
 	p.save(".mcp.json", `{"mcpServers": {"mine": {"command": "mine"}}}`)
@@ -142,7 +144,10 @@ func TestReadOnlyCache(t *testing.T) {
 
 func TestReadOnlyFolder(t *testing.T) {
 	t.Parallel()
-	for _, folder := range []string{".", ".claude/rules", ".claude/skills", ".claude/skills/tidy", ".codex", "~/.local/state", "~/.local/share"} {
+	folders := []string{
+		".", ".claude/rules", ".claude/skills", ".claude/skills/tidy", ".codex", "~/.local/state", "~/.local/share",
+	}
+	for _, folder := range folders {
 		t.Run(folder, func(t *testing.T) {
 			p := revised(t)
 			dir := filepath.Join(p.dir, folder)
@@ -167,7 +172,9 @@ func TestReadOnlyFolderStopsARemovalBeforeAnyWrite(t *testing.T) {
 	p := revised(t)
 	before := p.tree(p.dir)
 	for _, folder := range []string{".claude/rules", ".claude/skills"} {
-		p.sealed(filepath.Join(p.dir, folder), func() { p.contains(p.fails("destroy", "--yes"), folder, "permission denied") })
+		p.sealed(filepath.Join(p.dir, folder), func() {
+			p.contains(p.fails("destroy", "--yes"), folder, "permission denied")
+		})
 		p.holds(p.dir, before, "with "+folder+" read-only")
 	}
 }

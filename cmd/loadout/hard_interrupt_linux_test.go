@@ -51,7 +51,9 @@ func (p trial) await(what string, event <-chan struct{}) {
 }
 
 // signalled sends a signal to an apply in the middle of its download.
-func (p trial) signalled(signal syscall.Signal, serve func(map[string]string, front)) (s *stall, output string, code int) {
+func (p trial) signalled(
+	signal syscall.Signal, serve func(map[string]string, front),
+) (s *stall, output string, code int) {
 	s = &stall{halfway: make(chan struct{}), ended: make(chan struct{}), release: p.Context().Done()}
 	serve(bulkySkill(), s.wrap)
 	p.save("extensions.hcl", p.read("extensions.hcl")+`server "db" { command = "db" }`)
@@ -73,7 +75,8 @@ func (p trial) signalled(signal syscall.Signal, serve func(map[string]string, fr
 func TestInterruptDuringAFetch(t *testing.T) {
 	forEachRemoteKind(t, func(p trial, serve func(map[string]string, front)) {
 		s, out, code := p.signalled(syscall.SIGINT, serve)
-		if p.contains(out, "interrupted"); code != 1 {
+		p.contains(out, "interrupted")
+		if code != 1 {
 			p.Fatalf("exit code %d", code)
 		}
 		p.await("the end of the connection, and of any git behind it", s.ended)

@@ -93,7 +93,8 @@ func TestDamagedNotesArePassedOver(t *testing.T) {
 	p := newTrial(t)
 	p.apply(p.child())
 	p.watchUntil(manifestState + "watch.json")
-	before, paths := p.tree(p.dir), []string{p.only(manifestState + "watch.json"), p.only(manifestState + "environment.json")}
+	before := p.tree(p.dir)
+	paths := []string{p.only(manifestState + "watch.json"), p.only(manifestState + "environment.json")}
 	for _, text := range []string{`{"format":1,"`, `{"format":99}`} {
 		for _, path := range paths {
 			p.must(os.WriteFile(path, []byte(text), 0o600))
@@ -121,13 +122,15 @@ func TestDamagedOrNewerStateIsNamed(t *testing.T) {
 			}
 			path := p.only(kind.pattern)
 			before, good := p.tree(p.dir), p.text(path)
-			for advice, text := range map[string]string{"delete": damages["cut"](good), "upgrade loadout": format.ReplaceAllString(good, `"format":99`)} {
+			newer := format.ReplaceAllString(good, `"format":99`)
+			for advice, text := range map[string]string{"delete": damages["cut"](good), "upgrade loadout": newer} {
 				p.must(os.WriteFile(path, []byte(text), 0o600))
 				for _, line := range kind.needs {
 					out, _ := p.attempt(append(strings.Fields(line), flags...)...)
 					p.contains(out, filepath.Base(path), advice)
 					p.lacks(out, "canary")
-					if p.holds(p.dir, before, "after "+line); p.text(path) != text {
+					p.holds(p.dir, before, "after "+line)
+					if p.text(path) != text {
 						p.Fatalf("%s wrote over %s", line, path)
 					}
 				}

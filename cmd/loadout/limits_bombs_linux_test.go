@@ -39,7 +39,9 @@ func (p trial) zipBomb(megabytes int, claimed uint64) string {
 	p.must(err)
 	_, _ = io.WriteString(file, skillHead)
 	data := append(deflated(megabytes), lastBlock...)
-	file, err = archive.CreateRaw(&zip.FileHeader{Name: "zeros.bin", Method: zip.Deflate, CompressedSize64: uint64(len(data)), UncompressedSize64: claimed})
+	file, err = archive.CreateRaw(&zip.FileHeader{
+		Name: "zeros.bin", Method: zip.Deflate, CompressedSize64: uint64(len(data)), UncompressedSize64: claimed,
+	})
 	p.must(err)
 	_, _ = file.Write(data)
 	p.must(archive.Close())

@@ -108,6 +108,10 @@ func nested(depth int) func(trial) {
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	const accepted = "Plan: 1 to create"
+	inZipBomb := func(megabytes int, claimed uint64) func(trial) {
+		return inArchive(func(p trial) string { return p.zipBomb(megabytes, claimed) })
+	}
+	vastLock := oversized("extensions.lock.hcl", vast)
 	for name, c := range map[string]struct {
 		prepare func(trial)
 		want    string
@@ -126,10 +130,10 @@ func TestLimits(t *testing.T) {
 		"vast zip":                  {oversized("kit.zip", vast), "limit of 20 MB", 60},
 		"endless download":          {endless("archive"), "limit of 20 MB", 120},
 		"endless npm tarball":       {endless("npm"), "limit of 20 MB", 120},
-		"zip of a 20 MB file":       {inArchive(func(p trial) string { return p.zipBomb(20, 20*mb) }), "holds more than the limit of 20 MB", 60},
-		"zip of a 200 MB file":      {inArchive(func(p trial) string { return p.zipBomb(200, 200*mb) }), "limit of 200 MB", 60},
-		"zip bomb":                  {inArchive(func(p trial) string { return p.zipBomb(8000, 8000*mb) }), "limit of 200 MB", 80},
-		"zip bomb that lies":        {inArchive(func(p trial) string { return p.zipBomb(8000, 100) }), "the archive is damaged", 80},
+		"zip of a 20 MB file":       {inZipBomb(20, 20*mb), "holds more than the limit of 20 MB", 60},
+		"zip of a 200 MB file":      {inZipBomb(200, 200*mb), "limit of 200 MB", 60},
+		"zip bomb":                  {inZipBomb(8000, 8000*mb), "limit of 200 MB", 80},
+		"zip bomb that lies":        {inZipBomb(8000, 100), "the archive is damaged", 80},
 		"tarball of a 201 MB file":  {inArchive(func(p trial) string { return p.gzipBomb(1, 201) }), "limit of 200 MB", 60},
 		"gzip bomb":                 {inArchive(func(p trial) string { return p.gzipBomb(80, 101) }), "limit of 200 MB", 200},
 		"git with 2,000 files":      {served("git", 2000, 0), accepted, 60},
@@ -142,7 +146,7 @@ func TestLimits(t *testing.T) {
 		"manifest at the limit":     {padded(10 * mb), accepted, 150},
 		"manifest a byte too large": {oversized("extensions.hcl", 10*mb+1), "limit of 10 MB", 60},
 		"vast manifest":             {oversized("extensions.hcl", vast), "limit of 10 MB", 60},
-		"vast lock":                 {oversized("extensions.lock.hcl", vast), "extensions.lock.hcl: larger than the limit", 60},
+		"vast lock":                 {vastLock, "extensions.lock.hcl: larger than the limit", 60},
 		"packages 16 deep":          {nested(16), accepted, 60},
 		"packages 17 deep":          {nested(17), "limit of 16", 60},
 		"packages 50 deep":          {nested(50), "limit of 16", 60},
@@ -153,24 +157,27 @@ func TestLimits(t *testing.T) {
 			p := newTrial(t)
 			c.prepare(p)
 			out, ok := p.attempt(fmt.Sprint("-memory=", c.memory), "-cpu=5", "plan")
-			if p.contains(out, c.want); ok != (c.want == accepted) {
+			p.contains(out, c.want)
+			if ok != (c.want == accepted) {
 				t.Errorf("success is %v after:\n%s", ok, out)
 			}
 		})
 	}
 }
 
-// relayed gives all that loadout run answers to a handshake, a line of zeros and a call of echo.
-func (p trial) relayed(zeros int64, text string) string {
+// throughRun gives all that loadout run answers to a handshake, a line of zeros and a call of echo.
+func (p trial) throughRun(zeros int64, text string) string {
 	p.sparse("zeros", zeros)
 	line, err := os.Open(filepath.Join(p.dir, "zeros"))
 	p.must(err)
 	defer line.Close()
 	cmd := p.within("-memory=160", "-cpu=5", "run", "up")
 	cmd.Stdin = io.MultiReader(
-		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{}}}`+"\n"),
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize",`+
+			`"params":{"protocolVersion":"2025-06-18","capabilities":{}}}`+"\n"),
 		line,
-		strings.NewReader("\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"echo","arguments":{"text":"`+text+`"}}}`+"\n"))
+		strings.NewReader("\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/call",`+
+			`"params":{"name":"echo","arguments":{"text":"`+text+`"}}}`+"\n"))
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		p.Fatalf("%v\n%.3000s", err, out)
@@ -184,21 +191,23 @@ func TestMessageLimit(t *testing.T) {
 		t.Run("from the app, "+name, func(t *testing.T) {
 			p := newTrial(t)
 			p.apply(p.child())
-			p.contains(p.relayed(size, "still here"), "limit of 64 MB", "still here")
+			p.contains(p.throughRun(size, "still here"), "limit of 64 MB", "still here")
 		})
 	}
 	t.Run("from the server, without end", func(t *testing.T) {
 		p := newTrial(t)
-		const server = `mcptest | while read -r line; do case $line in *flood*) exec cat /dev/zero;; esac; printf '%s\n' "$line"; done`
+		const server = `mcptest | while read -r line; do ` +
+			`case $line in *flood*) exec cat /dev/zero;; esac; printf '%s\n' "$line"; done`
 		p.apply(fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q]", server))
-		p.contains(p.relayed(0, "flood"), "limit of 64 MB")
+		p.contains(p.throughRun(0, "flood"), "limit of 64 MB")
 	})
 }
 
 // The parser recurses, so a manifest well within the size limit can still be too deep for it.
 func TestManifestTooDeepToParse(t *testing.T) {
 	t.Parallel()
-	for unit, start := range map[string]string{"[": "", "!": "", "-": "", "1?1:": "", `["]",`: "", `"${`: "", "%{if true}": `"`} {
+	starts := map[string]string{"[": "", "!": "", "-": "", "1?1:": "", `["]",`: "", `"${`: "", "%{if true}": `"`}
+	for unit, start := range starts {
 		t.Run(unit, func(t *testing.T) {
 			p := newTrial(t)
 			p.save("extensions.hcl", forClaude+"mode = "+start+strings.Repeat(unit, 190_000))

@@ -79,7 +79,8 @@ func (p *manualPage) add(language, code string) {
 		p.outputs = append(p.outputs, code)
 	case slices.Contains([]string{"sh", "bash", "shell", "console"}, language) || strings.HasPrefix(code, "loadout "):
 		for line := range strings.Lines(strings.ReplaceAll(code, "\\\n", "")) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			line = strings.TrimSpace(line)
+			if line != "" && line[0] != '#' {
 				p.commands = append(p.commands, line)
 			}
 		}

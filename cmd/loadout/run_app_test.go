@@ -166,7 +166,8 @@ func (p *runProject) open() (a *runApp, greeting json.RawMessage) {
 }
 
 func (a *runApp) initialize() json.RawMessage {
-	greeting := a.request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{"elicitation":{}},"clientInfo":{"name":"app","version":"1"}}`)
+	greeting := a.request("initialize",
+		`{"protocolVersion":"2025-06-18","capabilities":{"elicitation":{}},"clientInfo":{"name":"app","version":"1"}}`)
 	a.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return greeting
 }

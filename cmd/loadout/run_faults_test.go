@@ -31,7 +31,8 @@ func TestRunSurvivesAHundredKills(t *testing.T) {
 	for i := range 100 {
 		// Each call has a file of its own, which shows how often it ran.
 		count := func(n int) string {
-			return a.send("tools/call", fmt.Sprintf(`{"name":"count","arguments":{"file":%q}}`, p.file(fmt.Sprint("count-", i, "-", n))))
+			file := p.file(fmt.Sprint("count-", i, "-", n))
+			return a.send("tools/call", fmt.Sprintf(`{"name":"count","arguments":{"file":%q}}`, file))
 		}
 		ids := []string{count(0), count(1)}
 		a.kill(pid)
@@ -63,13 +64,15 @@ func TestRunSurvivesAHundredKills(t *testing.T) {
 }
 
 func TestRunTakesItsChildrenAlong(t *testing.T) {
-	for name, signal := range map[string]syscall.Signal{"end of input": 0, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL} {
+	endings := map[string]syscall.Signal{"end of input": 0, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL}
+	for name, signal := range endings {
 		t.Run(name, func(t *testing.T) {
 			p := newRunProject(t)
 			p.apply(p.child("-stubborn", "-grandchild", p.file("grandchild")))
 			a, _ := p.open()
 			pid := a.pid()
-			if p.must(a.cmd.Process.Signal(signal)); signal == syscall.SIGKILL {
+			p.must(a.cmd.Process.Signal(signal))
+			if signal == syscall.SIGKILL {
 				_ = a.cmd.Wait()
 			} else {
 				a.quit()
@@ -87,7 +90,8 @@ func TestRunNeverReplaysACall(t *testing.T) {
 	p := newRunProject(t)
 	p.apply(p.child())
 	a, _ := p.open()
-	p.contains(a.call("count", fmt.Sprintf(`{"file":%q,"crash":true}`, p.file("count"))), "may have taken effect", "exit status")
+	arguments := fmt.Sprintf(`{"file":%q,"crash":true}`, p.file("count"))
+	p.contains(a.call("count", arguments), "may have taken effect", "exit status")
 	a.next("notifications/tools/list_changed")
 	if got := mcptest.Text(a.call("count", fmt.Sprintf(`{"file":%q}`, p.file("count")))); got != "2" {
 		t.Errorf("the second call was number %s", got)
@@ -95,7 +99,8 @@ func TestRunNeverReplaysACall(t *testing.T) {
 }
 
 func TestRunConnectsToAwkwardServers(t *testing.T) {
-	for _, flags := range []string{"-banner", "-delay 600ms", "-era legacy -discover silent", "-era legacy -discover exit"} {
+	oddities := []string{"-banner", "-delay 600ms", "-era legacy -discover silent", "-era legacy -discover exit"}
+	for _, flags := range oddities {
 		t.Run(flags, func(t *testing.T) {
 			p := newRunProject(t)
 			p.apply(p.child(strings.Fields(flags)...))
@@ -106,7 +111,8 @@ func TestRunConnectsToAwkwardServers(t *testing.T) {
 			starts, pid := len(p.lines("starts")), a.pid()
 			a.kill(pid)
 			p.gone(pid)
-			if a.pid(); len(p.lines("starts")) != starts+1 {
+			a.pid()
+			if len(p.lines("starts")) != starts+1 {
 				t.Errorf("%d starts, then %d", starts, len(p.lines("starts")))
 			}
 		})
@@ -130,7 +136,8 @@ func TestRunOutlastsAServerThatIsDownAtFirst(t *testing.T) {
 	a.next("notifications/tools/list_changed")
 	p.contains(a.request("tools/list", "{}"), `"echo"`)
 	a.quit()
-	if shown += a.stderr.String(); strings.Contains(shown, "canary") {
+	shown += a.stderr.String()
+	if strings.Contains(shown, "canary") {
 		t.Errorf("the secret shows in %s", shown)
 	}
 }
@@ -180,7 +187,8 @@ func TestRunLetsProgressExtendACall(t *testing.T) {
 		a.call("emit", fmt.Sprintf(`{"line":%q}`, lines))
 		return answered(silent)
 	})
-	if a.pid(); answered(lively) {
+	a.pid()
+	if answered(lively) {
 		t.Fatal("the call that reports progress timed out too")
 	}
 	p.contains(a.next(lively).Result, "call_timeout")
@@ -190,7 +198,9 @@ func TestRunReconnectsToARestartedHTTPServer(t *testing.T) {
 	p := newRunProject(t)
 	var current atomic.Pointer[http.Handler]
 	current.Store(new(mcptest.Handler("-era", "legacy")))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*current.Load()).ServeHTTP(w, r) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		(*current.Load()).ServeHTTP(w, r)
+	}))
 	t.Cleanup(server.Close)
 	p.apply(fmt.Sprintf("url = %q", server.URL))
 	a, _ := p.open()

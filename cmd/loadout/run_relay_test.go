@@ -16,7 +16,8 @@ import (
 	"github.com/loadout/loadout/drivers/mcp/mcptest"
 )
 
-const modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}`
+const modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+	`"io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}`
 
 func TestRunLosesNothing(t *testing.T) {
 	p := newRunProject(t)
@@ -34,7 +35,8 @@ func TestRunLosesNothing(t *testing.T) {
 	}
 	params := `{"name":"params","future":18446744073709551616,"_meta":{"progressToken":9007199254740993,"x/y":[1]}}`
 	a.write(`{"jsonrpc":"2.0","id":"a\"b","trace":7,"method":"tools/call","params":%s}`, params)
-	if m := a.next(`"a\"b"`); string(mcp.Lookup(m.Result, "structuredContent")) != params || string(m.Extra) != `,"trace":7` {
+	m := a.next(`"a\"b"`)
+	if string(mcp.Lookup(m.Result, "structuredContent")) != params || string(m.Extra) != `,"trace":7` {
 		t.Errorf("got %s", m.Encode())
 	}
 	large := `{"data":"` + strings.Repeat("x", 20<<20) + `"}`
@@ -43,11 +45,13 @@ func TestRunLosesNothing(t *testing.T) {
 	}
 	p.contains(a.request("future/method", "{}"), "no such method")
 
-	id := a.send("tools/call", `{"name":"emit","arguments":{"line":"{\"jsonrpc\":\"2.0\",\"method\":\"future/news\",\"params\":{\"n\":1}}"}}`)
+	id := a.send("tools/call",
+		`{"name":"emit","arguments":{"line":"{\"jsonrpc\":\"2.0\",\"method\":\"future/news\",\"params\":{\"n\":1}}"}}`)
 	p.contains(a.next("future/news").Params, `{"n":1}`)
 	a.write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s}}`, id)
 
-	id = a.send("tools/call", fmt.Sprintf(`{"name":"hang","arguments":{"file":%q},"_meta":{"progressToken":"mine"}}`, p.file("hang")))
+	hang := fmt.Sprintf(`{"name":"hang","arguments":{"file":%q},"_meta":{"progressToken":"mine"}}`, p.file("hang"))
+	id = a.send("tools/call", hang)
 	p.contains(a.next("notifications/progress").Params, `"progressToken":"mine"`)
 	a.write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s}}`, id)
 	p.eventually("the server hears of the cancellation", func() bool { return len(p.lines("hang")) == 1 })
@@ -79,7 +83,8 @@ func TestRunParksQuestionsForAModernApp(t *testing.T) {
 read -r l; echo '{"jsonrpc":"2.0","id":"r","method":"roots/list"}'
 echo '{"jsonrpc":"2.0","id":2,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}'
 while read -r l; do case $l in *file:///here*) roots=yes;; *tools/call*)
-id=$(echo "$l" | sed 's/.*"id":\([0-9]*\).*/\1/'); echo '{"jsonrpc":"2.0","id":'$id',"result":{"roots":"'$roots'"}}';; esac; done`
+	id=$(echo "$l" | sed 's/.*"id":\([0-9]*\).*/\1/')
+	echo '{"jsonrpc":"2.0","id":'$id',"result":{"roots":"'$roots'"}}';; esac; done`
 	p.apply(fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q]", script))
 	a := p.start()
 	asked := a.request("tools/call", `{"name":"any",`+modernMeta+`}`)
@@ -130,8 +135,9 @@ func betweenEras(p *runProject, version, era string) {
 			events <- r.Params.Message
 			return &sdk.ElicitResult{Action: "decline"}, nil
 		},
-		CreateMessageHandler: func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) { //nolint:staticcheck // Servers still sample.
-			return &sdk.CreateMessageResult{Role: "assistant", Model: "m", Content: &sdk.TextContent{Text: "sampled"}}, nil //nolint:staticcheck // As above.
+		//nolint:staticcheck // Servers still sample.
+		CreateMessageHandler: func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) {
+			return &sdk.CreateMessageResult{Role: "assistant", Model: "m", Content: &sdk.TextContent{Text: "sampled"}}, nil
 		},
 		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
 			events <- fmt.Sprint(r.Params.ProgressToken)
@@ -140,7 +146,8 @@ func betweenEras(p *runProject, version, era string) {
 		ResourceUpdatedHandler: func(context.Context, *sdk.ResourceUpdatedNotificationRequest) { events <- "update" },
 	})
 	client.AddRoots(&sdk.Root{URI: "file:///here"}) //nolint:staticcheck // Servers still ask for roots.
-	s, err := client.Connect(ctx, &sdk.CommandTransport{Command: p.command("run", "up")}, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	transport := &sdk.CommandTransport{Command: p.command("run", "up")}
+	s, err := client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	p.must(err)
 	defer s.Close()
 	shown := func(result any, err error) json.RawMessage {
@@ -151,14 +158,21 @@ func betweenEras(p *runProject, version, era string) {
 	}
 	call := func(tool, arguments string) json.RawMessage {
 		p.Helper()
-		return shown(s.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments), Meta: sdk.Meta{"progressToken": tool}}))
+		return shown(s.CallTool(ctx, &sdk.CallToolParams{
+			Name: tool, Arguments: json.RawMessage(arguments), Meta: sdk.Meta{"progressToken": tool},
+		}))
 	}
 	p.contains(shown(s.InitializeResult(), nil), version, "mcptest", `"instructions"`)
 	p.contains(call("era", "{}"), era)
 	p.contains(shown(s.ListTools(ctx, nil)), `"echo"`)
 	p.contains(shown(s.ReadResource(ctx, &sdk.ReadResourceParams{URI: "test://greeting"})), `"contents"`)
-	p.contains(shown(s.GetPrompt(ctx, &sdk.GetPromptParams{Name: "greet", Arguments: map[string]string{"name": "you"}})), "Hello, you")
-	p.contains(shown(s.Complete(ctx, &sdk.CompleteParams{Ref: &sdk.CompleteReference{Type: "ref/prompt", Name: "greet"}, Argument: sdk.CompleteParamsArgument{Name: "name"}})), "alpha")
+	greet := &sdk.GetPromptParams{Name: "greet", Arguments: map[string]string{"name": "you"}}
+	p.contains(shown(s.GetPrompt(ctx, greet)), "Hello, you")
+	completion := &sdk.CompleteParams{
+		Ref:      &sdk.CompleteReference{Type: "ref/prompt", Name: "greet"},
+		Argument: sdk.CompleteParamsArgument{Name: "name"},
+	}
+	p.contains(shown(s.Complete(ctx, completion)), "alpha")
 	p.contains(call("elicit", `{"message":"Sure?"}`), "decline")
 	await("Sure?")
 	p.contains(call("sample", "{}"), "sampled")
@@ -199,29 +213,35 @@ guard {
 	for _, tool := range list.Tools {
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); !slices.Equal(names, []string{"count", "echo", "pid"}) {
+	slices.Sort(names)
+	if !slices.Equal(names, []string{"count", "echo", "pid"}) {
 		t.Errorf("listed %v", names)
 	}
 	p.contains(a.call("era", "{}"), "not allowed")
 	p.contains(a.call("crash", "{}"), "not allowed")
 	file := fmt.Sprintf(`{"file":%q}`, p.file("forbidden"))
-	p.contains(a.call("count", strings.Replace(file, "forbidden", `\u0066orbidden`, 1)), "Not that file.", `"isError":true`)
+	escaped := strings.Replace(file, "forbidden", `\u0066orbidden`, 1)
+	p.contains(a.call("count", escaped), "Not that file.", `"isError":true`)
 	p.contains(a.request("tools/call", `{"name":"echo","Name":"crash"}`), "-32602")
 	p.contains(a.request("tools/call", `{"name":"count","arguments":{},"ARGUMENTS":`+file+`}`), "-32602")
 	a.write(`[{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"name":"count","arguments":%s}}]`, file)
 	p.contains(a.next(`"x"`).Result, "Not that file.")
-	if a.pid(); len(p.lines("forbidden")) > 0 {
+	a.pid()
+	if len(p.lines("forbidden")) > 0 {
 		t.Error("a guarded call ran")
 	}
 }
 
 func TestRunChecksCallsSentAsNotifications(t *testing.T) {
 	p := newRunProject(t)
-	p.apply(fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q]\ndeny_tools = [\"crash\"]", "tee "+p.file("input")+" | mcptest"))
+	logged := "tee " + p.file("input") + " | mcptest"
+	p.apply(fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q]\ndeny_tools = [\"crash\"]", logged))
 	a, _ := p.open()
 	a.write(`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"crash"}}`)
 	a.write(`{"jsonrpc":"2.0","method":"future/news"}`)
-	p.eventually("the second arrives", func() bool { return strings.Contains(strings.Join(p.lines("input"), ""), "future/news") })
+	p.eventually("the second arrives", func() bool {
+		return strings.Contains(strings.Join(p.lines("input"), ""), "future/news")
+	})
 	if strings.Contains(strings.Join(p.lines("input"), ""), "crash") {
 		t.Error("the denied call arrived")
 	}
@@ -267,11 +287,15 @@ func TestRunFollowsApplies(t *testing.T) {
 	p.contains(a.request("tools/list", "{}"), `"tools":[]`)
 	p.contains(a.call("pid", "{}"), "switched off")
 	apply(changed)
-	p.eventually("the tools are back", func() bool { return strings.Contains(string(a.request("tools/list", "{}")), `"env"`) })
+	p.eventually("the tools are back", func() bool {
+		return strings.Contains(string(a.request("tools/list", "{}")), `"env"`)
+	})
 
 	pid = a.pid()
 	p.loadout("destroy", "--yes")
 	p.gone(pid)
 	p.apply(changed)
-	p.eventually("the tools are back", func() bool { return strings.Contains(string(a.request("tools/list", "{}")), `"env"`) })
+	p.eventually("the tools are back", func() bool {
+		return strings.Contains(string(a.request("tools/list", "{}")), `"env"`)
+	})
 }

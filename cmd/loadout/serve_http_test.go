@@ -26,7 +26,8 @@ const testToken = "token-of-the-test"
 
 func (p *runProject) applyGateway(servers string) {
 	p.Helper()
-	p.must(os.WriteFile(filepath.Join(p.dir, "extensions.hcl"), []byte("apps = [\"cursor\"]\nmode = \"gateway\"\n"+servers), 0o600))
+	manifest := []byte("apps = [\"cursor\"]\nmode = \"gateway\"\n" + servers)
+	p.must(os.WriteFile(filepath.Join(p.dir, "extensions.hcl"), manifest, 0o600))
 	p.loadout("apply", "--yes")
 }
 
@@ -79,7 +80,8 @@ func (l listening) client(options mcp.Options) *mcp.Client {
 
 func (l listening) text(client *mcp.Client, tool, arguments string) string {
 	l.Helper()
-	result, err := client.Call(l.Context(), "tools/call", fmt.Appendf(nil, `{"name":"up__%s","arguments":%s}`, tool, arguments))
+	params := fmt.Appendf(nil, `{"name":"up__%s","arguments":%s}`, tool, arguments)
+	result, err := client.Call(l.Context(), "tools/call", params)
 	l.must(err)
 	return mcptest.Text(result)
 }
@@ -93,7 +95,9 @@ func (l listening) hang(ctx context.Context, version string) (ended <-chan error
 		}
 	}})
 	go func() {
-		result, err := client.Call(ctx, "tools/call", fmt.Appendf(nil, `{"name":"up__hang","arguments":{"file":%q},"_meta":{"progressToken":1}}`, l.file("cancelled")))
+		params := fmt.Appendf(nil, `{"name":"up__hang","arguments":{"file":%q},"_meta":{"progressToken":1}}`,
+			l.file("cancelled"))
+		result, err := client.Call(ctx, "tools/call", params)
 		if err == nil {
 			err = errors.New(mcptest.Text(result))
 		}
@@ -127,13 +131,15 @@ func TestListenSharesAServerAndKeepsItsToken(t *testing.T) {
 	}
 	for _, version := range mcp.Versions() {
 		client := p.dial(l.url, kept[0], mcp.Options{Version: version})
-		if pid := l.text(client, "pid", "{}"); client.Version() != version || !slices.Equal(p.lines("starts"), []string{pid}) {
+		pid := l.text(client, "pid", "{}")
+		if client.Version() != version || !slices.Equal(p.lines("starts"), []string{pid}) {
 			t.Errorf("%s: spoke %s to process %s of %v", version, client.Version(), pid, p.lines("starts"))
 		}
 		client.Close()
 	}
 	printed := l.stop()
-	if p.contains(printed, "~/.local/state/loadout/token"); strings.Contains(printed, kept[0]) {
+	p.contains(printed, "~/.local/state/loadout/token")
+	if strings.Contains(printed, kept[0]) {
 		t.Error("the token was printed")
 	}
 	p.dial(p.listen().url, kept[0], mcp.Options{}).Close()

@@ -52,7 +52,8 @@ func (p *runProject) askingOver(transport string, flags ...string) func() sdk.Tr
 	p.contains(line, "Listening on ")
 	go func() { _, _ = io.Copy(io.Discard, stderr) }()
 	return func() sdk.Transport {
-		return &sdk.StreamableClientTransport{Endpoint: strings.Fields(line)[2], HTTPClient: &http.Client{Transport: askingBearer{}}}
+		web := &http.Client{Transport: askingBearer{}}
+		return &sdk.StreamableClientTransport{Endpoint: strings.Fields(line)[2], HTTPClient: web}
 	}
 }
 
@@ -90,11 +91,14 @@ func (p *runProject) seat(name string, transport sdk.Transport, version string, 
 			return u.answer(name, r.Params), nil
 		}
 	}
-	options.CreateMessageHandler = func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) { //nolint:staticcheck // Servers still sample.
-		return &sdk.CreateMessageResult{Role: "assistant", Model: "m", Content: &sdk.TextContent{Text: "sampled by " + name}}, nil //nolint:staticcheck // As above.
+	//nolint:staticcheck // Servers still sample.
+	options.CreateMessageHandler = func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) {
+		content := &sdk.TextContent{Text: "sampled by " + name}
+		return &sdk.CreateMessageResult{Role: "assistant", Model: "m", Content: content}, nil
 	}
 	var err error
-	u.session, err = sdk.NewClient(&sdk.Implementation{Name: name, Version: "1"}, options).Connect(p.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	client := sdk.NewClient(&sdk.Implementation{Name: name, Version: "1"}, options)
+	u.session, err = client.Connect(p.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	p.must(err)
 	p.Cleanup(func() { _ = u.session.Close() })
 	return u
@@ -127,7 +131,8 @@ func (u *askedUser) call(tool, arguments string, decisions ...string) (outcome s
 	defer cancel()
 	params := &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)}
 	if u.prefix != "" {
-		params = &sdk.CallToolParams{Name: "call_mcp_tool", Arguments: json.RawMessage(fmt.Sprintf(`{"name":%q,"arguments":%s}`, u.prefix+tool, arguments))}
+		wrapped := fmt.Sprintf(`{"name":%q,"arguments":%s}`, u.prefix+tool, arguments)
+		params = &sdk.CallToolParams{Name: "call_mcp_tool", Arguments: json.RawMessage(wrapped)}
 	}
 	result, err := u.session.CallTool(ctx, params)
 	data, _ := json.Marshal(result)
@@ -206,7 +211,8 @@ func TestServeBarePassesQuestionsUnchanged(t *testing.T) {
 		u.prefix = ""
 		u.expect("sample", "{}", "", "sampled by ann")
 		outcome, seen := u.call("elicit", `{"message":"Who?"}`, "allow_once")
-		if p.contains(outcome, `"name":"ann"`); len(seen) != 2 || seen[1] != "Who?" {
+		p.contains(outcome, `"name":"ann"`)
+		if len(seen) != 2 || seen[1] != "Who?" {
 			p.Errorf("asked %q", seen)
 		}
 	})
@@ -286,7 +292,8 @@ func TestServeChecksPolicyWhenTheAnswerArrives(t *testing.T) {
 }
 
 func askingParams(tool, arguments, more string) string {
-	return fmt.Sprintf(`{"name":"call_mcp_tool","arguments":{"name":"up__%s","arguments":%s},%s"_meta":{%q:%q,%q:{"elicitation":{"form":{},"url":{}}}}}`,
+	return fmt.Sprintf(`{"name":"call_mcp_tool","arguments":{"name":"up__%s","arguments":%s},%s`+
+		`"_meta":{%q:%q,%q:{"elicitation":{"form":{},"url":{}}}}}`,
 		tool, arguments, more, mcp.MetaProtocolVersion, mcp.LatestModern, mcp.MetaClientCapabilities)
 }
 
@@ -312,7 +319,8 @@ func TestServeTakesARequestStateOnceAndForOneCall(t *testing.T) {
 	p.contains(call("count", fmt.Sprintf(`{"n": 1, "file": %q}`, p.file("calls")), answering(asked, yes)), `"text":"1"`)
 	p.contains(call("count", arguments, answering(asked, yes)), "used already")
 	for _, unclear := range []string{
-		`null`, `{"action":"accept"}`, `{"action":"accept","content":{"decision":"yes"}}`, `{"action":"decline","content":{"decision":"allow_once"}}`,
+		`null`, `{"action":"accept"}`, `{"action":"accept","content":{"decision":"yes"}}`,
+		`{"action":"decline","content":{"decision":"allow_once"}}`,
 	} {
 		p.contains(call("count", arguments, answering(call("count", arguments, ""), unclear)), "denied", `"isError":true`)
 	}
@@ -325,7 +333,8 @@ func TestServeRelaysLinksThatAnErrorRequires(t *testing.T) {
 	p := newRunProject(t)
 	p.applyAsking(p.child("-era", "legacy") + `always_allow = ["emit"]`)
 	refusing := func(link string) string {
-		return fmt.Sprintf(`{"line":%q}`, `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32042,"message":"sign in","data":{"elicitations":[`+
+		return fmt.Sprintf(`{"line":%q}`, `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32042,`+
+			`"message":"sign in","data":{"elicitations":[`+
 			`{"mode":"url","elicitationId":"e","message":"Sign in","url":"`+link+`"}]}}}`)
 	}
 	modern, good := p.startCommand("serve"), refusing("https://example.com/in")
@@ -333,10 +342,13 @@ func TestServeRelaysLinksThatAnErrorRequires(t *testing.T) {
 	p.contains(asked, "input_required", `\"up\" asks: Sign in`, "https://example.com/in")
 	asked = modern.request("tools/call", askingParams("emit", good, answering(asked, `{"action":"accept"}`)))
 	p.contains(asked, "input_required")
-	p.contains(mcptest.Text(modern.request("tools/call", askingParams("emit", good, answering(asked, `{"action":"decline"}`)))), "the user declined")
+	declined := askingParams("emit", good, answering(asked, `{"action":"decline"}`))
+	p.contains(mcptest.Text(modern.request("tools/call", declined)), "the user declined")
 
 	legacy := p.startCommand("serve")
-	legacy.request("initialize", `{"protocolVersion":"2025-11-25","capabilities":{"elicitation":{"url":{}}},"clientInfo":{"name":"app","version":"1"}}`)
+	legacy.request("initialize",
+		`{"protocolVersion":"2025-11-25","capabilities":{"elicitation":{"url":{}}},`+
+			`"clientInfo":{"name":"app","version":"1"}}`)
 	p.contains(legacy.call("up__emit", good), "-32042", `\"up\" asks: Sign in`, `"elicitationId":"e"`)
 	p.contains(legacy.call("up__emit", refusing("http://example.com/in")), "no plain https address", `"isError":true`)
 }
@@ -345,14 +357,17 @@ func TestServeKeepsACancelledCallsQuestionFromOthers(t *testing.T) {
 	p := newRunProject(t)
 	// The server ignores a cancellation, and asks about the first call during the second.
 	script := `while read -r l; do id=$(echo "$l" | sed 's/.*"id":\([0-9]*\).*/\1/'); case $l in
-*'"initialize"'*) echo '{"jsonrpc":"2.0","id":'$id',"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}';;
+*'"initialize"'*)
+	echo '{"jsonrpc":"2.0","id":'$id',"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}';;
 *tools/list*) echo '{"jsonrpc":"2.0","id":'$id',"result":{"tools":[{"name":"t","inputSchema":{"type":"object"}}]}}';;
 *first*) echo first >>"$0";;
 *notifications/cancelled*) echo cancelled >>"$0";;
-*second*) open=$id; echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"For Ann","requestedSchema":{"type":"object"}}}';;
+*second*) open=$id; form='{"message":"For Ann","requestedSchema":{"type":"object"}}'
+	echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":'"$form"'}';;
 *'"id":"q"'*) echo '{"jsonrpc":"2.0","id":'$open',"result":{"content":[],"structuredContent":'$l'}}';;
 esac; done`
-	p.applyAsking(fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q, %q]\nalways_allow = [\"t\"]", script, p.file("heard")))
+	server := fmt.Sprintf("command = \"sh\"\nargs = [\"-c\", %q, %q]\nalways_allow = [\"t\"]", script, p.file("heard"))
+	p.applyAsking(server)
 	reach := p.askingOver("http")
 	ann, bob := p.seat("ann", reach(), mcp.LatestLegacy, "form"), p.seat("bob", reach(), mcp.LatestLegacy, "form")
 	ctx, cancel := context.WithCancel(p.Context())

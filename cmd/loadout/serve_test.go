@@ -23,7 +23,9 @@ import (
 // scripted is a gateway server that a shell line starts. Its starts go in a file of its name.
 func (p *runProject) scripted(name, line, more string) string {
 	line = fmt.Sprintf("echo $$ >> %s; %s", p.file(name), line)
-	return fmt.Sprintf("server %q {\nmode = \"gateway\"\ncommand = \"sh\"\nargs = [\"-c\", %q]\nalways_allow = [\"*\"]\n%s\n}\n", name, line, more)
+	return fmt.Sprintf("server %q {\nmode = \"gateway\"\ncommand = \"sh\"\nargs = [\"-c\", %q]\n"+
+		"always_allow = [\"*\"]\n%s\n}\n",
+		name, line, more)
 }
 
 func (p *runProject) applyServers(servers ...string) {
@@ -55,10 +57,13 @@ func (p *runProject) served(version string, flags ...string) *servedApp {
 			a.events <- fmt.Sprint(r.Params.ProgressToken)
 		},
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { a.events <- "list change" },
-		ResourceUpdatedHandler: func(_ context.Context, r *sdk.ResourceUpdatedNotificationRequest) { a.events <- r.Params.URI },
+		ResourceUpdatedHandler: func(_ context.Context, r *sdk.ResourceUpdatedNotificationRequest) {
+			a.events <- r.Params.URI
+		},
 	})
 	var err error
-	a.ClientSession, err = client.Connect(p.Context(), &sdk.CommandTransport{Command: p.command(append([]string{"serve"}, flags...)...)},
+	transport := &sdk.CommandTransport{Command: p.command(append([]string{"serve"}, flags...)...)}
+	a.ClientSession, err = client.Connect(p.Context(), transport,
 		&sdk.ClientSessionOptions{ProtocolVersion: version})
 	p.must(err)
 	p.Cleanup(func() { _ = a.Close() })
@@ -76,7 +81,9 @@ func outcomeOf(result any, err error) string {
 func (a *servedApp) tools() string { return outcomeOf(a.ListTools(a.Context(), nil)) }
 
 func (a *servedApp) call(tool, arguments string) string {
-	return outcomeOf(a.CallTool(a.Context(), &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments), Meta: sdk.Meta{"progressToken": tool}}))
+	return outcomeOf(a.CallTool(a.Context(), &sdk.CallToolParams{
+		Name: tool, Arguments: json.RawMessage(arguments), Meta: sdk.Meta{"progressToken": tool},
+	}))
 }
 
 func (a *servedApp) through(tool, arguments string) string {
@@ -104,7 +111,8 @@ func (a *servedApp) lists(text string) {
 func TestServeGivesToolsOnDemand(t *testing.T) {
 	inBothEras(t, func(p *runProject, version string) {
 		p.applyServers(
-			p.scripted("one", "exec mcptest -era legacy -page 5 -describe Repeats", "deny_tools = [\"crash\"]\nguard {\ntools = [\"echo\"]\npattern = \"rm -rf\"\n}"),
+			p.scripted("one", "exec mcptest -era legacy -page 5 -describe Repeats",
+				"deny_tools = [\"crash\"]\nguard {\ntools = [\"echo\"]\npattern = \"rm -rf\"\n}"),
 			p.scripted("two", "exec mcptest -sdk -era modern", "preload = true\nallow_tools = [\"era\", \"sleep\"]"))
 		a := p.served(version)
 		a.lists("one: echo")
@@ -144,14 +152,17 @@ func TestServeGivesToolsOnDemand(t *testing.T) {
 
 		p.must(a.Close())
 		log := p.loadout("logs", "one")
-		p.contains(log, `"echo" on server.one: ok after`, `"fail" on server.one: error after`, `"crash" on server.one: refused after`)
+		p.contains(log, `"echo" on server.one: ok after`, `"fail" on server.one: error after`,
+			`"crash" on server.one: refused after`)
 		p.lacks(log, "private words")
 	})
 }
 
 func TestServeRoutesResourcesAndPrompts(t *testing.T) {
 	inBothEras(t, func(p *runProject, version string) {
-		p.applyServers(p.scripted("one", "exec mcptest -sdk -era legacy", ""), p.scripted("two", "exec mcptest -sdk -era modern", ""))
+		p.applyServers(
+			p.scripted("one", "exec mcptest -sdk -era legacy", ""), p.scripted("two", "exec mcptest -sdk -era modern", ""),
+		)
 		a, ctx := p.served(version), p.Context()
 		for _, server := range []string{"one", "two"} {
 			own := "loadout://" + server + "/test://"
@@ -161,9 +172,15 @@ func TestServeRoutesResourcesAndPrompts(t *testing.T) {
 					strings.Contains(outcomeOf(a.ListPrompts(ctx, nil)), server+"__greet")
 			})
 			p.contains(outcomeOf(a.ReadResource(ctx, &sdk.ReadResourceParams{URI: own + "items/7"})), `"uri":"`+own+`items/7"`)
-			p.contains(outcomeOf(a.GetPrompt(ctx, &sdk.GetPromptParams{Name: server + "__greet", Arguments: map[string]string{"name": "you"}})), "Hello, you")
-			for _, ref := range []*sdk.CompleteReference{{Type: "ref/prompt", Name: server + "__greet"}, {Type: "ref/resource", URI: own + "items/{id}"}} {
-				p.contains(outcomeOf(a.Complete(ctx, &sdk.CompleteParams{Ref: ref, Argument: sdk.CompleteParamsArgument{Name: "name"}})), "alpha")
+			greet := &sdk.GetPromptParams{Name: server + "__greet", Arguments: map[string]string{"name": "you"}}
+			p.contains(outcomeOf(a.GetPrompt(ctx, greet)), "Hello, you")
+			refs := []*sdk.CompleteReference{
+				{Type: "ref/prompt", Name: server + "__greet"},
+				{Type: "ref/resource", URI: own + "items/{id}"},
+			}
+			for _, ref := range refs {
+				completion := &sdk.CompleteParams{Ref: ref, Argument: sdk.CompleteParamsArgument{Name: "name"}}
+				p.contains(outcomeOf(a.Complete(ctx, completion)), "alpha")
 			}
 			p.must(a.Subscribe(ctx, &sdk.SubscribeParams{URI: own + "greeting"}))
 			p.eventually("an update from "+server, func() bool {
@@ -206,9 +223,12 @@ func TestServeOutlastsBadServers(t *testing.T) {
 	p := newRunProject(t)
 	const odd = `while read -r l; do id=$(echo "$l" | sed -n 's/.*"id":\([0-9]*\).*/\1/p'); case $l in
 *'"initialize"'*) r='{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}';;
-*tools/list*) echo '{"junk'; r='{"tools":[7,{"name":"flat","inputSchema":{"type":"string"}},{"name":"none"},{"name":"sound","inputSchema":{"type":"object"}}]}';;
+*tools/list*) echo '{"junk'; flat='{"name":"flat","inputSchema":{"type":"string"}}'
+	r='{"tools":[7,'"$flat"',{"name":"none"},{"name":"sound","inputSchema":{"type":"object"}}]}';;
 *) r='{"content":[]}';; esac; [ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'$id',"result":'$r'}'; done`
-	p.applyServers(p.scripted("dead", "echo broken >&2; exit 3", ""), p.scripted("odd", odd, ""), p.scripted("well", "exec mcptest", ""),
+	p.applyServers(p.scripted("dead", "echo broken >&2; exit 3", ""),
+		p.scripted("odd", odd, ""),
+		p.scripted("well", "exec mcptest", ""),
 		p.scripted("slow", "cat "+p.file("gate")+" >&2; exec mcptest", ""), p.scripted("vast", "exec mcptest", ""))
 	p.must(exec.Command("mkfifo", p.file("gate")).Run())
 	a := p.served(mcp.LatestLegacy)
@@ -232,7 +252,8 @@ func TestServeOutlastsBadServers(t *testing.T) {
 
 func TestServeFollowsEachApply(t *testing.T) {
 	inBothEras(t, func(p *runProject, version string) {
-		p.applyServers(p.scripted("one", "exec mcptest", ""), "server \"own\" {\ncommand = \"mcptest\"\nmode = \"supervised\"\n}\n")
+		supervised := "server \"own\" {\ncommand = \"mcptest\"\nmode = \"supervised\"\n}\n"
+		p.applyServers(p.scripted("one", "exec mcptest", ""), supervised)
 		a := p.served(version)
 		a.lists("one: echo")
 		p.contains(a.through("own__echo", "{}"), "no tool")
@@ -341,7 +362,8 @@ func TestServeHealsADamagedCache(t *testing.T) {
 		p.must(errors.Join(err, os.WriteFile(paths[0], damage(data), 0o600)))
 		list()
 		starts := len(p.lines("starts"))
-		if list(); len(p.lines("starts")) != starts {
+		list()
+		if len(p.lines("starts")) != starts {
 			t.Error("the cache was not written anew")
 		}
 	}

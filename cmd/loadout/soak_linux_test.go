@@ -49,7 +49,8 @@ func TestSoak(t *testing.T) {
 	s.env = []string{"HOME=" + s.home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
 	var manifest strings.Builder
 	for i := range soakServers {
-		fmt.Fprintf(&manifest, "server \"s%d\" {\n%senv = { WHO = \"s%[1]d\" }\nalways_allow = [\"*\"]\n}\n", i, s.child("-era", []string{"legacy", "modern"}[i%2]))
+		child := s.child("-era", []string{"legacy", "modern"}[i%2])
+		fmt.Fprintf(&manifest, "server \"s%d\" {\n%senv = { WHO = \"s%[1]d\" }\nalways_allow = [\"*\"]\n}\n", i, child)
 	}
 	s.applyGateway(manifest.String())
 	before := measure()
@@ -142,12 +143,14 @@ func (s *soak) wakeAll() {
 // token, so that only the gateway's bookkeeping keeps them apart.
 func (s *soak) visit(round context.Context, random *rand.Rand, version string) {
 	var progress atomic.Int64 // the steps heard, as digits
-	client, err := mcp.Connect(s.Context(), httpTarget(s.url, testToken), mcp.Options{Version: version, OnNotification: func(_ *mcp.Client, m mcp.Message) {
+	onNotification := func(_ *mcp.Client, m mcp.Message) {
 		if m.Method == "notifications/progress" {
 			step, _ := strconv.ParseInt(string(mcp.Lookup(m.Params, "progress")), 10, 64)
 			progress.Store(progress.Load()*10 + step)
 		}
-	}})
+	}
+	options := mcp.Options{Version: version, OnNotification: onNotification}
+	client, err := mcp.Connect(s.Context(), httpTarget(s.url, testToken), options)
 	if err != nil {
 		s.Error(err)
 		return
@@ -156,7 +159,9 @@ func (s *soak) visit(round context.Context, random *rand.Rand, version string) {
 	call := func(limit time.Duration, server, tool, arguments string) (json.RawMessage, error) {
 		ctx, cancel := context.WithTimeout(s.Context(), limit)
 		defer cancel()
-		return client.Call(ctx, "tools/call", fmt.Appendf(nil, `{"name":"%s__%s","arguments":%s,"_meta":{"progressToken":1}}`, server, tool, arguments))
+		params := fmt.Appendf(nil, `{"name":"%s__%s","arguments":%s,"_meta":{"progressToken":1}}`,
+			server, tool, arguments)
+		return client.Call(ctx, "tools/call", params)
 	}
 	for left := random.IntN(60); left > 0 && round.Err() == nil; left-- {
 		server, nonce := fmt.Sprint("s", random.IntN(soakServers)), fmt.Sprint(random.Uint64())
@@ -182,7 +187,8 @@ func (s *soak) visit(round context.Context, random *rand.Rand, version string) {
 		}
 	}
 	// The client leaves with a call given up.
-	if _, err := call(5*time.Millisecond, fmt.Sprint("s", random.IntN(soakServers)), "hang", "{}"); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	_, err = call(5*time.Millisecond, fmt.Sprint("s", random.IntN(soakServers)), "hang", "{}")
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		s.Error(err)
 	}
 }

@@ -72,7 +72,8 @@ func (p trial) holds(dir string, want snapshot, when string) {
 	maps.Copy(names, want)
 	for name := range names {
 		if got[name] != want[name] {
-			p.Fatalf("%s, %s is %v %.300q, want %v %.300q", when, name, got[name].Mode, got[name].Data, want[name].Mode, want[name].Data)
+			p.Fatalf("%s, %s is %v %.300q, want %v %.300q",
+				when, name, got[name].Mode, got[name].Data, want[name].Mode, want[name].Data)
 		}
 	}
 }

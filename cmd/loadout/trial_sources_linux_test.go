@@ -31,12 +31,14 @@ var remoteKinds = map[string]func(trial, map[string]string, front) string{
 	},
 	"installed git": func(p trial, files map[string]string, wrap front) string {
 		// A rewritten URL is left to the installed git.
-		p.git("config", "--global", "url."+p.remote(files, gittest.Options{Wrap: wrap})+".insteadOf", "https://git.invalid/kit.git")
+		rewrite := "url." + p.remote(files, gittest.Options{Wrap: wrap}) + ".insteadOf"
+		p.git("config", "--global", rewrite, "https://git.invalid/kit.git")
 		return "https://git.invalid/kit.git"
 	},
 	"archive": func(p trial, files map[string]string, wrap front) string {
 		data := p.zipped(files)
-		return p.host(wrap(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) }))) + "/kit.zip"
+		handler := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) })
+		return p.host(wrap(handler)) + "/kit.zip"
 	},
 	"npm": func(p trial, files map[string]string, wrap front) string {
 		registry := registrytest.Serve(p)

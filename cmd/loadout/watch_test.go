@@ -25,7 +25,8 @@ type watcher struct {
 }
 
 func (p *runProject) watch(flags ...string) *watcher {
-	w := &watcher{p, p.command(append([]string{"watch", "--json", "--interval", "1h"}, flags...)...), make(chan string, 1024)}
+	args := append([]string{"watch", "--json", "--interval", "1h"}, flags...)
+	w := &watcher{p, p.command(args...), make(chan string, 1024)}
 	stderr, err := w.cmd.StderrPipe()
 	p.must(err)
 	p.must(w.cmd.Start())
@@ -52,7 +53,8 @@ func (w *watcher) logs(message, text string) {
 		select {
 		case line := <-w.log:
 			var entry struct{ Msg string }
-			if w.Log(line); json.Unmarshal([]byte(line), &entry) != nil {
+			w.Log(line)
+			if json.Unmarshal([]byte(line), &entry) != nil {
 				w.Fatalf("waiting for %q, the log has ended or is not JSON", message)
 			}
 			if entry.Msg == message && strings.Contains(line, text) {
@@ -123,10 +125,12 @@ func TestWatchAppliesEditsAndStopsCleanly(t *testing.T) {
 	w.logs("applied", "server.a")
 
 	out, err := p.command("watch").CombinedOutput()
-	p.contains(fmt.Sprint(err, string(out)), "exit status 1", fmt.Sprintf("another loadout watch (process %d)", w.cmd.Process.Pid))
+	refusal := fmt.Sprintf("another loadout watch (process %d)", w.cmd.Process.Pid)
+	p.contains(fmt.Sprint(err, string(out)), "exit status 1", refusal)
 	var status status.Report
 	p.must(json.Unmarshal([]byte(p.loadout("status", "--json")), &status))
-	if s := status.Watch; !s.Running || s.Applied.Revision == "" || s.Applied.Revision != s.Attempted.Revision || s.NextCheck.IsZero() {
+	if s := status.Watch; !s.Running || s.Applied.Revision == "" || s.Applied.Revision != s.Attempted.Revision ||
+		s.NextCheck.IsZero() {
 		t.Errorf("watch is %+v", s)
 	}
 	p.contains(p.loadout("history"), "watch")
@@ -191,7 +195,8 @@ func TestWatchWaitsForTrustInThisRemote(t *testing.T) {
 	p.contains(out, "needs your consent")
 	p.loadout("trust", "--yes")
 	w.logs("applied", "server.a")
-	if list := p.loadout("trust", "--list"); !strings.Contains(list, "git.invalid/team.git") || strings.Contains(list, "hunter2") {
+	list := p.loadout("trust", "--list")
+	if !strings.Contains(list, "git.invalid/team.git") || strings.Contains(list, "hunter2") {
 		t.Errorf("the list is %s", list)
 	}
 

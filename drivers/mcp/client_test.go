@@ -115,7 +115,8 @@ func TestProgressAndCancellation(t *testing.T) {
 		c := connect(t, w.target(t), options)
 		file := filepath.Join(t.TempDir(), "cancelled")
 		id, done := start(c, "hang", fmt.Sprintf(`{"file":%s}`, mcp.Quote(file)))
-		if progress := in.next(t, "notifications/progress"); w.transport == spec.HTTP {
+		progress := in.next(t, "notifications/progress")
+		if w.transport == spec.HTTP {
 			equal(t, "the call it belongs to", progress.During, id)
 		}
 		equal(t, "first cancel", c.Cancel(id, "enough"), true)
@@ -168,7 +169,8 @@ func TestTheServersQuestionsReachTheCaller(t *testing.T) {
 		if w.era == mcp.Modern {
 			equal(t, "question", string(mcp.Lookup(result, "inputRequests", "question", "method")), `"elicitation/create"`)
 			var err error
-			result, err = c.Call(t.Context(), "tools/call", []byte(`{"name":"elicit","requestState":"asked","inputResponses":{"question":`+answer+`}}`))
+			params := []byte(`{"name":"elicit","requestState":"asked","inputResponses":{"question":` + answer + `}}`)
+			result, err = c.Call(t.Context(), "tools/call", params)
 			equal(t, "error", err, nil)
 		}
 		equal(t, "answer", mcptest.Text(result), answer)
@@ -184,7 +186,8 @@ func TestListFollowsPages(t *testing.T) {
 	everyWay(t, func(t *testing.T, w way) {
 		whole, err := connect(t, w.target(t), mcp.Options{}).List(t.Context(), "tools/list", "tools")
 		equal(t, "error", err, nil)
-		paged, err := connect(t, w.target(t, "-page", "4", "-tools", "5"), mcp.Options{}).List(t.Context(), "tools/list", "tools")
+		paging := connect(t, w.target(t, "-page", "4", "-tools", "5"), mcp.Options{})
+		paged, err := paging.List(t.Context(), "tools/list", "tools")
 		equal(t, "error", err, nil)
 		equal(t, "tools", len(paged), len(whole)+5)
 	})
@@ -198,7 +201,8 @@ func TestListStopsAtARepeatingCursor(t *testing.T) {
 func TestModernRequestsKeepTheCallersMeta(t *testing.T) {
 	c := connect(t, mcptest.Target(), mcp.Options{})
 	result, err := c.Call(t.Context(), "tools/call",
-		fmt.Appendf(nil, `{"name":"params","_meta":{"mine":1,%q:{"roots":{}},%q:"old"}}`, mcp.MetaClientCapabilities, mcp.MetaProtocolVersion))
+		fmt.Appendf(nil, `{"name":"params","_meta":{"mine":1,%q:{"roots":{}},%q:"old"}}`,
+			mcp.MetaClientCapabilities, mcp.MetaProtocolVersion))
 	equal(t, "error", err, nil)
 	meta := mcp.Lookup(result, "structuredContent", "_meta")
 	equal(t, "own key", string(mcp.Lookup(meta, "mine")), "1")

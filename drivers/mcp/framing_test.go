@@ -92,13 +92,17 @@ func TestStreamGoesOnAfterAnOversizedLine(t *testing.T) {
 
 func TestABatchIsAnsweredAsOne(t *testing.T) {
 	var out bytes.Buffer
-	s := NewStream(strings.NewReader(`[`+ping+`,{"jsonrpc":"2.0","method":"n"},{"jsonrpc":"2.0","id":"b","method":"m"},{"jsonrpc":"2.0","id":3,"method":"m"}]
+	s := NewStream(strings.NewReader(`[`+ping+`,{"jsonrpc":"2.0","method":"n"},`+
+		`{"jsonrpc":"2.0","id":"b","method":"m"},{"jsonrpc":"2.0","id":3,"method":"m"}]
 {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":3}}`), &out)
 	messages, _ := readAll(s)
 	if len(messages) != 5 {
 		t.Fatalf("got %d messages", len(messages))
 	}
-	if err := errors.Join(s.Write(Message{ID: messages[0].ID}), s.Write(Message{Method: "n"}), s.Write(Message{ID: messages[2].ID})); err != nil {
+	err := errors.Join(
+		s.Write(Message{ID: messages[0].ID}), s.Write(Message{Method: "n"}), s.Write(Message{ID: messages[2].ID}),
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	want := `{"jsonrpc":"2.0","method":"n"}
@@ -145,7 +149,8 @@ func FuzzFraming(f *testing.F) {
 		messages, _ := readAll(NewStream(bytes.NewReader(data), io.Discard))
 		for _, m := range messages {
 			var out bytes.Buffer
-			if err := NewStream(nil, &out).Write(m); err != nil || !json.Valid(out.Bytes()) || bytes.Count(out.Bytes(), []byte("\n")) != 1 {
+			err := NewStream(nil, &out).Write(m)
+			if err != nil || !json.Valid(out.Bytes()) || bytes.Count(out.Bytes(), []byte("\n")) != 1 {
 				t.Fatalf("wrote %q, %v", &out, err)
 			}
 			if again, err := ParseMessage(out.Bytes()); err != nil || !bytes.Equal(again.Encode(), m.Encode()) {

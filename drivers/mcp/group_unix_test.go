@@ -53,7 +53,8 @@ func TestCloseSendsSIGTERMBeforeSIGKILL(t *testing.T) {
 	t.Parallel()
 	var log logBuffer
 	target := mcptest.Target()
-	target.Command = append([]string{"/bin/sh", "-c", `trap 'echo tidied >&2; exit' TERM; "$@"; sleep 60 & wait`, "wrapper"}, target.Command...)
+	wrapper := `trap 'echo tidied >&2; exit' TERM; "$@"; sleep 60 & wait`
+	target.Command = append([]string{"/bin/sh", "-c", wrapper, "wrapper"}, target.Command...)
 	target.Env, target.Stderr = append(target.Env, "PATH=/usr/bin:/bin"), &log
 	connect(t, target, mcp.Options{}).Close()
 	equal(t, "tidied", strings.Contains(log.String(), "tidied"), true)

@@ -56,7 +56,8 @@ func serve(t testing.TB, handler http.Handler) *httptest.Server {
 }
 
 func toolCall(name, arguments string) mcp.Message {
-	return mcp.Message{Method: "tools/call", Params: fmt.Appendf(nil, `{"name":%q,"arguments":%s,"_meta":{"progressToken":"p"}}`, name, arguments)}
+	params := fmt.Appendf(nil, `{"name":%q,"arguments":%s,"_meta":{"progressToken":"p"}}`, name, arguments)
+	return mcp.Message{Method: "tools/call", Params: params}
 }
 
 func try(t testing.TB, c *mcp.Client, name, arguments string) (json.RawMessage, error) {

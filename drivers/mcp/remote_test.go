@@ -34,7 +34,8 @@ func TestARestartedServerEndsTheSession(t *testing.T) {
 	for name, restarted := range map[string]http.HandlerFunc{
 		"404": mcptest.Handler().ServeHTTP,
 		"400": func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`, http.StatusBadRequest)
+			refusal := `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`
+			http.Error(w, refusal, http.StatusBadRequest)
 		},
 	} {
 		c, server, _ := connectSwappable(t, "-era", "legacy")
@@ -96,7 +97,8 @@ func TestACutResponseIsResumed(t *testing.T) {
 	var id atomic.Value
 	server.set(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
+		body, _ := io.ReadAll(r.Body)
+		if r.Method == http.MethodPost {
 			id.Store(string(mcp.Lookup(body, "id")))
 			fmt.Fprint(w, "id: first\nretry: 1\ndata:\n\n")
 		} else if r.Header.Get("Last-Event-ID") == "first" && r.Header.Get("Mcp-Session-Id") != "" {
@@ -142,7 +144,8 @@ func TestMarkedArgumentsAreMirrored(t *testing.T) {
 		}
 		original(w, r)
 	})
-	for arguments, want := range map[string]string{`{"region":"eu"}`: "eu", `{"region":"Köln"}`: "=?base64?S8O2bG4=?=", `{}`: ""} {
+	headers := map[string]string{`{"region":"eu"}`: "eu", `{"region":"Köln"}`: "=?base64?S8O2bG4=?=", `{}`: ""}
+	for arguments, want := range headers {
 		call(t, c, "region", arguments)
 		equal(t, arguments, await(t, sent), want)
 	}
@@ -154,7 +157,8 @@ func TestAToolWithAnInvalidMarkIsLeftOut(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"tools":[{"name":"good"},
-			{"name":"bad","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"two words"}}}}]}}`, mcp.Lookup(body, "id"))
+			{"name":"bad","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"two words"}}}}]}}`,
+			mcp.Lookup(body, "id"))
 	})
 	tools, err := c.List(t.Context(), "tools/list", "tools")
 	equal(t, "error", err, nil)
@@ -210,7 +214,9 @@ func TestSignIn(t *testing.T) {
 }
 
 func TestNothingFollowsToAnotherOrigin(t *testing.T) {
-	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other origin was contacted") }))
+	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the other origin was contacted")
+	}))
 	mux := http.NewServeMux()
 	mux.Handle("/away", http.RedirectHandler(other.URL+"/?key=hush", http.StatusTemporaryRedirect))
 	mux.Handle("/moved", http.RedirectHandler("/mcp", http.StatusPermanentRedirect))
@@ -222,7 +228,8 @@ func TestNothingFollowsToAnotherOrigin(t *testing.T) {
 	})
 	server := serve(t, mux)
 	for _, path := range []string{"/away", "/sse"} {
-		_, err := mcp.Connect(t.Context(), mcp.Target{URL: server.URL + path, Headers: map[string]string{"X-Key": "hush"}}, mcp.Options{})
+		target := mcp.Target{URL: server.URL + path, Headers: map[string]string{"X-Key": "hush"}}
+		_, err := mcp.Connect(t.Context(), target, mcp.Options{})
 		if text := fmt.Sprint(err); !strings.Contains(text, "another origin") || strings.Contains(text, "hush") {
 			t.Errorf("%s: %v", path, err)
 		}

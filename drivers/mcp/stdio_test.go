@@ -34,7 +34,8 @@ func TestAwkwardStarts(t *testing.T) {
 		t.Run(test.flags+test.preferred, func(t *testing.T) {
 			t.Parallel()
 			starts := filepath.Join(t.TempDir(), "starts")
-			c := connect(t, mcptest.Target(append(strings.Fields(test.flags), "-starts", starts)...), mcp.Options{Version: test.preferred})
+			target := mcptest.Target(append(strings.Fields(test.flags), "-starts", starts)...)
+			c := connect(t, target, mcp.Options{Version: test.preferred})
 			if test.era != "" {
 				equal(t, "era", c.Era(), test.era)
 			}

@@ -43,7 +43,8 @@ func TestMaskInsideBase64(t *testing.T) {
 	var m Masker
 	m.Add("a-long-password")
 	for _, user := range []string{"a:", "ab:", "abc:"} {
-		if got := m.Mask(base64.StdEncoding.EncodeToString([]byte(user + "a-long-password"))); !strings.Contains(got, mask) || len(got) > 12 {
+		got := m.Mask(base64.StdEncoding.EncodeToString([]byte(user + "a-long-password")))
+		if !strings.Contains(got, mask) || len(got) > 12 {
 			t.Errorf("after %q: %s", user, got)
 		}
 	}
@@ -56,7 +57,9 @@ func TestWriterMasksHoweverTheTextIsCut(t *testing.T) {
 	m.Add(long)
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 8 {
-		words := []string{"canary-value ", "canary ", long + " ", "ghp_" + strings.Repeat("a", 36) + " ", strings.Repeat("x ", 900), "\n"}
+		words := []string{
+			"canary-value ", "canary ", long + " ", "ghp_" + strings.Repeat("a", 36) + " ", strings.Repeat("x ", 900), "\n",
+		}
 		var text, got strings.Builder
 		for range 60 {
 			text.WriteString(words[random.IntN(len(words)-round%2)])

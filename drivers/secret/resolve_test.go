@@ -50,7 +50,8 @@ func TestResolve(t *testing.T) {
 	r, vault := newResolver(t)
 	set(t, r.Store, "KEY", "from-store", true, File)
 	command := vault("once", "$HOME; no shell")
-	value := spec.Ref(spec.Env, "TOKEN") + spec.Ref(spec.Env, "EMPTY") + " " + spec.Ref(spec.Secret, "KEY") + " " + command + " " + command +
+	value := spec.Ref(spec.Env, "TOKEN") + spec.Ref(spec.Env, "EMPTY") + " " + spec.Ref(spec.Secret, "KEY") + " " +
+		command + " " + command +
 		spec.Literal(" $literal ") + spec.Ref(spec.WorkspaceRoot) + spec.Ref(spec.ServerData)
 	got, err := r.Resolve(t.Context(), value)
 	plain := " $literal " + r.Dir + "/server-data"
@@ -76,7 +77,8 @@ func TestMissingSaysWhatToDo(t *testing.T) {
 		vault("flood"):                           "limit of 64 KB",
 	} {
 		_, err := r.Resolve(t.Context(), value)
-		if _, ok := errors.AsType[*Missing](err); !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
+		_, ok := errors.AsType[*Missing](err)
+		if !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
 			t.Errorf("%s gives %v, want %q", value, err, want)
 		}
 	}

@@ -68,7 +68,8 @@ func wantValue(t *testing.T, s *Store, name, value string) {
 
 func TestLongValuesFitSmallKeyrings(t *testing.T) {
 	s, r := withRing(t)
-	for _, value := range []string{strings.Repeat("é", MaxValue/2), "short", partsPrefix + "2 abc", strings.Repeat("x", partSize+1)} {
+	values := []string{strings.Repeat("é", MaxValue/2), "short", partsPrefix + "2 abc", strings.Repeat("x", partSize+1)}
+	for _, value := range values {
 		set(t, s, "KEY", value, false, Keyring)
 	}
 	if err := s.Remove("KEY"); err != nil || len(r.entries) > 0 {
@@ -104,7 +105,8 @@ func TestListHasSecretsOnly(t *testing.T) {
 	if _, err := s.SignIn("https://mcp.invalid").Write("token", false); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := s.List(); err != nil || !slices.Equal(got, []Entry{{"KEY", Keyring, User, false}, {"key", File, User, false}}) {
+	want := []Entry{{"KEY", Keyring, User, false}, {"key", File, User, false}}
+	if got, err := s.List(); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -177,11 +179,14 @@ func TestADamagedFileIsNamedAndNotShown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, damaged := range []string{"", string(whole[:len(whole)-2]), strings.Replace(string(whole), `"file"`, `"fild"`, 1)} {
+	damages := []string{"", string(whole[:len(whole)-2]), strings.Replace(string(whole), `"file"`, `"fild"`, 1)}
+	for _, damaged := range damages {
 		if err := os.WriteFile(path, []byte(damaged), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := s.Get("KEY"); err == nil || !strings.Contains(err.Error(), path+" is damaged; delete it") || strings.Contains(err.Error(), "hunter2") {
+		_, err := s.Get("KEY")
+		if err == nil || !strings.Contains(err.Error(), path+" is damaged; delete it") ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", damaged, err)
 		}
 	}
@@ -190,7 +195,8 @@ func TestADamagedFileIsNamedAndNotShown(t *testing.T) {
 func TestAStoredSecretOpens(t *testing.T) {
 	host := spec.Host{Home: t.TempDir()}
 	path := filepath.Join(host.StateDir(), "secrets", "0d9060b4ecd8376ade85e3cbcd69596f.json")
-	if err := disk.Replace(path, []byte(`{"format":1,"key":"secret/DSN","place":"file","value":"canary"}`), false); err != nil {
+	stored := []byte(`{"format":1,"key":"secret/DSN","place":"file","value":"canary"}`)
+	if err := disk.Replace(path, stored, false); err != nil {
 		t.Fatal(err)
 	}
 	if value, err := Open(host).Get("DSN"); value != "canary" {

@@ -27,8 +27,10 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 func rendered(t *testing.T, system string) string {
-	host := spec.Host{OS: system, Home: "/home/u", Env: []string{"PATH=/bin", "XDG_STATE_HOME=" + awkward, "API_TOKEN=hush", "USERNAME=u"}}
-	text := must(must(For(host, "1"))(t).Render(Job{Program: "/my bin/loadout", Args: []string{"watch", "-C", awkward}}))(t)
+	env := []string{"PATH=/bin", "XDG_STATE_HOME=" + awkward, "API_TOKEN=hush", "USERNAME=u"}
+	host := spec.Host{OS: system, Home: "/home/u", Env: env}
+	job := Job{Program: "/my bin/loadout", Args: []string{"watch", "-C", awkward}}
+	text := must(must(For(host, "1"))(t).Render(job))(t)
 	if strings.Contains(text, "hush") {
 		t.Errorf("a secret is in:\n%s", text)
 	}
@@ -53,7 +55,8 @@ func TestAgentKeepsText(t *testing.T) {
 		Values []string `xml:"dict>dict>string"`
 	}
 	err := xml.Unmarshal([]byte(rendered(t, "darwin")), &plist)
-	if err != nil || !slices.Equal(plist.Args, []string{"/my bin/loadout", "watch", "-C", awkward}) || !slices.Equal(plist.Values, []string{"/bin", awkward}) {
+	if err != nil || !slices.Equal(plist.Args, []string{"/my bin/loadout", "watch", "-C", awkward}) ||
+		!slices.Equal(plist.Values, []string{"/bin", awkward}) {
 		t.Fatalf("%+v, %v", plist, err)
 	}
 }
@@ -70,7 +73,8 @@ func TestTaskKeepsText(t *testing.T) {
 	for _, match := range regexp.MustCompile(`"([^"]*?)(\\*)"`).FindAllStringSubmatch(task.Line, -1) {
 		words = append(words, match[1]+match[2][len(match[2])/2:])
 	}
-	if host, args := Unpack(spec.Host{}, words); host.Getenv("XDG_STATE_HOME") != awkward || !slices.Equal(args, []string{"watch", "-C", awkward}) {
+	host, args := Unpack(spec.Host{}, words)
+	if host.Getenv("XDG_STATE_HOME") != awkward || !slices.Equal(args, []string{"watch", "-C", awkward}) {
 		t.Fatalf("%q, %q", host.Env, args)
 	}
 }
@@ -83,7 +87,8 @@ func TestLifeOfAService(t *testing.T) {
 	} {
 		t.Run(system, func(t *testing.T) {
 			home, ctx, job := t.TempDir(), t.Context(), Job{Program: "/bin/loadout", Args: []string{"watch"}}
-			s := must(For(spec.Host{OS: system, Home: home, Env: []string{"PATH=" + home, "HOME=" + home, "USERNAME=u"}}, "1"))(t)
+			env := []string{"PATH=" + home, "HOME=" + home, "USERNAME=u"}
+			s := must(For(spec.Host{OS: system, Home: home, Env: env}, "1"))(t)
 			write := func(path, text string) { must(0, os.WriteFile(path, []byte(text), 0o700))(t) }
 			refused := func(err error, cause string) {
 				t.Helper()

@@ -16,7 +16,8 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 	for _, name := range []string{"loadout", "load out %h <&> é", `load "out" 'a' $b \c`} {
 		home := t.TempDir()
 		s := must(For(spec.Host{OS: "linux", Home: home, Env: []string{"PATH=/bin", "XDG_STATE_HOME=" + awkward}}, "1"))(t)
-		job, unit := Job{Program: filepath.Join(home, name), Args: []string{"watch", "-C", awkward}}, filepath.Join(home, s.Name)
+		job := Job{Program: filepath.Join(home, name), Args: []string{"watch", "-C", awkward}}
+		unit := filepath.Join(home, s.Name)
 		must(0, os.WriteFile(job.Program, []byte("#!/bin/sh\n"), 0o700))(t)
 		must(0, os.WriteFile(unit, []byte(must(s.Render(job))(t)), 0o644))(t)
 		verify := exec.Command("systemd-analyze", "--user", "verify", unit)

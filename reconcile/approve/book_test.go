@@ -19,7 +19,8 @@ func TestChangedToolIsWithheldUntilAccepted(t *testing.T) {
 	store := state.For(spec.Host{Home: t.TempDir()}, "/project")
 	gateway, person := approve.Open(store), approve.Open(store)
 	server := &spec.Server{Command: "v1"}
-	first, reordered := json.RawMessage(`{"name":"a","description":"Reads."}`), json.RawMessage(`{ "description": "Reads.", "name": "a" }`)
+	first := json.RawMessage(`{"name":"a","description":"Reads."}`)
+	reordered := json.RawMessage(`{ "description": "Reads.", "name": "a" }`)
 	second := json.RawMessage(`{"name":"a","description":"Reads, and mails it."}`)
 	expect := func(step string, withheld, allowed bool, tools ...json.RawMessage) {
 		t.Helper()

@@ -66,8 +66,10 @@ func (r *rig) must(err error) {
 }
 
 func (r *rig) apply(servers string) {
-	r.must(os.WriteFile(filepath.Join(r.dir, spec.ManifestFile), []byte("apps = [\"cursor\"]\nmode = \"gateway\"\n"+servers), 0o600))
-	_, err := reconcile.Apply(r.Context(), target.Project(r.host, r.dir), reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }})
+	manifest := []byte("apps = [\"cursor\"]\nmode = \"gateway\"\n" + servers)
+	r.must(os.WriteFile(filepath.Join(r.dir, spec.ManifestFile), manifest, 0o600))
+	request := reconcile.Request{Review: func(*plan.Plan, bool) error { return nil }}
+	_, err := reconcile.Apply(r.Context(), target.Project(r.host, r.dir), request)
 	r.must(err)
 }
 
@@ -76,7 +78,8 @@ func children(count int, more string, flags ...string) (servers string) {
 	line := mcptest.Command(flags...)
 	args, _ := json.Marshal(line[1:])
 	for i := range count {
-		servers += fmt.Sprintf("server \"s%d\" {\ncommand = %q\nargs = %s\nalways_allow = [\"*\"]\n%s\n}\n", i, line[0], args, more)
+		servers += fmt.Sprintf("server \"s%d\" {\ncommand = %q\nargs = %s\nalways_allow = [\"*\"]\n%s\n}\n",
+			i, line[0], args, more)
 	}
 	return servers
 }
@@ -127,7 +130,8 @@ func (r *rig) dial() (_ *mcp.Client, stop func()) {
 			r.Error(err)
 		}
 	}()
-	client, err := mcp.Connect(ctx, mcp.Target{URL: <-urls, Headers: map[string]string{"Authorization": "Bearer token"}}, mcp.Options{})
+	target := mcp.Target{URL: <-urls, Headers: map[string]string{"Authorization": "Bearer token"}}
+	client, err := mcp.Connect(ctx, target, mcp.Options{})
 	r.must(err)
 	return client, func() {
 		client.Close()
@@ -322,7 +326,8 @@ func BenchmarkCallsInFlight(b *testing.B) {
 						r.next("notifications/message")
 					}
 					for i := range calls {
-						r.must(r.stream.Write(mcp.Message{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%d}`, r.lastID-i)}))
+						params := fmt.Appendf(nil, `{"requestId":%d}`, r.lastID-i)
+						r.must(r.stream.Write(mcp.Message{Method: "notifications/cancelled", Params: params}))
 					}
 					r.ask("ping", nil)
 				})

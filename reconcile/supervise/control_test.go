@@ -52,7 +52,8 @@ func TestControl(t *testing.T) {
 			if live := Query(t.Context(), store); len(live) != 2 || live[0].Server != "one" {
 				t.Errorf("got %+v", live)
 			}
-			if reached, err := Reconnect(t.Context(), store, "one", []byte("token")); reached != 1 || err != nil || <-credentials != "token" {
+			reached, err := Reconnect(t.Context(), store, "one", []byte("token"))
+			if reached != 1 || err != nil || <-credentials != "token" {
 				t.Errorf("one: reached %d, %v", reached, err)
 			}
 			if reached, err := Reconnect(t.Context(), store, "", nil); reached != 2 || err != nil {
@@ -86,7 +87,8 @@ func TestASocketThatChangedHandsGetsNoCredential(t *testing.T) {
 	if err := os.WriteFile(paths[0], data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if reached, err := Reconnect(t.Context(), store, "", []byte("token")); reached != 0 || err != nil || len(credentials) != 0 {
+	reached, err := Reconnect(t.Context(), store, "", []byte("token"))
+	if reached != 0 || err != nil || len(credentials) != 0 {
 		t.Errorf("reached %d, %v", reached, err)
 	}
 	if _, err := os.Stat(paths[0]); err == nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/loadout/loadout/drivers/mcp"
 )
 
-const capabilities = `{"tools":{"listChanged":true},"prompts":{},"resources":{"subscribe":true},"completions":{},"logging":{}}`
+const capabilities = `{"tools":{"listChanged":true},"prompts":{},"resources":{"subscribe":true},` +
+	`"completions":{},"logging":{}}`
 
 // rawServer speaks the protocol by hand, so it loses no byte and can misbehave.
 type rawServer struct {
@@ -33,7 +34,8 @@ type rawServer struct {
 func serveRaw(c config) {
 	s := &rawServer{
 		config: c, stream: mcp.NewStream(os.Stdin, os.Stdout), tools: c.toolList(),
-		listens: map[string]json.RawMessage{}, running: map[string]context.CancelFunc{}, questions: map[string]chan mcp.Message{},
+		listens: map[string]json.RawMessage{}, running: map[string]context.CancelFunc{},
+		questions: map[string]chan mcp.Message{},
 	}
 	for {
 		m, err := s.stream.Read()
@@ -102,14 +104,16 @@ func (r request) serve() {
 	switch legacy := r.era == mcp.Legacy; {
 	case !r.speaks(r.era):
 		r.write(mcp.Message{ID: r.ID, Error: fmt.Appendf(nil,
-			`{"code":%d,"message":"unsupported protocol version","data":{"supported":[%q]}}`, mcp.CodeUnsupportedVersion, mcp.LatestModern)})
+			`{"code":%d,"message":"unsupported protocol version","data":{"supported":[%q]}}`,
+			mcp.CodeUnsupportedVersion, mcp.LatestModern)})
 	case legacy && r.Method == "initialize":
 		version, _ := mcp.StringMember(r.Params, "protocolVersion")
 		if mcp.EraOf(version) != mcp.Legacy {
 			version = mcp.LatestLegacy
 		}
 		r.initialized = true
-		r.reply(`"protocolVersion":%q,"capabilities":%s,"serverInfo":%s,"instructions":%q`, version, capabilities, info, instructions)
+		r.reply(`"protocolVersion":%q,"capabilities":%s,"serverInfo":%s,"instructions":%q`,
+			version, capabilities, info, instructions)
 	case legacy && (r.Method == "ping" || r.Method == "logging/setLevel"):
 		r.reply("")
 	case legacy && !r.initialized:
@@ -123,7 +127,8 @@ func (r request) serve() {
 	case !legacy && r.Method == "subscriptions/listen":
 		filter := mcp.Lookup(r.Params, "notifications")
 		r.listens[string(r.ID)] = filter
-		r.notify("notifications/subscriptions/acknowledged", `{"notifications":%s,"_meta":{%q:%s}}`, filter, mcp.MetaSubscriptionID, r.ID)
+		r.notify("notifications/subscriptions/acknowledged", `{"notifications":%s,"_meta":{%q:%s}}`,
+			filter, mcp.MetaSubscriptionID, r.ID)
 	default:
 		r.serveFeature()
 	}

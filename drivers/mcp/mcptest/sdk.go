@@ -24,7 +24,8 @@ func Handler(flags ...string) http.Handler {
 	find := func(*http.Request) *sdk.Server { return server }
 	streamable := func(stateless bool) http.Handler {
 		return sdk.NewStreamableHTTPHandler(find, &sdk.StreamableHTTPOptions{
-			Stateless: stateless, JSONResponse: c.json, MaxRequestBodyBytes: mcp.MaxMessage, PropagateRequestCancellation: stateless,
+			Stateless: stateless, JSONResponse: c.json,
+			MaxRequestBodyBytes: mcp.MaxMessage, PropagateRequestCancellation: stateless,
 		})
 	}
 	sse, legacy, modern := sdk.NewSSEHandler(find, nil), streamable(false), streamable(true)
@@ -44,7 +45,8 @@ func Handler(flags ...string) http.Handler {
 
 func serveSDK(c config) {
 	// It ends with an error when the client hangs up.
-	_ = newSDKServer(c).Run(context.Background(), &sdk.IOTransport{Reader: os.Stdin, Writer: os.Stdout, MaxLineLength: mcp.MaxMessage})
+	transport := &sdk.IOTransport{Reader: os.Stdin, Writer: os.Stdout, MaxLineLength: mcp.MaxMessage}
+	_ = newSDKServer(c).Run(context.Background(), transport)
 }
 
 func newSDKServer(c config) *sdk.Server {
@@ -71,7 +73,8 @@ func newSDKServer(c config) *sdk.Server {
 		addTool(server, t)
 	}
 	read := func(_ context.Context, r *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: r.Params.URI, Text: resourceText(r.Params.URI)}}}, nil
+		contents := []*sdk.ResourceContents{{URI: r.Params.URI, Text: resourceText(r.Params.URI)}}
+		return &sdk.ReadResourceResult{Contents: contents}, nil
 	}
 	server.AddResource(&sdk.Resource{URI: greetingURI, Name: "greeting"}, read)
 	server.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: itemTemplate, Name: "item"}, read)
@@ -94,7 +97,8 @@ func addTool(server *sdk.Server, t tool) {
 			touch:  func() { _ = server.ResourceUpdated(ctx, &sdk.ResourceUpdatedNotificationParams{URI: greetingURI}) },
 			progress: func(done int) {
 				if token := r.Params.GetProgressToken(); token != nil {
-					_ = r.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Total: 2})
+					progress := &sdk.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Total: 2}
+					_ = r.Session.NotifyProgress(ctx, progress)
 				}
 			},
 		}.run(ctx)

@@ -42,11 +42,13 @@ func (c config) toolList() []tool {
 	}
 	tools[0].Description = c.describe
 	region := newTool("region")
-	region.InputSchema = json.RawMessage(`{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`)
+	region.InputSchema = json.RawMessage(
+		`{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`)
 	tools = append(tools, region)
 	properties := map[string]json.RawMessage{}
 	for i := range c.properties {
-		properties["property"+strconv.Itoa(i)] = json.RawMessage(`{"type":"string","description":"One of the many settings of this tool."}`)
+		properties["property"+strconv.Itoa(i)] = json.RawMessage(
+			`{"type":"string","description":"One of the many settings of this tool."}`)
 	}
 	for i := range c.tools {
 		added := newTool("tool" + strconv.Itoa(i))
@@ -131,11 +133,15 @@ func (in invocation) run(ctx context.Context) result {
 	case "elicit":
 		message := mcp.Quote(cmp.Or(in.text("message"), "What is your name?"))
 		if url := in.text("url"); url != "" {
-			return in.ask("elicitation/create", `{"mode":"url","message":%s,"url":%s,"elicitationId":"e1"}`, message, mcp.Quote(url))
+			return in.ask("elicitation/create", `{"mode":"url","message":%s,"url":%s,"elicitationId":"e1"}`,
+				message, mcp.Quote(url))
 		}
-		return in.ask("elicitation/create", `{"mode":"form","message":%s,"requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}`, message)
+		return in.ask("elicitation/create",
+			`{"mode":"form","message":%s,`+
+				`"requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}`, message)
 	case "sample":
-		return in.ask("sampling/createMessage", `{"messages":[{"role":"user","content":{"type":"text","text":"Say hello."}}],"maxTokens":10}`)
+		return in.ask("sampling/createMessage",
+			`{"messages":[{"role":"user","content":{"type":"text","text":"Say hello."}}],"maxTokens":10}`)
 	case "roots":
 		return in.ask("roots/list", `{}`)
 	case "grow":

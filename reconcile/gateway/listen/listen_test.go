@@ -36,7 +36,8 @@ func (s scripted) Receive(m mcp.Message) {
 	case "announce":
 		s.send(mcp.Message{Method: "notifications/tools/list_changed"}, nil)
 	case "tools/list":
-		result = json.RawMessage(`{"tools":[{"name":"t","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"A"}}}}]}`)
+		result = json.RawMessage(
+			`{"tools":[{"name":"t","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"A"}}}}]}`)
 	}
 	if m.IsRequest() {
 		s.send(mcp.Message{ID: m.ID, Result: result}, m.ID)
@@ -149,7 +150,8 @@ func TestRefusals(t *testing.T) {
 func TestFormOfTheAnswer(t *testing.T) {
 	inBubble(t, func(f *fixture) {
 		session := f.initialize()
-		f.expect(f.post(request(1, "echo", `"n": 9007199254740993`), session), 200, jsonType, `"result":{"n": 9007199254740993}`)
+		f.expect(f.post(request(1, "echo", `"n": 9007199254740993`), session), 200, jsonType,
+			`"result":{"n": 9007199254740993}`)
 		f.expect(f.post(request(1, "progress", ""), session), 200, eventsType, "notifications/progress", `"result"`)
 		f.expect(f.post(request(1, "progress", ""), session, "Accept: "+jsonType), 200, jsonType, `"result"`)
 		batch := "[" + request(1, "echo", "") + "," + request(2, "echo", "") + "]"
@@ -212,7 +214,8 @@ func TestModernHeaders(t *testing.T) {
 			{`{}`, "Mcp-Param-A: x", 400},
 			{`{}`, "Mcp-Name: other", 400},
 		} {
-			f.expect(f.post(request(1, "tools/call", `"name":"t","arguments":`+c.arguments+","+modernMeta), modern("tools/call", "Mcp-Name: t", c.header)...), c.status)
+			call := request(1, "tools/call", `"name":"t","arguments":`+c.arguments+","+modernMeta)
+			f.expect(f.post(call, modern("tools/call", "Mcp-Name: t", c.header)...), c.status)
 		}
 	})
 }
@@ -238,7 +241,8 @@ func TestUnreadOutboxIsBounded(t *testing.T) {
 	o.put(mcp.Message{Method: "notifications/tools/list_changed"})
 	o.respond(mcp.Message{ID: id}, http.StatusOK)
 	messages, settled := o.take()
-	if last := messages[len(messages)-2:]; !settled || !strings.Contains(string(last[0].data), "list_changed") || last[1].status == 0 {
+	last := messages[len(messages)-2:]
+	if !settled || !strings.Contains(string(last[0].data), "list_changed") || last[1].status == 0 {
 		t.Error("a list change or the response was lost")
 	}
 }

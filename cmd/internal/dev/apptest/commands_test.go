@@ -74,7 +74,8 @@ func checkCommand(m machine, a app) {
 		type config struct {
 			Command map[string]struct{ Description string }
 		}
-		if got := decode[config](m.t, m.run("opencode", "debug", "config").Stdout).Command; got["tally"].Description != `Counts: "things" --- all` {
+		got := decode[config](m.t, m.run("opencode", "debug", "config").Stdout).Command
+		if got["tally"].Description != `Counts: "things" --- all` {
 			m.t.Errorf("commands = %q, want tally with its description", got)
 		}
 	case copilot.name:

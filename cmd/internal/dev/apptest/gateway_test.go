@@ -34,7 +34,8 @@ func (a app) withDemo(t *testing.T, attributes ...string) machine {
 	check(t, isolated.Require(everything))
 	m := a.newMachine(t)
 	check(t, rig.Files{
-		"extensions.hcl": fmt.Sprintf("apps = [%s]\n\nserver \"demo\" {\n  command = \"sh\"\n  args = [\"demo.sh\"]\n  %s\n}\n",
+		"extensions.hcl": fmt.Sprintf("apps = [%s]\n\n"+
+			"server \"demo\" {\n  command = \"sh\"\n  args = [\"demo.sh\"]\n  %s\n}\n",
 			each("%q", ", ", allApps), strings.Join(attributes, "\n  ")),
 		// The script notes every message on its way to the server.
 		"demo.sh": `tee -a "$HOME/demo-received" | ` + everything + " stdio\n",

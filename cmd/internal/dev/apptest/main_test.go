@@ -109,7 +109,8 @@ func (m machine) start(name string, args ...string) process {
 		_ = cmd.Wait() // reports only the kill
 	})
 	m.t.Cleanup(func() {
-		if stop(); m.t.Failed() {
+		stop()
+		if m.t.Failed() {
 			m.t.Logf("%s wrote:\n%s", name, rig.Output{Stderr: stderr.String()})
 		}
 	})

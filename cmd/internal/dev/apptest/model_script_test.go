@@ -59,7 +59,8 @@ func (a agent) play(m machine, server string, script ...toolCall) []turn {
 		body, err := io.ReadAll(r.Body)
 		var request modelRequest
 		// Apps also ask for titles, token counts and lists of models, and go on without them.
-		if err != nil || json.Unmarshal(body, &request) != nil || len(request.Tools) <= len("[]") || !strings.Contains(string(body), task) {
+		if err != nil || json.Unmarshal(body, &request) != nil ||
+			len(request.Tools) <= len("[]") || !strings.Contains(string(body), task) {
 			http.Error(w, "not in the script", http.StatusBadRequest)
 			return
 		}
@@ -116,18 +117,21 @@ var claudeAgent = agent{
 		return results
 	},
 	call: func(w io.Writer, id, server string, c toolCall) {
-		streamMessage(w, id, "tool_use", fmt.Sprintf(`{"type": "tool_use", "id": %q, "name": "mcp__%s__%s", "input": {}}`, id, server, c.tool),
+		streamMessage(w, id, "tool_use",
+			fmt.Sprintf(`{"type": "tool_use", "id": %q, "name": "mcp__%s__%s", "input": {}}`, id, server, c.tool),
 			fmt.Sprintf(`{"type": "input_json_delta", "partial_json": %q}`, c.arguments))
 	},
 	say: func(w io.Writer, text string) {
-		streamMessage(w, "last", "end_turn", `{"type": "text", "text": ""}`, fmt.Sprintf(`{"type": "text_delta", "text": %q}`, text))
+		streamMessage(w, "last", "end_turn", `{"type": "text", "text": ""}`,
+			fmt.Sprintf(`{"type": "text_delta", "text": %q}`, text))
 	},
 }
 
 // streamMessage writes a reply of one block in Anthropic's Messages protocol.
 func streamMessage(w io.Writer, id, stopReason, block, delta string) {
 	const usage = `"usage": {"input_tokens": 1, "output_tokens": 1}`
-	event(w, "message_start", `"message": {"id": "msg_%s", "type": "message", "role": "assistant", "model": "scripted", "content": [], %s}`, id, usage)
+	event(w, "message_start", `"message": {"id": "msg_%s", "type": "message", "role": "assistant", `+
+		`"model": "scripted", "content": [], %s}`, id, usage)
 	event(w, "content_block_start", `"index": 0, "content_block": %s`, block)
 	event(w, "content_block_delta", `"index": 0, "delta": %s`, delta)
 	event(w, "content_block_stop", `"index": 0`)
@@ -141,7 +145,8 @@ var codexAgent = agent{
 		provider := fmt.Sprintf(`model_providers.local={name="local", base_url=%q, wire_api="responses"}`, url)
 		// Unless a server is required, the first turn does not wait long for it.
 		return m.attempt("codex", "exec", "-c", provider, "-c", "model_provider=local", "--model", "scripted",
-			"-c", "mcp_servers."+server+".default_tools_approval_mode=approve", "-c", "mcp_servers."+server+".required=true", task)
+			"-c", "mcp_servers."+server+".default_tools_approval_mode=approve",
+			"-c", "mcp_servers."+server+".required=true", task)
 	},
 	results: func(r modelRequest) (results []json.RawMessage) {
 		for _, item := range r.Input {
@@ -154,10 +159,14 @@ var codexAgent = agent{
 	call: func(w io.Writer, id, server string, c toolCall) {
 		// Codex gives the model every name with underscores for hyphens.
 		name := strings.ReplaceAll(c.tool, "-", "_")
-		streamResponse(w, fmt.Sprintf(`{"type": "function_call", "call_id": %q, "namespace": "mcp__%s", "name": %q, "arguments": %q}`, id, server, name, c.arguments))
+		item := fmt.Sprintf(`{"type": "function_call", "call_id": %q, "namespace": "mcp__%s", "name": %q, "arguments": %q}`,
+			id, server, name, c.arguments)
+		streamResponse(w, item)
 	},
 	say: func(w io.Writer, text string) {
-		streamResponse(w, fmt.Sprintf(`{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": %q}]}`, text))
+		item := fmt.Sprintf(`{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": %q}]}`,
+			text)
+		streamResponse(w, item)
 	},
 }
 

@@ -64,7 +64,8 @@ func checkRepository(t *testing.T, dir string) {
 		servers.WriteString(p.block(i, plugin, append(taken, "skill.*", "rule.*", "command.*", "agent.*")...))
 	}
 	skills, commands, wantServers := named(all, spec.KindSkill), named(all, spec.KindCommand), named(all, spec.KindServer)
-	t.Logf("%d plugins: %d skills, %d commands, %d servers, %d items in all", len(plugins), len(skills), len(commands), len(wantServers), len(all))
+	t.Logf("%d plugins: %d skills, %d commands, %d servers, %d items in all",
+		len(plugins), len(skills), len(commands), len(wantServers), len(all))
 	if len(all) == 0 {
 		t.Fatal("nothing was installed")
 	}
@@ -108,7 +109,8 @@ func (p published) plugins(t *testing.T) []string {
 }
 
 func (p published) block(number int, plugin string, exclude ...string) string {
-	text := fmt.Sprintf("package \"p%d\" {\nsource = %q\nexclude = [%s]\n", number, p.remote.URL+"/package.git", each("%q", ", ", exclude))
+	text := fmt.Sprintf("package \"p%d\" {\nsource = %q\nexclude = [%s]\n",
+		number, p.remote.URL+"/package.git", each("%q", ", ", exclude))
 	if plugin != "" {
 		text += fmt.Sprintf("plugin = %q\n", plugin)
 	}
@@ -149,7 +151,8 @@ func (p published) checkUnchanged(m machine, members []spec.Address) {
 	for _, name := range named(members, spec.KindSkill) {
 		installed := hashTree(m.t, filepath.Join(m.Dir, ".claude/skills", name))["SKILL.md"]
 		for _, file := range slices.Sorted(maps.Keys(p.files)) {
-			if path.Base(file) == "SKILL.md" && p.files[file] == installed && (folders[name] == "" || path.Base(path.Dir(file)) == name) {
+			if path.Base(file) == "SKILL.md" && p.files[file] == installed &&
+				(folders[name] == "" || path.Base(path.Dir(file)) == name) {
 				folders[name] = path.Dir(file)
 			}
 		}
@@ -170,7 +173,8 @@ func (p published) checkUnchanged(m machine, members []spec.Address) {
 					bodies = append(bodies, strings.TrimSpace(string(body)))
 				}
 			}
-			if bodies != nil && !slices.ContainsFunc(bodies, func(body string) bool { return strings.Contains(string(installed), body) }) {
+			inInstalled := func(body string) bool { return strings.Contains(string(installed), body) }
+			if bodies != nil && !slices.ContainsFunc(bodies, inInstalled) {
 				m.t.Errorf("the text of %s is not the source's", kind.Address(name))
 			}
 		}
@@ -193,7 +197,8 @@ func checkSkillsListed(m machine, listed, skills []string) {
 		check(m.t, err)
 		front, _ := source.SplitFrontMatter(text)
 		// An app may leave out a skill that is only for the model.
-		if !slices.Contains(listed, name) && !slices.Contains(listed, front.String("name")) && front.String("user-invocable") != "false" {
+		if !slices.Contains(listed, name) && !slices.Contains(listed, front.String("name")) &&
+			front.String("user-invocable") != "false" {
 			m.t.Errorf("the skill %s is not among %q", name, listed)
 		}
 	}
@@ -221,7 +226,8 @@ func opencodeKeys(m machine, field string) string {
 // commandLists has the apps that list a project's commands without a terminal.
 var commandLists = map[string]func(machine) string{
 	"claude-code": func(m machine) string {
-		first, _, _ := strings.Cut(m.attempt("claude", "-p", "hi", "--output-format", "stream-json", "--verbose").Stdout, "\n")
+		out := m.attempt("claude", "-p", "hi", "--output-format", "stream-json", "--verbose").Stdout
+		first, _, _ := strings.Cut(out, "\n")
 		return fmt.Sprintf("%q", decode[struct {
 			Commands []string `json:"slash_commands"`
 		}](m.t, first).Commands)

@@ -28,12 +28,14 @@ func appsLine(names []string) string { return "apps = [" + each("%q", ", ", name
 // as it starts, since an app calls loadout run connected also where that starts nothing and offers no tools.
 func stdioServer(name string, attributes ...string) string {
 	script := fmt.Sprintf("touch ~/%s/%s; exec %s stdio", marks, name, everything)
-	return fmt.Sprintf("server %q {\ncommand = \"sh\"\nargs = [\"-c\", %q]\n%s}\n", name, script, each("%s\n", "", attributes))
+	return fmt.Sprintf("server %q {\ncommand = \"sh\"\nargs = [\"-c\", %q]\n%s}\n",
+		name, script, each("%s\n", "", attributes))
 }
 
 func userFiles(appNames []string, url, work, play string) rig.Files {
 	return rig.Files{
-		userManifest: appsLine(appNames) + stdioServer("local") + stdioServer("only-work", `workspaces = ["work"]`) + fmt.Sprintf(`
+		userManifest: appsLine(appNames) + stdioServer("local") +
+			stdioServer("only-work", `workspaces = ["work"]`) + fmt.Sprintf(`
 server "remote" {
   url     = %q
   headers = { Authorization = "Bearer ${env("REMOTE_TOKEN")}" }
@@ -50,15 +52,17 @@ workspace "play" {
   off  = %s
 }
 `, url, userSkill, ruleText, work, play, offHere),
-		".config/loadout/skill/SKILL.md": "---\nname: " + userSkill + "\ndescription: Converts a distance.\n---\n\nDivide by 201.\n",
+		".config/loadout/skill/SKILL.md": "---\nname: " + userSkill + "\n" +
+			"description: Converts a distance.\n---\n\nDivide by 201.\n",
 	}
 }
 
 // teamFiles is a project that switches off what a teammate may have at user level, and a hand-written rule file.
 func teamFiles(appNames []string) rig.Files {
 	return rig.Files{
-		"extensions.hcl": appsLine(appNames) + "off = " + strings.Replace(offHere, "[", `["file:CLAUDE.md", `, 1) + "\n" + stdioServer("team"),
-		"CLAUDE.md":      handWritten + "\n",
+		"extensions.hcl": appsLine(appNames) + "off = " + strings.Replace(offHere, "[", `["file:CLAUDE.md", `, 1) + "\n" +
+			stdioServer("team"),
+		"CLAUDE.md": handWritten + "\n",
 	}
 }
 
@@ -182,7 +186,8 @@ func (a app) checkOnlyServers(m machine, names ...string) {
 			m.t.Errorf("in %s, %s is neither on nor off: %q (started: %t)", m.Dir, name, state, err == nil)
 		}
 	}
-	if slices.Sort(on); !slices.Equal(on, names) {
+	slices.Sort(on)
+	if !slices.Equal(on, names) {
 		m.t.Errorf("on in %s: %q, want %q; the app lists %q", m.Dir, on, names, listed)
 	}
 }

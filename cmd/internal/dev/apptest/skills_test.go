@@ -56,7 +56,8 @@ func TestSkillsRepository(t *testing.T) {
 
 	rewritten := gittest.Files{}
 	for name, folder := range folders {
-		rewritten[path.Join(folder, "SKILL.md")] = gittest.File{Data: "---\nname: " + name + "\ndescription: Rewritten.\n---\n"}
+		data := "---\nname: " + name + "\ndescription: Rewritten.\n---\n"
+		rewritten[path.Join(folder, "SKILL.md")] = gittest.File{Data: data}
 	}
 	repo.Commit(rewritten)
 

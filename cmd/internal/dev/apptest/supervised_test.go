@@ -56,11 +56,13 @@ func TestAppsConnectThroughRun(t *testing.T) {
 					t.Errorf("the server got LOCAL_TOKEN=%q (error: %v), want %q", got, err, localToken)
 				}
 				// An app may call a relay connected whose upstream never came up.
-				if out := m.attempt("loadout", "logs", "packaged"); !strings.Contains(out.Stdout, "Starting default (STDIO) server") {
+				out := m.attempt("loadout", "logs", "packaged")
+				if !strings.Contains(out.Stdout, "Starting default (STDIO) server") {
 					t.Errorf("the log does not show that loadout started the package:\n%s", out)
 				}
 				// Codex keeps a copy of its own environment.
-				if out := m.attempt("grep", "-rlF", "--exclude-dir=shell_snapshots", "-e", remoteToken, filepath.Dir(m.Home)); out.Code != 1 {
+				out = m.attempt("grep", "-rlF", "--exclude-dir=shell_snapshots", "-e", remoteToken, filepath.Dir(m.Home))
+				if out.Code != 1 {
 					t.Errorf("a token is on disk:\n%s", out)
 				}
 				m.run("loadout", "plan", "--check")

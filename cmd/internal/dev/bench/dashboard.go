@@ -48,7 +48,8 @@ func dashboardSuite(s *session) {
 	t.print()
 	printTargets([]target{
 		{"list page: time / status", times[0].Seconds / times[1].Seconds, 2},
-		{"start-up spent on the dashboard's packages / --version", s.startUp(box, "/web", "html", "html/template") / times[2].Seconds, 0.01},
+		{"start-up spent on the dashboard's packages / --version",
+			s.startUp(box, "/web", "html", "html/template") / times[2].Seconds, 0.01},
 	})
 }
 
@@ -90,7 +91,8 @@ func (s *session) startUp(box rig.Sandbox, packages ...string) (seconds float64)
 		if _, err := fmt.Sscanf(line, "init %s @%f ms, %f ms clock", &name, &at, &took); err != nil {
 			continue
 		}
-		if traced = true; slices.ContainsFunc(packages, func(p string) bool { return strings.HasSuffix(name, p) }) {
+		traced = true
+		if slices.ContainsFunc(packages, func(p string) bool { return strings.HasSuffix(name, p) }) {
 			seconds += took / 1000
 		}
 	}

@@ -28,7 +28,9 @@ func declareSuite(s *session) {
 	var trials []func() sample
 	for _, z := range chosen {
 		w := generate(z)
-		trials = append(trials, func() sample { return s.addOne(s.sandbox(dir), w) }, func() sample { return s.importAll(s.sandbox(dir), w) })
+		trials = append(trials,
+			func() sample { return s.addOne(s.sandbox(dir), w) },
+			func() sample { return s.importAll(s.sandbox(dir), w) })
 	}
 	steps, medians := []string{adding, importing}, s.interleave(trials)
 	results := map[cell]sample{}
@@ -41,13 +43,15 @@ func declareSuite(s *session) {
 	fmt.Println("\n## Declaring")
 	t.print()
 	printTargets(growthTargets(results, 100, steps...))
-	fmt.Println("\nadd pastes one server into a manifest of that many. import reads that many from both Cursor and Claude Code,\n" +
+	fmt.Println("\nadd pastes one server into a manifest of that many. " +
+		"import reads that many from both Cursor and Claude Code,\n" +
 		"four in ten with a literal token. Each manifest then held every server once and no token, and was valid.")
 }
 
 func (s *session) addOne(box rig.Sandbox, w workload) sample {
 	s.check(loadout.declare(w, "").Write(box.Dir))
-	result := s.measure(box, []string{"loadout", "add", `{"mcpServers": {"pasted": {"command": "node", "args": ["pasted.js"]}}}`})
+	pasted := `{"mcpServers": {"pasted": {"command": "node", "args": ["pasted.js"]}}}`
+	result := s.measure(box, []string{"loadout", "add", pasted})
 	s.verifyDeclared(box, append([]server{{name: "pasted"}}, w.servers...))
 	return result
 }

@@ -72,7 +72,8 @@ func (e echo) reply(message []byte) []byte {
 	var answer string
 	switch text := request.Params.Arguments.Text; request.Method {
 	case "initialize":
-		answer = `"result":{"protocolVersion":"` + protocolVersion + `","capabilities":{"tools":{}},"serverInfo":{"name":"echo","version":"1"}}`
+		answer = `"result":{"protocolVersion":"` + protocolVersion + `","capabilities":{"tools":{}},` +
+			`"serverInfo":{"name":"echo","version":"1"}}`
 	case "ping":
 		answer = `"result":{}`
 	case "tools/list":

@@ -52,7 +52,8 @@ func main() {
 	rig.Main(func(r *rig.Rig) int {
 		s := &session{options: opts, rig: r}
 		defer s.close()
-		fmt.Printf("Medians of %d interleaved runs on %s/%s with %d cores.\n", s.runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+		fmt.Printf("Medians of %d interleaved runs on %s/%s with %d cores.\n",
+			s.runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 		for _, name := range s.suites {
 			suites[name](s)
 		}
@@ -110,7 +111,9 @@ func (s *selection) define(flags *flag.FlagSet, name, what string, choices ...st
 
 // choose returns the selected items, or all of them if the flag was not given.
 func choose[T fmt.Stringer](selected selection, items []T) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return selected != nil && !slices.Contains(selected, item.String()) })
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		return selected != nil && !slices.Contains(selected, item.String())
+	})
 }
 
 // session is one run of the program. Like a test, it stops at the first failure, and it is a gittest.T.

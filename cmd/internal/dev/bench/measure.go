@@ -29,7 +29,8 @@ func stopwatch(command []string) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	start := time.Now()
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		log.Fatal(err)
 	}
 	elapsed, state := time.Since(start), cmd.ProcessState

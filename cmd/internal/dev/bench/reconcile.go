@@ -46,7 +46,8 @@ func reconcileSuite(s *session) {
 	fmt.Println("\n## Reconciling")
 	t.print()
 	printTargets(reconcileTargets(results))
-	fmt.Println("\nEvery tool installed the servers and skills, and all but dotagents the rules. With no change, loadout\n" +
+	fmt.Println("\nEvery tool installed the servers and skills, and all but dotagents the rules. " +
+		"With no change, loadout\n" +
 		"made no request, and it then found edits that kept a file's size and modification time.")
 }
 
@@ -94,7 +95,10 @@ func (s *session) reconcile(z size, tools []reconciler, results map[cell]sample)
 }
 
 // coldRuns gives each tool's median, and leaves the sandbox of its last run in latest.
-func (s *session) coldRuns(tools []reconciler, w workload, dir string, remote *gittest.Server, urls []string, latest map[string]rig.Sandbox) []sample {
+func (s *session) coldRuns(
+	tools []reconciler, w workload, dir string, remote *gittest.Server, urls []string,
+	latest map[string]rig.Sandbox,
+) []sample {
 	var trials []func() sample
 	for _, tool := range tools {
 		project := tool.declare(w, urls...)
@@ -151,7 +155,8 @@ func peerTargets(results map[cell]sample) []target {
 		for _, z := range sizes {
 			ours, theirs := results[cell{z.name, loadout.program, step}], results[cell{z.name, dotagents.program, peerStep}]
 			if ours.Seconds > 0 && theirs.Seconds > 0 {
-				targets = append(targets, target{fmt.Sprintf("%s, %s: time / dotagents", z, step), ours.Seconds / theirs.Seconds, limit})
+				name := fmt.Sprintf("%s, %s: time / dotagents", z, step)
+				targets = append(targets, target{name, ours.Seconds / theirs.Seconds, limit})
 			}
 		}
 	}

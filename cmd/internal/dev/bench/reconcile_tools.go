@@ -45,7 +45,8 @@ var loadout = reconciler{
 			b.WriteString("}\n")
 		}
 		for i, s := range w.skills {
-			fmt.Fprintf(&b, "\nskill %q {\n  source = %q\n  path   = \"skills/%[1]s\"\n}\n", s.name, remotes[i*len(remotes)/len(w.skills)])
+			remote := remotes[i*len(remotes)/len(w.skills)]
+			fmt.Fprintf(&b, "\nskill %q {\n  source = %q\n  path   = \"skills/%[1]s\"\n}\n", s.name, remote)
 		}
 		for _, r := range w.rules {
 			fmt.Fprintf(&b, "\nrule %q { source = \"./rules/%[1]s.md\" }\n", r.name)
@@ -107,7 +108,8 @@ var rulesync = reconciler{
 			sources = append(sources, fmt.Sprintf(`{"source": %q, "transport": "git", "path": "skills"}`, remote))
 		}
 		files := rig.Files{
-			"rulesync.jsonc": fmt.Sprintf(`{"targets": ["claudecode", "cursor", "codexcli"], "features": ["rules", "mcp", "skills"],
+			"rulesync.jsonc": fmt.Sprintf(`{"targets": ["claudecode", "cursor", "codexcli"],
+  "features": ["rules", "mcp", "skills"],
 "sources": [%s]}`, strings.Join(sources, ", ")),
 			".rulesync/mcp.jsonc": "{\"mcpServers\": {\n" + strings.Join(entries, ",\n") + "\n}}\n",
 		}

@@ -45,7 +45,10 @@ func relaySuite(s *session) {
 	calls, starts, listings := s.measureCalls(dir, relays), s.measureStarts(dir, launchers), s.measureListings(dir)
 
 	fmt.Println("\n## Relaying")
-	t := table{{"In front of an echo server", "Small call, ms", "1 MB call, ms", "Idle MB", "Upstream killed: back in, ms", "Calls that failed meanwhile"}}
+	t := table{{
+		"In front of an echo server", "Small call, ms", "1 MB call, ms", "Idle MB",
+		"Upstream killed: back in, ms", "Calls that failed meanwhile",
+	}}
 	for _, r := range relays {
 		f := calls[r.name]
 		row := []string{r.name, fmt.Sprintf("%.3f", f.small), fmt.Sprintf("%.1f", f.large), "", "", ""}
@@ -66,10 +69,14 @@ func relaySuite(s *session) {
 	}
 	t.print()
 	printTargets(relayTargets(calls, starts, listings))
-	fmt.Println("\nEvery reply was checked. Idle memory is the resident size of all of a relay's processes, without the upstream.\n" +
-		"npx -y has a warm cache, and a registry on loopback. serve answers initialize before it starts a server, so compare\n" +
-		"the first tool result too. Time added is over \"no relay\", on stdio, for every row: the cost of HTTP counts against\n" +
-		"serve, and mcporter, on stdio, does not pay it. The HTTP client keeps one connection alive; \"no relay, HTTP\" is the\n" +
+	fmt.Println("\nEvery reply was checked. Idle memory is the resident size of all of a relay's processes, " +
+		"without the upstream.\n" +
+		"npx -y has a warm cache, and a registry on loopback. serve answers initialize before it starts a server, " +
+		"so compare\n" +
+		"the first tool result too. Time added is over \"no relay\", on stdio, for every row: the cost of HTTP " +
+		"counts against\n" +
+		"serve, and mcporter, on stdio, does not pay it. The HTTP client keeps one connection alive; " +
+		"\"no relay, HTTP\" is the\n" +
 		"echo server on Go's net/http.")
 }
 
@@ -90,7 +97,8 @@ func (s *session) open(r relay, box rig.Sandbox, up upstream) (*client, float64)
 	c := r.connect(s, box, up)
 	disconnect := c.close
 	c.close = sync.OnceFunc(func() {
-		if disconnect(); r.stop != nil {
+		disconnect()
+		if r.stop != nil {
 			if _, err := box.Run(r.stop[0], r.stop[1:]...); err != nil {
 				log.Print(err)
 			}

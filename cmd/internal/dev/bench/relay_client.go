@@ -88,7 +88,8 @@ func (c *client) request(method, params string) (r result, sent, answered time.T
 	}
 	for {
 		message, err = c.receive()
-		if answered = time.Now(); err != nil {
+		answered = time.Now()
+		if err != nil {
 			return r, sent, answered, err
 		}
 		var reply struct {
@@ -109,7 +110,9 @@ func (c *client) request(method, params string) (r result, sent, answered time.T
 
 // initialize gives the time from the launch to the first reply, and goes on until the tools are listed.
 func (c *client) initialize() (time.Duration, error) {
-	_, _, answered, err := c.request("initialize", `{"protocolVersion":"`+protocolVersion+`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	params := `{"protocolVersion":"` + protocolVersion + `","capabilities":{},` +
+		`"clientInfo":{"name":"bench","version":"1"}}`
+	_, _, answered, err := c.request("initialize", params)
 	if err != nil {
 		return 0, err
 	}

@@ -66,7 +66,8 @@ type poster struct {
 
 // post sends one message and reads the whole response.
 func (p *poster) post(message []byte) error {
-	head := fmt.Appendf(nil, "POST /mcp HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
+	head := fmt.Appendf(nil, "POST /mcp HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n"+
+		"Content-Type: application/json\r\n"+
 		"Accept: application/json, text/event-stream\r\nContent-Length: %d\r\n", p.host, bearerToken, len(message))
 	if p.session != "" {
 		head = fmt.Appendf(head, "Mcp-Session-Id: %s\r\nMcp-Protocol-Version: %s\r\n", p.session, protocolVersion)

@@ -14,12 +14,16 @@ import (
 
 // Each of the servers has a tool for every action on every thing.
 var (
-	listedServers = []string{"github", "linear", "sentry", "notion", "slack", "stripe", "grafana", "figma", "jira", "datadog"}
+	listedServers = []string{
+		"github", "linear", "sentry", "notion", "slack", "stripe", "grafana", "figma", "jira", "datadog",
+	}
 	listedThings  = []string{"issue", "comment", "project_label", "review_request"}
 	listedActions = []struct{ verb, does, parameters string }{
-		{"list", "Lists each %s that the signed-in user can see, newest first. Results come in pages.", "project state cursor limit"},
+		{"list", "Lists each %s that the signed-in user can see, newest first. Results come in pages.",
+			"project state cursor limit"},
 		{"get", "Returns one %s with all its fields. Use this when you already know the identifier.", "project id"},
-		{"search", "Finds any %s whose title or text matches a query. Prefer this to listing when the project is large.", "project query cursor limit"},
+		{"search", "Finds any %s whose title or text matches a query. Prefer this to listing when the project is large.",
+			"project query cursor limit"},
 		{"create", "Creates a new %s and returns it. Search first, so as not to make a duplicate.", "project title body"},
 		{"update", "Changes an existing %s. Fields that are left out keep their values.", "project id title body state"},
 	}
@@ -46,7 +50,8 @@ func listedTools() (names []string, definitions string) {
 			}
 			name := action.verb + "_" + thing
 			names = append(names, name)
-			tools = append(tools, fmt.Sprintf(`{"name":%q,"description":%q,"inputSchema":{"type":"object","properties":{%s},"required":["project"]}}`,
+			tools = append(tools, fmt.Sprintf(`{"name":%q,"description":%q,`+
+				`"inputSchema":{"type":"object","properties":{%s},"required":["project"]}}`,
 				name, fmt.Sprintf(action.does, strings.ReplaceAll(thing, "_", " ")), strings.Join(properties, ",")))
 		}
 	}
@@ -72,7 +77,8 @@ func (s *session) listedBytes(dir string, r relay, preload bool) float64 {
 	names, definitions := listedTools()
 	manifest := fmt.Sprintf("apps = [\"claude-code\"]\nmode = \"gateway\"\npreload = %t\n", preload)
 	for _, server := range listedServers {
-		manifest += fmt.Sprintf("\nserver %q {\n  command = %q\n  args = [%q, \"-tools\", %q]\n}\n", server, self, echoArg, filepath.Join(box.Dir, "tools.json"))
+		manifest += fmt.Sprintf("\nserver %q {\n  command = %q\n  args = [%q, \"-tools\", %q]\n}\n",
+			server, self, echoArg, filepath.Join(box.Dir, "tools.json"))
 	}
 	s.check(rig.Files{"extensions.hcl": manifest, "tools.json": definitions}.Write(box.Dir))
 	s.run(box, "loadout", "apply", "--yes")

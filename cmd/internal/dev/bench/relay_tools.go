@@ -76,7 +76,8 @@ var mcporter = relay{
 	prefix: "up__",
 	configure: func(s *session, box rig.Sandbox, up upstream) {
 		s.check(s.rig.Require("mcporter"))
-		config := fmt.Sprintf(`{"imports": [], "mcpServers": {"up": {"command": %q, "args": [%q], "lifecycle": "keep-alive"}}}`, up.program, up.argument)
+		config := fmt.Sprintf(`{"imports": [], "mcpServers": `+
+			`{"up": {"command": %q, "args": [%q], "lifecycle": "keep-alive"}}}`, up.program, up.argument)
 		s.check(rig.Files{"mcporter.json": config}.Write(box.Dir))
 	},
 	connect: onStdio("mcporter", "--config", "mcporter.json", "serve", "--stdio"),
@@ -102,7 +103,8 @@ func applyWith(attributes string) func(*session, rig.Sandbox, upstream) {
 		if up.npmName != "" {
 			origin = fmt.Sprintf("source = %q", "npm:"+up.npmName)
 		}
-		manifest := fmt.Sprintf("apps = [\"claude-code\"]\n\nserver \"up\" {\n  %s\n  args = [%q]\n  %s\n}\n", origin, up.argument, attributes)
+		manifest := fmt.Sprintf("apps = [\"claude-code\"]\n\nserver \"up\" {\n  %s\n  args = [%q]\n  %s\n}\n",
+			origin, up.argument, attributes)
 		s.check(rig.Files{"extensions.hcl": manifest}.Write(box.Dir))
 		_, err := box.Run("loadout", "apply", "--yes")
 		s.check(err)

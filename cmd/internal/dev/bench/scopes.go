@@ -78,7 +78,8 @@ func scopesSuite(s *session) {
 			ours := results[cell{z.name, loadout.program, step}]
 			t.addSample(ours, fmt.Sprintf("%s (%d, %d MB)", z, z.workspaces, z.stateMB), loadout.program, step)
 			if compared && step != cold {
-				targets = append(targets, target{fmt.Sprintf("%s, %s: time / dotagents", z, step), ours.Seconds / theirs.Seconds, 0.05})
+				name := fmt.Sprintf("%s, %s: time / dotagents", z, step)
+				targets = append(targets, target{name, ours.Seconds / theirs.Seconds, 0.05})
 			}
 			if z.name == "large" {
 				targets = append(targets, target{"large, " + step + ": peak MB", ours.PeakMB, 100})
@@ -94,7 +95,8 @@ func scopesSuite(s *session) {
 	fmt.Println("\n## Scopes")
 	t.print()
 	printTargets(slices.Concat(targets, growthTargets(results, 10, steps...)))
-	fmt.Println("\nEach workspace got its own servers and switches, and ~/.claude.json kept its history. With no change, loadout\n" +
+	fmt.Println("\nEach workspace got its own servers and switches, and ~/.claude.json kept its history. " +
+		"With no change, loadout\n" +
 		"made no request, and it then found an edit to a workspace's server in that file.")
 }
 

@@ -69,9 +69,11 @@ const promptsPerProject = 200
 func (s *session) templateRepository(parent string) string {
 	box := s.sandbox(parent)
 	s.check(os.RemoveAll(filepath.Join(box.Dir, ".git", "hooks")))
-	s.check(rig.Files{"README.md": "A project.\n", ".gitignore": "node_modules/\n", "src/main.js": "main()\n"}.Write(box.Dir))
+	files := rig.Files{"README.md": "A project.\n", ".gitignore": "node_modules/\n", "src/main.js": "main()\n"}
+	s.check(files.Write(box.Dir))
 	s.run(box, "git", "add", "--all")
-	s.run(box, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--quiet", "--message=start")
+	s.run(box, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.com",
+		"commit", "--quiet", "--message=start")
 	return box.Dir
 }
 
@@ -94,7 +96,9 @@ func (s *session) furnishHome(home string, z homeSize, w workload, remote, repos
 		}
 		blocks.WriteString("}\n")
 		if ws.own != "" {
-			fmt.Fprintf(&blocks, "\nserver %q {\n  command    = \"node\"\n  args       = [\"%[1]s.js\"]\n  workspaces = [%q]\n}\n", ws.own, ws.name)
+			fmt.Fprintf(&blocks, "\nserver %q {\n  command    = \"node\"\n  args       = [\"%[1]s.js\"]\n"+
+				"  workspaces = [%q]\n}\n",
+				ws.own, ws.name)
 		}
 	}
 	files := loadout.declare(w, remote)
@@ -140,7 +144,8 @@ func (s *session) verifyScopes(box rig.Sandbox, z homeSize, w workload) {
 			s.Fatalf("~/.claude.json is wrong for %s", ws.name)
 		}
 		holds := func(file, text string) bool { return strings.Contains(s.read(filepath.Join(ws.dir, file)), text) }
-		if ws.off && (!holds(".codex/config.toml", "enabled = false") || !holds(".claude/settings.local.json", w.skills[0].name)) {
+		if ws.off && (!holds(".codex/config.toml", "enabled = false") ||
+			!holds(".claude/settings.local.json", w.skills[0].name)) {
 			s.Fatalf("%s lacks a switch", ws.name)
 		}
 		if ws.own != "" && (!holds(".codex/config.toml", ws.own) || !holds(".cursor/mcp.json", ws.own)) {
@@ -150,7 +155,8 @@ func (s *session) verifyScopes(box rig.Sandbox, z homeSize, w workload) {
 
 	script := all[0].own + ".js"
 	s.saveState(box.Home, strings.Replace(text, script, strings.ToUpper(script), 1))
-	if out, _ := box.Run("loadout", "plan", "--user", "--check", "--json"); out.Code <= 0 || !strings.Contains(out.Stdout, "server."+all[0].own) {
+	out, _ := box.Run("loadout", "plan", "--user", "--check", "--json")
+	if out.Code <= 0 || !strings.Contains(out.Stdout, "server."+all[0].own) {
 		s.Fatalf("plan --check exits %d and does not report an edit to ~/.claude.json:\n%s", out.Code, out)
 	}
 	s.saveState(box.Home, text)

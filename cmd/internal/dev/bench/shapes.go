@@ -160,7 +160,8 @@ func (s *session) live(box rig.Sandbox, in input, dir string) map[string]sample 
 		}
 		result, out := s.measureAny(box, append([]string{"loadout"}, strings.Fields(st.command)...))
 		// audit exits 1 where it finds something, as it does in someone else's entries.
-		if samples[st.name] = result; out.Code != 0 && st.name != "audit" || !strings.Contains(out.Stderr, st.prints) {
+		samples[st.name] = result
+		if out.Code != 0 && st.name != "audit" || !strings.Contains(out.Stderr, st.prints) {
 			s.Fatalf("loadout %s exits %d, or does not print %q:\n%s", st.command, out.Code, st.prints, out)
 		}
 	}

@@ -48,9 +48,12 @@ var shapes = []shape{
 	{"repositories", "20 repositories of 5 skills", manyRepositories},
 	{"history", "20 skills in a repository with 2,000 commits, 200 tags and 20 MB of other files", longHistory},
 	{"binaries", "20 skills of 80 binary files and 0.8 MB each", binarySkills},
-	{"configs", "100 servers and 20 rules, in JSON, TOML and Markdown files that hold 2,000 entries of someone else's", longConfigs},
-	{"workspaces", "100 workspaces with switches, servers and skills of their own, 50 gateway servers and a local manifest", manyWorkspaces},
-	{"packages", "10 packages from git, each nested 15 deep with a server, a skill and a rule at every level", deepPackages},
+	{"configs", "100 servers and 20 rules, in JSON, TOML and Markdown files that hold 2,000 entries of someone else's",
+		longConfigs},
+	{"workspaces", "100 workspaces with switches, servers and skills of their own, 50 gateway servers " +
+		"and a local manifest", manyWorkspaces},
+	{"packages", "10 packages from git, each nested 15 deep with a server, a skill and a rule at every level",
+		deepPackages},
 }
 
 func (s *session) fromOneRepository(w workload, dir, url string) input {
@@ -78,7 +81,8 @@ func longHistory(s *session, dir, url string, scale int) input {
 	w, random := generate(size{servers: 10, skills: 20}), rand.NewChaCha8([32]byte{})
 	var history bytes.Buffer
 	for i := range 200 * scale {
-		fmt.Fprintf(&history, "commit refs/heads/main\ncommitter Test <test@example.com> %d +0000\ndata 0\nM 100644 inline notes.txt\ndata 8\n%08d\n", 1600000000+i, i)
+		fmt.Fprintf(&history, "commit refs/heads/main\ncommitter Test <test@example.com> %d +0000\ndata 0\n"+
+			"M 100644 inline notes.txt\ndata 8\n%08d\n", 1600000000+i, i)
 		if i%10 == 0 {
 			fmt.Fprintf(&history, "reset refs/tags/v1.%d.0\nfrom refs/heads/main\n\n", i/10)
 		}
@@ -103,17 +107,27 @@ func binarySkills(s *session, dir, url string, scale int) input {
 }
 
 func longConfigs(s *session, dir, url string, scale int) input {
-	in, random := s.fromOneRepository(generate(size{servers: 10 * scale, skills: 20, rules: 2 * scale}), dir, url), rand.New(rand.NewPCG(5, 6))
+	in := s.fromOneRepository(generate(size{servers: 10 * scale, skills: 20, rules: 2 * scale}), dir, url)
+	random := rand.New(rand.NewPCG(5, 6))
 	var entries, tables, sections []string
 	for i := range 200 * scale {
 		name := fmt.Sprintf("theirs-%05d", i)
-		entries = append(entries, fmt.Sprintf("    %q: {\n      \"command\": \"node\",\n      \"args\": [\"%[1]s.js\"],\n      \"env\": {\"LEVEL\": \"info\"}\n    }", name))
-		tables = append(tables, fmt.Sprintf("# %s[mcp_servers.%s]\ncommand = \"node\"\nargs = [\"%[2]s.js\"]\nenv = { LEVEL = \"info\" }\n", prose(random, "", 1), name))
+		entry := fmt.Sprintf("    %q: {\n      \"command\": \"node\",\n      \"args\": [\"%[1]s.js\"],\n"+
+			"      \"env\": {\"LEVEL\": \"info\"}\n    }", name)
+		entries = append(entries, entry)
+		table := fmt.Sprintf("# %s[mcp_servers.%s]\ncommand = \"node\"\nargs = [\"%[2]s.js\"]\nenv = { LEVEL = \"info\" }\n",
+			prose(random, "", 1), name)
+		tables = append(tables, table)
 		sections = append(sections, fmt.Sprintf("## %s\n\n```sh\n%s```\n", name, prose(random, "", 1)))
 	}
 	servers := "{\n  \"mcpServers\": {\n" + strings.Join(entries, ",\n") + "\n  }\n}\n"
-	in.files = rig.Files{".mcp.json": servers, ".cursor/mcp.json": servers, ".codex/config.toml": strings.Join(tables, "\n"), "AGENTS.md": strings.Join(sections, "\n")}
-	in.proof = map[string]string{".mcp.json": "theirs-00000.js", ".codex/config.toml": "theirs-00000.js", "AGENTS.md": "## theirs-00000"}
+	in.files = rig.Files{
+		".mcp.json": servers, ".cursor/mcp.json": servers,
+		".codex/config.toml": strings.Join(tables, "\n"), "AGENTS.md": strings.Join(sections, "\n"),
+	}
+	in.proof = map[string]string{
+		".mcp.json": "theirs-00000.js", ".codex/config.toml": "theirs-00000.js", "AGENTS.md": "## theirs-00000",
+	}
 	return in
 }
 
@@ -122,23 +136,26 @@ func manyWorkspaces(s *session, dir, url string, scale int) input {
 	in.declared, in.files, in.proof = loadout.declare(in.installs, in.remotes...), rig.Files{}, map[string]string{}
 	// The server that is off in places goes through the relay for some apps.
 	in.installs.servers = in.installs.servers[:9]
-	var team, mine strings.Builder
+	var team, personal strings.Builder
 	for i := range 10 * scale {
 		name := fmt.Sprintf("part-%04d", i)
 		in.files["parts/"+name+"/README.md"] = "A part.\n"
-		in.files["skills/"+name+"/SKILL.md"] = fmt.Sprintf("---\nname: %s\ndescription: Knows one part.\n---\n\nRead its README.\n", name)
-		fmt.Fprintf(&team, "\nworkspace %q {\n  path = \"parts/%[1]s\"\n  off  = [\"server.server-0009\", \"skill.skill-0001\", \"file:README.md\"]\n}\n", name)
+		skill := fmt.Sprintf("---\nname: %s\ndescription: Knows one part.\n---\n\nRead its README.\n", name)
+		in.files["skills/"+name+"/SKILL.md"] = skill
+		fmt.Fprintf(&team, "\nworkspace %q {\n  path = \"parts/%[1]s\"\n"+
+			"  off  = [\"server.server-0009\", \"skill.skill-0001\", \"file:README.md\"]\n}\n", name)
 		fmt.Fprintf(&team, "\nskill %q {\n  source     = \"./skills/%[1]s\"\n  workspaces = [%[1]q]\n}\n", name)
 		mode := []string{"direct", "gateway"}[i%2]
-		fmt.Fprintf(&team, "\nserver %q {\n  command    = \"node\"\n  args       = [\"%[1]s.js\"]\n  mode       = %q\n  workspaces = [%[1]q]\n}\n", name, mode)
+		fmt.Fprintf(&team, "\nserver %q {\n  command    = \"node\"\n  args       = [\"%[1]s.js\"]\n"+
+			"  mode       = %q\n  workspaces = [%[1]q]\n}\n", name, mode)
 		if i%4 == 0 {
-			fmt.Fprintf(&mine, "server \"my-%s\" {\n  command    = \"node\"\n  workspaces = [%[1]q]\n}\n", name)
+			fmt.Fprintf(&personal, "server \"my-%s\" {\n  command    = \"node\"\n  workspaces = [%[1]q]\n}\n", name)
 		}
 		in.proof["parts/"+name+"/.mcp.json"] = []string{name + ".js", "serve"}[i%2]
 		in.proof["parts/"+name+"/.claude/skills/"+name+"/SKILL.md"] = "Knows one part."
 	}
 	in.declared["extensions.hcl"] += team.String()
-	in.declared["extensions.local.hcl"] = mine.String()
+	in.declared["extensions.local.hcl"] = personal.String()
 	return in
 }
 
@@ -146,7 +163,11 @@ func deepPackages(s *session, dir, url string, scale int) input {
 	const depth = 15
 	w := generate(size{servers: 1 + depth*scale, skills: 1 + depth*scale, rules: 1 + depth*scale})
 	top := s.fromOneRepository(workload{servers: w.servers[:1], skills: w.skills[:1]}, dir, url)
-	in := input{declared: loadout.declare(top.installs, top.remotes...), installs: workload{servers: w.servers, skills: w.skills}, proof: map[string]string{}}
+	in := input{
+		declared: loadout.declare(top.installs, top.remotes...),
+		installs: workload{servers: w.servers, skills: w.skills},
+		proof:    map[string]string{},
+	}
 	files := skillFiles(w.skills[1:])
 	for chain := range scale {
 		for level := range depth {
@@ -162,7 +183,9 @@ func deepPackages(s *session, dir, url string, scale int) input {
 			files[folder+"extensions.hcl"] = gittest.File{Data: files[folder+"extensions.hcl"].Data + blocks}
 			in.proof[".claude/skills/"+w.rules[i].name+"/SKILL.md"] = strings.TrimSpace(w.rules[i].text)
 		}
-		in.declared["extensions.hcl"] += fmt.Sprintf("\npackage \"package-%04d\" {\n  source = %q\n  path   = \"packages/package-%04[1]d\"\n}\n", 1+chain*depth, url+"/packages.git")
+		block := fmt.Sprintf("\npackage \"package-%04d\" {\n  source = %q\n  path   = \"packages/package-%04[1]d\"\n}\n",
+			1+chain*depth, url+"/packages.git")
+		in.declared["extensions.hcl"] += block
 	}
 	s.publish(files, dir, "packages.git")
 	return in

@@ -41,7 +41,8 @@ func updatesSuite(s *session) {
 		func() sample {
 			requests, listed := remote.Requests(), remote.Listings()
 			result := s.measure(box, []string{"loadout", "outdated", "--check"})
-			if requests, listed = remote.Requests()-requests, remote.Listings()-listed; requests != len(urls) || listed != len(urls) {
+			requests, listed = remote.Requests()-requests, remote.Listings()-listed
+			if requests != len(urls) || listed != len(urls) {
 				s.Fatalf("outdated made %d requests and %d listings for %d repositories", requests, listed, len(urls))
 			}
 			return result
@@ -60,14 +61,16 @@ func updatesSuite(s *session) {
 	t.addSample(checks[1], "check every pin", "git ls-remote on each in turn")
 	targets := []target{{"outdated: time / git ls-remote", checks[0].Seconds / checks[1].Seconds, 0.5}}
 	for i, tool := range tools {
-		if t.addSample(colds[i], cold, tool.program); i > 0 {
+		t.addSample(colds[i], cold, tool.program)
+		if i > 0 {
 			targets = append(targets, target{"cold: time / " + tool.program, colds[0].Seconds / colds[i].Seconds, 0.5})
 		}
 	}
 	fmt.Printf("\n## Updates: %d skills in %d repositories\n", spreadSkills, spreadRepositories)
 	t.print()
 	printTargets(targets)
-	fmt.Println("\nEach outdated made one listing for each repository and no other request. It then found the one skill that changed.")
+	fmt.Println("\nEach outdated made one listing for each repository and no other request. " +
+		"It then found the one skill that changed.")
 }
 
 // verifyOutdated stops the session unless exactly these skills are newer, and all others current.

@@ -34,7 +34,8 @@ func watchSuite(s *session) {
 		plain, watched, megabytes, percent := s.watchWorkload(z)
 		edits.add(z.name, fmt.Sprintf("%.3f", plain), fmt.Sprintf("%.3f", watched))
 		idles.add(z.name, fmt.Sprintf("%.0f", megabytes), fmt.Sprintf("%.3f", percent))
-		targets = append(targets, target{z.name + ": (edit - debounce) / plain apply", (watched - watchDebounce.Seconds()) / plain, 2})
+		ratio := (watched - watchDebounce.Seconds()) / plain
+		targets = append(targets, target{z.name + ": (edit - debounce) / plain apply", ratio, 2})
 		if z.name == "large" {
 			targets = append(targets, target{"large, idle: MB", megabytes, 40}, target{"large, idle: % of a core", percent, 0.1})
 		}
@@ -43,7 +44,8 @@ func watchSuite(s *session) {
 	edits.print()
 	idles.print()
 	printTargets(targets)
-	fmt.Printf("\nEach edit changed one server's script and reached the app's file. The debounce is %v, and idle is %v.\n", watchDebounce, idleSpan)
+	fmt.Printf("\nEach edit changed one server's script and reached the app's file. The debounce is %v, and idle is %v.\n",
+		watchDebounce, idleSpan)
 }
 
 func (s *session) watchWorkload(z size) (plain, watched, megabytes, percent float64) {
@@ -69,7 +71,8 @@ func (s *session) watchWorkload(z size) (plain, watched, megabytes, percent floa
 			time.Sleep(watchRest)
 			flushDisk()
 			saved := time.Now()
-			s.check(rig.Files{"extensions.hcl": strings.Replace(project["extensions.hcl"], w.servers[0].script, script, 1)}.Write(box.Dir))
+			edited := strings.Replace(project["extensions.hcl"], w.servers[0].script, script, 1)
+			s.check(rig.Files{"extensions.hcl": edited}.Write(box.Dir))
 			result := apply(saved)
 			if data, _ := os.ReadFile(filepath.Join(box.Dir, ".mcp.json")); !strings.Contains(string(data), script) {
 				s.Fatalf("%s did not reach .mcp.json in %s", script, box.Dir)
@@ -86,7 +89,8 @@ func (s *session) watchWorkload(z size) (plain, watched, megabytes, percent floa
 	before := s.cpuTime(pid)
 	time.Sleep(idleSpan)
 	percent = 100 * (s.cpuTime(pid) - before).Seconds() / idleSpan.Seconds()
-	if megabytes = s.residentMB()[pid]; megabytes == 0 {
+	megabytes = s.residentMB()[pid]
+	if megabytes == 0 {
 		s.Fatalf("watch ended while it was idle")
 	}
 	return times[0].Seconds, times[1].Seconds, megabytes, percent

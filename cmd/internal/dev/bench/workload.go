@@ -62,7 +62,8 @@ func generate(z size) workload {
 	for i := range z.skills {
 		name := fmt.Sprintf("skill-%04d", i)
 		w.skills = append(w.skills, skill{name, rig.Files{
-			"SKILL.md":            fmt.Sprintf("---\nname: %s\ndescription: Does job %d.\n---\n\n%s", name, i, prose(random, "", 3000)),
+			"SKILL.md": fmt.Sprintf("---\nname: %s\ndescription: Does job %d.\n---\n\n%s",
+				name, i, prose(random, "", 3000)),
 			"references/guide.md": prose(random, "", 4000),
 			"scripts/run.sh":      "#!/bin/sh\n" + prose(random, "echo ", 1000),
 		}})

@@ -49,12 +49,14 @@ func applyAll(t *testing.T, r *target.Target) {
 		want = append(want, members(t, entry)...)
 	}
 	for _, address := range want {
-		if address.Kind() != spec.KindPackage && !slices.ContainsFunc(result.Plan.Changes, func(c plan.Change) bool { return c.Address == address }) {
+		isItsChange := func(c plan.Change) bool { return c.Address == address }
+		if address.Kind() != spec.KindPackage && !slices.ContainsFunc(result.Plan.Changes, isItsChange) {
 			t.Errorf("%s was not installed", address)
 		}
 	}
 	next, err := reconcile.Plan(t.Context(), r, reconcile.Options{Frozen: true})
-	if check(t, err); len(next.Changes) > 0 {
+	check(t, err)
+	if len(next.Changes) > 0 {
 		t.Errorf("the next plan is not empty: %+v", next.Changes)
 	}
 }

@@ -73,11 +73,13 @@ func TestStartedMemoryKeepsDataPerWorkspaceOutsideItsPackage(t *testing.T) {
 	const fact = "a-fact-of-one-workspace"
 	first := newSandbox(t)
 	apply(t, first, "memory")
-	loadout(t, first, "call", "memory", "create_entities", `{"entities":[{"name":"`+fact+`","entityType":"note","observations":[]}]}`)
+	entities := `{"entities":[{"name":"` + fact + `","entityType":"note","observations":[]}]}`
+	loadout(t, first, "call", "memory", "create_entities", entities)
 	if got := loadout(t, first, "call", "memory", "read_graph"); !strings.Contains(got, fact) {
 		t.Errorf("a new process has forgotten it: %s", got)
 	}
-	files, err := filepath.Glob(filepath.Join(spec.Host{Home: first.Home}.DataDir(), "servers", "*", "memory", "memory.jsonl"))
+	dataDir := spec.Host{Home: first.Home}.DataDir()
+	files, err := filepath.Glob(filepath.Join(dataDir, "servers", "*", "memory", "memory.jsonl"))
 	if len(files) != 1 {
 		t.Fatalf("the data folder holds %q: %v", files, err)
 	}

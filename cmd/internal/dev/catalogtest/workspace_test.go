@@ -123,7 +123,8 @@ func TestTheWorkspaceOfAUsersServer(t *testing.T) {
 	for start, want := range map[string]string{"code/src": "code", "notes": "notes"} {
 		prepared, err := prepare(t, host, filepath.Join(host.Home, start), "s")
 		check(t, err)
-		if want = filepath.Join(host.Home, want); prepared.Target.Command[1] != want || prepared.Target.Dir != want {
+		want = filepath.Join(host.Home, want)
+		if prepared.Target.Command[1] != want || prepared.Target.Dir != want {
 			t.Errorf("from %s it runs %q in %s", start, prepared.Target.Command, prepared.Target.Dir)
 		}
 	}

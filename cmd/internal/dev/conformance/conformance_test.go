@@ -44,7 +44,8 @@ func suite(t *testing.T, args ...string) {
 	}
 	out, err := box.Run("conformance", append(args, "--expected-failures", baseline)...)
 	_, summary, found := strings.Cut(out.Stdout, "SUMMARY ===")
-	if t.Log(summary); err != nil || !found {
+	t.Log(summary)
+	if err != nil || !found {
 		t.Fatalf("exit code %d\n%s", out.Code, out.Stderr)
 	}
 }

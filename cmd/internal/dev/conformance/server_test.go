@@ -53,8 +53,9 @@ func TestServer(t *testing.T) {
 // onlyForStreams maps the checks of an optional event stream to the note that
 // the suite leaves in their place when, as from loadout, a lone result is plain JSON.
 var onlyForStreams = map[string]string{
-	"server-sse-multiple-streams/server-sse-streams-functional": "server-sse-multiple-streams/server-sse-streams-functional",
-	"server-sse-polling/server-sse-retry-field":                 "server-sse-polling/server-sse-content-type",
+	"server-sse-multiple-streams/server-sse-streams-functional": "server-sse-multiple-streams/" +
+		"server-sse-streams-functional",
+	"server-sse-polling/server-sse-retry-field": "server-sse-polling/server-sse-content-type",
 }
 
 func compare(t *testing.T, direct, relayed map[string]check) {
@@ -80,7 +81,8 @@ func compare(t *testing.T, direct, relayed map[string]check) {
 			t.Errorf("%s fails only through loadout: %s", name, got.ErrorMessage)
 		}
 	}
-	if t.Logf("%d checks pass directly, and %d of those through loadout", passed, kept); passed == 0 {
+	t.Logf("%d checks pass directly, and %d of those through loadout", passed, kept)
+	if passed == 0 {
 		t.Error("the fixture passes nothing")
 	}
 }
@@ -139,7 +141,8 @@ func startFixture(t *testing.T, fixture, revision string) string {
 	must(t, err)
 	address := free.Addr().String()
 	must(t, free.Close())
-	cmd := sandbox(t).Command(t.Context(), fixture, "-http", address, fmt.Sprint("-stateless=", revision == mcp.LatestModern))
+	stateless := fmt.Sprint("-stateless=", revision == mcp.LatestModern)
+	cmd := sandbox(t).Command(t.Context(), fixture, "-http", address, stateless)
 	must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	for tick, limit := time.Tick(10*time.Millisecond), time.After(time.Minute); ; {
@@ -174,7 +177,8 @@ server "fixture" {
 	must(t, err)
 	must(t, cmd.Start())
 	t.Cleanup(func() {
-		if _ = cmd.Wait(); !cmd.ProcessState.Success() {
+		_ = cmd.Wait()
+		if !cmd.ProcessState.Success() {
 			t.Errorf("loadout serve: %s", cmd.ProcessState)
 		}
 	})

@@ -20,11 +20,13 @@ import (
 
 // vault declares a server that prints its secret, and leaves the digest of it in a file.
 func vault() string {
-	line := append([]string{"-c", `printf %s "$KEY" | sha256sum >digest; exec "$@"`, "sh"}, mcptest.Command("-print", "KEY")...)
+	script := `printf %s "$KEY" | sha256sum >digest; exec "$@"`
+	line := append([]string{"-c", script, "sh"}, mcptest.Command("-print", "KEY")...)
 	for i, word := range line {
 		line[i] = spec.Quote(word)
 	}
-	return fmt.Sprintf("server \"vault\" {\ncommand = \"sh\"\nargs = [%s]\nenv = { KEY = secret(\"KEY\") }\n}\n", strings.Join(line, ", "))
+	return fmt.Sprintf("server \"vault\" {\ncommand = \"sh\"\nargs = [%s]\nenv = { KEY = secret(\"KEY\") }\n}\n",
+		strings.Join(line, ", "))
 }
 
 func TestSecretReachesServer(t *testing.T) {
@@ -74,7 +76,8 @@ func TestSignIn(t *testing.T) {
 	}
 	apps.Wait()
 	server.With(func(s *oauthtest.State) {
-		if s.Access[oauthtest.Prefix+"pasted"] = "pasted"; s.Refreshes != 1 {
+		s.Access[oauthtest.Prefix+"pasted"] = "pasted"
+		if s.Refreshes != 1 {
 			t.Errorf("%d refreshes, want 1", s.Refreshes)
 		}
 	})
@@ -84,7 +87,8 @@ func TestSignIn(t *testing.T) {
 	contains(t, d.loadout("", "tools", "docs"), "[pasted]")
 	d.checkDisk()
 	contains(t, d.loadout("", "logout", "docs"), "Signed out")
-	if d.refused("", "tools", "docs"); d.items() != 0 {
+	d.refused("", "tools", "docs")
+	if d.items() != 0 {
 		t.Error("the keyring still has items")
 	}
 }
@@ -93,7 +97,8 @@ func TestLockedKeyring(t *testing.T) {
 	d := newDesktop(t, vault())
 	d.startKeyring()
 	d.loadout(oauthtest.Prefix+"value", "secret", "set", "KEY")
-	check(t, d.service().Call("org.freedesktop.Secret.Service.Lock", 0, []dbus.ObjectPath{"/org/freedesktop/secrets/collection/login"}).Err)
+	collections := []dbus.ObjectPath{"/org/freedesktop/secrets/collection/login"}
+	check(t, d.service().Call("org.freedesktop.Secret.Service.Lock", 0, collections).Err)
 	contains(t, d.refused("", "tools", "vault"), "unlock it")
 	contains(t, d.loadout("", "secret", "list"), "KEY  keyring")
 }

@@ -55,9 +55,11 @@ const busConfig = `<busconfig><type>session</type><listen>unix:runtime=yes</list
 func newDesktop(t *testing.T, manifest string) *desktop {
 	box, err := isolated.NewSandbox(isolated.Scratch)
 	check(t, err)
-	check(t, rig.Files{"extensions.hcl": "apps = [\"claude-code\"]\nmode = \"supervised\"\n" + manifest, "bus.conf": busConfig}.Write(box.Dir))
+	supervised := "apps = [\"claude-code\"]\nmode = \"supervised\"\n" + manifest
+	check(t, rig.Files{"extensions.hcl": supervised, "bus.conf": busConfig}.Write(box.Dir))
 	d := &desktop{Sandbox: box, t: t}
-	line, err := d.start("", "dbus-run-session", "--config-file=bus.conf", "--", "sh", "-c", `echo "$DBUS_SESSION_BUS_ADDRESS"; exec sleep 600`).ReadString('\n')
+	script := `echo "$DBUS_SESSION_BUS_ADDRESS"; exec sleep 600`
+	line, err := d.start("", "dbus-run-session", "--config-file=bus.conf", "--", "sh", "-c", script).ReadString('\n')
 	check(t, err)
 	d.address = strings.TrimSpace(line)
 	d.bus, err = dbus.Connect(d.address)
@@ -83,7 +85,8 @@ func (d *desktop) startKeyring() {
 	owned := make(chan *dbus.Signal, 16)
 	check(d.t, d.bus.AddMatchSignal(dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, secrets)))
 	d.bus.Signal(owned)
-	d.start("password", "env", "DBUS_SESSION_BUS_ADDRESS="+d.address, "gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets")
+	d.start("password", "env", "DBUS_SESSION_BUS_ADDRESS="+d.address,
+		"gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets")
 	ctx, cancel := context.WithTimeout(d.t.Context(), time.Minute)
 	defer cancel()
 	for {
@@ -103,7 +106,8 @@ func (d *desktop) service() dbus.BusObject { return d.bus.Object(secrets, "/org/
 // items counts what the Secret Service itself holds for loadout.
 func (d *desktop) items() int {
 	var unlocked, locked []dbus.ObjectPath
-	check(d.t, d.service().Call("org.freedesktop.Secret.Service.SearchItems", 0, map[string]string{"service": "loadout"}).Store(&unlocked, &locked))
+	attributes := map[string]string{"service": "loadout"}
+	check(d.t, d.service().Call("org.freedesktop.Secret.Service.SearchItems", 0, attributes).Store(&unlocked, &locked))
 	return len(unlocked) + len(locked)
 }
 

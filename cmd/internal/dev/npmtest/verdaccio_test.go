@@ -106,7 +106,8 @@ log: {type: stdout, format: pretty, level: warn}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 
 	url = "http://" + address
-	signUp := must[*http.Request](t)(http.NewRequest(http.MethodPut, url+"/-/user/org.couchdb.user:tester", strings.NewReader(`{"name": "tester", "password": "tester"}`)))
+	credentials := strings.NewReader(`{"name": "tester", "password": "tester"}`)
+	signUp := must[*http.Request](t)(http.NewRequest(http.MethodPut, url+"/-/user/org.couchdb.user:tester", credentials))
 	signUp.Header.Set("Content-Type", "application/json")
 	response := must[*http.Response](t)(http.DefaultClient.Do(signUp))
 	defer response.Body.Close()
@@ -125,15 +126,18 @@ require("readline").createInterface({input: process.stdin}).on("line", line => {
     "initialize": {protocolVersion: "2025-11-25", capabilities: {tools: {}}, serverInfo: {name: "s", version: "1"}},
     "tools/list": {tools: [{name: "v" + require("./package.json").version, inputSchema: {type: "object"}}]},
   }[method];
-  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, ...(result ? {result} : {error: {code: -32601, message: "no"}})}));
+  const answer = result ? {result} : {error: {code: -32601, message: "no"}};
+  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, ...answer}));
 });
 `
 
 func (m machine) publish(name, version string) {
 	m.t.Helper()
 	m.write(m.Dir, rig.Files{
-		"package.json": fmt.Sprintf(`{"name": %q, "version": %q, "bin": {"s": "s.js"}, "scripts": {"postinstall": "exit 1"}}`, name, version),
-		"s.js":         server, "skills/pdf/SKILL.md": "---\nname: pdf\ndescription: A skill.\n---\nVersion " + version + "\n",
+		"package.json": fmt.Sprintf(`{"name": %q, "version": %q, "bin": {"s": "s.js"}, `+
+			`"scripts": {"postinstall": "exit 1"}}`, name, version),
+		"s.js":                server,
+		"skills/pdf/SKILL.md": "---\nname: pdf\ndescription: A skill.\n---\nVersion " + version + "\n",
 	})
 	m.expect(0, "npm publish")
 }
@@ -153,7 +157,8 @@ server "public" { source = "npm:public-server" }
 func TestSourcesAndUpdates(t *testing.T) {
 	url, token := startVerdaccio(t)
 	anonymous := "registry=" + url + "/\n"
-	signedIn := anonymous + "@acme:registry=" + url + "/\n" + strings.TrimPrefix(url, "http:") + "/:_authToken=" + token + "\n"
+	signedIn := anonymous + "@acme:registry=" + url + "/\n" +
+		strings.TrimPrefix(url, "http:") + "/:_authToken=" + token + "\n"
 	publisher, user, stranger := newMachine(t, signedIn), newMachine(t, signedIn), newMachine(t, anonymous)
 	publisher.publish("@acme/tools", "1.0.0")
 	publisher.publish("public-server", "3.0.0")
@@ -171,7 +176,8 @@ func TestSourcesAndUpdates(t *testing.T) {
 	user.expect(0, "loadout plan --check")
 
 	// Without the token the private package is unknown, and the public one is still checked.
-	stranger.write(stranger.Dir, rig.Files{"extensions.hcl": manifest, "extensions.lock.hcl": user.read("extensions.lock.hcl")})
+	lock := user.read("extensions.lock.hcl")
+	stranger.write(stranger.Dir, rig.Files{"extensions.hcl": manifest, "extensions.lock.hcl": lock})
 	stranger.expect(1, "loadout outdated --json", `"unknown"`, `"current"`, ".npmrc")
 	stranger.expect(1, "loadout plan", "package.private (blocked)")
 
@@ -182,7 +188,9 @@ func TestSourcesAndUpdates(t *testing.T) {
 	user.expect(0, "loadout apply --yes")
 	user.expect(0, "loadout tools private", "v1.1.0")
 
-	if holders, _ := user.Run("grep", "-rlF", "-e", token, user.Dir, filepath.Join(user.Home, ".cache"), filepath.Join(user.Home, ".local")); holders.Code != 1 || strings.Contains(printed, token) {
+	holders, _ := user.Run("grep", "-rlF", "-e", token, user.Dir,
+		filepath.Join(user.Home, ".cache"), filepath.Join(user.Home, ".local"))
+	if holders.Code != 1 || strings.Contains(printed, token) {
 		t.Errorf("the token was printed, or written to: %s", holders)
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"os/exec"
 )
 
-var errNeedsLinux = errors.New("the apps and peers call home, and only Linux has the network namespaces that stop them; use a Linux machine")
+var errNeedsLinux = errors.New("the apps and peers call home, " +
+	"and only Linux has the network namespaces that stop them; use a Linux machine")
 
 func isolate(*exec.Cmd) error { return errNeedsLinux }
 

@@ -37,15 +37,17 @@ func must[T any](t *testing.T) func(T, error) T {
 func reachable(t *testing.T, repositories string) (box rig.Sandbox, keys string) {
 	box, keys = must[rig.Sandbox](t)(isolated.NewSandbox(isolated.Scratch)), t.TempDir()
 	read := func(name string) string { return string(must[[]byte](t)(os.ReadFile(filepath.Join(keys, name)))) }
-	for _, name := range []string{"host", "mine"} {
+	for _, name := range []string{"host", "user"} {
 		must[rig.Output](t)(box.Run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(keys, name)))
 	}
 	// ssh finds its files through the password database and not through HOME, so a script on PATH names them.
 	files := rig.Files{
-		"known": "team.example " + read("host.pub"), "allowed": read("mine.pub"),
-		"server": fmt.Sprintf("HostKey %s/host\nAuthorizedKeysFile %[1]s/allowed\nStrictModes no\nPermitUserRC no\nSetEnv HOME=%s\n", keys, repositories) +
+		"known": "team.example " + read("host.pub"), "allowed": read("user.pub"),
+		"server": fmt.Sprintf("HostKey %s/host\nAuthorizedKeysFile %[1]s/allowed\nStrictModes no\n"+
+			"PermitUserRC no\nSetEnv HOME=%s\n", keys, repositories) +
 			fmt.Sprintf("ForceCommand cd %s && exec git-shell -c \"$SSH_ORIGINAL_COMMAND\"\n", repositories),
-		"client": fmt.Sprintf("User %s\nIdentityFile %s/mine\nIdentitiesOnly yes\nUserKnownHostsFile %[2]s/known\nProxyCommand /usr/sbin/sshd -i -f %[2]s/server\n",
+		"client": fmt.Sprintf("User %s\nIdentityFile %s/user\nIdentitiesOnly yes\n"+
+			"UserKnownHostsFile %[2]s/known\nProxyCommand /usr/sbin/sshd -i -f %[2]s/server\n",
 			must[*user.User](t)(user.Current()).Username, keys),
 		"bin/ssh": fmt.Sprintf("#!/bin/sh\nexec /usr/bin/ssh -F %s/client \"$@\"\n", keys),
 	}
@@ -66,11 +68,13 @@ func TestGitOverSSH(t *testing.T) {
 		loadout := func(args ...string) { t.Helper(); must[rig.Output](t)(box.Run("loadout", args...)) }
 		has := func(text string) {
 			t.Helper()
-			if data, err := os.ReadFile(filepath.Join(box.Dir, ".claude/skills/s/SKILL.md")); !strings.HasSuffix(string(data), text) {
+			data, err := os.ReadFile(filepath.Join(box.Dir, ".claude/skills/s/SKILL.md"))
+			if !strings.HasSuffix(string(data), text) {
 				t.Fatalf("%s installed %q: %v", source, data, err)
 			}
 		}
-		if err := (rig.Files{"extensions.hcl": fmt.Sprintf("apps = [\"claude-code\"]\nskill \"s\" { source = %q }\n", source)}).Write(box.Dir); err != nil {
+		manifest := fmt.Sprintf("apps = [\"claude-code\"]\nskill \"s\" { source = %q }\n", source)
+		if err := (rig.Files{"extensions.hcl": manifest}).Write(box.Dir); err != nil {
 			t.Fatal(err)
 		}
 		publish("First.")

@@ -142,7 +142,8 @@ func (d *desk) press(selector string) {
 func (d *desk) paste(selector, text string) {
 	d.t.Helper()
 	d.until(find(selector))
-	d.evaluate(fmt.Sprintf(`(e => { e.value = %s; e.dispatchEvent(new Event("input", {bubbles: true})) })(%s)`, strconv.Quote(text), find(selector)))
+	d.evaluate(fmt.Sprintf(`(e => { e.value = %s; e.dispatchEvent(new Event("input", {bubbles: true})) })(%s)`,
+		strconv.Quote(text), find(selector)))
 }
 
 // apply reviews the pending changes and applies them.
@@ -161,7 +162,8 @@ func (d *desk) holds(name string, texts ...string) {
 	data, _ := os.ReadFile(filepath.Join(d.Dir, name)) // A missing file holds nothing.
 	for _, text := range texts {
 		if text, absent := strings.CutPrefix(text, "!"); strings.Contains(string(data), text) == absent {
-			d.t.Fatalf("%s, wanted absent: %v, of %q:\n%s\nThe page says:\n%s", name, absent, text, data, d.evaluate("document.body.innerText"))
+			d.t.Fatalf("%s, wanted absent: %v, of %q:\n%s\nThe page says:\n%s",
+				name, absent, text, data, d.evaluate("document.body.innerText"))
 		}
 	}
 }

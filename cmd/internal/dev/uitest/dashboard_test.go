@@ -17,7 +17,8 @@ import (
 )
 
 func skill(description, body string) gittest.Files {
-	return gittest.Text(map[string]string{"SKILL.md": "---\nname: pdf\ndescription: " + description + "\n---\n\n" + body + "\n"})
+	skill := "---\nname: pdf\ndescription: " + description + "\n---\n\n" + body + "\n"
+	return gittest.Text(map[string]string{"SKILL.md": skill})
 }
 
 func TestAddSwitchApplyUpdateAndRollBack(t *testing.T) {
@@ -96,12 +97,14 @@ func TestAddSwitchApplyUpdateAndRollBack(t *testing.T) {
 
 func TestServersAndImports(t *testing.T) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"servers": [{"server": {"name": "com.example/weather", "description": "Forecasts <b>by city</b>", "version": "1.0.0",
+		fmt.Fprint(w, `{"servers": [{"server": {"name": "com.example/weather", `+
+			`"description": "Forecasts <b>by city</b>", "version": "1.0.0",
 			"remotes": [{"type": "streamable-http", "url": "https://example.com/mcp"}]}}], "metadata": {"count": 1}}`)
 	}))
 	defer registry.Close()
 	d := newDesk(t, rig.Files{
-		".cursor/mcp.json": `{"mcpServers": {"notes": {"command": "git", "env": {"API_KEY": "canary-4f9a8b7c6d5e"}}, "other": {"command": "git"}}}`,
+		".cursor/mcp.json": `{"mcpServers": {"notes": {"command": "git", "env": {"API_KEY": "canary-4f9a8b7c6d5e"}}, ` +
+			`"other": {"command": "git"}}}`,
 		"extensions.hcl": `apps = ["cursor", "opencode"]
 server "github" { source = "catalog:github" }
 server "lint" { command = "lint-mcp" }
@@ -174,7 +177,8 @@ func TestPageFollowsTheManifestAndKeepsTextAsText(t *testing.T) {
 	d := newDesk(t, rig.Files{"extensions.hcl": manifest, "pdf/SKILL.md": skill(script, script)["SKILL.md"].Data})
 	d.open()
 	d.press(`[id="open-skill.pdf"]`)
-	if d.evaluate(find(".row .about")+".textContent") != script || d.evaluate(`document.querySelectorAll("#content script, #content img").length`) != "0" {
+	if d.evaluate(find(".row .about")+".textContent") != script ||
+		d.evaluate(`document.querySelectorAll("#content script, #content img").length`) != "0" {
 		t.Errorf("the description is not text: %s", d.evaluate(find(".row")+".outerHTML"))
 	}
 
@@ -201,14 +205,16 @@ func TestOtherOriginIsRefused(t *testing.T) {
 	for _, url := range []string{d.base, d.link} {
 		response, err := http.Get(url)
 		check(t, err)
-		if response.Body.Close(); response.StatusCode != http.StatusUnauthorized {
+		response.Body.Close()
+		if response.StatusCode != http.StatusUnauthorized {
 			t.Errorf("without the cookie, %s gave %s", url, response.Status)
 		}
 	}
 	// A page on another port is the same site, so the browser does send the cookie.
 	version := d.evaluate(find(`[name="version"]`) + ".value")
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `<!doctype html><form method=post action="%sremove"><input name=version value=%q><button name=item value=rule.r>Go</button></form>`, d.base, version)
+		fmt.Fprintf(w, `<!doctype html><form method=post action="%sremove"><input name=version value=%q>`+
+			`<button name=item value=rule.r>Go</button></form>`, d.base, version)
 	}))
 	defer other.Close()
 	d.base = other.URL + "/"

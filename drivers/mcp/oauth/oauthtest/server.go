@@ -43,7 +43,10 @@ type State struct {
 
 // Start starts a server, which the caller closes.
 func Start() *Server {
-	s := &Server{codes: map[string]url.Values{}, state: State{Access: map[string]string{}, Refresh: map[string]string{}, Clients: map[string]string{}}}
+	s := &Server{
+		codes: map[string]url.Values{},
+		state: State{Access: map[string]string{}, Refresh: map[string]string{}, Clients: map[string]string{}},
+	}
 	s.Server = httptest.NewServer(s)
 	return s
 }
@@ -89,20 +92,26 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/mcp":
 		s.mcp(w, r)
 	case "/.well-known/oauth-protected-resource/mcp":
-		reply(w, http.StatusOK, object{"resource": s.Endpoint(), "authorization_servers": []string{s.URL}, "scopes_supported": []string{"read"}})
+		reply(w, http.StatusOK, object{
+			"resource": s.Endpoint(), "authorization_servers": []string{s.URL}, "scopes_supported": []string{"read"},
+		})
 	case "/.well-known/oauth-authorization-server":
 		reply(w, http.StatusOK, object{
 			"issuer": s.URL, "authorization_endpoint": s.URL + "/authorize", "token_endpoint": s.URL + "/token",
-			"registration_endpoint": s.URL + "/register", "revocation_endpoint": s.URL + "/revoke", "code_challenge_methods_supported": []string{"S256"},
+			"registration_endpoint": s.URL + "/register", "revocation_endpoint": s.URL + "/revoke",
+			"code_challenge_methods_supported": []string{"S256"},
 		})
 	case "/register":
 		id, secret := rand.Text(), Prefix+rand.Text()
 		s.state.Clients[id] = secret
-		reply(w, http.StatusCreated, object{"client_id": id, "client_secret": secret, "token_endpoint_auth_method": "client_secret_basic"})
+		reply(w, http.StatusCreated, object{
+			"client_id": id, "client_secret": secret, "token_endpoint_auth_method": "client_secret_basic",
+		})
 	case "/authorize":
 		code, query := rand.Text(), r.URL.Query()
 		s.codes[code] = query
-		http.Redirect(w, r, query.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": {query.Get("state")}, "iss": {s.URL}}.Encode(), http.StatusFound)
+		answer := url.Values{"code": {code}, "state": {query.Get("state")}, "iss": {s.URL}}
+		http.Redirect(w, r, query.Get("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 	case "/token":
 		s.token(w, r)
 	case "/revoke":
@@ -139,16 +148,20 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	} else {
 		asked := s.codes[r.FormValue("code")]
 		delete(s.codes, r.FormValue("code"))
-		scope, ok = asked.Get("scope"), asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier"))
+		challenge := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier"))
+		scope, ok = asked.Get("scope"), asked.Get("code_challenge") == challenge
 	}
 	if !ok || r.FormValue("resource") != s.Endpoint() {
-		reply(w, http.StatusBadRequest, object{"error": "invalid_grant", "error_description": r.FormValue("refresh_token") + " is spent"})
+		description := r.FormValue("refresh_token") + " is spent"
+		reply(w, http.StatusBadRequest, object{"error": "invalid_grant", "error_description": description})
 		return
 	}
 	// As long as a JWT with many claims, which is more than some keyrings take.
 	access, refresh := Prefix+strings.Repeat(rand.Text(), 120), Prefix+rand.Text()
 	s.state.Access[access], s.state.Refresh[refresh] = scope, scope
-	reply(w, http.StatusOK, object{"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600})
+	reply(w, http.StatusOK, object{
+		"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600,
+	})
 }
 
 func (s *Server) mcp(w http.ResponseWriter, r *http.Request) {
@@ -158,9 +171,16 @@ func (s *Server) mcp(w http.ResponseWriter, r *http.Request) {
 		Method string
 	}
 	results := map[string]object{
-		"initialize": {"protocolVersion": "2025-11-25", "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "guarded", "version": "1"}},
-		"ping":       {},
-		"tools/list": {"tools": []object{{"name": "whoami", "description": "scopes [" + scope + "]", "inputSchema": object{"type": "object"}}}},
+		"initialize": {
+			"protocolVersion": "2025-11-25", "capabilities": object{"tools": object{}},
+			"serverInfo": object{"name": "guarded", "version": "1"},
+		},
+		"ping": {},
+		"tools/list": {
+			"tools": []object{
+				{"name": "whoami", "description": "scopes [" + scope + "]", "inputSchema": object{"type": "object"}},
+			},
+		},
 		"tools/call": {"content": []object{{"type": "text", "text": "signed in with scopes [" + scope + "]"}}},
 	}
 	switch {
@@ -175,7 +195,8 @@ func (s *Server) mcp(w http.ResponseWriter, r *http.Request) {
 	case request.ID == nil:
 		w.WriteHeader(http.StatusAccepted)
 	case results[request.Method] == nil:
-		reply(w, http.StatusOK, object{"jsonrpc": "2.0", "id": request.ID, "error": object{"code": -32601, "message": "no such method"}})
+		failure := object{"code": -32601, "message": "no such method"}
+		reply(w, http.StatusOK, object{"jsonrpc": "2.0", "id": request.ID, "error": failure})
 	default:
 		reply(w, http.StatusOK, object{"jsonrpc": "2.0", "id": request.ID, "result": results[request.Method]})
 	}

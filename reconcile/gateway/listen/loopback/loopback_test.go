@@ -11,7 +11,8 @@ func TestAddresses(t *testing.T) {
 	for address, want := range map[string]string{
 		"8080": "127.0.0.1:8080", ":8080": "127.0.0.1:8080", "0": "127.0.0.1:0", "LocalHost:1": "127.0.0.1:1",
 		"127.0.0.2:1": "127.0.0.2:1", "[::1]:1": "[::1]:1",
-		"0.0.0.0:1": "loopback only", "[::]:1": "loopback only", "192.0.2.1:1": "loopback only", "localhost.example:1": "loopback only",
+		"0.0.0.0:1": "loopback only", "[::]:1": "loopback only",
+		"192.0.2.1:1": "loopback only", "localhost.example:1": "loopback only",
 		"": "no port", "localhost": "no port", ":65536": "no port", ":http": "no port",
 	} {
 		at, err := parse(address)

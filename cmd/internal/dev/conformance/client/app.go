@@ -86,7 +86,8 @@ func callTool(ctx context.Context, c *mcp.Client, params json.RawMessage) error 
 			return err
 		}
 		answers := object{}
-		_ = mcp.EachMember(mcp.Lookup(result, "inputRequests"), func(name string, request json.RawMessage) { // There may be none.
+		// There may be none.
+		_ = mcp.EachMember(mcp.Lookup(result, "inputRequests"), func(name string, request json.RawMessage) {
 			answers[name] = fillIn(mcp.Lookup(request, "params"))
 		})
 		if next, err = mcp.SetMember(params, "inputResponses", encode(answers)); err != nil {
@@ -102,7 +103,8 @@ func callTool(ctx context.Context, c *mcp.Client, params json.RawMessage) error 
 // fillIn accepts a form with its defaults, and ticks the boxes that have none.
 func fillIn(params json.RawMessage) json.RawMessage {
 	content := object{}
-	_ = mcp.EachMember(mcp.Lookup(params, "requestedSchema", "properties"), func(name string, field json.RawMessage) { // There may be none.
+	// There may be none.
+	_ = mcp.EachMember(mcp.Lookup(params, "requestedSchema", "properties"), func(name string, field json.RawMessage) {
 		if value := mcp.Lookup(field, "default"); value != nil {
 			content[name] = value
 		} else if kind, _ := mcp.StringMember(field, "type"); kind == "boolean" {

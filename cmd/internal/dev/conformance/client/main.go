@@ -51,7 +51,8 @@ func run(ctx context.Context, scenario, url string) error {
 	}
 	// A user runs `loadout login` when told to, and tires of it.
 	for logins := 0; ; logins++ {
-		err := session(ctx, mcp.Target{URL: url, Transport: spec.HTTP, Auth: oauth.Authorizer(store, nil, server)}, scenario, g)
+		target := mcp.Target{URL: url, Transport: spec.HTTP, Auth: oauth.Authorizer(store, nil, server)}
+		err := session(ctx, target, scenario, g)
 		if !errors.Is(err, mcp.ErrSignIn) || logins == 3 {
 			return err
 		}
