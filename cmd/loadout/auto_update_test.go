@@ -101,7 +101,7 @@ func TestAutomaticUpdate(t *testing.T) {
 	p.contains(p.loadout("status"),
 		"package.a  updated from v1.0.0 to v1.0.1", "only patch updates", "run apply to create it")
 
-	// What the user has taken by hand is no longer news.
+	// Status no longer reports an update that the user has made by hand.
 	p.loadout("update")
 	if status := p.loadout("status"); strings.Contains(status, "is out") {
 		t.Fatal(status)
@@ -157,7 +157,7 @@ func TestAutomaticUpdateLeavesATeamsLock(t *testing.T) {
 	p.contains(p.read(".cursor/mcp.json"), "a-v1.0.1")
 }
 
-// killedBeforeVerdict leaves v1.0.1 of both packages installed and unprobed. That of a is broken.
+// killedBeforeVerdict leaves v1.0.1 of both packages installed but not yet tried. Package a is broken in it.
 func killedBeforeVerdict(t *testing.T) *updating {
 	p := newUpdating(t, func(*updating) {})
 	hangsOnce := fmt.Sprintf("if mkdir %s; then exec sleep 600; fi; exit 3 # a-v1.0.1", p.file("probing"))
@@ -236,7 +236,7 @@ func TestAutomaticUpdateOfTheUserManifest(t *testing.T) {
 	p := newUpdating(t, func(p *updating) {
 		p.dir, p.scope = p.file(".config/loadout"), []string{"--user"}
 		p.must(os.MkdirAll(p.dir, 0o700))
-		// Dotfiles in git are still one person's.
+		// A user manifest counts as personal, even where it is kept in git.
 		p.git("init", "--quiet")
 	})
 	p.release("a", "v1.0.1", "-exit", "3")

@@ -34,7 +34,7 @@ func confined() {
 	file, memory, cpu := flags.Int64("file", -1, ""), flags.Int64("memory", 500, ""), flags.Int64("cpu", 10, "")
 	peakFile := flags.String("peak", os.DevNull, "")
 	_ = flags.Parse(os.Args[1:])
-	// The hard cap only spares the machine a runaway; the peak is the measure.
+	// The hard cap only protects the machine. The test judges the peak.
 	data := (*memory + 1024) << 20
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		// The race detector maps far more than it uses, and shadows all that is used.

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// revised has applied once beside a person's own entries, and has a change of every sort waiting.
+// revised is a project that was applied beside hand-written entries, and has a change of every sort pending.
 func revised(t *testing.T) trial {
 	p := newTrial(t)
 	declare := func(word, more string) {

@@ -15,7 +15,7 @@ import (
 type stall struct {
 	used           atomic.Bool
 	halfway, ended chan struct{}
-	// release ends the wait where a client is left.
+	// release ends the wait if the client has not hung up.
 	release <-chan struct{}
 }
 

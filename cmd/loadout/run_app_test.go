@@ -95,7 +95,7 @@ func (p *runProject) lines(name string) []string {
 	return strings.Fields(string(data))
 }
 
-// eventually is for what another process does without telling us.
+// eventually polls for something that another process does without sending an event.
 func (p *runProject) eventually(what string, holds func() bool) {
 	p.Helper()
 	tick, limit := time.Tick(10*time.Millisecond), time.After(giveUp)

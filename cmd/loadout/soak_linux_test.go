@@ -63,7 +63,7 @@ func TestSoak(t *testing.T) {
 			first = measure()
 		}
 	}
-	// A server's goroutines and pipes are there again once it has answered, but its last life may linger.
+	// A server's goroutines and pipes are there again once it has answered, but those of its last run may linger.
 	s.settle("between rounds", first)
 	last := measure()
 	t.Logf("%d calls answered, %d cut short by %d kills; before %+v, after the first round %+v, after the last %+v",
@@ -186,7 +186,7 @@ func (s *soak) visit(round context.Context, random *rand.Rand, version string) {
 			return
 		}
 	}
-	// The client leaves with a call given up.
+	// The client gives up a call just before it disconnects.
 	_, err = call(5*time.Millisecond, fmt.Sprint("s", random.IntN(soakServers)), "hang", "{}")
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		s.Error(err)

@@ -19,7 +19,7 @@ import (
 	"github.com/loadout/loadout/drivers/source/gittest"
 )
 
-// front stands before a source's server.
+// front wraps the handler of a source's server.
 type front = func(server http.Handler) http.Handler
 
 func direct(server http.Handler) http.Handler { return server }

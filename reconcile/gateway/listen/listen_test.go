@@ -125,7 +125,7 @@ func modern(method string, more ...string) []string {
 	return append([]string{versionHeader + ": 2026-07-28", "Mcp-Method: " + method}, more...)
 }
 
-// pass moves the bubble's clock.
+// pass moves the fake clock of synctest.
 func pass(d time.Duration) { <-time.After(d) }
 
 func TestRefusals(t *testing.T) {

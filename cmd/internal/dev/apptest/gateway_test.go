@@ -135,7 +135,7 @@ func TestAppsConnectToGateway(t *testing.T) {
 			if got, want := a.servers(m), map[string]string{"loadout": connected}; !maps.Equal(got, want) {
 				t.Errorf("servers = %q, want %q\n%s", got, want, m.attempt("loadout", "status"))
 			}
-			// An app may call a gateway connected without listing its tools, which a session does.
+			// An app may report a gateway as connected without listing its tools, so this runs a session.
 			a.prompt(m)
 			if received := m.demoReceived(); !strings.Contains(received, `"tools/list"`) {
 				t.Errorf("the gateway did not ask the server for its tools:\n%s", received)

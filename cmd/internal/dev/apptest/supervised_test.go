@@ -55,7 +55,7 @@ func TestAppsConnectThroughRun(t *testing.T) {
 				if got, err := os.ReadFile(filepath.Join(m.Home, "token-received")); string(got) != localToken {
 					t.Errorf("the server got LOCAL_TOKEN=%q (error: %v), want %q", got, err, localToken)
 				}
-				// An app may call a relay connected whose upstream never came up.
+				// An app may report a supervised server as connected although it never started.
 				out := m.attempt("loadout", "logs", "packaged")
 				if !strings.Contains(out.Stdout, "Starting default (STDIO) server") {
 					t.Errorf("the log does not show that loadout started the package:\n%s", out)

@@ -16,7 +16,7 @@ type sample struct {
 	Seconds, CPU, PeakMB float64
 }
 
-// then is the cost of s followed by next.
+// then gives the cost of s followed by next.
 func (s sample) then(next sample) sample {
 	return sample{s.Seconds + next.Seconds, s.CPU + next.CPU, max(s.PeakMB, next.PeakMB)}
 }
@@ -66,8 +66,8 @@ func (s *session) measure(box rig.Sandbox, commands ...[]string) sample {
 	return total
 }
 
-// rounds returns the results of each trial. Every round runs all the trials and starts one further on, so that a
-// slow spell of the machine, or the wake of a heavy trial, falls on all alike.
+// rounds returns the results of each trial. Every round runs all the trials and starts one further on, so that
+// a slow spell of the machine, or the after-effects of a heavy trial, affect all of them alike.
 func rounds[T any](count int, trials []func() T) [][]T {
 	results := make([][]T, len(trials))
 	for round := range count {

@@ -20,7 +20,7 @@ import (
 const (
 	smallCalls = 1000
 	largeCalls = 20
-	// startsPerRun makes up for each start giving only one time.
+	// startsPerRun repeats the start, since each one gives only a single measurement.
 	startsPerRun = 3
 	// settle lets a relay finish what it does after connecting, before it counts as idle.
 	settle = time.Second

@@ -26,7 +26,7 @@ const (
 	echoProgram = "echo-server"
 )
 
-// life takes a project from its first apply to its last. The steps depend on each other.
+// life is the commands from a project's first apply to its last. The steps depend on each other.
 var life = []step{
 	{cold, "apply --yes", "Applied"},
 	{unchanged, "apply --yes", "No changes"},

@@ -134,7 +134,7 @@ func longConfigs(s *session, dir, url string, scale int) input {
 func manyWorkspaces(s *session, dir, url string, scale int) input {
 	in := s.fromOneRepository(generate(size{servers: 10, skills: 20, rules: 5}), dir, url)
 	in.declared, in.files, in.proof = loadout.declare(in.installs, in.remotes...), rig.Files{}, map[string]string{}
-	// The server that is off in places goes through the relay for some apps.
+	// The server that is off in some workspaces is supervised for some apps.
 	in.installs.servers = in.installs.servers[:9]
 	var team, personal strings.Builder
 	for i := range 10 * scale {

@@ -49,7 +49,7 @@ func run(ctx context.Context, scenario, url string) error {
 	if strings.HasSuffix(scenario, "-cimd") {
 		server.ClientID = "https://conformance-test.local/client-metadata.json"
 	}
-	// A user runs `loadout login` when told to, and tires of it.
+	// A user runs `loadout login` when told to, but only a few times.
 	for logins := 0; ; logins++ {
 		target := mcp.Target{URL: url, Transport: spec.HTTP, Auth: oauth.Authorizer(store, nil, server)}
 		err := session(ctx, target, scenario, g)
