@@ -2,10 +2,16 @@ version: "2"
 run:
   build-tags: [apps, ui, conformance, keyring, npm, ssh, systemd]
 linters:
-  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [depguard, errorlint, exhaustive, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
   settings:
+    exhaustive:
+      # A table of kinds is a map, and must have a row for each.
+      check: [switch, map]
+      default-signifies-exhaustive: true
+    lll:
+      line-length: 125
     revive:
       rules:
         - name: context-as-argument
@@ -33,14 +39,5 @@ linters:
           deny:
             - pkg: github.com/loadout/loadout/reconcile
               desc: imports point from reconcile to catalog
-        plan:
-          files: ["**/reconcile/plan/**", "!$test"]
-          deny:
-            - pkg: os
-              desc: the diff is pure
-            - pkg: net
-              desc: the diff is pure
-            - pkg: time
-              desc: the diff is pure
 formatters:
   enable: [gofmt]

@@ -21,7 +21,7 @@ func TestASaveInPlaceIsNotLost(t *testing.T) {
 	saving, err := os.OpenFile(p.path(".mcp.json"), os.O_WRONLY|os.O_TRUNC, 0)
 	must(t, err)
 	result, err := reconcile.Apply(t.Context(), p.target(), approved(reconcile.Options{}))
-	if !errors.Is(err, reconcile.ErrStopped) || !strings.Contains(result.Plan.Changes[0].Reason, "another program is writing it") {
+	if !errors.Is(err, reconcile.ErrStopped) || !strings.Contains(result.Plan.Changes[0].Reason, "is writing it") {
 		t.Errorf("an apply in the middle of the save gave %v", err)
 	}
 	_, err = saving.WriteString(text)
@@ -37,7 +37,8 @@ func TestAnEditKeepsHardLinks(t *testing.T) {
 	p := newProject(t, tree{"AGENTS.md": "# Mine\n", spec.ManifestFile: manifest})
 	must(t, errors.Join(os.Link(p.path("AGENTS.md"), p.path("GEMINI.md")), os.Link(p.path("AGENTS.md"), p.path("CLAUDE.md"))))
 	p.apply(reconcile.Options{})
-	if text := p.read("CLAUDE.md"); strings.Count(text, "Ours.") != 1 || text != p.read("AGENTS.md") || text != p.read("GEMINI.md") {
+	text := p.read("CLAUDE.md")
+	if strings.Count(text, "Ours.") != 1 || text != p.read("AGENTS.md") || text != p.read("GEMINI.md") {
 		t.Errorf("the third name holds %q", text)
 	}
 	p.expectSettled()

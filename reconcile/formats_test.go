@@ -16,7 +16,8 @@ import (
 func storedProject(t *testing.T) project {
 	p := newProject(t, readTree(t, "testdata/format1/project"))
 	r := p.target()
-	for from, to := range map[string]string{"state": r.Store().Dir, "content": filepath.Join(r.Host.DataDir(), "content", r.Store().ID)} {
+	content := filepath.Join(r.Host.DataDir(), "content", r.Store().ID)
+	for from, to := range map[string]string{"state": r.Store().Dir, "content": content} {
 		for name, text := range readTree(t, filepath.Join("testdata/format1", from)) {
 			if !strings.HasSuffix(name, "/") {
 				must(t, disk.Replace(filepath.Join(to, name), []byte(strings.ReplaceAll(text, "@DIR@", filepath.ToSlash(p.dir))), false))
@@ -49,11 +50,14 @@ func TestStoredFormatsOpen(t *testing.T) {
 
 func TestDamagedOrNewerStateLosesNothing(t *testing.T) {
 	for _, name := range []string{"inventory.json", "servers.json", "journal.json"} {
-		for text, want := range map[string]string{`{"format": 1, "rec`: "is damaged; delete it", `{"format": 99}`: "upgrade loadout"} {
+		for text, want := range map[string]string{
+			`{"format": 1, "rec`: "is damaged; delete it", `{"format": 99}`: "upgrade loadout",
+		} {
 			p := storedProject(t)
 			before, path := p.tree(), filepath.Join(p.target().Store().Dir, name)
 			must(t, os.WriteFile(path, []byte(text), 0o600))
-			if _, err := reconcile.Apply(t.Context(), p.target(), approved(reconcile.Options{})); err == nil || !strings.Contains(err.Error(), path+" ") || !strings.Contains(err.Error(), want) {
+			_, err := reconcile.Apply(t.Context(), p.target(), approved(reconcile.Options{}))
+			if err == nil || !strings.Contains(err.Error(), path+" ") || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s holding %s: got %v", name, text, err)
 			}
 			must(t, os.Remove(path))

@@ -31,7 +31,8 @@ var personalNames = map[scope]string{projectScope: "local", userScope: "user", f
 
 func (m *model) someApps() string {
 	apps := []string{`"claude-code"`, `"codex"`, `"cursor"`, `"gemini"`}
-	return "apps = [" + strings.Join(slices.DeleteFunc(apps, func(string) bool { return m.oneIn(4) && !m.forgot }), ", ") + "]\n"
+	apps = slices.DeleteFunc(apps, func(string) bool { return m.oneIn(4) && !m.forgot })
+	return "apps = [" + strings.Join(apps, ", ") + "]\n"
 }
 
 // blocks declares some items of a name. Their content says which item it belongs to.
@@ -42,7 +43,9 @@ func (m *model) blocks(dir, name, workspace string) (text string) {
 	}
 	word := func(kind string) string { return fmt.Sprintf("ours-%s-%s-%d", kind, name, version) }
 	m.write(tree{dir + "/sources/" + name + "/SKILL.md": skill(name, word("skill"))})
-	server := []string{"command = %q\n", "url = \"https://example.com/%s\"\n", "command = %q\nenv = { K = env(\"K\") }\n"}[version]
+	server := []string{
+		"command = %q\n", "url = \"https://example.com/%s\"\n", "command = %q\nenv = { K = env(\"K\") }\n",
+	}[version]
 	if name != sharedName {
 		server += pick(m, "", "", "mode = \"supervised\"\n", "mode = \"gateway\"\n")
 	}
@@ -219,7 +222,8 @@ func (m *model) importAndGoBack() {
 		m.run(projectScope, reconcile.Options{})
 	}
 	m.run(projectScope, reconcile.Options{Goal: plan.Goal{Generation: numbers[len(numbers)-1]}})
-	if text := m.read(name); !strings.Contains(text, label) || strings.Count(text, entry) != 1 || strings.Count(text, "command") != 1 {
+	text := m.read(name)
+	if !strings.Contains(text, label) || strings.Count(text, entry) != 1 || strings.Count(text, "command") != 1 {
 		m.Fatalf("the rollback did not give the entry back:\n%s", text)
 	}
 	m.write(tree{spec.ManifestFile: manifest})

@@ -67,7 +67,8 @@ func ReadSaved(path string) (*Saved, error) {
 	err = json.Unmarshal(data, saved)
 	switch {
 	case saved.Format > plan.Format:
-		return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout", path, saved.Format, plan.Format)
+		return nil, fmt.Errorf("%s has format %d and this loadout reads up to %d; upgrade loadout",
+			path, saved.Format, plan.Format)
 	case err != nil || saved.Fingerprint == "":
 		return nil, fmt.Errorf("%s is not a saved plan; make one with plan --out", path)
 	}

@@ -67,7 +67,7 @@ func roundTrip(t *testing.T, a *spec.App, site app.Site, server spec.Server) (di
 	first := renderAt(a, site, server)
 	empty, _ := edit.Parse(first.Format, nil)
 	data, _, err := empty.Apply([]edit.Op{{Key: first.Slot.Key, Value: first.Value}}, nil)
-	if err != nil || first.Failure != "" || first.Relayed == (first.Reason == "") {
+	if err != nil || first.Failure != "" || first.Supervised == (first.Reason == "") {
 		t.Fatalf("%+v gave %+v, %v", server, first, err)
 	}
 	file, err := edit.Parse(first.Format, data)
@@ -76,16 +76,16 @@ func roundTrip(t *testing.T, a *spec.App, site app.Site, server spec.Server) (di
 	}
 	entry, _, _ := file.Get(first.Slot.Key...)
 	parsed, err := app.Parse(site.Places(linux, a).Servers[0].Dialect, entry)
-	if err != nil || parsed.Left != nil || parsed.Notes != nil || parsed.Disabled || parsed.Relay != first.Relayed {
+	if err != nil || parsed.Left != nil || parsed.Notes != nil || parsed.Disabled || parsed.Relay != first.Supervised {
 		t.Fatalf("%s was read as %+v, %v", data, parsed, err)
 	}
 	if second := renderAt(a, site, parsed.Server); !reflect.DeepEqual(edit.Plain(second.Value), entry) {
 		t.Fatalf("%s became %+v", data, second)
 	}
-	if !first.Relayed && meaning(parsed.Server) != meaning(server) {
+	if !first.Supervised && meaning(parsed.Server) != meaning(server) {
 		t.Fatalf("%s says\n%s, and not\n%s", data, meaning(parsed.Server), meaning(server))
 	}
-	return !first.Relayed
+	return !first.Supervised
 }
 
 // meaning is what a server does, however it is spelled. Some apps find the transport by themselves.
@@ -200,7 +200,7 @@ func TestNoTokenReachesHikari(t *testing.T) {
 		{URL: "https://example.com", Headers: map[string]spec.Value{"K": "hunter2"}},
 	} {
 		output := renderAt(named("hikari"), project, server)
-		if !output.Relayed || strings.Contains(fmt.Sprint(output), "hunter2") {
+		if !output.Supervised || strings.Contains(fmt.Sprint(output), "hunter2") {
 			t.Errorf("%+v gave %+v", server, output)
 		}
 	}

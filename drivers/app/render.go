@@ -42,9 +42,9 @@ type Output struct {
 	Declarable []string
 	// Files is a folder's content.
 	Files spec.Tree
-	// Relayed marks an entry that starts loadout in place of the server, and
+	// Supervised marks an entry that starts loadout in place of the server, and
 	// Switch an output that switches its item off.
-	Relayed, Switch bool
+	Supervised, Switch bool
 	// Reason explains an output that is not simply what the manifest asked for.
 	Reason string
 	// Failure says why the slot cannot be filled.
@@ -105,8 +105,8 @@ type Placement struct {
 	Site Site
 	// For names the apps to reach, which may be fewer than the item's own.
 	For []string
-	// Relay gives, by app, a reason to serve it through loadout run.
-	Relay map[string]string
+	// Supervise gives, by app, a reason to serve it through loadout run.
+	Supervise map[string]string
 	// NamesApps has a gateway's entry say which apps it is for.
 	NamesApps bool
 	Owner     Owner

@@ -84,7 +84,7 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 		if caveat := reading.Dialect.VariableCaveat; caveat != "" && p.Server.Names(spec.Env) != nil {
 			r.Notice(p.Address, "%s %s", reading.app, caveat)
 		}
-		if reason := p.Relay[reading.app]; reason != "" {
+		if reason := p.Supervise[reading.app]; reason != "" {
 			err = errors.New(reason)
 		}
 	}
@@ -101,7 +101,7 @@ func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
 		}
 		output.Reason = "through loadout run, since " + err.Error()
 	}
-	output.Relayed = true
+	output.Supervised = true
 	output.Value, err = r.agree(readings, func(d spec.Dialect) spec.Server { return r.standIn(d, p, readings) })
 	if err != nil {
 		// The readers cannot agree on which variables to pass to loadout, so the entry passes none.

@@ -36,7 +36,8 @@ func TestRewriteKeepsLinkAndMode(t *testing.T) {
 func TestRealFollowsLinksAsTheSystemDoes(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err, os.MkdirAll(filepath.Join(dir, "a/b"), 0o755))
-	for link, target := range map[string]string{"deep": "a/b", "dangling": "deep/new", "up": "deep/../c", "loop": "loop", "full": dir + "/deep"} {
+	links := map[string]string{"deep": "a/b", "dangling": "deep/new", "up": "deep/../c", "loop": "loop", "full": dir + "/deep"}
+	for link, target := range links {
 		must(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
 	for path, want := range map[string]string{"deep/x/y": "a/b/x/y", "dangling": "a/b/new", "up": "a/c", "full": "a/b"} {
@@ -83,7 +84,8 @@ func TestDiscardFollowsNoLink(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(outside, "kept"), nil, 0o600))
 	for i := range 200 {
 		inner := filepath.Join(dir, strconv.Itoa(i), "deep")
-		must(t, os.MkdirAll(inner, 0o700), os.WriteFile(filepath.Join(inner, "file"), nil, 0o600), os.Symlink(outside, filepath.Join(inner, "link")))
+		must(t, os.MkdirAll(inner, 0o700), os.WriteFile(filepath.Join(inner, "file"), nil, 0o600),
+			os.Symlink(outside, filepath.Join(inner, "link")))
 	}
 	disk.Discard(dir, filepath.Join(dir, "missing"))
 	if _, err := os.Lstat(dir); !disk.IsMissing(err) {

@@ -177,7 +177,8 @@ func (t *Tracker) Save(path string, note []byte) error {
 		}
 		text(seen)
 		text(string(s.digest))
-		for _, n := range []uint64{shape, uint64(s.stamp.size), uint64(s.stamp.mtime), uint64(s.stamp.ctime), s.stamp.inode, s.stamp.mode} {
+		at := s.stamp
+		for _, n := range []uint64{shape, uint64(at.size), uint64(at.mtime), uint64(at.ctime), at.inode, at.mode} {
 			number(n)
 		}
 	}

@@ -106,7 +106,8 @@ func (a *auditor) entries(file *observe.File, name string, table spec.ServerFile
 		a.report.Add(Unowned, at, "no manifest owns "+label, "declare it with "+adopt+", or delete it")
 		a.report.Server(label, &spec.Item{}, parsed.Server, at)
 		if v := a.Guard.Policies.Server(&spec.Item{}, parsed.Server); v != nil {
-			a.report.Add(PolicyViolation, at, fmt.Sprintf("%s breaks %s", label, v.Rule), "delete it, or ask whoever keeps that policy")
+			a.report.Add(PolicyViolation, at, fmt.Sprintf("%s breaks %s", label, v.Rule),
+				"delete it, or ask whoever keeps that policy")
 		}
 	}
 }
@@ -149,7 +150,8 @@ func (a *auditor) search(name string) {
 	a.seen[resolved] = true
 	switch kind, err := a.in.Files.Kind(resolved); {
 	case len(a.seen) > maxAuditedFiles:
-		a.unreadable(a.in.Target.Display(name), fmt.Errorf("the apps' folders hold more files than the limit of %d", maxAuditedFiles))
+		a.unreadable(a.in.Target.Display(name),
+			fmt.Errorf("the apps' folders hold more files than the limit of %d", maxAuditedFiles))
 	case err != nil:
 		a.unreadable(a.in.Target.Display(name), err)
 	case kind.IsDir():

@@ -134,7 +134,8 @@ func (a *auditor) resolved() {
 			continue
 		}
 		a.report.Server(name, item, *server, at)
-		locked := a.Loaded.Lock.Pins[item.Address].Pin.Source == item.Source || a.Loaded.LocalLock.Pins[item.Address].Pin.Source == item.Source
+		locked := a.Loaded.Lock.Pins[item.Address].Pin.Source == item.Source ||
+			a.Loaded.LocalLock.Pins[item.Address].Pin.Source == item.Source
 		if item.Source.Remote() && item.Inherited == "" && !locked && item.Pin.Revision() != item.Source.Version {
 			a.report.Add(Unpinned, at, name+" has no pin in the lock", "run loadout apply"+a.in.Target.Flag()+", and commit the lock")
 		}
@@ -154,7 +155,8 @@ func (a *auditor) drift() {
 	for _, c := range a.Plan.Changes {
 		switch at := (Place{File: a.show(c.Path)}); {
 		case c.Path != "" && (c.Drift || c.Action == plan.Conflict):
-			a.report.Add(Drift, at, fmt.Sprintf("%s: %s", c.Address, c.Reason), "review it with loadout plan"+a.in.Target.Flag()+"; "+apply+" --force restores it")
+			a.report.Add(Drift, at, fmt.Sprintf("%s: %s", c.Address, c.Reason),
+				"review it with loadout plan"+a.in.Target.Flag()+"; "+apply+" --force restores it")
 		case c.Path != "" && c.Action == plan.Blocked:
 			a.report.Add(Unchecked, at, c.Reason, fixAndAudit)
 		case c.Action != plan.Blocked && !c.Unapplied:

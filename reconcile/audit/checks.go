@@ -10,7 +10,8 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-const revoke = `refer to it with env("NAME") or secret("NAME") in the manifest, and apply; revoke it if the file was ever shared`
+const revoke = `refer to it with env("NAME") or secret("NAME") in the manifest, and apply; ` +
+	`revoke it if the file was ever shared`
 
 // LineOf is the line of the first text at or after line from, or from where there is none.
 func LineOf(data []byte, text string, from int) int {
@@ -66,7 +67,8 @@ func (r *Report) Secrets(name string, server spec.Server, at Place, data []byte)
 // Server checks what a server runs and dials. An app's own entry has an empty item.
 func (r *Report) Server(name string, item *spec.Item, server spec.Server, at Place) {
 	if policy.RunsUnpinned(item, server) {
-		r.Add(Unpinned, at, name+" runs a package with no exact version", "give it a version, or an image its digest; with source = \"npm:NAME\" or \"pypi:NAME\" the lock pins it")
+		r.Add(Unpinned, at, name+" runs a package with no exact version",
+			"give it a version, or an image its digest; with source = \"npm:NAME\" or \"pypi:NAME\" the lock pins it")
 	}
 	if policy.DialsUnencrypted(server) {
 		r.Add(PlainHTTP, at, name+" reaches another host without encryption", "use https")
@@ -86,6 +88,7 @@ func (r *Report) Hidden(file string, data []byte) {
 		return
 	}
 	if found, ok := source.Hidden(data); ok {
-		r.Add(HiddenUnicode, Place{file, found.Line}, fmt.Sprintf("it holds the hidden character %U", found.Rune), "remove it, and find out how it got there")
+		r.Add(HiddenUnicode, Place{file, found.Line}, fmt.Sprintf("it holds the hidden character %U", found.Rune),
+			"remove it, and find out how it got there")
 	}
 }

@@ -43,7 +43,9 @@ var (
 	Pending         = Rule{"not-applied", Note, "The manifest has changes that are not applied"}
 
 	// Rules lists them all.
-	Rules = []Rule{PolicyViolation, LiteralSecret, HiddenUnicode, Unpinned, Unowned, PlainHTTP, Drift, AddedKey, Unchecked, Pending}
+	Rules = []Rule{
+		PolicyViolation, LiteralSecret, HiddenUnicode, Unpinned, Unowned, PlainHTTP, Drift, AddedKey, Unchecked, Pending,
+	}
 )
 
 // Place is a file, as a person would name it, and a line where that is known.

@@ -21,7 +21,11 @@ const (
 // collectable lists, as patterns, the entries of the cache and data folders
 // that can be had again. Servers' own data is never among them.
 func collectable(host spec.Host) []string {
-	return []string{filepath.Join(host.CacheDir(), "*", "*"), filepath.Join(host.DataDir(), "roots", "*"), filepath.Join(host.DataDir(), "npm", "*", "*")}
+	return []string{
+		filepath.Join(host.CacheDir(), "*", "*"),
+		filepath.Join(host.DataDir(), "roots", "*"),
+		filepath.Join(host.DataDir(), "npm", "*", "*"),
+	}
 }
 
 // Collect deletes, at most once a day, the old downloads and installs that no
@@ -44,7 +48,8 @@ func Collect(host spec.Host, now time.Time) {
 		paths, _ := filepath.Glob(pattern) // A home with brackets in its name is never collected.
 		for _, path := range paths {
 			name, _, _ := strings.Cut(filepath.Base(path), ".")
-			if info, err := os.Lstat(path); err == nil && now.Sub(info.ModTime()) > unusedFor && !used[name] && !used[path] && !strings.HasSuffix(path, ".lock") {
+			needed := used[name] || used[path] || strings.HasSuffix(path, ".lock")
+			if info, err := os.Lstat(path); err == nil && now.Sub(info.ModTime()) > unusedFor && !needed {
 				_ = os.RemoveAll(path) // The next collection tries again.
 			}
 		}

@@ -14,9 +14,14 @@ import (
 
 func TestCollectKeepsWhatAnyGenerationUses(t *testing.T) {
 	host := spec.Host{Home: t.TempDir()}
-	used, unused := spec.Package{Registry: spec.NPM, Name: "@a/b", Version: "1.0.0"}, spec.Package{Registry: spec.NPM, Name: "@a/b", Version: "0.9.0"}
-	items := []*spec.Item{{Address: "server.s", Pin: spec.Pin{Commit: "c1", Archive: "a1"}, Team: &spec.Item{Address: "server.s", Server: &spec.Server{Package: used, Root: "r1"}}}}
-	if _, err := state.For(host, "/other/project").SaveSnapshot(&state.Snapshot{Generation: state.Generation{Number: 1}, Items: items}); err != nil {
+	used := spec.Package{Registry: spec.NPM, Name: "@a/b", Version: "1.0.0"}
+	unused := spec.Package{Registry: spec.NPM, Name: "@a/b", Version: "0.9.0"}
+	items := []*spec.Item{{
+		Address: "server.s", Pin: spec.Pin{Commit: "c1", Archive: "a1"},
+		Team: &spec.Item{Address: "server.s", Server: &spec.Server{Package: used, Root: "r1"}},
+	}}
+	snapshot := &state.Snapshot{Generation: state.Generation{Number: 1}, Items: items}
+	if _, err := state.For(host, "/other/project").SaveSnapshot(snapshot); err != nil {
 		t.Fatal(err)
 	}
 	kept := map[string]bool{

@@ -158,7 +158,7 @@ func (t *Transaction) stageOne(ctx context.Context, w write) error {
 
 // rename puts everything in place.
 func (t *Transaction) rename(ctx context.Context, writes []write) error {
-	if slices.ContainsFunc(t.Steps, func(step plan.Step) bool { return step.Want != nil && step.Want.Relayed }) {
+	if slices.ContainsFunc(t.Steps, func(step plan.Step) bool { return step.Want != nil && step.Want.Supervised }) {
 		_ = state.SaveEnvironment(t.target) // It only helps an app that strips the environment.
 	}
 	// Definitions come first, so that an app never sees an entry before loadout can serve it.

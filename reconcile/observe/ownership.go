@@ -70,7 +70,8 @@ func (o *observer) committed(r *plan.Resource) bool {
 	if r.Slot.Shared() || r.Borrowed() || r.Within == "" && !r.Earlier() || !o.tracked(r) || !o.in.Exists(r.Path) {
 		return false
 	}
-	o.Warnings.Add("%s: %s stays, since git tracks it; delete it there if nobody wants it", r.Address, o.m.target.Display(r.Path))
+	o.Warnings.Add("%s: %s stays, since git tracks it; delete it there if nobody wants it",
+		r.Address, o.m.target.Display(r.Path))
 	return true
 }
 

@@ -88,13 +88,13 @@ func (p *placer) placeWhole(l layer, item *spec.Item) {
 	}
 	inSites := slices.DeleteFunc(apps.Names(), func(name string) bool { return slices.Contains(atUserLevel, name) })
 	for _, site := range reach.on {
-		p.add(renderer, app.Placement{Item: item, Site: site, For: inSites, Relay: supervise})
+		p.add(renderer, app.Placement{Item: item, Site: site, For: inSites, Supervise: supervise})
 	}
 	if len(atUserLevel) > 0 {
 		for _, name := range atUserLevel {
 			supervise[name] = name + " has no private place for it in the workspace"
 		}
-		p.add(renderer, app.Placement{Item: item, Site: app.UserLevel, For: atUserLevel, Relay: supervise})
+		p.add(renderer, app.Placement{Item: item, Site: app.UserLevel, For: atUserLevel, Supervise: supervise})
 	}
 }
 
@@ -152,7 +152,7 @@ func (p *placer) overlay(item *spec.Item, team span) {
 			return slices.Contains(served[site], name) || !item.Personal && slices.Contains(p.manifest.Apps, name)
 		})
 		if len(need) > 0 {
-			p.add(p.personal, app.Placement{Item: item, Site: site.AsPersonal(), For: need, Relay: supervise})
+			p.add(p.personal, app.Placement{Item: item, Site: site.AsPersonal(), For: need, Supervise: supervise})
 		}
 	}
 }
@@ -170,14 +170,14 @@ func (p *placer) useTeamOutputs(item *spec.Item, reach reach, team span) (served
 		switch {
 		case output.Switch:
 		// A supervised entry is the same for every version of its server.
-		case wanted && (!overridden || output.Relayed && !item.ThroughGateway()):
+		case wanted && (!overridden || output.Supervised && !item.ThroughGateway()):
 			served[output.Site] = append(served[output.Site], readers...)
-			if !output.Relayed {
+			if !output.Supervised {
 				direct = append(direct, readers...)
 			}
 		case p.privacy.unshared(output.Slot):
 			p.withheld[i] = true
-		case !wanted && !output.Relayed:
+		case !wanted && !output.Supervised:
 			p.switches.offOwn(p.personal, item.Shared(), output.Site.AsPersonal(), p.personal.Apps.Only(readers), nil)
 		}
 	}

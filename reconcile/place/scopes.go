@@ -75,7 +75,7 @@ func (p *placer) scopes(items map[spec.Address]*spec.Item) Scopes {
 		}
 	}
 	for _, output := range p.personal.Outputs {
-		isDirect := output.Address.Kind() == spec.KindServer && !output.Relayed && output.Apps != nil
+		isDirect := output.Address.Kind() == spec.KindServer && !output.Supervised && output.Apps != nil
 		if name := output.Address.Name(); isDirect && output.Site == app.UserLevel {
 			s.Direct[name] = append(s.Direct[name], output.Apps...)
 		}

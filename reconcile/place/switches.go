@@ -65,7 +65,9 @@ func (s *switches) set(renderer *app.Renderer, a *spec.App, what app.Switching) 
 
 // offOwn switches one of the manifest's own items off at a site. Where an app cannot,
 // a server gets a reason in supervise, unless that is nil because its entry is not ours to change.
-func (s *switches) offOwn(renderer *app.Renderer, item *spec.Item, site app.Site, apps app.Set, supervise map[string]string) {
+func (s *switches) offOwn(
+	renderer *app.Renderer, item *spec.Item, site app.Site, apps app.Set, supervise map[string]string,
+) {
 	canSupervise := item.Server != nil && supervise != nil
 	isCommand := item.Server != nil && item.Server.URL == ""
 	what := app.Switching{Target: item.Address, Site: site, OverCommand: isCommand || canSupervise, AsSkill: item.OnDemand}

@@ -27,7 +27,7 @@ func (m maker) holdBack(steps []Step, changes []Change) (allowed []Change) {
 			}
 		}
 	}
-	changes = slices.SortedStableFunc(slices.Values(changes), func(a, b Change) int { return cmp.Compare(a.Address, b.Address) })
+	changes = slices.SortedStableFunc(slices.Values(changes), byAddress)
 	stopped, only := setOf((&Plan{Changes: changes}).Stopped()), setOf(m.Terms.Only)
 	for i, c := range changes {
 		if m.Terms.Only != nil {

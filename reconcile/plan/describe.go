@@ -64,7 +64,8 @@ func (m maker) unsigned(changes []Change) (sources []string) {
 		if !installs(c, item) || m.Desired.Goal.Generation != 0 || item.SignedBy != "" {
 			continue
 		}
-		if first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location; first && !m.Vouched(item) {
+		first := applied == nil || !applied.Enabled || applied.Source.Location != item.Source.Location
+		if first && !m.Vouched(item) {
 			// The source of a concealed package's member is itself a line of that package.
 			shown := cmp.Or(m.concealedPackage(item), item)
 			sources = append(sources, cmp.Or(shown.Source.Location, string(item.Address)))

@@ -142,7 +142,9 @@ func project(found, shape any, claims []string) any {
 }
 
 func claimed(changes []FieldChange, claims []string, action Action) bool {
-	return slices.ContainsFunc(changes, func(c FieldChange) bool { return c.Action == action && slices.Contains(claims, c.Name) })
+	return slices.ContainsFunc(changes, func(c FieldChange) bool {
+		return c.Action == action && slices.Contains(claims, c.Name)
+	})
 }
 
 // overlapping reports whether a changed field is an object on one side and
@@ -150,7 +152,8 @@ func claimed(changes []FieldChange, claims []string, action Action) bool {
 func overlapping(changes []FieldChange, found fields) bool {
 	for _, change := range changes {
 		for name := range found {
-			if name == "" || change.Name == "" || strings.HasPrefix(name, change.Name+separator) || strings.HasPrefix(change.Name, name+separator) {
+			nested := strings.HasPrefix(name, change.Name+separator) || strings.HasPrefix(change.Name, name+separator)
+			if nested || name == "" || change.Name == "" {
 				return true
 			}
 		}
@@ -161,7 +164,8 @@ func overlapping(changes []FieldChange, found fields) bool {
 func fieldEdits(key []string, changes []FieldChange, wanted fields) []edit.Op {
 	ops := make([]edit.Op, len(changes))
 	for i, change := range changes {
-		ops[i] = edit.Op{Action: edit.Set, Key: slices.Concat(key, strings.Split(change.Name, separator)), Value: wanted[change.Name]}
+		path := slices.Concat(key, strings.Split(change.Name, separator))
+		ops[i] = edit.Op{Action: edit.Set, Key: path, Value: wanted[change.Name]}
 		if change.Action == Remove {
 			ops[i].Action = edit.Delete
 		}

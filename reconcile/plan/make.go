@@ -124,9 +124,11 @@ func (m maker) changes(steps []Step) (changes []Change) {
 			add(Change{Address: address, Action: Update, Definition: true, Fields: []FieldChange{field}})
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Address, b.Address) })
+	slices.SortStableFunc(changes, byAddress)
 	return changes
 }
+
+func byAddress(a, b Change) int { return cmp.Compare(a.Address, b.Address) }
 
 func (m maker) lockedDefinitions(address spec.Address) (digests []spec.Digest) {
 	for _, written := range m.Applied.Lock.Pins[address].Outputs {

@@ -84,7 +84,8 @@ func (m maker) next(steps []Step, stopped []spec.Address) Next {
 func (m maker) nextItems(stopped []spec.Address) ([]*spec.Item, place.Definitions) {
 	items, scopes := maps.Clone(m.items), m.Placement.Scopes
 	definitions := place.Definitions{Servers: map[string]*spec.Server{}, Scopes: place.Scopes{
-		Only: maps.Clone(scopes.Only), Off: slices.Clone(scopes.Off), Apps: maps.Clone(scopes.Apps), Direct: maps.Clone(scopes.Direct),
+		Only: maps.Clone(scopes.Only), Off: slices.Clone(scopes.Off),
+		Apps: maps.Clone(scopes.Apps), Direct: maps.Clone(scopes.Direct),
 	}}
 	for address, item := range items {
 		if item.Server != nil {

@@ -147,8 +147,11 @@ type Options struct {
 
 // Record is what state holds once the resource is as wanted.
 func (r *Resource) Record(action Action) Record {
-	record := Record{Slot: r.Slot, Address: r.Address, Apps: r.Apps, Holder: r.Holder, Digest: DigestOf(r.Want), Claims: r.Want.Claims}
-	record.Adopted = action == Adopt || action == None && slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
+	record := Record{
+		Slot: r.Slot, Address: r.Address, Apps: r.Apps, Holder: r.Holder, Digest: DigestOf(r.Want), Claims: r.Want.Claims,
+	}
+	wasAdopted := slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
+	record.Adopted = action == Adopt || action == None && wasAdopted
 	record.Earlier = !record.Adopted && (r.Earlier() || r.Predecessor != nil && r.Predecessor.Earlier())
 	if r.Slot.Form == spec.Entry {
 		record.Value = edit.Plain(r.Want.Value)
@@ -167,7 +170,8 @@ func (r *Resource) imported() bool {
 
 // Diff decides what one slot needs.
 func Diff(r *Resource, options Options) Change {
-	c := Change{Address: r.Address, Path: r.Slot.Path, Apps: r.Apps, Personal: r.Personal, Switch: r.Want != nil && r.Want.Switch}
+	c := Change{Address: r.Address, Path: r.Slot.Path, Apps: r.Apps, Personal: r.Personal}
+	c.Switch = r.Want != nil && r.Want.Switch
 	recorded := len(r.Records) > 0 && !r.imported()
 	switch {
 	case r.refusal() != "":
@@ -225,7 +229,8 @@ func (r *Resource) judge(c *Change, options Options) {
 		c.Backup = !found.restorable
 	case !options.Force && known:
 		c.Action, c.Drift = Conflict, true
-		c.Reason = "it was edited after loadout wrote it; carry the edit into the manifest or its source, or overwrite it with " + force
+		c.Reason = "it was edited after loadout wrote it; carry the edit into the manifest or its source, " +
+			"or overwrite it with " + force
 	case !options.Force:
 		c.Action = Conflict
 		c.Reason = "something else has this name; take it into the manifest with loadout import, or overwrite it with " + force

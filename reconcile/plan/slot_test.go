@@ -83,13 +83,17 @@ func TestDiffTable(t *testing.T) {
 		{"", canary, "old", plan.Conflict, plan.Remove},
 		{"new", canary, "", plan.Conflict, plan.Update},
 	}
-	for name, form := range map[string]spec.Form{"entry": spec.Entry, "region": spec.Region, "file": spec.WholeFile, "folder": spec.Folder} {
+	for name, form := range map[string]spec.Form{
+		"entry": spec.Entry, "region": spec.Region, "file": spec.WholeFile, "folder": spec.Folder,
+	} {
 		for _, row := range rows {
 			for _, inLock := range []bool{false, true} {
-				t.Run(fmt.Sprintf("%s want=%s found=%s wrote=%s lock=%v", name, row.want, row.found, row.wrote, inLock), func(t *testing.T) {
+				title := fmt.Sprintf("%s want=%s found=%s wrote=%s lock=%v", name, row.want, row.found, row.wrote, inLock)
+				t.Run(title, func(t *testing.T) {
 					r := resource(form, content(form, row.want), content(form, row.found), content(form, row.wrote), inLock)
 					c, forced := diff(t, r, false, row.action), diff(t, r, true, row.forced)
-					if row.action == plan.Conflict && (!forced.Backup || !strings.Contains(c.Reason, "--force") || c.Drift != (row.wrote != "")) {
+					if row.action == plan.Conflict &&
+						(!forced.Backup || !strings.Contains(c.Reason, "--force") || c.Drift != (row.wrote != "")) {
 						t.Errorf("got %+v, and with force %+v", c, forced)
 					}
 					r.Found = plan.Found{Failure: "unreadable"}
@@ -111,7 +115,8 @@ func TestKeysOfTheUsersInsideAnEntry(t *testing.T) {
 		backup bool
 	}{
 		{"are no drift", wrote, added, plan.None, added, false},
-		{"outlive an update", `{"command": "y", "env": {"A": "1"}}`, added, plan.Update, strings.Replace(added, `"x"`, `"y"`, 1), false},
+		{"outlive an update", `{"command": "y", "env": {"A": "1"}}`, added, plan.Update,
+			strings.Replace(added, `"x"`, `"y"`, 1), false},
 		{"outlive our last variable", `{"command": "x"}`, added, plan.Update, strings.Replace(added, `"A": "1", `, "", 1), false},
 		{"are backed up on removal", "", added, plan.Remove, "", true},
 		{"are backed up on a change of transport", `{"url": "u"}`, added, plan.Update, `{"url": "u"}`, true},
@@ -119,7 +124,8 @@ func TestKeysOfTheUsersInsideAnEntry(t *testing.T) {
 			"conflict with a key that is now wanted", `{"command": "x", "env": {"A": "1", "B": "2"}}`, added,
 			plan.Conflict, strings.Replace(added, canary, "2", 1), true,
 		},
-		{"conflict where they decide what runs", wrote, `{"command": "x", "args": ["canary"], "env": {"A": "1"}}`, plan.Conflict, wrote, true},
+		{"conflict where they decide what runs", wrote,
+			`{"command": "x", "args": ["canary"], "env": {"A": "1"}}`, plan.Conflict, wrote, true},
 		{"conflict where an object became text", wrote, `{"command": "x", "env": "canary"}`, plan.Conflict, wrote, true},
 		{"conflict where the entry is no object", wrote, `"canary"`, plan.Conflict, wrote, true},
 		{"conflict where the entry is null", wrote, `null`, plan.Conflict, wrote, true},

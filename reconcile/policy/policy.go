@@ -38,7 +38,8 @@ func violation(p spec.Policy, attribute, next, format string, args ...any) *Viol
 	if p.Name != "" {
 		name = fmt.Sprintf("policy %q", p.Name)
 	}
-	return &Violation{fmt.Sprintf("%s, %s at %s", name, attribute, spec.Line(p.Where(attribute))), fmt.Sprintf(format, args...), next}
+	rule := fmt.Sprintf("%s, %s at %s", name, attribute, spec.Line(p.Where(attribute)))
+	return &Violation{rule, fmt.Sprintf(format, args...), next}
 }
 
 // subject is a source, command or host in canonical form.
@@ -58,7 +59,9 @@ func denied(p spec.Policy, noun string, patterns spec.Patterns, s subject) *Viol
 }
 
 func judged(p spec.Policy, noun string, patterns spec.Patterns, s subject) *Violation {
-	allowed := patterns.Allow == nil || slices.ContainsFunc(patterns.Allow, func(pattern string) bool { return pattern == "*" || s.matches(pattern, false) })
+	allowed := patterns.Allow == nil || slices.ContainsFunc(patterns.Allow, func(pattern string) bool {
+		return pattern == "*" || s.matches(pattern, false)
+	})
 	if v := denied(p, noun, patterns, s); v != nil || allowed {
 		return v
 	}
@@ -143,7 +146,9 @@ func (ps Policies) Signer(item *spec.Item) *Violation {
 	fingerprint := func(key string) string { return strings.Split(key, " ")[0] }
 	return ps.first(func(p spec.Policy) *Violation {
 		keys, _ := sign.ParseKeys(strings.Join(p.Signers, "\n")) // A key that cannot be read accepts nothing.
-		accepted := slices.ContainsFunc(keys, func(key sign.Key) bool { return fingerprint(key.String()) == fingerprint(item.SignedBy) })
+		accepted := slices.ContainsFunc(keys, func(key sign.Key) bool {
+			return fingerprint(key.String()) == fingerprint(item.SignedBy)
+		})
 		if p.Signers != nil && (item.Source.IsArchive() || item.Pin.From.IsArchive()) && !accepted {
 			return violation(p, "signers", removeOrAsk, "%s was not signed by one of these keys", originOf(item.Source))
 		}
@@ -152,7 +157,8 @@ func (ps Policies) Signer(item *spec.Item) *Violation {
 }
 
 func unsigned(p spec.Policy, from origin) *Violation {
-	return violation(p, "require_signatures", "use an archive made with loadout pack --sign, and name its key in signers", "%s has no signature that was checked", shown(from))
+	return violation(p, "require_signatures", "use an archive made with loadout pack --sign, and name its key in signers",
+		"%s has no signature that was checked", shown(from))
 }
 
 // Server judges what a server would run and dial.
@@ -167,7 +173,9 @@ func (ps Policies) Server(item *spec.Item, server spec.Server) *Violation {
 			case run.declared && vouched: // To allow a catalog entry is to allow its package.
 				v = cmp.Or(v, denied(p, "source", p.Sources, run.origin), run.deniedHost(p))
 			case p.RequirePins && !run.exact:
-				v = cmp.Or(v, listed(p, run.origin), violation(p, "require_pins", "give an exact version, or an image's digest", "%s names no exact revision", shown(run)))
+				v = cmp.Or(v, listed(p, run.origin),
+					violation(p, "require_pins", "give an exact version, or an image's digest",
+						"%s names no exact revision", shown(run)))
 			case p.RequireSignatures:
 				v = cmp.Or(v, listed(p, run.origin), unsigned(p, run.origin))
 			default:

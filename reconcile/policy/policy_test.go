@@ -24,7 +24,8 @@ func verdict(t *testing.T, rule, kind, body string) *policy.Violation {
 
 func TestSpellingsOfOneSource(t *testing.T) {
 	spellings := []string{
-		"github:acme/kit", "github:Acme/Kit.git", "https://GitHub.com/acme/kit/", "https://github.com:443/acme/kit.git", "git@github.com:acme/kit.git",
+		"github:acme/kit", "github:Acme/Kit.git", "https://GitHub.com/acme/kit/",
+		"https://github.com:443/acme/kit.git", "git@github.com:acme/kit.git",
 		"ssh://git@github.com:22/acme/kit", "https://www.github.com./x/../acme/%6bit",
 	}
 	for _, pattern := range append(spellings, "github:acme/*", "github.com/acme/*", "https://*.com/acme/*", "*") {
@@ -59,13 +60,16 @@ func TestRules(t *testing.T) {
 		{`deny_hosts = ["*.example"]`, "skill", `source = "git@h.example:a.git"`, fail},
 
 		{`deny_sources = ["npm:bad"]`, "server", `command = "npx" ;; args = ["bad"]`, fail},
-		{`deny_sources = ["npm:@s/*"]`, "server", `command = "/usr/bin/npx" ;; args = ["--registry", "r", "-y", "@s/bad@1.0.0"]`, fail},
+		{`deny_sources = ["npm:@s/*"]`, "server",
+			`command = "/usr/bin/npx" ;; args = ["--registry", "r", "-y", "@s/bad@1.0.0"]`, fail},
 		{`deny_sources = ["npm:bad"]`, "server", `command = "npx" ;; args = ["fine@npm:bad"]`, fail},
 		{`deny_sources = ["npm:bad"]`, "server", `command = "sh" ;; args = ["-c", "cd x && A=1 pnpm dlx bad"]`, fail},
 		{`deny_sources = ["npm:bad"]`, "server", `command = "npx" ;; args = ["fine", "bad"]`, pass},
-		{`deny_sources = ["github:a/b"]`, "server", `command = "uvx" ;; args = ["--from", "git+https://github.com/a/b@main", "b"]`, fail},
+		{`deny_sources = ["github:a/b"]`, "server",
+			`command = "uvx" ;; args = ["--from", "git+https://github.com/a/b@main", "b"]`, fail},
 		{`deny_sources = ["pypi:bad-one"]`, "server", `command = "uvx" ;; args = ["--with", "Bad_One>=1", "fine"]`, fail},
-		{`deny_sources = ["oci:docker.io/mcp/*"]`, "server", `command = "docker" ;; args = ["run", "-i", "-e", "A", "--rm", "mcp/x:1"]`, fail},
+		{`deny_sources = ["oci:docker.io/mcp/*"]`, "server",
+			`command = "docker" ;; args = ["run", "-i", "-e", "A", "--rm", "mcp/x:1"]`, fail},
 		{`allow_sources = ["npm:@s/*"]`, "server", `source = "npm:@s/x"`, pass},
 		{`allow_sources = ["npm:*"]`, "server", `command = "npx" ;; args = [env("P")]`, fail},
 
@@ -100,7 +104,8 @@ func TestRules(t *testing.T) {
 		{`require_signatures = true`, "skill", `source = "./a"`, pass},
 	} {
 		v := verdict(t, c.rule, c.kind, c.body)
-		if attribute, _, _ := strings.Cut(c.rule, " "); (v == nil) != c.passes || v != nil && v.Rule != "policy, "+attribute+" at m.hcl:2" {
+		attribute, _, _ := strings.Cut(c.rule, " ")
+		if (v == nil) != c.passes || v != nil && v.Rule != "policy, "+attribute+" at m.hcl:2" {
 			t.Errorf("%s, with %s: got %v", c.rule, c.body, v)
 		}
 	}

@@ -77,5 +77,7 @@ func (s Store) LockWatch(ctx context.Context) (unlock func(), err error) {
 	if other, _ := s.Watch(); other != nil && other.PID != 0 {
 		process = fmt.Sprintf(" (process %d)", other.PID)
 	}
-	return nil, fmt.Errorf("another loadout watch%s is running for this manifest; stop it first, or see loadout status", process)
+	return nil, fmt.Errorf(
+		"another loadout watch%s is running for this manifest; stop it first, or see loadout status",
+		process)
 }

@@ -127,8 +127,10 @@ func fromPlan(p *reconcile.Pass) items {
 
 func (s *Condition) addPlace(step plan.Step) {
 	want := step.Want
-	at := Place{Path: step.Slot.Path, Apps: step.Apps, Action: step.Change.Action, Supervised: want.Relayed, Reason: want.Reason}
-	if team := s.Item.Team; team != nil && !step.Personal && !want.Relayed && !want.Switch && !s.Item.InstallsSame(team) {
+	at := Place{
+		Path: step.Slot.Path, Apps: step.Apps, Action: step.Change.Action, Supervised: want.Supervised, Reason: want.Reason,
+	}
+	if team := s.Item.Team; team != nil && !step.Personal && !want.Supervised && !want.Switch && !s.Item.InstallsSame(team) {
 		at.Team, at.Reason = true, "it holds the team's version"
 	}
 	s.Places = append(s.Places, at)

@@ -86,16 +86,20 @@ func (a *autoUpdate) giveVerdicts(ctx context.Context, edited map[spec.Address]b
 			a.found.Updated = append(a.found.Updated, trial.Updates...)
 			delete(a.trials, block)
 		case edited[block]:
-			a.fail(a.updater, trial, reasons[block]+"\nIt stays, since it has other changes that are not applied; run loadout rollback"+a.flag())
+			a.fail(a.updater, trial, reasons[block]+
+				"\nIt stays, since it has other changes that are not applied; run loadout rollback"+a.flag())
 			delete(a.trials, block)
 		}
 	}
 	slices.SortFunc(a.found.Updated, func(x, y state.Update) int { return cmp.Compare(x.Address, y.Address) })
 	taken := byPin(a.found.Updated)
-	a.found.Newer = slices.DeleteFunc(a.found.Newer, func(update state.Update) bool { return taken[pinName{update.Address, update.Personal}] != nil })
+	a.found.Newer = slices.DeleteFunc(a.found.Newer, func(update state.Update) bool {
+		return taken[pinName{update.Address, update.Personal}] != nil
+	})
 
 	// An update whose probe was interrupted goes back too, and is tried again later.
-	if err := a.apply(context.WithoutCancel(ctx), "update undone", func(t *state.Trial) state.Pins { return t.Before }); err != nil {
+	before := func(t *state.Trial) state.Pins { return t.Before }
+	if err := a.apply(context.WithoutCancel(ctx), "update undone", before); err != nil {
 		return fmt.Errorf("an update that failed its probe is still installed: %w; run loadout rollback%s", err, a.flag())
 	}
 	if interrupted == nil {

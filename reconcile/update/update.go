@@ -83,7 +83,8 @@ func Pins(ctx context.Context, t *target.Target, request Request) (*Updated, err
 	}
 	isNamed := func(address spec.Address) bool { return slices.Contains(named, address) }
 	pins = slices.DeleteFunc(pins, func(f *versions.Finding) bool {
-		return request.PersonalOnly && !f.Personal || named != nil && !isNamed(f.Address) && !slices.ContainsFunc(f.Packages, isNamed)
+		asked := named == nil || isNamed(f.Address) || slices.ContainsFunc(f.Packages, isNamed)
+		return !asked || request.PersonalOnly && !f.Personal
 	})
 	resolver.Latest(ctx, pins, request.Bounds)
 
@@ -125,11 +126,13 @@ func (u updater) named(texts []string, pins []*versions.Finding) (named []spec.A
 		case len(matches) > 1:
 			return nil, fmt.Errorf("%q could be %s; give the whole address", text, spec.Join(matches, " or "))
 		case u.Loaded.Manifest.Find(address) != nil:
-			return nil, fmt.Errorf("%s has no pin, since its source is not remote; edit it, then run loadout apply%s", address, u.flag())
+			return nil, fmt.Errorf("%s has no pin, since its source is not remote; edit it, then run loadout apply%s",
+				address, u.flag())
 		case len(packages) > 0:
 			return nil, fmt.Errorf("%s has no pin of its own; run loadout update%s %s", address, u.flag(), packages[len(packages)-1])
 		default:
-			return nil, fmt.Errorf("nothing pinned is named %q; loadout outdated%s lists the pins.%s", text, u.flag(), spec.Suggest(text, known))
+			return nil, fmt.Errorf("nothing pinned is named %q; loadout outdated%s lists the pins.%s",
+				text, u.flag(), spec.Suggest(text, known))
 		}
 	}
 	return named, nil
@@ -167,7 +170,9 @@ func (u updater) judge(f *versions.Finding, named bool, bounds versions.Bounds) 
 func (p *PinUpdate) settle(f *versions.Finding, moved resolve.Moved) {
 	switch {
 	case moved.Refusal != "" && f.State == versions.Newer:
-		p.State, p.Reason = NotMoved, fmt.Sprintf("it stays at %s, because %s cannot be installed: %s", f.Current, f.Latest, moved.Refusal)
+		p.State = NotMoved
+		p.Reason = fmt.Sprintf("it stays at %s, because %s cannot be installed: %s",
+			f.Current, f.Latest, moved.Refusal)
 	case moved.Refusal != "":
 		p.State, p.Reason = NotMoved, moved.Refusal
 	case moved.Done:
