@@ -8,6 +8,7 @@ import (
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
@@ -26,10 +27,10 @@ func Validate(ctx context.Context, t *target.Target) (items int, warnings []stri
 	problems := &spec.Problems{Sources: manifest.Sources}
 	for _, item := range p.Desired.Items {
 		d := manifest.Find(item.Outermost())
-		if violation := p.Guard.Refused(item.Address); violation != nil {
+		if violation := policy.Refusal(item); violation != nil {
 			problems.Add(d.At, "Against policy", "%s: %v.", item.Address, violation)
-		} else if item.Failure != "" && !item.Former && !d.Source.Remote() && !item.Source.Remote() {
-			problems.Add(d.Where("source"), "Source cannot be used", "%s: %s", item.Address, item.Failure)
+		} else if item.Failure != nil && !item.Former && !d.Source.Remote() && !item.Source.Remote() {
+			problems.Add(d.Where("source"), "Source cannot be used", "%s: %v", item.Address, item.Failure)
 		}
 	}
 	for _, output := range p.Placement.Wanted {

@@ -60,11 +60,16 @@ type Item struct {
 
 	Warnings []string `json:"warnings,omitempty"`
 	// Failure says why the source could not be used. Such an item is blocked:
-	// what is installed of it stays as it is.
-	Failure string `json:"failure,omitempty"`
+	// what is installed of it stays as it is. It is never stored.
+	Failure error `json:"-"`
 	// Cause is what Failure leaves out for a concealed item.
 	Cause string `json:"cause,omitempty"`
 }
+
+// BlockedPackage is the Failure of an item that has no fault of its own, and is a member of this package.
+type BlockedPackage Address
+
+func (p BlockedPackage) Error() string { return "it comes from " + string(p) + ", which is blocked" }
 
 // Shared is the item as the team has it, or nil for a personal addition.
 func (i *Item) Shared() *Item {
@@ -75,7 +80,7 @@ func (i *Item) Shared() *Item {
 }
 
 // Live reports whether there is an item, and it is to be in the apps.
-func (i *Item) Live() bool { return i != nil && i.Enabled && i.Failure == "" }
+func (i *Item) Live() bool { return i != nil && i.Enabled && i.Failure == nil }
 
 // ThroughGateway reports whether there is an item, and it is a server that the gateway serves.
 func (i *Item) ThroughGateway() bool { return i != nil && i.Server != nil && i.Server.Mode == Gateway }

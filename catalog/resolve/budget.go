@@ -60,6 +60,9 @@ func (r *Resolver) countItem(item *spec.Item) {
 	}
 	b.files += len(item.Files) + len(item.RootFiles)
 	b.content += len(stored)
+	if item.Failure != nil {
+		b.content += len(item.Failure.Error())
+	}
 }
 
 // countManifest counts a package's files before they are parsed.

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -39,7 +40,7 @@ func (r *Resolver) concealUntracked(t *task, failure error) {
 	if applied != nil {
 		applied = applied.Shared()
 	}
-	known := failure == nil && applied != nil && applied.Enabled && applied.Failure == "" && applied.Source == item.Source
+	known := failure == nil && applied != nil && applied.Enabled && applied.Failure == nil && applied.Source == item.Source
 	switch {
 	case t.in == nil && t.Address.Kind() == spec.KindPackage:
 		known = failure == nil && r.approvals()[approval{t.Source.Location, t.Source.Path}]
@@ -94,7 +95,7 @@ func (r *Resolver) listAppliedFiles() map[string]bool {
 	applied := map[string]bool{}
 	for _, item := range r.Applied {
 		item = item.Shared()
-		if item != nil && item.Enabled && item.Failure == "" && item.LocalPath != "" {
+		if item != nil && item.Enabled && item.Failure == nil && item.LocalPath != "" {
 			for _, path := range sourceFiles(item, item.Source.IsArchive()) {
 				applied[path] = true
 			}
@@ -121,7 +122,7 @@ func (r *Resolver) listApprovals() map[approval]bool {
 	approved := map[approval]bool{}
 	for _, item := range r.Applied {
 		for ; item != nil; item = item.Team {
-			if !item.Enabled || item.Failure != "" || item.Address.Kind() == spec.KindPackage {
+			if !item.Enabled || item.Failure != nil || item.Address.Kind() == spec.KindPackage {
 				continue
 			}
 			approved[approval{item.Source.Location, item.Source.Path}] = true
@@ -138,13 +139,25 @@ func (r *Resolver) listApprovals() map[approval]bool {
 
 // fail blocks an item. The cause of a fault in concealed content may quote that content.
 func (t *task) fail(err error) {
-	t.item.Failure = err.Error()
+	t.item.Failure = err
 	if t.item.Concealed && (t.opened || t.in != nil && t.in.item.Concealed) {
-		t.item.Cause = t.item.Failure
-		t.item.Failure = fmt.Sprintf(
-			"its content cannot be used, and is not tracked in the project; loadout show %s says why", t.Address)
+		t.item.Failure, t.item.Cause = concealedError{t.Address, err}, err.Error()
 	}
 }
+
+// concealedError stands in for an error whose text may quote concealed content.
+type concealedError struct {
+	address spec.Address
+	cause   error
+}
+
+func (e concealedError) Error() string {
+	return fmt.Sprintf(
+		"its content cannot be used, and is not tracked in the project; loadout show %s says why", e.address)
+}
+
+// As lets a caller find the guard's own refusal. There is no Unwrap, so that errors.Is tells nothing of the content.
+func (e concealedError) As(target any) bool { return errors.As(e.cause, target) }
 
 // fault records a fault in a task's block. Where the block is itself concealed
 // content, the fault is returned instead, and so blocks only the item.

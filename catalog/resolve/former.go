@@ -48,8 +48,8 @@ func (r *Resolver) formerMembers(pkg *spec.Item) []*spec.Item {
 			Address: address, Declared: pkg.Declared, Enabled: pkg.Enabled, Apps: pkg.Apps, Personal: pkg.Personal,
 			Source: pkg.Source, Pin: lock[address].Pin, Packages: known.chains[address], Former: true,
 		}
-		if pkg.Failure != "" {
-			member.Failure = "it comes from " + string(pkg.Address) + ", which is blocked"
+		if pkg.Failure != nil {
+			member.Failure = spec.BlockedPackage(pkg.Address)
 		}
 		members = append(members, member)
 	}

@@ -67,12 +67,12 @@ func (t *trial) run(ctx context.Context) {
 		before := len(t.refusals)
 		for _, item := range t.items {
 			f := t.cause(item)
-			if f == nil || item.Failure == "" || item.Former || t.refusals[f] != "" {
+			if f == nil || item.Failure == nil || item.Former || t.refusals[f] != "" {
 				continue
 			}
-			t.refusals[f] = item.Failure
+			t.refusals[f] = item.Failure.Error()
 			if item.Address != f.Address {
-				t.refusals[f] = string(item.Address) + ": " + item.Failure
+				t.refusals[f] = string(item.Address) + ": " + t.refusals[f]
 			}
 		}
 		if len(t.refusals) == before {
@@ -92,7 +92,7 @@ func (t *trial) dropWorking(ctx context.Context) {
 		if items == nil {
 			items = t.resolve(ctx, nil)
 		}
-		fails := func(item *spec.Item) bool { return item.Address == address && item.Failure != "" }
+		fails := func(item *spec.Item) bool { return item.Address == address && item.Failure != nil }
 		return !slices.ContainsFunc(items, fails)
 	})
 }
@@ -121,12 +121,12 @@ func (t *trial) resolve(ctx context.Context, pins map[spec.Address]spec.Pin) []*
 		// A fault in the whole counts against every pin that might have caused it.
 		items = nil
 		for address := range t.moving {
-			items = append(items, &spec.Item{Address: address, Failure: err.Error()})
+			items = append(items, &spec.Item{Address: address, Failure: err})
 		}
 	}
 	for _, item := range items {
-		if other := from.Manifest.Find(item.Address); other != nil && len(item.Packages) > 0 && item.Failure == "" {
-			item.Failure = fmt.Sprintf("%s declares it too; leave it out with exclude = [%q] on the package",
+		if other := from.Manifest.Find(item.Address); other != nil && len(item.Packages) > 0 && item.Failure == nil {
+			item.Failure = fmt.Errorf("%s declares it too; leave it out with exclude = [%q] on the package",
 				spec.Line(other.At), item.Address)
 		}
 	}

@@ -212,7 +212,7 @@ func (r *Resolver) one(ctx context.Context, d *spec.Declaration, in *parent) []*
 			item.Pin = old
 		}
 	}
-	if d.Address.Kind() == spec.KindPackage && (!d.Enabled || item.Failure != "") {
+	if d.Address.Kind() == spec.KindPackage && (!d.Enabled || item.Failure != nil) {
 		members = r.formerMembers(item)
 		for _, member := range members {
 			r.countItem(member)

@@ -3,6 +3,7 @@ package resolve
 import (
 	"crypto/ed25519"
 	"encoding/pem"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -83,10 +84,10 @@ func TestEveryListOfSignersMustAccept(t *testing.T) {
 				t.Fatal(err)
 			}
 			last := items[len(items)-1]
-			if c.failure == "" && (last.Address != "skill.pdf" || last.Failure != "" ||
+			if c.failure == "" && (last.Address != "skill.pdf" || last.Failure != nil ||
 				last.SignedBy != signer.Key().String()) ||
-				c.failure != "" && (!strings.Contains(last.Failure, c.failure) || last.SignedBy != "") {
-				t.Errorf("%s: signed by %q, failure %q; want the failure %q", last.Address, last.SignedBy, last.Failure, c.failure)
+				c.failure != "" && (!strings.Contains(fmt.Sprint(last.Failure), c.failure) || last.SignedBy != "") {
+				t.Errorf("%s: signed by %q, failure %v; want the failure %q", last.Address, last.SignedBy, last.Failure, c.failure)
 			}
 		})
 	}

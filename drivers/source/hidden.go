@@ -63,9 +63,6 @@ func Hidden(data []byte) (found HiddenRune, ok bool) {
 // ErrHidden is wrapped by every refusal of hidden characters.
 var ErrHidden = errors.New("hidden character")
 
-// HiddenCause is in the text of every refusal of hidden characters.
-const HiddenCause = "hidden character"
-
 // RefuseHidden is Hidden as an error. where names the text in that error.
 func RefuseHidden(where string, text []byte) error {
 	if found, ok := Hidden(text); ok {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/source"
 	"github.com/loadout/loadout/reconcile"
 	"github.com/loadout/loadout/reconcile/place"
 	"github.com/loadout/loadout/reconcile/plan"
+	"github.com/loadout/loadout/reconcile/policy"
 	"github.com/loadout/loadout/reconcile/state"
 	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
@@ -116,13 +116,13 @@ func (a *auditor) resolved() {
 			continue
 		}
 		name, at, server := string(item.Address), a.place(spec.Line(d.At)), item.Server
-		switch v := a.Guard.Refused(item.Address); {
+		switch v := policy.Refusal(item); {
 		case v != nil:
 			a.report.Add(PolicyViolation, at, fmt.Sprintf("%s breaks %s: %s", name, v.Rule, v.What), v.Next)
-		case strings.Contains(item.Failure, source.HiddenCause):
-			a.report.Add(HiddenUnicode, at, name+": "+item.Failure, "find out how it got there")
-		case item.Failure != "":
-			a.report.Add(Unchecked, at, name+": "+item.Failure, fixAndAudit)
+		case errors.Is(item.Failure, source.ErrHidden):
+			a.report.Add(HiddenUnicode, at, name+": "+item.Failure.Error(), "find out how it got there")
+		case item.Failure != nil:
+			a.report.Add(Unchecked, at, name+": "+item.Failure.Error(), fixAndAudit)
 		}
 		if item.Inherited == "" {
 			a.report.Location(name, cmp.Or(item.Pin.From.Location, item.Source.Location), at)

@@ -82,9 +82,9 @@ func (s *surveyor) identify(c *appContent) {
 	switch {
 	case c.kind == spec.KindAgent && c.prompt == spec.PromptCodex && asked:
 		s.warn(ownFeatures, c.path)
-	case c.item.Failure != "" && asked:
-		s.warn("%s is left out: %s", c.path, strings.TrimPrefix(c.item.Failure, c.source()+": "))
-	case c.item.Failure != "":
+	case c.item.Failure != nil && asked:
+		s.warn("%s is left out: %s", c.path, strings.TrimPrefix(c.item.Failure.Error(), c.source()+": "))
+	case c.item.Failure != nil:
 	case c.kind == spec.KindSkill:
 		c.identity = string(c.item.Files.Digest())
 		for _, file := range c.item.Files {

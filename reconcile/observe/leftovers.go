@@ -17,7 +17,7 @@ func (o *observer) findLeftovers() {
 	known := sync.OnceValue(o.accountedFor)
 	for _, declared := range o.m.desired.Items {
 		item := o.placement.Items[declared.Address]
-		if item.Enabled || item.Failure != "" {
+		if item.Enabled || item.Failure != nil {
 			continue
 		}
 		for _, spot := range o.placement.Spots(item) {

@@ -102,7 +102,7 @@ func (o *observer) keepOwnable() {
 		item := o.placement.Items[r.Address]
 		switch {
 		// What is installed of an item whose source failed stays as it is, and a source is never owned.
-		case item != nil && (item.Failure != "" || item.LocalPath == r.Path):
+		case item != nil && (item.Failure != nil || item.LocalPath == r.Path):
 			return true
 		case held[fileOf{r.Address, r.Path}], imported[r] && r.Content() == nil && len(r.Records) == 0:
 			return true

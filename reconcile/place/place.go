@@ -93,7 +93,7 @@ type placer struct {
 // Place gives every output that a manifest wants. items are sorted by address, and are not changed.
 func Place(target spec.Target, manifest *spec.Manifest, items []*spec.Item, machine Machine) (*Placement, error) {
 	p := newPlacer(target, manifest, items, machine)
-	usable := slices.DeleteFunc(slices.Clone(items), func(item *spec.Item) bool { return item.Failure != "" })
+	usable := slices.DeleteFunc(slices.Clone(items), func(item *spec.Item) bool { return item.Failure != nil })
 
 	shared := p.placeTeam(usable)
 	p.recommendExtensions()

@@ -55,7 +55,7 @@ func (p *placer) scopes(items map[spec.Address]*spec.Item) Scopes {
 	s := Scopes{Only: map[string][]string{}, Direct: map[string][]string{}, Apps: map[string][]string{}}
 	for address, item := range items {
 		switch name := address.Name(); {
-		case item.Failure != "":
+		case item.Failure != nil:
 		case !item.Enabled && item.Team != nil && item.Team.Server != nil:
 			// The team's entry stays, so loadout run must find the name, and that it is off.
 			s.Only[name] = []string{}

@@ -104,8 +104,8 @@ func (m maker) changes(steps []Step) (changes []Change) {
 		waiting[imported.Address] = true
 	}
 	for address, item := range m.items {
-		if item.Failure != "" {
-			add(Change{Address: address, Action: Blocked, Apps: item.Apps, Reason: item.Failure})
+		if item.Failure != nil {
+			add(Change{Address: address, Action: Blocked, Apps: item.Apps, Reason: item.Failure.Error()})
 		} else if address.Kind() == spec.KindServer {
 			c := DiffDefinition(address, applied[address.Name()], item.Server, m.lockedDefinitions(address))
 			if waiting[address] && c.Reason == "" {

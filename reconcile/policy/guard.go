@@ -2,15 +2,15 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"slices"
-	"sync"
 
 	"github.com/loadout/loadout/catalog/registry"
 	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
 
-// Guard holds a run's items to the policies in force, and remembers what it refused. It is safe for concurrent use.
+// Guard holds a run's items to the policies in force. It is safe for concurrent use.
 type Guard struct {
 	Policies Policies
 	// followed is the verdict on the repository that is followed, which all its items share.
@@ -18,8 +18,6 @@ type Guard struct {
 	// host and registries tell where a registry: source is looked up.
 	host       spec.Host
 	registries spec.Registries
-
-	refused sync.Map
 }
 
 // NewGuard reads every policy in force. manifest is empty where the run has not decoded it, as in
@@ -38,32 +36,35 @@ func NewGuard(in *target.Inputs, manifest *spec.Manifest) (*Guard, error) {
 	return g, err
 }
 
-// Refused gives the violation for which an item was refused, or nil.
-func (g *Guard) Refused(address spec.Address) *Violation {
-	stored, _ := g.refused.Load(address)
-	violation, _ := stored.(*Violation)
-	return violation
+// Refusal gives the violation for which an item, or the team's version of it, was refused. Otherwise it is nil.
+func Refusal(item *spec.Item) *Violation {
+	for ; item != nil; item = item.Team {
+		if v, ok := errors.AsType[*Violation](item.Failure); ok {
+			return v
+		}
+	}
+	return nil
 }
 
-func (g *Guard) verdict(item *spec.Item, v *Violation) error {
+// asError keeps a nil *Violation from becoming an error that is not nil.
+func asError(v *Violation) error {
 	if v == nil {
 		return nil
 	}
-	g.refused.Store(item.Address, v)
 	return v
 }
 
 // Source, Server and Content implement resolve.Guard.
 func (g *Guard) Source(item *spec.Item, s spec.Source) error {
 	address := registry.Address(g.host, g.registries.For(item.Personal), s)
-	return g.verdict(item, cmp.Or(g.followed, g.Policies.Source(item, s), g.Policies.Registry(address)))
+	return asError(cmp.Or(g.followed, g.Policies.Source(item, s), g.Policies.Registry(address)))
 }
 
 func (g *Guard) Server(item *spec.Item, server spec.Server) error {
-	return g.verdict(item, g.Policies.Server(item, server))
+	return asError(g.Policies.Server(item, server))
 }
 
-func (g *Guard) Content(item *spec.Item) error { return g.verdict(item, g.Policies.Content(item)) }
+func (g *Guard) Content(item *spec.Item) error { return asError(g.Policies.Content(item)) }
 
 // JudgeRecalled blocks the items of a generation that today's policies refuse.
 func (g *Guard) JudgeRecalled(items []*spec.Item) {
@@ -72,15 +73,16 @@ func (g *Guard) JudgeRecalled(items []*spec.Item) {
 			if !version.Enabled {
 				continue
 			}
-			if err := g.verdict(version, cmp.Or(g.followed, g.Policies.Resolved(version))); err != nil {
-				item.Failure = err.Error()
+			if err := asError(cmp.Or(g.followed, g.Policies.Resolved(version))); err != nil {
+				item.Failure = err
 			}
 		}
 	}
+	byAddress := spec.ByAddress(items)
 	for _, item := range items {
 		for _, address := range item.Packages {
-			if item.Live() && g.Refused(address) != nil {
-				item.Failure, item.Former = "it comes from "+string(address)+", which is blocked", true
+			if item.Live() && Refusal(byAddress[address]) != nil {
+				item.Failure, item.Former = spec.BlockedPackage(address), true
 			}
 		}
 	}

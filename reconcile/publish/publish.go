@@ -178,8 +178,8 @@ func (r Request) try(ctx context.Context, data []byte, packed *Packed) error {
 				packed.Warnings = append(packed.Warnings, prefix+warning)
 			}
 			// What lies elsewhere is fetched and checked when it is installed.
-			if item.Failure != "" && !item.Source.Remote() {
-				faults = append(faults, prefix+strings.TrimPrefix(item.Failure, location+": "))
+			if item.Failure != nil && !item.Source.Remote() {
+				faults = append(faults, prefix+strings.TrimPrefix(item.Failure.Error(), location+": "))
 			}
 		}
 	}

@@ -32,9 +32,9 @@ func soundItems(items []*spec.Item) bool {
 }
 
 func soundItem(item *spec.Item) bool {
-	kind, live := item.Address.Kind(), item.Enabled && item.Failure == ""
+	kind := item.Address.Kind()
 	hollow := kind == spec.KindServer && item.Server == nil || (kind == spec.KindSkill || item.OnDemand) && len(item.Files) == 0
-	return slices.Contains(spec.Kinds, kind) && (!live || !hollow) && (item.Team == nil || soundItem(item.Team))
+	return slices.Contains(spec.Kinds, kind) && (!item.Live() || !hollow) && (item.Team == nil || soundItem(item.Team))
 }
 
 func soundSlot(slot spec.Slot) bool { return slot.Path != "" && (!slot.Shared() || len(slot.Key) > 0) }

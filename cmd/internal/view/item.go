@@ -68,10 +68,28 @@ type ItemDetails struct {
 	*status.Condition
 	Scopes []place.Decision `json:"scopes"`
 	Places []status.Place   `json:"places"`
-	Item   *spec.Item       `json:"item"`
+	Item   *shownItem       `json:"item"`
+}
+
+// shownItem is an item with its failure as text.
+type shownItem struct {
+	*spec.Item
+	Team    *shownItem `json:"team,omitempty"`
+	Failure string     `json:"failure,omitempty"`
+}
+
+func showItem(item *spec.Item) *shownItem {
+	if item == nil {
+		return nil
+	}
+	shown := &shownItem{Item: item, Team: showItem(item.Team)}
+	if item.Failure != nil {
+		shown.Failure = item.Failure.Error()
+	}
+	return shown
 }
 
 // Details gives an item's JSON document.
 func Details(s *status.Condition) ItemDetails {
-	return ItemDetails{1, s, s.Scopes, append([]status.Place{}, s.Places...), s.Item}
+	return ItemDetails{1, s, s.Scopes, append([]status.Place{}, s.Places...), showItem(s.Item)}
 }
