@@ -80,7 +80,8 @@ func TestSoak(t *testing.T) {
 }
 
 func (s *soak) serve() (stop func()) {
-	applied, err := launch.Locate(spec.Host{OS: runtime.GOOS, Home: s.home, Env: s.env}, s.dir, false)
+	host := spec.Host{OS: runtime.GOOS, Home: s.home, Env: s.env}
+	applied, err := launch.Locate(spec.Target{Host: host}, s.dir)
 	s.must(err)
 	ctx, cancel := context.WithCancel(s.Context())
 	g := gateway.New(ctx, applied, gateway.Options{})

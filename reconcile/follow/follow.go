@@ -127,8 +127,8 @@ func (r Repository) at(commit string, terms state.Terms) (*target.Target, error)
 func Short(commit string) string { return commit[:min(len(commit), 12)] }
 
 // Manifest gives the manifest of the accepted commit, with that commit in short
-// form. It uses no network. With none accepted it fails, unless bare will do:
-// a manifest with state and no files.
+// form. It uses no network. With none accepted it fails, unless bare is set:
+// then it gives a target that has state and no files.
 func (r Repository) Manifest(bare bool) (*target.Target, string, error) {
 	record, err := r.record()
 	switch {
@@ -137,7 +137,8 @@ func (r Repository) Manifest(bare bool) (*target.Target, string, error) {
 	case record.URL == "":
 		return nil, "", r.notFollowed()
 	case record.Commit == "" && !bare:
-		return nil, "", fmt.Errorf("no commit of %s has been accepted yet: %s", r.URL, cmp.Or(record.Problem, "run loadout watch --from "+r.URL))
+		why := cmp.Or(record.Problem, "run loadout watch --from "+r.URL)
+		return nil, "", fmt.Errorf("no commit of %s has been accepted yet: %s", r.URL, why)
 	}
 	manifest, err := r.at(record.Commit, record.Under)
 	return manifest, Short(record.Commit), err

@@ -20,24 +20,31 @@ func team(t *testing.T) (*gittest.Repo, *gittest.Server, *follow.Follower) {
 	root, home := t.TempDir(), t.TempDir()
 	server := gittest.Serve(t, root, gittest.Options{})
 	host := spec.Host{OS: runtime.GOOS, Home: home, Env: append(gittest.Env(), "HOME="+home)}
-	return gittest.Init(t, filepath.Join(root, "team.git")), server, &follow.Follower{Repository: follow.Repository{Host: host, URL: server.URL + "/team.git"}}
+	follower := &follow.Follower{Repository: follow.Repository{Host: host, URL: server.URL + "/team.git"}}
+	return gittest.Init(t, filepath.Join(root, "team.git")), server, follower
+}
+
+// declaring is a manifest with one rule.
+func declaring(source string) string {
+	return "apps = [\"codex\"]\nrule \"r\" { source = \"" + source + "\" }\n"
 }
 
 func files(rule string) gittest.Files {
-	return gittest.Text(map[string]string{"extensions.hcl": "apps = [\"codex\"]\nrule \"r\" { source = \"./r.md\" }\n", "r.md": rule})
+	return gittest.Text(map[string]string{"extensions.hcl": declaring("./r.md"), "r.md": rule})
 }
 
 // expect prepares, and checks the commit in force and the refusal.
 func expect(t *testing.T, f *follow.Follower, commit, refusal string) (tree string) {
 	t.Helper()
-	r, revision, err := f.Prepare(t.Context(), true)
-	if revision != follow.Short(commit) || (err == nil) != (refusal == "") || err != nil && !strings.Contains(err.Error(), refusal) {
+	found, revision, err := f.Prepare(t.Context(), true)
+	asWanted := (err == nil) == (refusal == "") && (err == nil || strings.Contains(err.Error(), refusal))
+	if revision != follow.Short(commit) || !asWanted {
 		t.Fatalf("got %q, %v; want %.12q, %q", revision, err, commit, refusal)
 	}
-	if r == nil {
+	if found == nil {
 		return ""
 	}
-	return r.Tree
+	return found.Tree
 }
 
 func TestUnchangedRemoteCostsOneListing(t *testing.T) {
@@ -46,7 +53,8 @@ func TestUnchangedRemoteCostsOneListing(t *testing.T) {
 	expect(t, f, first, "")
 	costsOne := func(refusal string) {
 		before := server.Requests()
-		if expect(t, f, first, refusal); server.Requests() != before+1 {
+		expect(t, f, first, refusal)
+		if server.Requests() != before+1 {
 			t.Errorf("%d requests", server.Requests()-before)
 		}
 	}
@@ -128,13 +136,13 @@ func TestOnlyANeededLinkOutRefusesACommit(t *testing.T) {
 	content["extensions.d/more.hcl"] = content["out"]
 	repo.Commit(content)
 	expect(t, f, first, "more.hcl is a symbolic link that leads outside")
-	repo.Commit(gittest.Text(map[string]string{"extensions.hcl": "apps = [\"codex\"]\nrule \"r\" { source = \"../r.md\" }\n"}))
+	repo.Commit(gittest.Text(map[string]string{"extensions.hcl": declaring("../r.md")}))
 	expect(t, f, first, "leads outside the repository")
 }
 
 func TestRefAndPathAreRemembered(t *testing.T) {
 	repo, _, f := team(t)
-	content := gittest.Text(map[string]string{"agents/extensions.hcl": "apps = [\"codex\"]\nrule \"r\" { source = \"../r.md\" }\n", "r.md": "One."})
+	content := gittest.Text(map[string]string{"agents/extensions.hcl": declaring("../r.md"), "r.md": "One."})
 	first := repo.CommitTo("stable", content)
 	f.Terms.Ref = "stable"
 	expect(t, f, "", "name its folder with --path")
@@ -145,7 +153,10 @@ func TestRefAndPathAreRemembered(t *testing.T) {
 }
 
 func TestAddressRefusesCredentials(t *testing.T) {
-	for _, url := range []string{"https://hunter2@example.com/x", "https://u:hunter2@example.com/x", "ssh://u:hunter2@example.com/x", "https://example.com/x?t=hunter2", "hunter2", ""} {
+	for _, url := range []string{
+		"https://hunter2@example.com/x", "https://u:hunter2@example.com/x", "ssh://u:hunter2@example.com/x",
+		"https://example.com/x?t=hunter2", "hunter2", "",
+	} {
 		if _, err := follow.Address(url); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}

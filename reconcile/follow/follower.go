@@ -24,7 +24,7 @@ type Follower struct {
 	AcceptRewrite bool
 
 	started bool
-	// rewritten is the last tip that proved to be, which is not worth a second fetch.
+	// rewritten is the last tip that was found not to descend from the accepted commit.
 	rewritten string
 }
 
@@ -38,7 +38,8 @@ func (f *Follower) Prepare(ctx context.Context, fetch bool) (*target.Target, str
 	}
 	var refusal error
 	if fetch && (!f.Offline || record.Commit == "") {
-		if refusal = f.check(ctx, record); ctx.Err() != nil {
+		refusal = f.check(ctx, record)
+		if ctx.Err() != nil {
 			return nil, "", ctx.Err()
 		}
 	}
@@ -60,7 +61,8 @@ func (f *Follower) start() (state.Following, error) {
 		return record, err
 	}
 	record.URL, record.Terms = f.URL, state.Terms{
-		Ref: cmp.Or(f.Terms.Ref, record.Ref), Path: cmp.Or(f.Terms.Path, record.Path), Signers: cmp.Or(f.Terms.Signers, record.Signers),
+		Ref: cmp.Or(f.Terms.Ref, record.Ref), Path: cmp.Or(f.Terms.Path, record.Path),
+		Signers: cmp.Or(f.Terms.Signers, record.Signers),
 	}
 	err = f.store().SaveFollowing(record)
 	f.started = err == nil
@@ -70,7 +72,8 @@ func (f *Follower) start() (state.Following, error) {
 // check looks at the remote, and records what came of it.
 func (f *Follower) check(ctx context.Context, before state.Following) error {
 	after, refusal := f.advance(ctx, before)
-	if after.Problem = ""; refusal != nil {
+	after.Problem = ""
+	if refusal != nil {
 		after.Problem = refusal.Error()
 	} else {
 		f.AcceptRewrite = false
@@ -91,8 +94,9 @@ func (f *Follower) check(ctx context.Context, before state.Following) error {
 }
 
 func (f *Follower) advance(ctx context.Context, record state.Following) (state.Following, error) {
+	const notFetched = "nothing new was fetched, so the current state stays: %w"
 	if err := policy.MayFetch(target.Followed(f.Host, f.URL), f.URL); err != nil {
-		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
+		return record, fmt.Errorf(notFetched, err)
 	}
 	sources := &source.Store{Host: f.Host, Offline: f.Offline, Progress: f.Progress, GitCache: f.cache()}
 	defer sources.Close()
@@ -100,7 +104,7 @@ func (f *Follower) advance(ctx context.Context, record state.Following) (state.F
 	if err != nil && record.Commit == "" {
 		return record, fmt.Errorf("%w\nIf the URL is wrong, stop watch and run loadout destroy --from %s", err, f.URL)
 	} else if err != nil {
-		return record, fmt.Errorf("nothing new was fetched, so the current state stays: %w", err)
+		return record, fmt.Errorf(notFetched, err)
 	}
 	// A tip that is refused is checked again each time, so its pack is worth keeping.
 	sources.KeepOnly(tip.Commit)
@@ -118,7 +122,9 @@ func (f *Follower) advance(ctx context.Context, record state.Following) (state.F
 
 // admit puts a commit through every check. Nothing of it is unpacked before its
 // signature has passed.
-func (f *Follower) admit(ctx context.Context, sources *source.Store, record state.Following, commit string, manifest *target.Target) (signedBy string, err error) {
+func (f *Follower) admit(
+	ctx context.Context, sources *source.Store, record state.Following, commit string, manifest *target.Target,
+) (signedBy string, err error) {
 	snapshot, _, err := sources.Git(ctx, source.GitRequest{URL: f.URL, Commit: commit})
 	if err != nil {
 		return "", err
@@ -145,7 +151,8 @@ func verify(snapshot *source.Snapshot, signers string) (signedBy string, err err
 		return "", err
 	}
 	if armored == nil {
-		return "", errors.New("it is not signed; push a commit made by git commit -S, with gpg.format=ssh and a key that --signer named")
+		return "", errors.New("it is not signed; push a commit made by git commit -S, " +
+			"with gpg.format=ssh and a key that --signer named")
 	}
 	key, err := sign.Verify(signed, armored, sign.Git, keys)
 	if err != nil {
@@ -164,5 +171,6 @@ func (f *Follower) descends(ctx context.Context, sources *source.Store, tip *sou
 		}
 		f.rewritten = tip.Commit
 	}
-	return fmt.Errorf("the history was rewritten: it does not descend from %s. If that was meant, run loadout watch --from %s --accept-rewrite", Short(accepted), f.URL)
+	return fmt.Errorf("the history was rewritten: it does not descend from %s. "+
+		"If that was meant, run loadout watch --from %s --accept-rewrite", Short(accepted), f.URL)
 }

@@ -70,9 +70,9 @@ func contents(snapshot *source.Snapshot, folder string) (spec.Tree, map[string]e
 }
 
 // loads checks a manifest, and that it needs nothing that was left out of its copy.
-func loads(ctx context.Context, r *target.Target, folder string, refused map[string]error) error {
+func loads(ctx context.Context, t *target.Target, folder string, refused map[string]error) error {
 	needs := []string{spec.ManifestFile, spec.ManifestDir, spec.LockFile}
-	manifest, err := r.Manifest(new(disk.Tracker))
+	manifest, err := t.Manifest(new(disk.Tracker))
 	if err == nil {
 		for _, item := range manifest.Items {
 			if s := item.Source; s.Scheme() == spec.Local {
@@ -82,18 +82,18 @@ func loads(ctx context.Context, r *target.Target, folder string, refused map[str
 				needs = append(needs, path.Join(strings.ReplaceAll(s.Location, `\`, "/"), s.Path))
 			}
 		}
-	} else if !r.Exists() && !isFolder(filepath.Join(r.Dir, spec.ManifestDir)) {
+	} else if !t.Exists() && !isFolder(filepath.Join(t.Dir, spec.ManifestDir)) {
 		err = fmt.Errorf("it has no %s; commit one, or name its folder with --path", path.Join(folder, spec.ManifestFile))
 	}
 	for _, name := range slices.Sorted(maps.Keys(refused)) {
-		missing := filepath.Join(r.Tree, name)
+		missing := filepath.Join(t.Tree, name)
 		for _, need := range needs {
-			if need = filepath.Join(r.Dir, need); spec.Inside(need, missing) || spec.Inside(missing, need) {
+			if need = filepath.Join(t.Dir, need); spec.Inside(need, missing) || spec.Inside(missing, need) {
 				return refused[name]
 			}
 		}
 	}
-	_, _, invalid := reconcile.Validate(ctx, r)
+	_, _, invalid := reconcile.Validate(ctx, t)
 	return cmp.Or(err, invalid)
 }
 

@@ -85,7 +85,7 @@ func children(count int, more string, flags ...string) (servers string) {
 }
 
 func (r *rig) applied() *launch.Applied {
-	applied, err := launch.Locate(r.host, r.dir, false)
+	applied, err := launch.Locate(spec.Target{Host: r.host}, r.dir)
 	r.must(err)
 	return applied
 }

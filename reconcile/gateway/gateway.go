@@ -235,7 +235,7 @@ func (g *Gateway) Reconnect(name string, credential []byte) (reached []supervise
 			continue
 		}
 		if credential != nil {
-			g.applied.Hold(credential)
+			g.applied.Secrets().Hold(credential)
 		}
 		g.applied.Log(u.name, "reconnecting on request")
 		u.supervisor.Restart()

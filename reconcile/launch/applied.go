@@ -21,19 +21,14 @@ import (
 
 // Applied is what one manifest's last apply approved, seen from one folder.
 type Applied struct {
-	Host spec.Host
-	// Dir is the workspace.
-	Dir   string
+	spec.Target
 	Store state.Store
-
-	// User marks the user manifest.
-	User bool
-	// From is the URL of a followed repository.
-	From string
 
 	// For names the apps that are being served, where an entry says.
 	For []string
 
+	// root is the workspace of the servers that have none of their own.
+	root string
 	// here is the folder that scopes are judged for.
 	here string
 	// neighbour is the other manifest that reaches here, and may switch servers off.
@@ -60,17 +55,6 @@ func (a *Applied) inheritedSecrets() []string {
 
 func (a *Applied) definitions() (*state.Definitions, error) { return a.own.Get(a.Store.Definitions) }
 
-// Flag is what a command line needs to reach this manifest.
-func (a *Applied) Flag() string {
-	switch {
-	case a.From != "":
-		return " --from " + a.From
-	case a.User:
-		return " --user"
-	}
-	return ""
-}
-
 // Everywhere reads every applied definition, whether or not it is on here.
 func (a *Applied) Everywhere() (map[string]*spec.Server, error) {
 	definitions, err := a.definitions()
@@ -87,9 +71,10 @@ func (a *Applied) Servers() (map[string]*spec.Server, error) {
 	servers := maps.Clone(own.Servers)
 	maps.DeleteFunc(servers, func(name string, server *spec.Server) bool {
 		apps, narrowed := own.Apps[name]
-		forOthers := narrowed && a.For != nil && !slices.ContainsFunc(a.For, func(app string) bool { return slices.Contains(apps, app) })
+		isFor := func(app string) bool { return slices.Contains(apps, app) }
+		forOthers := narrowed && a.For != nil && !slices.ContainsFunc(a.For, isFor)
 		// An app settles a clash of two entries itself, but cannot see into a gateway.
-		eclipsed := a.User && other.Servers[name] != nil && other.On(name, a.here) &&
+		eclipsed := a.AtUserLevel() && other.Servers[name] != nil && other.On(name, a.here) &&
 			(server.Mode == spec.Gateway || other.Servers[name].Mode == spec.Gateway)
 		return forOthers || eclipsed || !own.On(name, a.here) || other.SwitchesOff(name, a.here)
 	})
@@ -113,15 +98,18 @@ func (a *Applied) Server(name string) (*spec.Server, error) {
 		return servers[name], nil
 	case a.Known(name):
 		return nil, fmt.Errorf("server.%s is switched off; loadout show server.%[1]s says where", name)
-	case a.From != "":
-		return nil, fmt.Errorf("no server %q has been applied from %s.%s See loadout status --from %[2]s",
-			name, a.From, spec.Suggest(name, slices.Sorted(maps.Keys(servers))))
-	case a.User:
-		return nil, fmt.Errorf("no server %q has been applied from the user manifest.%s Declare it, then run loadout apply --user%s",
-			name, spec.Suggest(name, slices.Sorted(maps.Keys(servers))), orFollowed(a.Host))
 	}
-	return nil, fmt.Errorf("no server %q has been applied in %s.%s Declare it, then run loadout apply; or add --user for one of your own%s",
-		name, a.Dir, spec.Suggest(name, slices.Sorted(maps.Keys(servers))), orFollowed(a.Host))
+	hint := spec.Suggest(name, slices.Sorted(maps.Keys(servers)))
+	switch a.Scope {
+	case spec.FollowedScope:
+		return nil, fmt.Errorf("no server %q has been applied from %s.%s See loadout status --from %[2]s", name, a.URL, hint)
+	case spec.UserScope:
+		return nil, fmt.Errorf("no server %q has been applied from the user manifest.%s "+
+			"Declare it, then run loadout apply --user%s", name, hint, orFollowed(a.Host))
+	default:
+		return nil, fmt.Errorf("no server %q has been applied in %s.%s Declare it, then run loadout apply; "+
+			"or add --user for one of your own%s", name, a.Dir, hint, orFollowed(a.Host))
+	}
 }
 
 // workspace is the folder that a server runs in: its own, if it has been given any.
@@ -129,7 +117,7 @@ func (a *Applied) workspace(name string) string {
 	definitions, _ := a.definitions() // The caller has just read them.
 	only := definitions.Only[name]
 	if len(only) == 0 {
-		return a.Dir
+		return a.root
 	}
 	return cmp.Or(disk.Upward(a.here, func(dir string) bool { return slices.Contains(only, dir) }), only[0])
 }
@@ -155,9 +143,6 @@ func AppendLogLine(lines []byte, format string, args ...any) []byte {
 
 // Secrets is the store that the servers take their secrets and sign-ins from.
 func (a *Applied) Secrets() *secret.Store { return a.secrets }
-
-// Hold keeps a sign-in in memory, for a machine with no keyring.
-func (a *Applied) Hold(credential []byte) { a.secrets.Hold(credential) }
 
 // LogLines gives the last lines of a server's log, or all of them for 0.
 func (a *Applied) LogLines(name string, last int) ([]string, error) {

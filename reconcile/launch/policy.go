@@ -16,11 +16,11 @@ var errPolicy = errors.New("this machine's policy keeps it from starting")
 // its apply. Where there are none, it costs a few stat calls.
 func (a *Applied) permit(name string, server *spec.Server) error {
 	policies, err := policy.OfMachine(a.Host, new(disk.Tracker))
-	var items map[spec.Address]*spec.Item
-	if err == nil && len(policies) > 0 {
-		items, err = a.origins.Get(a.readOrigins)
+	if err == nil && len(policies) == 0 {
+		return nil
 	}
-	if err != nil {
+	items, unread := a.origins.Get(a.readOrigins)
+	if err := cmp.Or(err, unread); err != nil {
 		return fmt.Errorf("%w: %w", errPolicy, err)
 	}
 	if v := a.violation(policies, items, spec.KindServer.Address(name), server); v != nil {
@@ -41,12 +41,11 @@ func (a *Applied) readOrigins(files *disk.Tracker) (map[spec.Address]*spec.Item,
 	return items, err
 }
 
-func (a *Applied) violation(policies policy.Policies, items map[spec.Address]*spec.Item, address spec.Address, server *spec.Server) (v *policy.Violation) {
-	if len(policies) == 0 {
-		return nil
-	}
-	if a.From != "" {
-		v = policies.Location(a.From)
+func (a *Applied) violation(
+	policies policy.Policies, items map[spec.Address]*spec.Item, address spec.Address, server *spec.Server,
+) (v *policy.Violation) {
+	if a.URL != "" {
+		v = policies.Location(a.URL)
 	}
 	item := items[address]
 	if item == nil || item.Server == nil || item.Server.Digest() != server.Digest() {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/loadout/loadout/drivers/app"
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/mcp"
 	"github.com/loadout/loadout/drivers/mcp/oauth"
 	"github.com/loadout/loadout/drivers/npm"
@@ -112,10 +113,12 @@ func (a *Applied) values(ctx context.Context, name string, server *spec.Server, 
 	// The folder depends on the workspace alone, so that it outlives versions of the server.
 	data := filepath.Join(a.Host.DataDir(), "servers", state.FolderID(a.Host, dir), name)
 	if server.Uses(spec.ServerData) {
-		_ = state.Register(ctx, a.Host, dir) // The server runs without, but its data would not follow a move.
+		_ = state.Register(ctx, a.Host, dir) // If this fails, the data does not follow a move of the folder.
 	}
 	dir, err := a.confine(name, server, dir)
-	resolver := &secret.Resolver{Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Root: state.RootDir(a.Host, server.Root), Masker: masker}
+	resolver := &secret.Resolver{
+		Host: a.Host, Store: a.secrets, Dir: dir, Data: data, Root: state.RootDir(a.Host, server.Root), Masker: masker,
+	}
 	resolve := func(v spec.Value) (string, error) { return resolver.Resolve(ctx, v) }
 	return &values{dir: dir, data: data, resolve: resolve, err: err}
 }
@@ -135,7 +138,8 @@ func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v
 	for name, value := range server.Env {
 		child = child.With(name, v.of(value))
 	}
-	if l.Target.Env, l.Target.Dir = child.Env, v.of(server.Cwd); !filepath.IsAbs(l.Target.Dir) {
+	l.Target.Env, l.Target.Dir = child.Env, v.of(server.Cwd)
+	if !filepath.IsAbs(l.Target.Dir) {
 		l.Target.Dir = filepath.Join(v.dir, l.Target.Dir)
 	}
 	line := server.CommandLine()
@@ -153,7 +157,7 @@ func (a *Applied) process(ctx context.Context, l *Launch, server *spec.Server, v
 			return err
 		}
 	}
-	if server.Root != "" && !exists(state.RootDir(a.Host, server.Root)) {
+	if server.Root != "" && !disk.Exists(state.RootDir(a.Host, server.Root)) {
 		return errors.New("the files of its package have been deleted; run loadout apply to restore them")
 	}
 	if info, err := os.Stat(l.Target.Dir); err != nil || !info.IsDir() {
@@ -182,7 +186,10 @@ func (a *Applied) remote(l *Launch, server *spec.Server, v *values) error {
 
 func (v *values) oauth(server *spec.Server) oauth.Server {
 	o := server.OAuth
-	return oauth.Server{URL: v.of(server.URL), ClientID: o.ClientID, ClientSecret: v.of(o.ClientSecret), Scopes: o.Scopes, RedirectPort: o.RedirectPort}
+	return oauth.Server{
+		URL: v.of(server.URL), ClientID: o.ClientID, ClientSecret: v.of(o.ClientSecret),
+		Scopes: o.Scopes, RedirectPort: o.RedirectPort,
+	}
 }
 
 // OAuth resolves what signing in to a server takes.

@@ -25,7 +25,7 @@ type Probe struct {
 // ProbeServers connects to those of a target's servers that are applied.
 func ProbeServers(ctx context.Context, t spec.Target, addresses []spec.Address) map[spec.Address]*Probe {
 	probes := map[spec.Address]*Probe{}
-	applied, err := LocateFrom(t.Host, t.Dir, t.AtUserLevel(), t.URL)
+	applied, err := Locate(t, t.Dir)
 	if err != nil {
 		return probes
 	}

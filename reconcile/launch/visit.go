@@ -105,10 +105,13 @@ func (v *Visit) list(ctx context.Context, keep func(name string) bool) ([]Tool, 
 }
 
 // Call calls a tool. failed says that the result is the tool's report of an error.
-func (v *Visit) Call(ctx context.Context, tool string, arguments json.RawMessage) (result json.RawMessage, failed bool, err error) {
+func (v *Visit) Call(
+	ctx context.Context, tool string, arguments json.RawMessage,
+) (result json.RawMessage, failed bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(v.server.CallTimeout, 10*time.Minute))
 	defer cancel()
-	result, err = v.client.Call(ctx, "tools/call", fmt.Appendf(nil, `{"name":%s,"arguments":%s}`, mcp.Quote(tool), arguments))
+	params := fmt.Appendf(nil, `{"name":%s,"arguments":%s}`, mcp.Quote(tool), arguments)
+	result, err = v.client.Call(ctx, "tools/call", params)
 	if err != nil {
 		return nil, false, v.explain(err)
 	}

@@ -18,7 +18,7 @@ var errNoWorkspace = errors.New("is no workspace")
 func (a *Applied) confine(name string, server *spec.Server, dir string) (string, error) {
 	definitions, _ := a.definitions() // The caller has just read them.
 	switch {
-	case !a.User || !server.Uses(spec.WorkspaceRoot) || len(definitions.Only[name]) > 0 || !a.isTooWide(dir):
+	case !a.AtUserLevel() || !server.Uses(spec.WorkspaceRoot) || len(definitions.Only[name]) > 0 || !a.isTooWide(dir):
 		return dir, nil
 	case !a.isTooWide(a.here):
 		// The repository around this folder is the home, as with tracked dot files.

@@ -81,7 +81,8 @@ func Pack(ctx context.Context, r Request) (*Packed, error) {
 	if r.Key == "" {
 		if _, err := os.Stat(out + sign.Suffix); err == nil {
 			if old, _ := os.ReadFile(out); !bytes.Equal(old, data) {
-				packed.Warnings = append(packed.Warnings, r.Out+sign.Suffix+" is of an earlier archive; sign again with --sign, or delete it")
+				warning := r.Out + sign.Suffix + " is of an earlier archive; sign again with --sign, or delete it"
+				packed.Warnings = append(packed.Warnings, warning)
 			}
 		}
 		return packed, write(out, data, mode)
@@ -184,11 +185,13 @@ func (r Request) try(ctx context.Context, data []byte, packed *Packed) error {
 		}
 	}
 	slices.Sort(packed.Members)
-	switch packed.Members = slices.Compact(packed.Members); {
-	case faults != nil:
+	packed.Members = slices.Compact(packed.Members)
+	if faults == nil && len(packed.Members) == 0 {
+		empty := "it holds nothing to install; add a skill, or declare items in " + spec.ManifestFile
+		faults = append([]string{empty}, packed.Warnings...)
+	}
+	if faults != nil {
 		return errors.New(strings.Join(faults, "\n"))
-	case len(packed.Members) == 0:
-		return errors.New(strings.Join(append([]string{"it holds nothing to install; add a skill, or declare items in " + spec.ManifestFile}, packed.Warnings...), "\n"))
 	}
 	return nil
 }

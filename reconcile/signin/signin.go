@@ -180,18 +180,18 @@ func (a *account) warn(text string) { a.result.Warnings = append(a.result.Warnin
 // counts them: those of the project at dir and, for a machine-wide secret, of the
 // user manifest and followed repositories. Those that run keep their old value.
 func Wake(ctx context.Context, host spec.Host, dir, secretName string, scope secret.Scope) (woken int) {
-	woken = wake(ctx, host, dir, secretName, false, "")
+	woken = wake(ctx, spec.Target{Host: host}, dir, secretName)
 	if scope == secret.Project {
 		return woken
 	}
 	for _, followed := range state.AllFollowed(host, new(disk.Tracker)) {
-		woken += wake(ctx, host, dir, secretName, true, followed.URL)
+		woken += wake(ctx, spec.Target{Host: host, Scope: spec.FollowedScope, URL: followed.URL}, dir, secretName)
 	}
-	return woken + wake(ctx, host, dir, secretName, true, "")
+	return woken + wake(ctx, spec.Target{Host: host, Scope: spec.UserScope}, dir, secretName)
 }
 
-func wake(ctx context.Context, host spec.Host, dir, secretName string, forUser bool, from string) (woken int) {
-	applied, err := launch.LocateFrom(host, dir, forUser, from)
+func wake(ctx context.Context, t spec.Target, dir, secretName string) (woken int) {
+	applied, err := launch.Locate(t, dir)
 	if err != nil {
 		return 0 // A secret may be set anywhere, and before any apply.
 	}

@@ -4,7 +4,6 @@
 package watch
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -14,10 +13,11 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/loadout/loadout/reconcile/state"
+	"github.com/loadout/loadout/reconcile/supervise"
 	"github.com/loadout/loadout/reconcile/target"
 )
 
-// DefaultInterval is the time between checks when nothing happens.
+// DefaultInterval is the usual Interval of a Loop.
 const DefaultInterval = 5 * time.Minute
 
 const (
@@ -32,17 +32,17 @@ type Loop struct {
 	Store state.Store
 	// Prepare gives the manifest for a pass. fetch is true at the start, on the
 	// interval and on retries. An empty revision stands for the manifest's digest.
-	// An error is reported and retried; if a Reconciler comes with it, the pass
+	// An error is reported and retried; if a target comes with it, the pass
 	// goes on with that one.
-	Prepare func(ctx context.Context, fetch bool) (r *target.Target, revision string, err error)
+	Prepare func(ctx context.Context, fetch bool) (t *target.Target, revision string, err error)
 	// Scheduled, if set, is called after passes, and when the time that it last
 	// returned has come by the wall clock. The zero time means none. It is not
 	// called while the loop holds off for git or for a rollback.
-	Scheduled func(ctx context.Context, r *target.Target) (next time.Time, err error)
+	Scheduled func(ctx context.Context, t *target.Target) (next time.Time, err error)
 	// Host, if set, runs beside the loop from the end of the first pass until its
 	// context ends. When it returns, so does Run.
 	Host func(ctx context.Context) error
-	// Interval is DefaultInterval where it is 0.
+	// Interval is the time between checks when nothing happens.
 	Interval time.Duration
 	// Yes approves every change, whether or not its origin is trusted.
 	Yes bool
@@ -65,7 +65,7 @@ type running struct {
 	// fetchErr stands until the next fetch, whatever the passes between find.
 	fetchErr error
 	failing  bool
-	// told is what the log already says of how things stand.
+	// told holds the notices that have been logged and still apply.
 	told          map[notice]bool
 	scheduled     time.Time
 	scheduleError string
@@ -80,13 +80,13 @@ func (l *Loop) Run(ctx context.Context) error {
 	defer unlock()
 	w := &running{Loop: l, files: watches{open: l.notify, log: l.Log}, record: state.Watch{PID: os.Getpid(), Yes: l.Yes}}
 	defer w.files.close()
-	w.retry = backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(soonestRetry), backoff.WithMultiplier(2), backoff.WithMaxElapsedTime(0), backoff.WithMaxInterval(w.interval()))
+	w.retry = backoff.NewExponentialBackOff(backoff.WithInitialInterval(soonestRetry), backoff.WithMultiplier(2),
+		backoff.WithMaxElapsedTime(0), backoff.WithMaxInterval(w.Interval))
 	if earlier, _ := l.Store.Watch(); earlier != nil { // A damaged record is written anew.
 		w.record.Attempted, w.record.Applied = earlier.Attempted, earlier.Applied
 	}
 	w.save()
-	l.Log.Info("watching", "interval", w.interval().String(), "pid", w.record.PID)
+	l.Log.Info("watching", "interval", w.Interval.String(), "pid", w.record.PID)
 	defer l.Log.Info("stopped")
 	w.check(ctx, true)
 	if l.Host == nil || ctx.Err() != nil {
@@ -107,12 +107,11 @@ func (l *Loop) Run(ctx context.Context) error {
 	return nil
 }
 
-func (l *Loop) interval() time.Duration { return cmp.Or(l.Interval, DefaultInterval) }
-
 // wall is the time without its monotonic reading.
 func wall() time.Time { return time.Now().Round(0) }
 
-func come(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
+// hasCome reports whether a time is set and has been reached.
+func hasCome(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
 
 func (w *running) run(ctx context.Context) {
 	beat, timer := time.NewTicker(heartbeat), time.NewTimer(0)
@@ -137,14 +136,16 @@ func (w *running) run(ctx context.Context) {
 			w.Log.Debug("file events were lost", "reason", describe(err))
 			w.pace.note("")
 		case <-beat.C:
-			w.servers.report(ctx, w.Store, w.Log)
+			if live := supervise.Query(ctx, w.Store); ctx.Err() == nil {
+				w.servers.update(live, w.Log)
+			}
 		case <-timer.C:
 		}
 		// A check that lies further off than the interval means that the clock was set back.
-		switch fetch := come(w.record.NextCheck) || time.Until(w.record.NextCheck) > w.interval(); {
-		case fetch || come(w.pace.due()):
+		switch fetch := hasCome(w.record.NextCheck) || time.Until(w.record.NextCheck) > w.Interval; {
+		case fetch || hasCome(w.pace.due()):
 			w.check(ctx, fetch)
-		case come(w.scheduled):
+		case hasCome(w.scheduled):
 			w.schedule(ctx)
 			debug.FreeOSMemory()
 		}
@@ -164,17 +165,18 @@ func (w *running) check(ctx context.Context, fetch bool) {
 	}
 	switch failed := o.failure() != nil; {
 	case failed && (fetch || !w.failing):
-		w.failing, w.record.NextCheck = true, wall().Add(min(w.retry.NextBackOff(), w.interval()))
+		w.failing, w.record.NextCheck = true, wall().Add(min(w.retry.NextBackOff(), w.Interval))
 	case !failed && (fetch || w.failing):
 		w.retry.Reset()
-		w.failing, w.record.NextCheck = false, wall().Add(w.interval())
+		w.failing, w.record.NextCheck = false, wall().Add(w.Interval)
 	}
 	w.report(o)
 	w.schedule(ctx)
 }
 
 func (w *running) schedule(ctx context.Context) {
-	if w.scheduled = (time.Time{}); w.Scheduled == nil || w.current == nil {
+	w.scheduled = (time.Time{})
+	if w.Scheduled == nil || w.current == nil {
 		return
 	}
 	// Git may have started something since the pass.
@@ -186,7 +188,8 @@ func (w *running) schedule(ctx context.Context) {
 	ctx, stop := untilEdited(ctx, w.current)
 	defer stop()
 	next, err := w.Scheduled(ctx, w.current)
-	if w.scheduled = next.Round(0); come(next) {
+	w.scheduled = next.Round(0)
+	if hasCome(next) {
 		w.scheduled = wall().Add(heartbeat)
 	}
 	text := describe(err)

@@ -60,20 +60,20 @@ func atDesk(t *testing.T, test func(*desk)) {
 		host := spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}
 		d := &desk{T: t, dir: t.TempDir(), events: make(chan fsnotify.Event)}
 		d.write(spec.ManifestFile, "apps = [\"claude-code\"]\nserver \"a\" { url = \"https://a.invalid\" }\n")
-		r, err := target.Find(host, d.dir)
+		found, err := target.Find(host, d.dir)
 		if err != nil {
 			t.Fatal(err)
 		}
-		d.dir = r.Dir
+		d.dir = found.Dir
 		start := time.Now()
 		d.Loop = Loop{
-			Store: r.Store(), Yes: true, Interval: time.Hour, Log: slog.New(slog.NewTextHandler(d, nil)),
+			Store: found.Store(), Yes: true, Interval: time.Hour, Log: slog.New(slog.NewTextHandler(d, nil)),
 			notify: func() (*notifier, error) { return &notifier{folderList: d, events: d.events}, nil },
 			Prepare: func(context.Context, bool) (*target.Target, string, error) {
 				d.mu.Lock()
 				defer d.mu.Unlock()
 				d.passes = append(d.passes, time.Since(start))
-				return r, "", d.failure
+				return found, "", d.failure
 			},
 		}
 		test(d)
@@ -136,7 +136,8 @@ func TestABurstIsOnePassAndOwnWritesAreNone(t *testing.T) {
 			time.Sleep(100 * time.Millisecond)
 			d.touch(spec.ManifestFile)
 		}
-		if passes := d.over(time.Minute); !slices.Equal(passes, []time.Duration{2*time.Minute + 500*time.Millisecond + debounce}) {
+		want := []time.Duration{2*time.Minute + 500*time.Millisecond + debounce}
+		if passes := d.over(time.Minute); !slices.Equal(passes, want) {
 			d.Fatalf("passes at %v", passes)
 		}
 	})
@@ -196,7 +197,8 @@ func TestTheIntervalServesWhenWatchesRunOut(t *testing.T) {
 		d.start()
 		d.over(time.Minute)
 		d.write(spec.ManifestFile, "apps = [\"claude-code\"]\n")
-		if passes := d.over(2 * time.Hour); len(passes) != 2 || d.logged("action=remove") != 1 || d.logged("cannot watch") != 1 {
+		passes := d.over(2 * time.Hour)
+		if len(passes) != 2 || d.logged("action=remove") != 1 || d.logged("cannot watch") != 1 {
 			d.Fatalf("passes at %v, and the log is %s", passes, &d.log)
 		}
 	})
@@ -207,7 +209,8 @@ func TestScheduledIsCalledWhenItsTimeComes(t *testing.T) {
 		calls := make(chan time.Time, 10)
 		due := time.Now().Add(25 * time.Minute)
 		d.Scheduled = func(context.Context, *target.Target) (time.Time, error) {
-			if calls <- time.Now(); come(due) {
+			calls <- time.Now()
+			if hasCome(due) {
 				return time.Time{}, nil
 			}
 			return due, nil
@@ -226,7 +229,8 @@ func TestScheduledIsCalledWhenItsTimeComes(t *testing.T) {
 func TestOnlyChangesOfServersAreLogged(t *testing.T) {
 	var log bytes.Buffer
 	var known servers
-	for _, state := range []supervise.State{supervise.Connected, supervise.Connected, supervise.Retrying, supervise.Retrying} {
+	states := []supervise.State{supervise.Connected, supervise.Connected, supervise.Retrying, supervise.Retrying}
+	for _, state := range states {
 		known.update([]supervise.Live{{Server: "up", PID: 1, State: state}}, slog.New(slog.NewTextHandler(&log, nil)))
 	}
 	known.update(nil, slog.New(slog.NewTextHandler(&log, nil)))

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 	"time"
@@ -43,11 +44,12 @@ func (p *pace) note(path string) {
 		p.pending[path] = true
 	}
 	if n := p.noise[path]; n.passes >= freePasses && now.Sub(n.at) < 2*slowest {
-		if due := now.Add(min(time.Second<<min(n.passes-freePasses, 10), slowest)); p.slow.IsZero() || due.Before(p.slow) {
+		due := now.Add(min(time.Second<<min(n.passes-freePasses, 10), slowest))
+		if p.slow.IsZero() || due.Before(p.slow) {
 			p.slow = due
 		}
-	} else if p.last = now; p.first.IsZero() {
-		p.first = now
+	} else {
+		p.first, p.last = cmp.Or(p.first, now), now
 	}
 }
 

@@ -25,8 +25,8 @@ const editCheck = time.Second
 
 // untilEdited gives a context that ends, with errEdited, once the manifest has been edited. A slow
 // source that is no longer declared then holds neither the loop nor the lock that apply needs.
-func untilEdited(ctx context.Context, r *target.Target) (_ context.Context, stop func()) {
-	declared := r.Declared(new(disk.Tracker))
+func untilEdited(ctx context.Context, t *target.Target) (_ context.Context, stop func()) {
+	declared := t.Declared(new(disk.Tracker))
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for {
@@ -35,7 +35,7 @@ func untilEdited(ctx context.Context, r *target.Target) (_ context.Context, stop
 				return
 			case <-time.After(editCheck):
 			}
-			if r.Declared(new(disk.Tracker)) != declared {
+			if t.Declared(new(disk.Tracker)) != declared {
 				cancel(errEdited)
 			}
 		}
@@ -70,25 +70,27 @@ func (o outcome) failure() error {
 }
 
 func (w *running) pass(ctx context.Context, fetch bool) outcome {
-	r, revision, err := w.Prepare(ctx, fetch)
+	t, revision, err := w.Prepare(ctx, fetch)
 	if fetch {
 		w.fetchErr = err
 	}
 	o := outcome{revision: revision}
-	if w.current = nil; r != nil {
-		o = w.applyLatest(ctx, r, revision)
+	w.current = nil
+	if t != nil {
+		o = w.applyLatest(ctx, t, revision)
 	}
-	if o.err = cmp.Or(err, w.fetchErr, o.err); o.holding == nil {
-		w.current = r
+	o.err = cmp.Or(err, w.fetchErr, o.err)
+	if o.holding == nil {
+		w.current = t
 	}
 	return o
 }
 
 // applyLatest starts again where an edit of the manifest cuts an apply short.
-func (w *running) applyLatest(ctx context.Context, r *target.Target, revision string) outcome {
+func (w *running) applyLatest(ctx context.Context, t *target.Target, revision string) outcome {
 	for {
-		attempt, stop := untilEdited(ctx, r)
-		o := w.apply(attempt, r, revision)
+		attempt, stop := untilEdited(ctx, t)
+		o := w.apply(attempt, t, revision)
 		stop()
 		if o.err == nil || !errors.Is(context.Cause(attempt), errEdited) {
 			return o
@@ -96,15 +98,16 @@ func (w *running) applyLatest(ctx context.Context, r *target.Target, revision st
 	}
 }
 
-func (w *running) apply(ctx context.Context, r *target.Target, revision string) (o outcome) {
+func (w *running) apply(ctx context.Context, t *target.Target, revision string) (o outcome) {
 	files := new(disk.Tracker)
-	if o.revision = revision; revision == "" {
-		o.revision = string(r.Declared(files))[:12]
+	o.revision = revision
+	if revision == "" {
+		o.revision = string(t.Declared(files))[:12]
 	}
-	trusted, trustErr := r.Trusted(files)
+	trusted, trustErr := t.Trusted(files)
 	o.seen = append(o.seen, files.Memory())
 	atRest := func(*plan.Plan, bool) error {
-		markers, err := gitAtRest(r)
+		markers, err := gitAtRest(t)
 		if err != nil {
 			o.seen = append(o.seen, markers)
 		}
@@ -112,14 +115,14 @@ func (w *running) apply(ctx context.Context, r *target.Target, revision string) 
 	}
 	err := atRest(nil, false)
 	if err == nil {
-		o.Result, err = reconcile.Apply(ctx, r, reconcile.Request{
+		o.Result, err = reconcile.Apply(ctx, t, reconcile.Request{
 			Options: reconcile.Options{Unattended: !w.Yes && !trusted},
 			Cause:   "watch", Revision: o.revision,
 			Automatic: true, SkipBlocked: true,
 			// Git may have started, or checked out something else, while the plan was being made.
 			Review: func(p *plan.Plan, writes bool) error {
 				if trusted && writes {
-					if still, _ := r.Trusted(new(disk.Tracker)); !still {
+					if still, _ := t.Trusted(new(disk.Tracker)); !still {
 						return reconcile.ErrStale
 					}
 				}
@@ -141,9 +144,9 @@ func (w *running) apply(ctx context.Context, r *target.Target, revision string) 
 
 // gitAtRest fails while the files around the manifest are in between two
 // commits, and then gives the paths that show when that is over.
-func gitAtRest(r *target.Target) (disk.Memory, error) {
+func gitAtRest(t *target.Target) (disk.Memory, error) {
 	files := new(disk.Tracker)
-	if root := files.Repository(r.Dir); root != "" && r.Scope != spec.FollowedScope {
+	if root := files.Repository(t.Dir); root != "" && t.Scope != spec.FollowedScope {
 		if operation, marker := worktree.Busy(files, root); marker != "" {
 			return files.Memory(), fmt.Errorf("%w to finish a %s (%s is there)", errGitBusy, operation, marker)
 		}

@@ -32,13 +32,13 @@ func TestAnEditEndsTheFetchOfASourceThatItRemoves(t *testing.T) {
 	}))
 	defer server.Close()
 	declare(`skill "s" { source = "` + server.URL + `/s.zip" }`)
-	r, err := target.Find(spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}, dir)
+	found, err := target.Find(spec.Host{OS: program.ThisHost().OS, Home: t.TempDir()}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	loop := Loop{
-		Store: r.Store(), Yes: true, Log: slog.New(slog.DiscardHandler),
-		Prepare: func(context.Context, bool) (*target.Target, string, error) { return r, "", nil },
+		Store: found.Store(), Yes: true, Interval: DefaultInterval, Log: slog.New(slog.DiscardHandler),
+		Prepare: func(context.Context, bool) (*target.Target, string, error) { return found, "", nil },
 		// Host starts once the first pass has ended, and the loop ends with it.
 		Host: func(context.Context) error { return nil },
 	}

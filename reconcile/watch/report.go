@@ -30,7 +30,8 @@ func describe(err error) string {
 // report records a pass for status, and then logs what is news.
 func (w *running) report(o outcome) {
 	now := state.Revision{Revision: o.revision, Time: wall().UTC().Truncate(time.Second)}
-	if w.record.Error, w.record.Holding = describe(o.failure()), describe(o.holding); o.holding == nil {
+	w.record.Error, w.record.Holding = describe(o.failure()), describe(o.holding)
+	if o.holding == nil {
 		w.record.Attempted = now
 	}
 	complete := o.Applied && len(o.Plan.Stopped()) == 0
@@ -57,7 +58,8 @@ func (w *running) report(o outcome) {
 	told := map[notice]bool{}
 	for _, n := range notices {
 		if !w.told[n] && !told[n] {
-			w.Log.LogAttrs(context.Background(), n.level, n.message, attrs("item", n.item, "path", n.path, "reason", n.reason, "revision", o.revision)...)
+			w.Log.LogAttrs(context.Background(), n.level, n.message,
+				attrs("item", n.item, "path", n.path, "reason", n.reason, "revision", o.revision)...)
 		}
 		told[n] = true
 	}
@@ -66,7 +68,9 @@ func (w *running) report(o outcome) {
 
 func (o outcome) notices() (notices []notice) {
 	if o.err != nil {
-		notices = append(notices, notice{level: slog.LevelError, message: "failed, and will try again", reason: describe(o.err)})
+		notices = append(notices, notice{
+			level: slog.LevelError, message: "failed, and will try again", reason: describe(o.err),
+		})
 	}
 	if o.holding != nil {
 		notices = append(notices, notice{message: "holding off", reason: describe(o.holding)})
@@ -109,13 +113,7 @@ type supervised struct {
 	pid  int
 }
 
-// report logs the servers whose state has changed.
-func (s *servers) report(ctx context.Context, store state.Store, log *slog.Logger) {
-	if live := supervise.Query(ctx, store); ctx.Err() == nil {
-		s.update(live, log)
-	}
-}
-
+// update logs the servers whose state has changed.
 func (s *servers) update(all []supervise.Live, log *slog.Logger) {
 	now := servers{}
 	for _, live := range all {
@@ -131,8 +129,9 @@ func (s *servers) update(all []supervise.Live, log *slog.Logger) {
 		if live.State == supervise.Retrying || live.State == supervise.NeedsYou {
 			level = slog.LevelWarn
 		}
-		log.LogAttrs(context.Background(), level, "server",
-			append(attrs("name", live.Server, "state", string(live.State), "reason", live.Reason), slog.Int("restarts", live.Restarts), slog.Int("pid", live.PID))...)
+		about := attrs("name", live.Server, "state", string(live.State), "reason", live.Reason)
+		about = append(about, slog.Int("restarts", live.Restarts), slog.Int("pid", live.PID))
+		log.LogAttrs(context.Background(), level, "server", about...)
 	}
 	for key := range *s {
 		log.Info("server", "name", key.name, "state", "gone", "pid", key.pid)

@@ -13,7 +13,7 @@ import (
 	"github.com/loadout/loadout/reconcile/update"
 )
 
-// firstRecheck is the wait after one failed check. It doubles up to half of every.
+// firstRecheck is the wait after one failed check. It doubles up to half of the time between checks.
 const firstRecheck = 5 * time.Minute
 
 // Schedule runs the checks that a manifest's updates block asks for. Its times are
@@ -22,47 +22,49 @@ type Schedule struct {
 	// Yes consents to automatic updates, whether or not the manifest's origin is trusted.
 	Yes bool
 	// Check is update.Check.
-	Check func(ctx context.Context, r *target.Target, found *state.Updates, consent bool) error
+	Check func(ctx context.Context, t *target.Target, found *state.Updates, consent bool) error
 	Log   *slog.Logger
 }
 
 // Run makes one check if any is due, however many were missed, and gives the time
 // of the next. That is zero where there is none. A failed check is a result, and no
 // error. An update that a killed process left unprobed comes first, due or not.
-func (s Schedule) Run(ctx context.Context, r *target.Target) (next time.Time, err error) {
-	manifest, invalid := r.Manifest(new(disk.Tracker))
-	trials, err := r.Store().Trials()
+func (s Schedule) Run(ctx context.Context, t *target.Target) (next time.Time, err error) {
+	manifest, invalid := t.Manifest(new(disk.Tracker))
+	trials, err := t.Store().Trials()
 	if invalid != nil || err != nil || manifest.Updates.Every == 0 && len(trials) == 0 {
 		return time.Time{}, err // The pass reports a broken manifest.
 	}
-	stored, err := r.Store().Schedule()
+	stored, err := t.Store().Schedule()
 	if err != nil {
 		return time.Time{}, err
 	}
 	// A last check in the future means that the clock has been set back.
 	now := time.Now()
-	due := manifest.Updates.Every != 0 && (stored.Block != manifest.Updates || !now.Before(stored.Next) || now.Before(stored.Checked))
+	outdated := stored.Block != manifest.Updates || !now.Before(stored.Next) || now.Before(stored.Checked)
+	due := manifest.Updates.Every != 0 && outdated
 	if !due && len(trials) == 0 {
 		return stored.Next, nil
 	}
 	found, refused := &stored.Updates, slices.Clone(stored.RolledBack)
 	found.Updated, found.Failed = nil, nil
 	if len(trials) > 0 {
-		err = update.Resume(ctx, r, found)
+		err = update.Resume(ctx, t, found)
 	}
 	if due && err == nil {
-		trusted, _ := r.Trusted(new(disk.Tracker)) // The pass reports a damaged record.
-		err = s.Check(ctx, r, found, s.Yes || trusted)
+		trusted, _ := t.Trusted(new(disk.Tracker)) // The pass reports a damaged record.
+		err = s.Check(ctx, t, found, s.Yes || trusted)
 	}
 	if ctx.Err() != nil {
 		return time.Time{}, ctx.Err()
 	}
-	if found.Error, stored.Block = describe(err), manifest.Updates; due {
+	found.Error, stored.Block = describe(err), manifest.Updates
+	if due {
 		planNext(found, manifest.Updates.Every)
 	} else if manifest.Updates.Every == 0 {
 		found.Next = time.Time{}
 	}
-	if err := r.Store().SaveSchedule(stored); err != nil {
+	if err := t.Store().SaveSchedule(stored); err != nil {
 		return found.Next, err
 	}
 	s.report(found, refused, due)

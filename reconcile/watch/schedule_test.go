@@ -18,13 +18,14 @@ import (
 // laptop drives a Schedule as the loop does, for as long as it is awake.
 type laptop struct {
 	*testing.T
-	r      *target.Target
+	target *target.Target
 	fault  func(*state.Updates) error
 	checks []time.Time
 }
 
 func (l *laptop) declare(block string) {
-	if err := os.WriteFile(filepath.Join(l.r.Dir, spec.ManifestFile), []byte("apps = []\n"+block), 0o600); err != nil {
+	path := filepath.Join(l.target.Dir, spec.ManifestFile)
+	if err := os.WriteFile(path, []byte("apps = []\n"+block), 0o600); err != nil {
 		l.Fatal(err)
 	}
 }
@@ -35,14 +36,15 @@ func (l *laptop) awake(span time.Duration) []time.Time {
 	s := Schedule{
 		Log: slog.New(slog.DiscardHandler),
 		Check: func(_ context.Context, _ *target.Target, found *state.Updates, _ bool) error {
-			if l.checks = append(l.checks, time.Now()); l.fault != nil {
+			l.checks = append(l.checks, time.Now())
+			if l.fault != nil {
 				return l.fault(found)
 			}
 			return nil
 		},
 	}
 	for end := time.Now().Add(span); time.Now().Before(end); {
-		next, err := s.Run(l.Context(), l.r)
+		next, err := s.Run(l.Context(), l.target)
 		if err != nil {
 			l.Fatal(err)
 		}
@@ -72,7 +74,7 @@ func (l *laptop) spaced(checks []time.Time, gaps ...time.Duration) {
 
 func (l *laptop) failures(want int) {
 	l.Helper()
-	if stored, err := l.r.Store().Schedule(); err != nil || stored.Failures != want {
+	if stored, err := l.target.Store().Schedule(); err != nil || stored.Failures != want {
 		l.Fatalf("stored %+v, %v; want %d failures", stored, err, want)
 	}
 }
@@ -80,7 +82,7 @@ func (l *laptop) failures(want int) {
 func TestAWeekOfChecks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const day = 24 * time.Hour
-		l := &laptop{T: t, r: &target.Target{Target: spec.Target{Host: spec.Host{OS: "linux", Home: t.TempDir()}, Dir: t.TempDir()}}}
+		l := &laptop{T: t, target: target.Project(spec.Host{OS: "linux", Home: t.TempDir()}, t.TempDir())}
 		l.declare("")
 		if checks := l.awake(time.Hour); len(checks) > 0 {
 			t.Fatalf("checks without an updates block: %v", checks)

@@ -54,9 +54,11 @@ func (w *watches) follow(seen []disk.Memory) (missed bool) {
 	w.index, folders = disk.IndexOf(seen...)
 	added, err := w.cover(folders)
 	if err != nil {
-		// Holding on to the last of them would starve editors, and on some systems the passes too.
-		if w.close(); !w.warned {
-			w.log.Warn("cannot watch files, so changes are found only on the interval; raise the limit on watches or open files", "reason", err.Error())
+		// Keeping the watches would leave none for editors, and on some systems no open files for a pass.
+		w.close()
+		if !w.warned {
+			w.log.Warn("cannot watch files, so changes are found only on the interval; "+
+				"raise the limit on watches or open files", "reason", err.Error())
 		}
 	}
 	w.warned = err != nil
@@ -76,7 +78,8 @@ func (w *watches) cover(folders map[string]bool) (added bool, err error) {
 	}
 	watched := map[string]bool{}
 	for _, dir := range w.WatchList() {
-		if watched[dir] = true; !folders[dir] {
+		watched[dir] = true
+		if !folders[dir] {
 			_ = w.Remove(dir) // It may have gone with its folder.
 		}
 	}

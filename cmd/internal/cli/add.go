@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,38 +12,14 @@ import (
 	"github.com/loadout/loadout/reconcile/target"
 )
 
-func (s *session) addCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "add",
-		Usage:     "declare a server, skill, rule or package from whatever you paste",
-		ArgsUsage: "INPUT",
-		Description: `INPUT is one argument, several after --, or - for standard input:
-
-   a catalog name      loadout add memory
-   a registry's entry  loadout add registry:com.example/server
-   a server's URL      loadout add https://mcp.example.com/mcp
-   a package           loadout add @scope/server   (or npm:, pypi:, oci:)
-   a command line      loadout add -- npx -y some-server --flag
-   another app's line  loadout add -- claude mcp add db -- uvx db-server
-   JSON or TOML        loadout add - < snippet.json
-   a repository        loadout add owner/repo   (or a git URL, or a link into one)
-   a path              loadout add ./my-skill   (or a rule's .md, a .zip or a .tgz)
-   a plugin            loadout add owner/marketplace --plugin NAME`,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "name", Usage: "call the item `NAME`"},
-			&cli.StringFlag{Name: "workspace", Usage: "switch it on only in the workspace of this `NAME` or folder"},
-			flag("local", "write to extensions.local.hcl, for you alone"),
-			flag("all", "take every skill in the source"),
-			&cli.StringSliceFlag{Name: "skill", Usage: "take the skill `NAME` from the source; may be repeated"},
-			flag("package", "add the source as one package, also if it holds only skills or is an npm name"),
-			&cli.StringFlag{Name: "plugin", Usage: "take the plugin `NAME` from a marketplace"},
-			flag("yes", "clone or download without asking", "y"),
-		},
-		Action: s.onManifest(1, math.MaxInt, s.add),
+func (s *session) add(c *cli.Context) error {
+	if c.NArg() == 0 {
+		return checkArguments(c)
 	}
+	return s.onManifest(s.addTo)(c)
 }
 
-func (s *session) add(c *cli.Context, r *target.Target) error {
+func (s *session) addTo(c *cli.Context, t *target.Target) error {
 	if c.Bool("all") && c.IsSet("skill") {
 		return errors.New("--all and --skill each choose the skills; give one of them")
 	}
@@ -59,15 +34,17 @@ func (s *session) add(c *cli.Context, r *target.Target) error {
 	if err != nil {
 		return err
 	}
-	if found.Package, found.Plugin = c.Bool("package"), c.String("plugin"); found.Place != nil && len(skills) > 0 {
+	found.Package, found.Plugin = c.Bool("package"), c.String("plugin")
+	if found.Place != nil && len(skills) > 0 {
 		found.Place.Skills = skills
 	}
-	if s.err.Detected(found); (found.Place.Clones() || found.Place.Downloads()) && s.interactive() && !s.offline {
+	s.err.Detected(found)
+	if (found.Place.Clones() || found.Place.Downloads()) && s.interactive() && !s.offline {
 		if err := s.confirm(c, "Go on?"); err != nil {
 			return err
 		}
 	}
-	offer, err := declare.Propose(c.Context, r, found)
+	offer, err := declare.Propose(c.Context, t, found)
 	if err != nil {
 		return err
 	}
@@ -76,11 +53,13 @@ func (s *session) add(c *cli.Context, r *target.Target) error {
 	if err != nil {
 		return err
 	}
-	added, err := offer.Add(declare.Addition{Items: items, Name: c.String("name"), Workspace: c.String("workspace"), Dir: s.dir, Local: c.Bool("local")})
+	added, err := offer.Add(declare.Addition{
+		Items: items, Name: c.String("name"), Workspace: c.String("workspace"), Dir: s.dir, Local: c.Bool("local"),
+	})
 	if err != nil {
 		return err
 	}
-	return s.answer(added, func() { s.out.Added(added, r.AtUserLevel()) })
+	return s.answer(added, func() { s.out.Added(added, t.AtUserLevel()) })
 }
 
 // detect reads the input, and at a terminal asks which of several readings is meant.

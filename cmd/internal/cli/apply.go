@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,33 +21,25 @@ func applyFlags(more ...cli.Flag) []cli.Flag {
 		flag("skip-blocked", "apply the other items where some have a conflict or are blocked"))
 }
 
-func (s *session) applyCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "apply",
-		Usage:     "make the apps match the manifest, or carry out a saved plan",
-		ArgsUsage: "[FILE]",
-		Flags:     applyFlags(planFlags()...),
-		Action: s.onManifest(0, 1, func(c *cli.Context, r *target.Target) error {
-			request := reconcile.Request{Options: planOptions(c)}
-			if c.NArg() == 1 {
-				saved, err := reconcile.ReadSaved(s.path(c.Args().First()))
-				if err != nil && slices.Contains(spec.Kinds, spec.Address(c.Args().First()).Kind()) {
-					return fmt.Errorf("apply covers every item, and its argument is a saved plan: %w", err)
-				} else if err != nil {
-					return err
-				}
-				if request.Force && !saved.Options.Force || request.Frozen && !saved.Options.Frozen {
-					return errors.New("a saved plan is applied as it was made; give --force or --frozen to plan --out")
-				}
-				request.Options, request.Fingerprint = saved.Options, saved.Fingerprint
-			}
-			return s.apply(c, r, request)
-		}),
+func (s *session) apply(c *cli.Context, t *target.Target) error {
+	request := reconcile.Request{Options: planOptions(c)}
+	if c.NArg() == 1 {
+		saved, err := reconcile.ReadSaved(s.path(c.Args().First()))
+		if err != nil && slices.Contains(spec.Kinds, spec.Address(c.Args().First()).Kind()) {
+			return fmt.Errorf("apply covers every item, and its argument is a saved plan: %w", err)
+		} else if err != nil {
+			return err
+		}
+		if request.Force && !saved.Options.Force || request.Frozen && !saved.Options.Frozen {
+			return errors.New("a saved plan is applied as it was made; give --force or --frozen to plan --out")
+		}
+		request.Options, request.Fingerprint = saved.Options, saved.Fingerprint
 	}
+	return s.carryOut(c, t, request)
 }
 
-// apply shows a plan, asks, and reports what was done.
-func (s *session) apply(c *cli.Context, r *target.Target, request reconcile.Request) error {
+// carryOut shows a plan, asks, and reports what was done.
+func (s *session) carryOut(c *cli.Context, t *target.Target, request reconcile.Request) error {
 	request.SkipBlocked = c.Bool("skip-blocked")
 	if request.Goal.Generation == 0 {
 		request.Revision = s.revision
@@ -67,18 +60,25 @@ func (s *session) apply(c *cli.Context, r *target.Target, request reconcile.Requ
 		}
 		return s.confirm(c, "Apply these changes?")
 	}
-	result, err := reconcile.Apply(c.Context, r, request)
+	result, err := reconcile.Apply(c.Context, t, request)
 	if result.Plan == nil {
 		return err
 	}
-	if printErr := s.answer(view.Outcome(result, err), func() { s.out.Applied(result) }); err == nil {
-		return printErr
+	printErr := s.answer(view.Outcome(result, err), func() { s.out.Applied(result) })
+	switch {
+	case !errors.Is(err, reconcile.ErrStopped):
+		return cmp.Or(err, printErr)
+	case result.Applied:
+		return errors.New("the items above that have a conflict or are blocked were skipped")
 	}
-	if errors.Is(err, reconcile.ErrStopped) {
-		if result.Applied {
-			return errors.New("the items above that have a conflict or are blocked were skipped")
-		}
-		return errors.New("nothing was written, since some items have a conflict or are blocked; settle them, or apply the rest with --skip-blocked")
+	return errors.New("nothing was written, since some items have a conflict or are blocked; " +
+		"settle them, or apply the rest with --skip-blocked")
+}
+
+func (s *session) destroy(c *cli.Context, t *target.Target) error {
+	request := reconcile.Request{Options: reconcile.Options{Goal: plan.Goal{Nothing: true}, Force: c.Bool("force")}}
+	if t.URL != "" {
+		return s.unfollow(c, t, request)
 	}
-	return err
+	return s.carryOut(c, t, request)
 }

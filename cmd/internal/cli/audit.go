@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -11,34 +13,21 @@ import (
 	"github.com/loadout/loadout/reconcile/target"
 )
 
-func (s *session) auditCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "audit",
-		Usage: "find secrets, unpinned and unowned servers, hidden text, drift and policy violations",
-		Flags: []cli.Flag{
-			flag("sarif", "print SARIF 2.1.0, for code scanning"),
-			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json or sarif"},
-		},
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
-			format, err := s.auditFormat(c)
-			if err != nil {
-				return err
-			}
-			s.json = format != "text"
-			report, err := audit.Run(c.Context, r)
-			if err != nil {
-				return err
-			}
-			var document any = report
-			if format == "sarif" {
-				document = view.SARIF(report, s.version(), r.Host, r.Dir)
-			}
-			if err := s.answer(document, func() { s.out.Audit(report) }); err != nil || report.Clean() {
-				return err
-			}
-			return exitFailed
-		}),
+func (s *session) audit(c *cli.Context, t *target.Target) error {
+	format, err := s.auditFormat(c)
+	if err != nil {
+		return err
 	}
+	s.json = format != "text"
+	report, err := audit.Run(c.Context, t)
+	if err != nil {
+		return err
+	}
+	var document any = report
+	if format == "sarif" {
+		document = view.SARIF(report, s.version(), t.Host, t.Dir)
+	}
+	return cmp.Or(s.answer(document, func() { s.out.Audit(report) }), exitFailed.when(!report.Clean()))
 }
 
 func (s *session) auditFormat(c *cli.Context) (string, error) {
@@ -50,11 +39,9 @@ func (s *session) auditFormat(c *cli.Context) (string, error) {
 			format = name
 		}
 	}
-	switch format {
-	case "":
-		return "text", nil
-	case "text", "json", "sarif":
-		return format, nil
+	format = cmp.Or(format, "text")
+	if !slices.Contains([]string{"text", "json", "sarif"}, format) {
+		return "", fmt.Errorf("%q is no format; give text, json or sarif", format)
 	}
-	return "", fmt.Errorf("%q is no format; give text, json or sarif", format)
+	return format, nil
 }

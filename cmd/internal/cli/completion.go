@@ -21,7 +21,7 @@ func (s *session) completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
 		Usage:     "print the script that makes a shell complete commands and names",
-		ArgsUsage: strings.Join(view.Shells(), "|"),
+		ArgsUsage: strings.Join(view.Shells(), "|"), Args: true,
 		// The scripts run: loadout completion --word=PARTIAL -- EARLIER WORDS
 		Flags: []cli.Flag{&cli.StringFlag{Name: "word", Hidden: true}},
 		Action: func(c *cli.Context) error {
@@ -29,84 +29,49 @@ func (s *session) completionCommand() *cli.Command {
 				s.out.Candidates(s.complete(c, c.Args().Slice(), c.String("word")))
 				return nil
 			}
-			if err := operands(c, 1, 1); err != nil {
+			if err := checkArguments(c); err != nil {
 				return err
 			}
-			script := view.CompletionScript(c.Args().First())
+			shell, shells := c.Args().First(), strings.Join(view.Shells(), ", ")
+			script := view.CompletionScript(shell)
 			if script == "" {
-				return fmt.Errorf("there is no completion for %q; choose one of: %s", c.Args().First(), strings.Join(view.Shells(), ", "))
+				return fmt.Errorf("there is no completion for %q; choose one of: %s", shell, shells)
 			}
-			return s.answer(map[string]any{"format": 1, "script": script}, func() { s.out.Lines(strings.Split(script, "\n")) })
+			return s.answer(fields{"script": script}, func() { s.out.Lines(strings.Split(script, "\n")...) })
 		},
 	}
-}
-
-// typedLine is a command line up to the word that is being completed.
-type typedLine struct {
-	path     []string
-	commands []*cli.Command
-	flags    []cli.Flag
-	operands int
-	// awaiting is the flag whose value comes next, and literal is set after a "--".
-	awaiting string
-	literal  bool
-}
-
-// follow reads the words as arrange would, and takes over the flags that choose the manifest.
-func (s *session) follow(root *cli.App, words []string) typedLine {
-	line := typedLine{commands: root.VisibleCommands(), flags: root.VisibleFlags()}
-	for _, word := range words {
-		name, value, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		switch {
-		case line.awaiting != "":
-			if line.awaiting == "C" {
-				s.dir = s.Host.Path(word)
-			}
-			line.awaiting = ""
-		case word == "--" && !line.literal:
-			line.literal = true
-		case len(word) > 1 && word[0] == '-' && !line.literal:
-			if s.user = s.user || name == "user"; name == "C" && joined {
-				s.dir = s.Host.Path(value)
-			} else if takesValue(word, line.flags, line.commands) {
-				line.awaiting = name
-			}
-		case line.commands == nil:
-			line.operands++
-		case word != "help":
-			i := slices.IndexFunc(line.commands, func(c *cli.Command) bool { return c.HasName(word) })
-			if i < 0 {
-				return typedLine{}
-			}
-			command := line.commands[i]
-			line.path, line.flags, line.commands = append(line.path, command.Name), append(command.VisibleFlags(), cli.HelpFlag), command.Subcommands
-		}
-	}
-	return line
 }
 
 // complete lists what a partial word could become. It reads local files only,
 // and whatever is wrong with them just means fewer candidates.
 func (s *session) complete(c *cli.Context, words []string, partial string) []view.Candidate {
-	line := s.follow(c.App, words)
+	line, err := parse(c.App, words)
+	if err != nil {
+		return nil
+	}
+	if dir := line.values["C"]; dir != "" {
+		s.dir = s.Host.Path(dir)
+	}
+	_, s.user = line.values["user"]
 	var all []view.Candidate
 	switch name, value, joined := strings.Cut(partial, "="); {
 	case line.awaiting != "":
-		all = s.flagValues(c, line.awaiting, "", partial)
+		all = s.flagValues(c, strings.TrimLeft(line.awaiting, "-"), "", partial)
 	case strings.HasPrefix(partial, "-") && !line.literal && joined:
 		all = s.flagValues(c, strings.TrimLeft(name, "-"), name+"=", value)
 	case strings.HasPrefix(partial, "-") && !line.literal:
-		for _, flag := range line.flags {
-			all = append(all, view.Candidate{Word: dashed(flag.Names()[0]), About: strings.ReplaceAll(flag.(cli.DocGenerationFlag).GetUsage(), "`", "")})
+		for _, flag := range append(line.command.VisibleFlags(), cli.HelpFlag) {
+			usage := strings.ReplaceAll(flag.(cli.DocGenerationFlag).GetUsage(), "`", "")
+			all = append(all, view.Candidate{Word: dashed(flag.Names()[0]), About: usage})
 		}
-	case line.commands != nil:
-		for _, command := range line.commands {
+	case line.command.Subcommands != nil:
+		for _, command := range line.command.Subcommands {
 			all = append(all, view.Candidate{Word: command.Name, About: command.Usage})
 		}
 	default:
-		all = s.operandValues(c, strings.Join(line.path, " "), line.operands == 0, partial)
+		all = s.operandValues(c, strings.Join(line.path, " "), line.operands == nil, partial)
 	}
-	all = slices.DeleteFunc(all, func(candidate view.Candidate) bool { return !strings.HasPrefix(candidate.Word, partial) })
+	all = slices.DeleteFunc(all, func(a view.Candidate) bool { return !strings.HasPrefix(a.Word, partial) })
 	slices.SortStableFunc(all, func(a, b view.Candidate) int { return strings.Compare(a.Word, b.Word) })
 	return slices.CompactFunc(all, func(a, b view.Candidate) bool { return a.Word == b.Word })
 }
@@ -181,18 +146,17 @@ func (s *session) operandValues(c *cli.Context, command string, first bool, part
 func (s *session) quietDraft(c *cli.Context) *declare.Draft {
 	quiet := *s
 	quiet.err = view.New(io.Discard, s.Host)
-	r, err := quiet.manifest(c)
+	t, err := quiet.manifest(c)
 	if err != nil {
 		return nil
 	}
-	d, _ := declare.Open(r) // A fault would be printed over the prompt.
+	d, _ := declare.Open(t) // A fault would be printed over the prompt.
 	return d
 }
 
-func candidates(prefix string, words []string) []view.Candidate {
-	list := make([]view.Candidate, len(words))
-	for i, word := range words {
-		list[i].Word = prefix + word
+func candidates(prefix string, words []string) (list []view.Candidate) {
+	for _, word := range words {
+		list = append(list, view.Candidate{Word: prefix + word})
 	}
 	return list
 }

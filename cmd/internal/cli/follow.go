@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,16 +13,6 @@ import (
 
 // withFrom is the category of the flags that mean nothing without --from.
 const withFrom = "With --from"
-
-// followFlags are those of watch that go with --from.
-func followFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "ref", Usage: "follow the branch or tag `REF`; remembered", Category: withFrom},
-		&cli.StringFlag{Name: "path", Usage: "the manifest is in the repository's folder `DIR`; remembered", Category: withFrom},
-		&cli.StringSliceFlag{Name: "signer", Usage: "accept only commits signed by this SSH public `KEY`, or by one in this file; may be repeated; remembered", Category: withFrom},
-		&cli.BoolFlag{Name: "accept-rewrite", Usage: "accept, once, a tip that does not descend from the accepted commit", Category: withFrom, DisableDefaultText: true},
-	}
-}
 
 // checkFrom puts --from in its one form, and refuses it where it cannot apply.
 func (s *session) checkFrom(c *cli.Context) (err error) {
@@ -42,7 +31,8 @@ func (s *session) checkFrom(c *cli.Context) (err error) {
 		return errors.New("--user and --from name two manifests; give one")
 	}
 	if editsManifest(c.Command) {
-		return fmt.Errorf("%s cannot change a followed repository; run it in a clone of %s, and push", c.Command.Name, s.from)
+		return fmt.Errorf("%s cannot change a followed repository; run it in a clone of %s, and push",
+			c.Command.Name, s.from)
 	}
 	return nil
 }
@@ -55,43 +45,21 @@ func (s *session) followed() follow.Repository {
 	return follow.Repository{Host: s.Host, URL: s.from, Offline: s.offline, Progress: s.err.Progress}
 }
 
-// followedManifest is the manifest of the accepted commit.
-func (s *session) followedManifest(c *cli.Context) (r *target.Target, err error) {
-	r, s.revision, err = s.followed().Manifest(c.Command.Name == "destroy")
-	return r, err
-}
-
 // follower follows --from as the flags say.
 func (s *session) follower(c *cli.Context) (*follow.Follower, error) {
 	terms, err := follow.ParseTerms(c.String("ref"), c.String("path"), c.StringSlice("signer"), s.dir)
 	return &follow.Follower{Repository: s.followed(), Terms: terms, AcceptRewrite: c.Bool("accept-rewrite")}, err
 }
 
-// orFollowing gives the action of watch: own, unless --from names a repository.
-func (s *session) orFollowing(own cli.ActionFunc) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		if s.from == "" {
-			return own(c)
-		}
-		f, badTerms := s.follower(c)
-		r, err := s.served(c)
-		if err := cmp.Or(operands(c, 0, 0), badTerms, err); err != nil {
-			return err
-		}
-		f.Progress = nil
-		return s.watch(c, r, f.Prepare)
-	}
-}
-
 // unfollow destroys a followed manifest, and then forgets its repository.
-func (s *session) unfollow(c *cli.Context, r *target.Target, destroy reconcile.Request) error {
+func (s *session) unfollow(c *cli.Context, t *target.Target, destroy reconcile.Request) error {
 	// A running watch would put everything back.
-	unlock, err := r.Store().LockWatch(c.Context)
+	unlock, err := t.Store().LockWatch(c.Context)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := s.apply(c, r, destroy); err != nil {
+	if err := s.carryOut(c, t, destroy); err != nil {
 		return err
 	}
 	if err = s.followed().Forget(); err == nil {

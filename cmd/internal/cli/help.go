@@ -26,9 +26,10 @@ GLOBAL OPTIONS:{{template "visibleFlagTemplate" .}}
 Start with {{.Name}} init. For a command's own options, run {{.Name}} COMMAND --help.
 `
 
-const aboutAddresses = "An ADDRESS is KIND.NAME, such as skill.pdf or server.db. The name alone will do where only one item has it."
+const aboutAddresses = "An ADDRESS is KIND.NAME, such as skill.pdf or server.db. " +
+	"The name alone will do where only one item has it."
 
-// The parser keeps these settings in variables of its package.
+// urfave/cli keeps these settings in variables of its package.
 func init() {
 	const category = "{{if .Category}}\n\nCATEGORY:\n   {{.Category}}{{end}}"
 	cli.CommandHelpTemplate = strings.Replace(cli.CommandHelpTemplate, category, "", 1)
@@ -58,7 +59,8 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	case typed == "dry-run" && c.Command.Name == "apply":
 		return fmt.Errorf("there is no --%s; loadout plan shows what apply would change", typed)
 	}
-	return fmt.Errorf("there is no flag %s; see %s --help.%s", dashed(typed), c.Command.HelpName, spec.Suggest(dashed(typed), names))
+	hint := spec.Suggest(dashed(typed), names)
+	return fmt.Errorf("there is no flag %s; see %s --help.%s", dashed(typed), c.Command.HelpName, hint)
 }
 
 func dashed(flag string) string {
@@ -70,9 +72,9 @@ func dashed(flag string) string {
 
 // unknownCommand also knows what other tools call loadout's commands.
 func unknownCommand(typed string, commands []*cli.Command) error {
-	names := make([]string, len(commands))
-	for i, command := range commands {
-		names[i] = command.Name
+	var names []string
+	for _, command := range commands {
+		names = append(names, command.Name)
 	}
 	slices.Sort(names)
 	meant := map[string]string{
@@ -88,17 +90,20 @@ func unknownCommand(typed string, commands []*cli.Command) error {
 	return fmt.Errorf("there is no command %q.%s See loadout --help", typed, hint)
 }
 
-// operands checks how many arguments a command got.
-func operands(c *cli.Context, least, most int) error {
-	switch name := c.Command.HelpName; {
-	case c.NArg() < least:
-		return fmt.Errorf("an argument is missing; run %s %s", name, c.Command.ArgsUsage)
-	case c.NArg() <= most:
+// checkArguments holds the number of arguments to the form in a command's ArgsUsage, such as NAME [TOOL...].
+func checkArguments(c *cli.Context) error {
+	name, form := c.Command.HelpName, c.Command.ArgsUsage
+	required, _, _ := strings.Cut(form, "[")
+	switch {
+	case c.NArg() < len(strings.Fields(required)):
+		return fmt.Errorf("an argument is missing; run %s %s", name, form)
+	case c.NArg() <= len(strings.Fields(form)) || strings.Contains(form, "..."):
 		return nil
-	case most > 0:
-		return fmt.Errorf("too many arguments; the form is %s %s", name, c.Command.ArgsUsage)
+	case form != "":
+		return fmt.Errorf("too many arguments; the form is %s %s", name, form)
 	case name == "loadout destroy":
-		return fmt.Errorf("%s removes everything, and takes no argument; for one item, run loadout remove ADDRESS, then loadout apply", name)
+		return fmt.Errorf("%s removes everything, and takes no argument; "+
+			"for one item, run loadout remove ADDRESS, then loadout apply", name)
 	case name == "loadout status":
 		return fmt.Errorf("%s lists every item, and takes no argument; for one item, run loadout show ADDRESS", name)
 	default:

@@ -12,41 +12,32 @@ import (
 	"github.com/loadout/loadout/reconcile/target"
 )
 
-func (s *session) importCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "import",
-		Usage:     "declare the servers, skills, rules, commands and agents that your apps already have",
-		ArgsUsage: "[APP]",
-		Flags: []cli.Flag{
-			flag("yes", "import everything without asking", "y"),
-			&cli.StringSliceFlag{Name: "only", Usage: "import just these `NAMES`"},
-			flag("keyring", "store tokens in the OS keyring, in place of variables"),
-		},
-		Action: func(c *cli.Context) error {
-			from, names := c.Args().First(), c.StringSlice("only")
-			// The parser gives --only one word, and the rest arrive as arguments.
-			if names == nil {
-				if err := operands(c, 0, 1); err != nil {
-					return err
-				}
-			} else if names = append(names, c.Args().Tail()...); from != "" && !slices.Contains(app.Builtin.Names(), from) {
-				from, names = "", append(names, from)
-			}
-			survey, err := s.survey(c.Context, from)
-			if err != nil {
-				return err
-			}
-			picked, err := s.pickImports(c, survey, names)
-			if err != nil {
-				return err
-			}
-			imported, err := survey.Import(c.Context, picked, c.Bool("keyring"))
-			if err != nil {
-				return err
-			}
-			return s.answer(imported, func() { s.out.Imported(imported) })
-		},
+func (s *session) importItems(c *cli.Context) error {
+	from, names := c.Args().First(), c.StringSlice("only")
+	// The parser gives --only one word, and the rest arrive as arguments.
+	if names == nil {
+		if err := checkArguments(c); err != nil {
+			return err
+		}
+	} else {
+		names = append(names, c.Args().Tail()...)
+		if from != "" && !slices.Contains(app.Builtin.Names(), from) {
+			from, names = "", append(names, from)
+		}
 	}
+	survey, err := s.survey(c.Context, from)
+	if err != nil {
+		return err
+	}
+	picked, err := s.pickImports(c, survey, names)
+	if err != nil {
+		return err
+	}
+	imported, err := survey.Import(c.Context, picked, c.Bool("keyring"))
+	if err != nil {
+		return err
+	}
+	return s.answer(imported, func() { s.out.Imported(imported) })
 }
 
 func (s *session) survey(ctx context.Context, from string) (*declare.Survey, error) {
@@ -54,7 +45,8 @@ func (s *session) survey(ctx context.Context, from string) (*declare.Survey, err
 	if err != nil {
 		return nil, err
 	}
-	if user.Progress = s.err.Progress; s.user {
+	user.Progress = s.err.Progress
+	if s.user {
 		return declare.SurveyApps(ctx, user, from)
 	}
 	return declare.SurveyFrom(ctx, user, s.dir, from)
@@ -71,8 +63,9 @@ func (s *session) pickImports(c *cli.Context, survey *declare.Survey, names []st
 	if len(all) == 0 || c.Bool("yes") || !s.interactive() {
 		return all, nil
 	}
+	question := "Import which into " + survey.Manifest + "?"
 	if survey.Copies {
-		return s.pick(c.Context, "This project has nothing to import. Copy which of these user-level servers into it?", options)
+		question = "This project has nothing to import. Copy which of these user-level servers into it?"
 	}
-	return s.pick(c.Context, "Import which into "+survey.Manifest+"?", options)
+	return s.pick(c.Context, question, options)
 }

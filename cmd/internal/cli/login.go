@@ -13,32 +13,20 @@ import (
 	"github.com/loadout/loadout/reconcile/signin"
 )
 
-func (s *session) loginCommand() *cli.Command {
-	return &cli.Command{
-		Name: "login", ArgsUsage: "NAME",
-		Usage: "sign in to a remote server, with OAuth or a pasted token",
-		Flags: []cli.Flag{
-			flag("token", "read a token from standard input or a hidden prompt, in place of OAuth"),
-			flag("no-browser", "print the sign-in page's URL and open nothing"),
-			&cli.StringSliceFlag{Name: "scope", Usage: "ask for `SCOPE` too"},
-			fileFlag(),
-		},
-		Action: s.onApplied(1, 1, func(c *cli.Context, applied *launch.Applied) error {
-			options := signin.Options{File: c.Bool("file"), Scopes: c.StringSlice("scope"), Visit: func(page string) {
-				s.err.SignInPage(page, !c.Bool("no-browser") && s.browse(page))
-			}}
-			if c.Bool("token") {
-				options.Token = func() (string, error) { return s.readSecret(c.Context, "Token for "+serverName(c)+": ") }
-			} else if s.offline {
-				return errors.New("OAuth needs the network; leave out --offline, or paste a token with --token")
-			}
-			result, err := signin.Login(c.Context, applied, serverName(c), options)
-			if err != nil {
-				return err
-			}
-			return s.answer(result, func() { s.out.SignedIn(result) })
-		}),
+func (s *session) login(c *cli.Context, applied *launch.Applied) error {
+	options := signin.Options{File: c.Bool("file"), Scopes: c.StringSlice("scope"), Visit: func(page string) {
+		s.err.SignInPage(page, !c.Bool("no-browser") && s.browse(page))
+	}}
+	if c.Bool("token") {
+		options.Token = func() (string, error) { return s.readSecret(c.Context, "Token for "+serverName(c)+": ") }
+	} else if s.offline {
+		return errors.New("OAuth needs the network; leave out --offline, or paste a token with --token")
 	}
+	result, err := signin.Login(c.Context, applied, serverName(c), options)
+	if err != nil {
+		return err
+	}
+	return s.answer(result, func() { s.out.SignedIn(result) })
 }
 
 // browse starts $BROWSER, or else the system's own opener, without a shell.
@@ -73,10 +61,19 @@ func (s *session) browse(page string) (started bool) {
 			args = append(args, page)
 		}
 		cmd := exec.Command(path, args...)
-		if cmd.Env = s.Host.Env; cmd.Start() == nil {
+		cmd.Env = s.Host.Env
+		if cmd.Start() == nil {
 			go func() { _ = cmd.Wait() }() // A browser may outlive us, and the URL is printed anyway.
 			return true
 		}
 	}
 	return false
+}
+
+func (s *session) logout(c *cli.Context, applied *launch.Applied) error {
+	result, err := signin.Logout(c.Context, applied, serverName(c), s.offline)
+	if err != nil {
+		return err
+	}
+	return s.answer(result, func() { s.out.SignedOut(result) })
 }

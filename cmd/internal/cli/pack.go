@@ -14,9 +14,10 @@ func (s *session) packCommand() *cli.Command {
 		ArgsUsage: "DIR",
 		Usage:     "check a folder as a package, and make a reproducible zip of it",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "out", Usage: "write the archive to `FILE.zip`"},
-			&cli.StringFlag{Name: "sign", Usage: "sign it with the private SSH key in the file `KEY`"},
-			&cli.IntFlag{Name: "max-files", Usage: "check it as a package whose block sets max_files to `N`", DefaultText: "100"},
+			textFlag("out", "write the archive to `FILE.zip`"),
+			textFlag("sign", "sign it with the private SSH key in the file `KEY`"),
+			&cli.IntFlag{Name: "max-files", Usage: "check it as a package whose block sets max_files to `N`",
+				DefaultText: "100"},
 			&cli.IntFlag{Name: "max-mb", Usage: "check it as a package whose block sets max_mb to `N`", DefaultText: "20"},
 		},
 		Action: s.pack,
@@ -24,9 +25,7 @@ func (s *session) packCommand() *cli.Command {
 }
 
 func (s *session) pack(c *cli.Context) error {
-	switch err := operands(c, 1, 1); {
-	case err != nil:
-		return err
+	switch {
 	case c.String("out") == "":
 		return errors.New("name the archive to write, with --out FILE.zip")
 	case c.IsSet("sign") && c.String("sign") == "":
@@ -35,7 +34,8 @@ func (s *session) pack(c *cli.Context) error {
 		return errors.New("--max-files and --max-mb take a number from 1 to 1000000")
 	}
 	request := publish.Request{
-		Host: s.Host, Dir: s.path(c.Args().First()), Out: s.path(c.String("out")), MaxFiles: c.Int("max-files"), MaxMB: c.Int("max-mb"),
+		Host: s.Host, Dir: s.path(c.Args().First()), Out: s.path(c.String("out")),
+		MaxFiles: c.Int("max-files"), MaxMB: c.Int("max-mb"),
 	}
 	if c.IsSet("sign") {
 		request.Key = s.path(s.Host.Path(c.String("sign")))

@@ -10,16 +10,11 @@ import (
 )
 
 // pick shows a numbered list and gives the indexes that the user chose, in
-// order and at least one. It needs a terminal.
+// order and at least one. The caller makes sure that there is a terminal.
 func (s *session) pick(ctx context.Context, question string, options []string) ([]int, error) {
-	if !s.interactive() {
-		return nil, errors.New("there is a choice to make and no terminal to ask on; nothing was written")
-	}
-	lines := make([]string, len(options))
 	for i, option := range options {
-		lines[i] = fmt.Sprintf("  %*d  %s", len(strconv.Itoa(len(options))), i+1, option)
+		s.err.Lines(fmt.Sprintf("  %*d  %s", len(strconv.Itoa(len(options))), i+1, option))
 	}
-	s.err.Lines(lines)
 	for {
 		reply, err := s.ask(ctx, question+" [numbers such as 1 3-5, all, or none] ")
 		if err != nil {

@@ -6,7 +6,8 @@ import (
 )
 
 func TestChoices(t *testing.T) {
-	for reply, want := range map[string]string{"2": "[1]", "4, 1-2 2": "[0 1 3]", "ALL": "[0 1 2 3]", "": "[]", "none": "[]"} {
+	wants := map[string]string{"2": "[1]", "4, 1-2 2": "[0 1 3]", "ALL": "[0 1 2 3]", "": "[]", "none": "[]"}
+	for reply, want := range wants {
 		if got, err := choices(reply, 4); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%q gave %v, %v", reply, got, err)
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/urfave/cli/v2"
@@ -20,43 +21,27 @@ func planOptions(c *cli.Context) reconcile.Options {
 	return reconcile.Options{Frozen: c.Bool("frozen"), Force: c.Bool("force")}
 }
 
-func (s *session) planCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "plan",
-		Usage: "show what apply would change",
-		Flags: planFlags(
-			flag("check", "exit 2 if anything would change"),
-			flag("markdown", "print it for a pull request's comment"),
-			&cli.StringFlag{Name: "out", Usage: "save the plan to `FILE`, for apply FILE"}),
-		Action: s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
-			draw := s.out.Plan
-			if c.Bool("markdown") {
-				if draw = s.out.Markdown; s.json {
-					return errors.New("give one of --markdown and --json")
-				}
-			}
-			p, err := s.makePlan(c, r)
-			if err == nil {
-				err = s.answer(p, func() { draw(p) })
-			}
-			switch {
-			case err != nil:
-				return err
-			case p.Stopped() != nil:
-				return exitFailed
-			case c.Bool("check") && (p.Differs() || p.Undeclared != nil):
-				return exitDiffers
-			}
-			return nil
-		}),
+func (s *session) plan(c *cli.Context, t *target.Target) error {
+	draw := s.out.Plan
+	if c.Bool("markdown") {
+		draw = s.out.Markdown
+		if s.json {
+			return errors.New("give one of --markdown and --json")
+		}
 	}
+	p, err := s.makePlan(c, t)
+	if err != nil {
+		return err
+	}
+	differs := c.Bool("check") && (p.Differs() || p.Undeclared != nil)
+	return cmp.Or(s.answer(p, func() { draw(p) }), exitFailed.when(p.Stopped() != nil), exitDiffers.when(differs))
 }
 
-func (s *session) makePlan(c *cli.Context, r *target.Target) (*plan.Plan, error) {
+func (s *session) makePlan(c *cli.Context, t *target.Target) (*plan.Plan, error) {
 	if !c.IsSet("out") {
-		return reconcile.Plan(c.Context, r, planOptions(c))
+		return reconcile.Plan(c.Context, t, planOptions(c))
 	}
-	saved, err := reconcile.Save(c.Context, r, planOptions(c))
+	saved, err := reconcile.Save(c.Context, t, planOptions(c))
 	if err != nil {
 		return nil, err
 	}

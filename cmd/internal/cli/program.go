@@ -1,5 +1,5 @@
-// Package cli is the command line, one file per command: flags in, one call,
-// a view out. It holds no logic that the dashboard would need too.
+// Package cli is the command line. Each command reads its flags, makes one call and
+// hands the result to a view. It holds no logic that the dashboard would need too.
 package cli
 
 import (
@@ -33,6 +33,14 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit ", int(c)) }
 
+// when gives the code as an error if the condition holds, and else nil.
+func (c exitCode) when(condition bool) error {
+	if condition {
+		return c
+	}
+	return nil
+}
+
 const (
 	exitFailed  exitCode = 1
 	exitDiffers exitCode = 2
@@ -51,9 +59,7 @@ func (p Program) Run(args []string) int {
 	if err == nil {
 		err = app.RunContext(ctx, arranged)
 	}
-	if flushErr := s.out.Flush(); err == nil {
-		err = flushErr
-	}
+	err = cmp.Or(err, s.out.Flush())
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
@@ -76,11 +82,11 @@ func (s *session) app() *cli.App {
 		Writer:  s.Out, ErrWriter: s.Err,
 		Flags: s.globalFlags("", true),
 		Commands: slices.Concat(
-			group("Declare", s.initCommand(), s.addCommand(), s.importCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand(), s.fmtCommand(), s.validateCommand()),
-			group("Reconcile", s.planCommand(), s.applyCommand(), s.destroyCommand(), s.historyCommand(), s.rollbackCommand()),
-			group("Look", s.statusCommand(), s.uiCommand(), s.showCommand(), s.searchCommand(), s.logsCommand(), s.auditCommand()),
-			group("Update", s.outdatedCommand(), s.updateCommand(), s.watchCommand(), s.trustCommand(), s.serviceCommand()),
-			group("Connect", s.runCommand(), s.serveCommand(), s.reconnectCommand(), s.toolsCommand(), s.callCommand(), s.loginCommand(), s.logoutCommand(), s.secretCommand()),
+			group("Declare", s.declareCommands()...),
+			group("Reconcile", s.reconcileCommands()...),
+			group("Look", s.lookCommands()...),
+			group("Update", s.updateCommands()...),
+			group("Connect", s.connectCommands()...),
 			group("Publish", s.packCommand()),
 			group("Shell", s.completionCommand()),
 		),
@@ -99,18 +105,24 @@ func group(category string, commands ...*cli.Command) []*cli.Command {
 	return commands
 }
 
-// equip gives every command the global flags.
+// equip gives every command the global flags, and the checks that come before its action.
+// A command that sets Args takes other arguments than its ArgsUsage shows, and checks them by itself.
 func (s *session) equip(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
-		if s.equip(command.Subcommands); command.Subcommands == nil {
+		s.equip(command.Subcommands)
+		if command.Subcommands == nil {
 			command.Flags = append(command.Flags, s.globalFlags("Global", !editsManifest(command))...)
 			if strings.Contains(command.ArgsUsage, "ADDRESS") {
 				command.Description = aboutAddresses
 			}
 			action := command.Action
 			command.Action = func(c *cli.Context) error {
-				if err := s.checkFrom(c); err != nil {
+				err := s.checkFrom(c)
+				if err == nil && !command.Args {
+					err = checkArguments(c)
+				}
+				if err != nil {
 					return err
 				}
 				return action(c)

@@ -9,22 +9,16 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile/gateway"
 	"github.com/loadout/loadout/reconcile/launch"
+	"github.com/loadout/loadout/reconcile/supervise"
 )
 
-func (s *session) runCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "run",
-		Usage:     "stand in for a server on stdio, and keep it connected; apps start this",
-		ArgsUsage: "NAME",
-		Before:    s.speaksProtocol,
-		Action: s.onApplied(1, 1, func(c *cli.Context, applied *launch.Applied) error {
-			ctx, stop := untilHangUp(c.Context)
-			defer stop()
-			return gateway.Run(ctx, applied, serverName(c), gateway.Streams{In: s.In, Out: s.Out, Report: s.reporter()})
-		}),
-	}
+func (s *session) runServer(c *cli.Context, applied *launch.Applied) error {
+	ctx, stop := untilHangUp(c.Context)
+	defer stop()
+	return gateway.Run(ctx, applied, serverName(c), gateway.Streams{In: s.In, Out: s.Out, Report: s.reporter()})
 }
 
 // speaksProtocol keeps standard output for the protocol alone, even with --json.
@@ -49,4 +43,31 @@ func (s *session) reporter() func(error) {
 		s.err.Error(err)
 		_ = s.err.Flush()
 	}
+}
+
+func (s *session) reconnect(c *cli.Context, applied *launch.Applied) error {
+	name := serverName(c)
+	if name != "" {
+		if _, err := applied.Server(name); err != nil {
+			return err
+		}
+	}
+	reached, err := supervise.Reconnect(c.Context, applied.Store, name, nil)
+	if err != nil {
+		return err
+	}
+	result := view.Reconnected{Format: 1, Server: name, Reached: reached}
+	return s.answer(result, func() { s.out.Reconnected(result) })
+}
+
+func (s *session) logs(c *cli.Context, applied *launch.Applied) error {
+	lines, err := applied.LogLines(serverName(c), int(c.Uint("lines")))
+	if err != nil {
+		return err
+	}
+	if len(lines) == 0 {
+		s.err.Note("server.%s has no log yet. It gets one when loadout starts it; "+
+			"an app keeps its own for a direct server.", serverName(c))
+	}
+	return s.answer(fields{"lines": lines}, func() { s.out.Lines(lines...) })
 }

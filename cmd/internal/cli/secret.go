@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,27 +19,8 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-func (s *session) secretCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "secret",
-		Usage: `keep the values of secret("NAME") in the OS keyring, for this project or with --user for all`,
-		Subcommands: []*cli.Command{
-			{Name: "set", ArgsUsage: "NAME", Usage: "save a value, read from standard input or a hidden prompt", Flags: []cli.Flag{fileFlag()}, Action: s.setSecret},
-			{Name: "list", Usage: "list the names of the saved secrets", Action: s.listSecrets},
-			{Name: "remove", Aliases: []string{"rm"}, ArgsUsage: "NAME", Usage: "delete a secret", Action: s.removeSecret},
-		},
-	}
-}
-
 func fileFlag() cli.Flag {
 	return flag("file", "keep it in a file that only you can read, in place of the OS keyring")
-}
-
-func secretName(c *cli.Context) (string, error) {
-	if err := operands(c, 1, 1); err != nil {
-		return "", err
-	}
-	return c.Args().First(), secret.CheckName(c.Args().First())
 }
 
 // secretsOf gives the manifest whose secrets a command is about: the project that is here, or else the user's.
@@ -52,14 +34,12 @@ func (s *session) secretsOf() (*target.Target, error) {
 
 func (s *session) setSecret(c *cli.Context) error {
 	if c.NArg() > 1 {
-		return errors.New("a value is never taken from an argument, which shell history and other users can see; run `loadout secret set NAME` and type or pipe it")
+		return errors.New("a value is never taken from an argument, which shell history and other users can see; " +
+			"run `loadout secret set NAME` and type or pipe it")
 	}
-	name, err := secretName(c)
-	if err != nil {
-		return err
-	}
+	name := c.Args().First()
 	t, err := s.secretsOf()
-	if err != nil {
+	if err := cmp.Or(checkArguments(c), secret.CheckName(name), err); err != nil {
 		return err
 	}
 	store := t.Secrets()
@@ -82,28 +62,21 @@ func (s *session) setSecret(c *cli.Context) error {
 }
 
 func (s *session) listSecrets(c *cli.Context) error {
-	if err := operands(c, 0, 0); err != nil {
-		return err
-	}
 	t, err := s.secretsOf()
 	if err != nil {
 		return err
 	}
-	store := t.Secrets()
-	entries, err := store.List()
+	entries, err := t.Secrets().List()
 	if err != nil {
 		return err
 	}
-	return s.answer(view.SecretList{Format: 1, Secrets: entries}, func() { s.out.Secrets(entries) })
+	return s.answer(fields{"secrets": entries}, func() { s.out.Secrets(entries) })
 }
 
 func (s *session) removeSecret(c *cli.Context) error {
-	name, err := secretName(c)
-	if err != nil {
-		return err
-	}
+	name := c.Args().First()
 	t, err := s.secretsOf()
-	if err != nil {
+	if err := cmp.Or(secret.CheckName(name), err); err != nil {
 		return err
 	}
 	store := t.Secrets()
@@ -125,7 +98,7 @@ func (s *session) readSecret(ctx context.Context, prompt string) (string, error)
 		}
 		defer func() {
 			_ = term.Restore(int(s.In.Fd()), before)
-			s.err.Lines([]string{""})
+			s.err.Lines("")
 			_ = s.err.Flush()
 		}()
 		if err := s.err.Prompt(prompt); err != nil {

@@ -13,43 +13,34 @@ import (
 	"github.com/loadout/loadout/reconcile/launch"
 )
 
-func (s *session) serveCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "serve",
-		Usage: "stand in for all servers in gateway mode, with tools on demand; apps start this",
-		Flags: []cli.Flag{
-			&cli.StringSliceFlag{Name: "app", Usage: "serve what is on for the app `NAME`; may be repeated"},
-			&cli.StringFlag{Name: "bare", Usage: "serve only the server `NAME`, under its own names and fully listed"},
-			&cli.DurationFlag{Name: "idle", Value: gateway.DefaultIdle, Usage: "stop a server that has not been used for `DURATION`"},
-			&cli.StringFlag{Name: "listen", Usage: "serve HTTP on the loopback `ADDRESS`, such as 8080, instead of stdio; clients need the bearer token"},
-		},
-		Before: s.speaksProtocol,
-		Action: s.onApplied(0, 0, func(c *cli.Context, applied *launch.Applied) error {
-			if c.IsSet("app") {
-				applied.For = c.StringSlice("app")
-			}
-			options := gateway.Options{Report: s.reporter(), Bare: strings.TrimPrefix(c.String("bare"), "server."), Idle: c.Duration("idle")}
-			if options.Idle <= 0 {
-				return errors.New("--idle takes a time above zero, such as 10m")
-			}
-			if c.IsSet("bare") && !applied.Known(options.Bare) {
-				_, err := applied.Server(options.Bare)
-				return err
-			}
-			ctx, stop := untilHangUp(c.Context)
-			defer stop()
-			if c.IsSet("listen") {
-				return serveHTTP(ctx, applied, options, c.String("listen"), s.announce)
-			}
-			g := gateway.New(ctx, applied, options)
-			defer g.Close()
-			return g.ServeStream(ctx, s.In, s.Out)
-		}),
+func (s *session) serve(c *cli.Context, applied *launch.Applied) error {
+	if c.IsSet("app") {
+		applied.For = c.StringSlice("app")
 	}
+	bare := strings.TrimPrefix(c.String("bare"), "server.")
+	options := gateway.Options{Report: s.reporter(), Bare: bare, Idle: c.Duration("idle")}
+	if options.Idle <= 0 {
+		return errors.New("--idle takes a time above zero, such as 10m")
+	}
+	if c.IsSet("bare") && !applied.Known(bare) {
+		_, err := applied.Server(bare)
+		return err
+	}
+	ctx, stop := untilHangUp(c.Context)
+	defer stop()
+	if c.IsSet("listen") {
+		return serveHTTP(ctx, applied, options, c.String("listen"), s.announce)
+	}
+	g := gateway.New(ctx, applied, options)
+	defer g.Close()
+	return g.ServeStream(ctx, s.In, s.Out)
 }
 
 // serveHTTP runs a gateway on a loopback address until the context ends.
-func serveHTTP(ctx context.Context, applied *launch.Applied, options gateway.Options, address string, listening func(url, tokenPlace string)) error {
+func serveHTTP(
+	ctx context.Context, applied *launch.Applied, options gateway.Options,
+	address string, listening func(url, tokenPlace string),
+) error {
 	token, where, err := listen.Token(applied.Host)
 	if err != nil {
 		return err
@@ -62,8 +53,8 @@ func serveHTTP(ctx context.Context, applied *launch.Applied, options gateway.Opt
 }
 
 func (s *session) announce(url, tokenPlace string) {
-	// Failures have the session's own view, and may come at any time.
+	// The session's own view reports failures from other goroutines, so this needs another.
 	out := view.New(s.Err, s.Host)
-	out.Lines([]string{"Listening on " + url, "The bearer token is in " + tokenPlace})
+	out.Lines("Listening on "+url, "The bearer token is in "+tokenPlace)
 	_ = out.Flush()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,42 +19,34 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-func (s *session) serviceCommand() *cli.Command {
+func installFlags() []cli.Flag {
 	// A rewrite is accepted once, and a service would accept one at every start.
-	passedOn := slices.DeleteFunc(s.watchCommand().Flags, func(f cli.Flag) bool { return f.Names()[0] == "accept-rewrite" })
-	return &cli.Command{
-		Name:  "service",
-		Usage: "have the OS keep watch running for this manifest",
-		Subcommands: []*cli.Command{
-			{
-				Name: "install", Usage: "start watch now and at every login, with these flags", Action: s.onService(s.installService),
-				Flags: append(passedOn, flag("print", "show the definition, and install nothing")),
-			},
-			{Name: "uninstall", Usage: "stop and remove the service", Action: s.onService(uninstallService)},
-			{Name: "status", Usage: "tell whether the service is installed and running", Action: s.onService(askService)},
-			{Name: "run", Hidden: true, Usage: "what a Windows scheduled task starts", Action: s.runTask},
-		},
-	}
+	passedOn := slices.DeleteFunc(watchFlags(), func(f cli.Flag) bool { return f.Names()[0] == "accept-rewrite" })
+	return append(passedOn, flag("print", "show the definition, and install nothing"))
 }
 
-func (s *session) onService(action func(*cli.Context, *target.Target, *service.Service, *view.Service) error) cli.ActionFunc {
+// managedService is a target's service, and what is to be shown of it.
+type managedService struct {
+	target *target.Target
+	unit   *service.Service
+	shown  view.Service
+}
+
+func (s *session) onService(action func(*cli.Context, *managedService) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if err := operands(c, 0, 0); err != nil {
-			return err
-		}
-		r, err := s.served(c)
+		t, err := s.served(c)
 		if err != nil {
 			return err
 		}
-		unit, err := service.For(s.Host, r.Store().ID)
+		unit, err := service.For(s.Host, t.Store().ID)
 		if err != nil {
 			return err
 		}
-		shown := view.Service{Format: 1, Name: unit.Name, Path: unit.Path, Logs: unit.Logs}
-		if err := action(c, r, unit, &shown); err != nil {
+		m := &managedService{t, unit, view.Service{Format: 1, Name: unit.Name, Path: unit.Path, Logs: unit.Logs}}
+		if err := action(c, m); err != nil {
 			return err
 		}
-		return s.answer(shown, func() { s.out.Service(shown, r.Flag()) })
+		return s.answer(m.shown, func() { s.out.Service(m.shown, t.Flag()) })
 	}
 }
 
@@ -66,35 +59,36 @@ func (s *session) served(c *cli.Context) (*target.Target, error) {
 	return target.Followed(s.Host, s.from), err
 }
 
-func (s *session) installService(c *cli.Context, r *target.Target, unit *service.Service, shown *view.Service) (err error) {
+func (s *session) installService(c *cli.Context, m *managedService) (err error) {
 	if policy := s.Host.Getenv(spec.PolicyVariable); policy != "" && !filepath.IsAbs(policy) {
-		return fmt.Errorf("%s is a relative path, which a service cannot follow; set it to the whole path", spec.PolicyVariable)
+		return fmt.Errorf("%s is a relative path, which a service cannot follow; set it to the whole path",
+			spec.PolicyVariable)
 	}
 	job := service.Job{Variables: append(app.Builtin.Variables(), spec.PolicyVariable)}
-	if job.Args, err = s.watchArguments(c, r); err != nil {
+	if job.Args, err = s.watchArguments(c, m.target); err != nil {
 		return err
 	}
 	if job.Program, err = s.executable(); err != nil {
 		return err
 	}
 	if c.Bool("print") {
-		shown.Definition, err = unit.Render(job)
+		m.shown.Definition, err = m.unit.Render(job)
 		return err
 	}
-	if err := unit.Install(c.Context, job); err != nil {
+	if err := m.unit.Install(c.Context, job); err != nil {
 		return err
 	}
-	return askService(c, r, unit, shown)
+	return askService(c, m)
 }
 
-func uninstallService(c *cli.Context, _ *target.Target, unit *service.Service, shown *view.Service) (err error) {
-	shown.State = service.Absent
-	shown.Removed, err = unit.Uninstall(c.Context)
+func uninstallService(c *cli.Context, m *managedService) (err error) {
+	m.shown.State = service.Absent
+	m.shown.Removed, err = m.unit.Uninstall(c.Context)
 	return err
 }
 
-func askService(c *cli.Context, _ *target.Target, unit *service.Service, shown *view.Service) (err error) {
-	shown.State, err = unit.State(c.Context)
+func askService(c *cli.Context, m *managedService) (err error) {
+	m.shown.State, err = m.unit.State(c.Context)
 	return err
 }
 
@@ -112,19 +106,16 @@ func (s *session) executable() (string, error) {
 
 // watchArguments is the command line of the service. It refuses what watch would
 // refuse, since a service that fails at once does so unseen.
-func (s *session) watchArguments(c *cli.Context, r *target.Target) ([]string, error) {
-	args := []string{"watch", "-C", r.Dir}
-	if r.URL != "" {
-		if _, err := s.follower(c); err != nil {
-			return nil, err
-		}
-		args = []string{"watch", "--from", r.URL}
-	} else if _, err := r.Documents(new(disk.Tracker)); err != nil {
-		return nil, err
-	} else if r.AtUserLevel() {
-		args = []string{"watch", "--user"}
+func (s *session) watchArguments(c *cli.Context, t *target.Target) ([]string, error) {
+	args := []string{"watch", "-C", t.Dir}
+	if t.AtUserLevel() {
+		args = append([]string{"watch"}, t.Arguments()...)
 	}
-	if err := checkInterval(c); err != nil {
+	_, err := s.follower(c)
+	if t.URL == "" {
+		_, err = t.Documents(new(disk.Tracker))
+	}
+	if err := cmp.Or(err, checkInterval(c)); err != nil {
 		return nil, err
 	}
 	if err := loopback.Check(c.String("listen")); err != nil && c.IsSet("listen") {
@@ -143,11 +134,10 @@ func (s *session) watchArguments(c *cli.Context, r *target.Target) ([]string, er
 		}
 		args = append(args, "--signer="+signer)
 	}
-	if c.Bool("yes") {
-		args = append(args, "--yes")
-	}
-	if s.offline {
-		args = append(args, "--offline")
+	for _, name := range []string{"yes", "offline"} {
+		if c.Bool(name) {
+			args = append(args, "--"+name)
+		}
 	}
 	return args, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/target"
+	"github.com/loadout/loadout/spec"
 )
 
 // session is one run of the program: its global flags and its streams.
@@ -30,18 +31,27 @@ type session struct {
 }
 
 func (s *session) globalFlags(category string, follows bool) []cli.Flag {
+	boolean := func(name, usage string, value *bool) cli.Flag {
+		return &cli.BoolFlag{Name: name, Usage: usage, Destination: value, Category: category, DisableDefaultText: true}
+	}
 	return []cli.Flag{
-		&cli.StringFlag{Name: "C", Usage: "run as if started in `DIR`", Value: ".", Destination: &s.dir, Category: category},
-		&cli.BoolFlag{Name: "user", Usage: "work on your user manifest, which covers all workspaces", Destination: &s.user, Category: category, DisableDefaultText: true},
-		&cli.StringFlag{Name: "from", Usage: "work on the team repository at `URL`, which watch follows at user scope", Destination: &s.from, Category: category, Hidden: !follows},
-		&cli.BoolFlag{Name: "json", Usage: "print one JSON document", Destination: &s.json, Category: category, DisableDefaultText: true},
-		&cli.BoolFlag{Name: "offline", Usage: "use the cache and never the network", Destination: &s.offline, Category: category, DisableDefaultText: true},
+		&cli.StringFlag{Name: "C", Destination: &s.dir, Category: category, Value: ".",
+			Usage: "run as if started in `DIR`"},
+		boolean("user", "work on your user manifest, which covers all workspaces", &s.user),
+		&cli.StringFlag{Name: "from", Destination: &s.from, Category: category, Hidden: !follows,
+			Usage: "work on the team repository at `URL`, which watch follows at user scope"},
+		boolean("json", "print one JSON document", &s.json),
+		boolean("offline", "use the cache and never the network", &s.offline),
 	}
 }
 
 func flag(name, usage string, aliases ...string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, Aliases: aliases, DisableDefaultText: true}
 }
+
+func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
+
+func listFlag(name, usage string) cli.Flag { return &cli.StringSliceFlag{Name: name, Usage: usage} }
 
 // path resolves a file named on the command line, which -C applies to.
 func (s *session) path(name string) string {
@@ -51,55 +61,44 @@ func (s *session) path(name string) string {
 	return filepath.Join(s.dir, name)
 }
 
-// onManifest makes the action of a command that takes between least and most
-// arguments and works on the manifest.
-func (s *session) onManifest(least, most int, action func(*cli.Context, *target.Target) error) cli.ActionFunc {
+// onManifest makes the action of a command that works on a target.
+func (s *session) onManifest(action func(*cli.Context, *target.Target) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if err := operands(c, least, most); err != nil {
-			return err
-		}
-		r, err := s.manifest(c)
+		t, err := s.manifest(c)
 		if err != nil {
 			return err
 		}
-		return action(c, r)
+		return action(c, t)
 	}
 }
 
 // manifest finds the manifest that a command is about. Outside any project that
 // is the user manifest, if there is one, except for a command that removes everything.
-func (s *session) manifest(c *cli.Context) (*target.Target, error) {
+func (s *session) manifest(c *cli.Context) (t *target.Target, err error) {
+	destroys := c.Command.Name == "destroy"
 	if s.from != "" {
-		return s.followedManifest(c)
+		t, s.revision, err = s.followed().Manifest(destroys)
+		return t, err
 	}
 	fallback := target.ExistingUser
-	if c.Command.Name == "destroy" {
+	if destroys {
 		fallback = target.Installed
 	}
-	r, fellBack, err := target.Choose(s.Host, s.dir, s.user, fallback)
+	t, fellBack, err := target.Choose(s.Host, s.dir, s.user, fallback)
 	if fellBack {
 		s.err.Note("No project is here, so this is about your user manifest.")
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.Offline, r.Progress = s.offline, s.err.Progress
-	return r, nil
+	t.Offline, t.Progress = s.offline, s.err.Progress
+	return t, nil
 }
 
 // onApplied makes the action of a command that works on applied definitions.
-func (s *session) onApplied(least, most int, action func(*cli.Context, *launch.Applied) error) cli.ActionFunc {
+func (s *session) onApplied(action func(*cli.Context, *launch.Applied) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if err := operands(c, least, most); err != nil {
-			return err
-		}
-		applied, err := launch.LocateFrom(s.Host, s.dir, s.user, s.from)
-		// An app's entry always says which manifest it serves.
-		if errors.Is(err, launch.ErrNoProject) && c.Command.Name != "run" {
-			if mine, userErr := launch.Locate(s.Host, s.dir, true); userErr == nil {
-				applied, err = mine, nil
-			}
-		}
+		applied, err := s.applied(c)
 		if err != nil {
 			return err
 		}
@@ -107,12 +106,38 @@ func (s *session) onApplied(least, most int, action func(*cli.Context, *launch.A
 	}
 }
 
+// applied finds the definitions that a command is about. Outside any project those are the user manifest's.
+func (s *session) applied(c *cli.Context) (*launch.Applied, error) {
+	t := spec.Target{Host: s.Host, URL: s.from}
+	if s.from != "" {
+		t.Scope = spec.FollowedScope
+	} else if s.user {
+		t.Scope = spec.UserScope
+	}
+	applied, err := launch.Locate(t, s.dir)
+	// An app's entry always says which manifest it serves.
+	if errors.Is(err, launch.ErrNoProject) && c.Command.Name != "run" {
+		t.Scope = spec.UserScope
+		if personal, err := launch.Locate(t, s.dir); err == nil {
+			return personal, nil
+		}
+	}
+	return applied, err
+}
+
 // serverName is a command's first argument, which may be a whole address.
 func serverName(c *cli.Context) string { return strings.TrimPrefix(c.Args().First(), "server.") }
 
+// fields is a JSON document that has no type of its own. answer adds the number of the format.
+type fields map[string]any
+
 // answer prints a result: as JSON with --json, and else by calling text.
 func (s *session) answer(document any, text func()) error {
-	if s.answered = true; s.json {
+	if f, ok := document.(fields); ok {
+		f["format"] = 1
+	}
+	s.answered = true
+	if s.json {
 		return s.out.JSON(document)
 	}
 	text()
@@ -131,7 +156,7 @@ func (s *session) ask(ctx context.Context, question string) (string, error) {
 		return strings.TrimSpace(text), nil
 	})
 	if err != nil {
-		s.err.Lines([]string{""}) // The cursor is still behind the question.
+		s.err.Lines("") // The cursor is still behind the question.
 	}
 	return reply, err
 }
@@ -164,7 +189,8 @@ func (s *session) confirm(c *cli.Context, question string) error {
 		return nil
 	}
 	if !s.interactive() {
-		return errors.New("this needs your consent and there is no terminal to ask on; nothing was written. Run it again with --yes")
+		return errors.New("this needs your consent and there is no terminal to ask on; " +
+			"nothing was written. Run it again with --yes")
 	}
 	reply, err := s.ask(c.Context, question+" [y/N] ")
 	if err == nil && !strings.EqualFold(reply, "y") && !strings.EqualFold(reply, "yes") {

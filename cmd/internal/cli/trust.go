@@ -11,44 +11,29 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-func (s *session) trustCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "trust",
-		Usage:     "accept tool definitions that have changed, allow tools for good, or let watch apply all that the manifest's origin sends",
-		ArgsUsage: "[SERVER [TOOL...] | URL]",
-		Flags: []cli.Flag{
-			flag("origin", "trust the manifest's origin, even if changed tools are waiting"),
-			flag("list", "list the trusted origins"),
-			flag("allow", "call the named tools without asking; * stands for any run of characters"),
-			flag("revoke", "stop trusting the origin; with SERVER, ask again before calling the named tools, or all of them"),
-			flag("yes", "do not ask", "y"),
-		},
-		Action: func(c *cli.Context) error {
-			switch {
-			case c.Bool("list"):
-				if c.NArg() > 0 || c.Bool("revoke") || c.Bool("allow") {
-					return errors.New("--list takes no argument, and changes nothing; run loadout trust --list")
-				}
-				return s.listOrigins()
-			case c.Bool("origin") || namesOrigin(c.Args().First()):
-				return s.trustOrigin(c)
-			case c.NArg() > 0 || c.Bool("allow"):
-				return s.onApplied(0, 1000, s.trustTools)(c)
-			case c.Bool("revoke"):
-				return s.trustOrigin(c)
-			}
-			// Where nothing was applied, no tool has changed.
-			var applied *launch.Applied
-			if s.onApplied(0, 0, func(_ *cli.Context, found *launch.Applied) error { applied = found; return nil })(c) == nil {
-				if changes, err := changedTools(c, applied); err != nil {
-					return err
-				} else if len(changes) > 0 {
-					return s.acceptTools(c, applied, changes)
-				}
-			}
-			return s.trustOrigin(c)
-		},
+func (s *session) trust(c *cli.Context) error {
+	switch {
+	case c.Bool("list"):
+		if c.NArg() > 0 || c.Bool("revoke") || c.Bool("allow") {
+			return errors.New("--list takes no argument, and changes nothing; run loadout trust --list")
+		}
+		return s.listOrigins()
+	case c.Bool("origin") || namesOrigin(c.Args().First()):
+		return s.trustOrigin(c)
+	case c.NArg() > 0 || c.Bool("allow"):
+		return s.onApplied(s.trustTools)(c)
+	case c.Bool("revoke"):
+		return s.trustOrigin(c)
 	}
+	// Where nothing was applied, no tool has changed.
+	if applied, err := s.applied(c); err == nil {
+		if changes, err := changedTools(c, applied); err != nil {
+			return err
+		} else if len(changes) > 0 {
+			return s.acceptTools(c, applied, changes)
+		}
+	}
+	return s.trustOrigin(c)
 }
 
 func (s *session) trustTools(c *cli.Context, applied *launch.Applied) error {
@@ -68,18 +53,18 @@ func (s *session) trustTools(c *cli.Context, applied *launch.Applied) error {
 }
 
 func (s *session) grantTools(c *cli.Context, book *approve.Book) error {
-	tools := c.Args().Tail()
+	tools, allow := c.Args().Tail(), c.Bool("allow")
 	if c.Bool("revoke") && c.NArg() == 1 {
 		tools = []string{"*"}
 	}
-	if len(tools) == 0 || c.Bool("allow") == c.Bool("revoke") {
+	if len(tools) == 0 || allow == c.Bool("revoke") {
 		return errors.New("run loadout trust --allow SERVER TOOL..., or loadout trust --revoke SERVER [TOOL...]")
 	}
-	names, err := book.Grant(serverName(c), tools, c.Bool("allow"))
+	names, err := book.Grant(serverName(c), tools, allow)
 	if err != nil {
 		return err
 	}
-	return s.answer(map[string]any{"format": 1, "tools": names, "allowed": c.Bool("allow")}, func() { s.out.Granted(names, c.Bool("allow")) })
+	return s.answer(fields{"tools": names, "allowed": allow}, func() { s.out.Granted(names, allow) })
 }
 
 func changedTools(c *cli.Context, applied *launch.Applied) ([]approve.Change, error) {
@@ -105,5 +90,5 @@ func (s *session) acceptTools(c *cli.Context, applied *launch.Applied, changes [
 			return err
 		}
 	}
-	return s.answer(map[string]any{"format": 1, "accepted": changes}, func() { s.out.Accepted(changes) })
+	return s.answer(fields{"accepted": changes}, func() { s.out.Accepted(changes) })
 }

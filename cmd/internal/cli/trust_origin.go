@@ -20,7 +20,7 @@ func (s *session) listOrigins() error {
 	if err != nil {
 		return err
 	}
-	return s.answer(map[string]any{"format": 1, "origins": origins}, func() { s.out.Origins(origins) })
+	return s.answer(fields{"origins": origins}, func() { s.out.Origins(origins) })
 }
 
 // origin is the one that the command line names, or else that of the manifest.
@@ -30,7 +30,7 @@ func (s *session) origin(c *cli.Context) (state.Origin, error) {
 		return state.Origin{}, errors.New("trust is about either a server's tools or one origin; see loadout trust --help")
 	case named != "":
 		// A checkout that is gone can be named only as the list shows it.
-		origins, _ := state.Trusted(s.Host, new(disk.Tracker)) // Editing reports a failure.
+		origins, _ := state.Trusted(s.Host, new(disk.Tracker)) // SetTrust reports a failure.
 		if i := slices.IndexFunc(origins, func(o state.Origin) bool { return o.Dir == named }); i >= 0 && c.Bool("revoke") {
 			return origins[i], nil
 		}
@@ -39,11 +39,11 @@ func (s *session) origin(c *cli.Context) (state.Origin, error) {
 	case s.from != "":
 		return state.FollowedOrigin(s.from), nil
 	}
-	r, err := s.manifest(c)
+	t, err := s.manifest(c)
 	if err != nil {
 		return state.Origin{}, err
 	}
-	return r.Origin(new(disk.Tracker)), nil
+	return t.Origin(new(disk.Tracker)), nil
 }
 
 func (s *session) trustOrigin(c *cli.Context) error {
@@ -53,7 +53,8 @@ func (s *session) trustOrigin(c *cli.Context) error {
 	}
 	trust := !c.Bool("revoke")
 	if trust {
-		s.err.Note("With trust, watch installs whatever %s declares, now and later, without asking. That includes programs that your apps will run.", origin)
+		s.err.Note("With trust, watch installs whatever %s declares, now and later, without asking. "+
+			"That includes programs that your apps will run.", origin)
 		if err := s.confirm(c, "Trust it?"); err != nil {
 			return err
 		}
@@ -62,5 +63,6 @@ func (s *session) trustOrigin(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.answer(map[string]any{"format": 1, "origin": origin, "trusted": trust, "changed": changed}, func() { s.out.OriginTrust(origin, trust, changed) })
+	document := fields{"origin": origin, "trusted": trust, "changed": changed}
+	return s.answer(document, func() { s.out.OriginTrust(origin, trust, changed) })
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,31 +16,23 @@ import (
 	"github.com/loadout/loadout/reconcile/watch"
 )
 
-func (s *session) watchCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "watch",
-		Usage: "keep applying the manifest as it changes, and restore what goes missing",
-		Flags: append([]cli.Flag{
-			&cli.DurationFlag{Name: "interval", Value: watch.DefaultInterval, Usage: "also check every `DURATION`"},
-			&cli.StringFlag{Name: "listen", Usage: "host the gateway on the loopback `ADDRESS`, and keep its servers connected"},
-			flag("yes", "apply what is new or changed without approval", "y"),
-		}, followFlags()...),
-		Action: s.orFollowing(s.onManifest(0, 0, func(c *cli.Context, r *target.Target) error {
-			r.Progress = nil
-			return s.watch(c, r, func(context.Context, bool) (*target.Target, string, error) { return r, "", nil })
-		})),
-	}
-}
-
-// watch runs the loop for r's state, on the manifests that prepare gives.
-func (s *session) watch(c *cli.Context, r *target.Target, prepare func(context.Context, bool) (*target.Target, string, error)) error {
-	loop := &watch.Loop{Store: r.Store(), Prepare: prepare, Interval: c.Duration("interval"), Yes: c.Bool("yes"), Log: s.logger()}
-	if err := checkInterval(c); err != nil {
+func (s *session) watch(c *cli.Context) error {
+	f, badTerms := s.follower(c)
+	t, err := s.served(c)
+	if err := cmp.Or(badTerms, err, checkInterval(c)); err != nil {
 		return err
+	}
+	// The log says what watch is doing.
+	t.Progress, f.Progress = nil, nil
+	loop := &watch.Loop{
+		Store: t.Store(), Prepare: f.Prepare, Interval: c.Duration("interval"), Yes: c.Bool("yes"), Log: s.logger(),
+	}
+	if s.from == "" {
+		loop.Prepare = func(context.Context, bool) (*target.Target, string, error) { return t, "", nil }
 	}
 	loop.Scheduled = watch.Schedule{Yes: loop.Yes, Check: update.Check, Log: loop.Log}.Run
 	if c.IsSet("listen") {
-		loop.Host = func(ctx context.Context) error { return s.hostGateway(ctx, r, c.String("listen"), loop.Log) }
+		loop.Host = func(ctx context.Context) error { return s.hostGateway(ctx, t, c.String("listen"), loop.Log) }
 	}
 	ctx, stop := untilHangUp(c.Context)
 	defer stop()
@@ -60,11 +53,28 @@ func (s *session) logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(s.Err, nil))
 }
 
-func (s *session) hostGateway(ctx context.Context, r *target.Target, address string, log *slog.Logger) error {
-	applied, err := launch.LocateFrom(s.Host, s.dir, r.AtUserLevel(), r.URL)
+func (s *session) hostGateway(ctx context.Context, t *target.Target, address string, log *slog.Logger) error {
+	applied, err := launch.Locate(t.Target, s.dir)
 	if err != nil {
 		return err
 	}
-	options := gateway.Options{KeepConnected: true, Report: func(err error) { log.Warn("gateway", "reason", err.Error()) }}
-	return serveHTTP(ctx, applied, options, address, func(url, token string) { log.Info("listening", "url", url, "token_in", token) })
+	report := func(err error) { log.Warn("gateway", "reason", err.Error()) }
+	listening := func(url, tokenPlace string) { log.Info("listening", "url", url, "token_in", tokenPlace) }
+	return serveHTTP(ctx, applied, gateway.Options{KeepConnected: true, Report: report}, address, listening)
+}
+
+// watchFlags are those of watch, which service install passes on.
+func watchFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.DurationFlag{Name: "interval", Value: watch.DefaultInterval, Usage: "also check every `DURATION`"},
+		textFlag("listen", "host the gateway on the loopback `ADDRESS`, and keep its servers connected"),
+		flag("yes", "apply what is new or changed without approval", "y"),
+		&cli.StringFlag{Name: "ref", Category: withFrom, Usage: "follow the branch or tag `REF`; remembered"},
+		&cli.StringFlag{Name: "path", Category: withFrom,
+			Usage: "the manifest is in the repository's folder `DIR`; remembered"},
+		&cli.StringSliceFlag{Name: "signer", Category: withFrom,
+			Usage: "accept only commits signed by this SSH public `KEY`, or by one in this file; may be repeated; remembered"},
+		&cli.BoolFlag{Name: "accept-rewrite", Category: withFrom, DisableDefaultText: true,
+			Usage: "accept, once, a tip that does not descend from the accepted commit"},
+	}
 }

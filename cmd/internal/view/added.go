@@ -10,11 +10,12 @@ import (
 
 // Detected says what add took its input for, and what it is about to fetch.
 func (v *View) Detected(found paste.Found) {
+	const fetching = "Found %s. %s will be %s into the cache; nothing in it is run."
 	switch {
 	case found.Place.Clones():
-		v.Note("Found %s. %s will be cloned into the cache; nothing in it is run.", found.Form, source.ShowURL(found.Place.Source.Location))
+		v.Note(fetching, found.Form, source.ShowURL(found.Place.Source.Location), "cloned")
 	case found.Place.Downloads():
-		v.Note("Found %s. %s will be downloaded into the cache; nothing in it is run.", found.Form, source.ShowURL(found.Place.Source.Location))
+		v.Note(fetching, found.Form, source.ShowURL(found.Place.Source.Location), "downloaded")
 	case len(found.Servers) > 1:
 		v.Note("Found %s, with %s.", found.Form, count(len(found.Servers), "server"))
 	default:
@@ -24,12 +25,12 @@ func (v *View) Detected(found paste.Found) {
 
 // Candidates gives one line for each item that can be picked.
 func Candidates(candidates []declare.Candidate) []string {
-	const reach = 70
+	const longest = 70
 	lines := declare.Labels(candidates)
 	for i, c := range candidates {
 		summary := []rune(strings.Join(strings.Fields(c.Summary), " "))
-		if len(summary) > reach {
-			summary = append(summary[:reach], '…')
+		if len(summary) > longest {
+			summary = append(summary[:longest], '…')
 		}
 		lines[i] = strings.TrimSuffix(lines[i]+": "+string(summary), ": ")
 	}
@@ -48,14 +49,14 @@ func (v *View) Added(added declare.Added, user bool) {
 			v.line(yellow, "It would run or pre-approve: %s", runs)
 		}
 		for _, variable := range item.Variables {
+			why := "the server needs it"
 			if variable.Replaces {
-				v.line(yellow, "Set %s in your environment: it stands for a token or placeholder in the input, which was not kept.", variable.Name)
-			} else {
-				v.line(yellow, "Set %s in your environment: the server needs it.", variable.Name)
+				why = "it stands for a token or placeholder in the input, which was not kept"
 			}
+			v.line(yellow, "Set %s in your environment: %s.", variable.Name, why)
 		}
 		v.end()
 	}
-	v.Lines(added.Notes)
-	v.line(plain, "%s", planThenApply(user))
+	v.Lines(added.Notes...)
+	v.Lines(planThenApply(user))
 }

@@ -11,7 +11,8 @@ import (
 // Applied says what an apply did, after its plan was drawn.
 func (v *View) Applied(result reconcile.Result) {
 	done := tally(result.Plan, map[string]string{
-		"create": "created", "update": "updated", "remove": "removed", "disable": "disabled", "adopt": "adopted", "approve": "approved",
+		"create": "created", "update": "updated", "remove": "removed", "disable": "disabled",
+		"adopt": "adopted", "approve": "approved",
 	})
 	if result.Applied && done != nil {
 		v.line(green, "Applied: %s.", strings.Join(done, ", "))

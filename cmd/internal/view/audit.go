@@ -41,7 +41,10 @@ func SARIF(report *audit.Report, version string, host spec.Host, dir string) any
 	type object = map[string]any
 	rules, results := []object{}, []object{}
 	for _, rule := range audit.Rules {
-		rules = append(rules, object{"id": rule.ID, "shortDescription": object{"text": rule.Summary}, "defaultConfiguration": object{"level": rule.Severity}})
+		rules = append(rules, object{
+			"id": rule.ID, "shortDescription": object{"text": rule.Summary},
+			"defaultConfiguration": object{"level": rule.Severity},
+		})
 	}
 	for _, f := range report.Findings {
 		location := object{"artifactLocation": object{"uri": (&url.URL{Path: f.File}).String(), "uriBaseId": "PROJECT"}}

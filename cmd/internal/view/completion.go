@@ -8,7 +8,7 @@ type Candidate struct{ Word, About string }
 // Candidates prints one candidate a line, with a tab before any description.
 func (v *View) Candidates(list []Candidate) {
 	for _, candidate := range list {
-		v.line(plain, "%s", strings.TrimSuffix(candidate.Word+"\t"+candidate.About, "\t"))
+		v.Lines(strings.TrimSuffix(candidate.Word+"\t"+candidate.About, "\t"))
 	}
 }
 
@@ -18,7 +18,9 @@ func Shells() []string { return []string{"bash", "zsh", "fish", "powershell"} }
 // CompletionScript is a shell's script, or "". Each only passes words to
 // loadout and quotes the answer, so that a saved copy does not go out of date.
 func CompletionScript(shell string) string {
-	return map[string]string{"bash": bashScript, "zsh": zshScript, "fish": fishScript, "powershell": powershellScript}[shell]
+	return map[string]string{
+		"bash": bashScript, "zsh": zshScript, "fish": fishScript, "powershell": powershellScript,
+	}[shell]
 }
 
 const bashScript = `# Add to ~/.bashrc: eval "$(loadout completion bash)"
@@ -77,7 +79,8 @@ complete -c loadout -f -a '(__loadout_complete)'`
 const powershellScript = `# Add to $PROFILE: loadout completion powershell | Out-String | Invoke-Expression
 Register-ArgumentCompleter -Native -CommandName loadout -ScriptBlock {
   param($word, $command, $cursor)
-  $before = @($command.CommandElements | Where-Object { $_.Extent.EndOffset -lt $cursor } | ForEach-Object { $_.Extent.Text.Trim('''"') })
+  $before = @($command.CommandElements | Where-Object { $_.Extent.EndOffset -lt $cursor } |` +
+	` ForEach-Object { $_.Extent.Text.Trim('''"') })
   $arguments = @('completion', "--word=$word", '--') + @($before | Select-Object -Skip 1)
   & $before[0] @arguments 2>$null | ForEach-Object {
     $name, $about = $_ -split '\t', 2

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/loadout/loadout/reconcile/declare"
@@ -10,22 +11,44 @@ import (
 func (v *View) Started(started declare.Started, given, user bool) {
 	v.line(green, "Wrote %s for %s.", started.Path, strings.Join(started.Apps, ", "))
 	if started.Hides != "" {
-		v.line(yellow, "Commands in this folder now use it in place of %s. To share that one, delete the new file; a workspace block gives a folder its own items.", started.Hides)
+		v.line(yellow, "Commands in this folder now use it in place of %s. "+
+			"To share that one, delete the new file; a workspace block gives a folder its own items.", started.Hides)
 	}
 	if !started.Detected && !given {
 		v.line(plain, "No agent app was found here or on this machine, so edit apps to suit your team.")
 	}
-	v.line(plain, "It declares one skill, %s, to start with; %s takes it out.", declare.StarterSkill, loadoutCommand("remove "+declare.StarterSkill, user))
-	v.line(plain, "To take in what your apps already have, run %s.", loadoutCommand("import", user))
-	v.line(plain, "%s", planThenApply(user))
+	v.line(plain, "It declares one skill, %s, to start with; loadout remove %[1]s%s takes it out.",
+		declare.StarterSkill, userFlag(user))
+	v.line(plain, "To take in what your apps already have, run loadout import%s.", userFlag(user))
+	v.Lines(planThenApply(user))
 }
 
 func planThenApply(user bool) string {
-	return "Next, run " + loadoutCommand("plan", user) + ", then " + loadoutCommand("apply", user) + "."
+	return fmt.Sprintf("Next, run loadout plan%s, then loadout apply%[1]s.", userFlag(user))
 }
 
 // Valid says that a manifest passed its checks.
 func (v *View) Valid(items int, warnings []string) {
 	v.warnings(warnings)
 	v.line(green, "The manifest is valid: %s.", count(items, "item"))
+}
+
+// Edited says what remove, enable or disable changed, and what is next.
+func (v *View) Edited(edited declare.Edited) {
+	for _, edit := range edited.Edits {
+		file := edit.File
+		if edited.User {
+			file = "your user manifest's " + file
+		}
+		v.put(bold, string(edit.Address))
+		v.line(plain, ": %s in %s.", edit.Detail, file)
+	}
+	for _, note := range edited.Notes {
+		v.line(yellow, "%s", note)
+	}
+	if len(edited.Edits) == 0 {
+		v.line(plain, "Nothing was changed.")
+	} else {
+		v.line(plain, "Next, run loadout apply%s.", userFlag(edited.User))
+	}
 }

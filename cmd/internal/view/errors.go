@@ -15,10 +15,8 @@ import (
 func (v *View) Error(err error) {
 	problems, ok := errors.AsType[*spec.Problems](err)
 	if !ok {
-		first, rest, _ := strings.Cut(err.Error(), "\n")
 		v.put(red, "Error: ")
-		v.line(plain, "%s", first)
-		v.block(plain, "  ", rest)
+		v.hanging(plain, 2, err.Error())
 		return
 	}
 	for i, d := range problems.Diagnostics {
@@ -81,7 +79,8 @@ func faults(err error) []Fault {
 	}
 	list := make([]Fault, len(problems.Diagnostics))
 	for i, d := range problems.Diagnostics {
-		if list[i].Message = d.Summary + ". " + d.Detail; d.Subject != nil {
+		list[i].Message = d.Summary + ". " + d.Detail
+		if d.Subject != nil {
 			list[i].File, list[i].Line = d.Subject.Filename, d.Subject.Start.Line
 		}
 	}

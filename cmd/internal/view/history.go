@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/reconcile/state"
@@ -18,7 +17,7 @@ func (v *View) History(history []state.Generation) {
 	}
 	for i, g := range slices.Backward(history) {
 		v.put(bold, fmt.Sprintf("%3d", g.Number))
-		v.put(plain, "  "+g.Time.Local().Format(time.DateTime)+"  "+strings.TrimSpace(g.Cause+" "+g.Revision))
+		v.put(plain, "  "+localTime(g.Time)+"  "+strings.TrimSpace(g.Cause+" "+g.Revision))
 		if i == len(history)-1 {
 			v.put(green, " (current)")
 		}

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,11 +30,12 @@ func Importable(item declare.Importable) string {
 // Imported says what import declared, and what is left for the user to do.
 func (v *View) Imported(imported *declare.Imported) {
 	v.warnings(imported.Warnings)
-	tokens := false
+	tokens, local := false, 0
 	for _, item := range imported.Items {
 		v.put(green, "+ ")
-		v.line(plain, "%s", Importable(item))
+		v.Lines(Importable(item))
 		if item.Local {
+			local++
 			v.line(dim, "    for you alone, in %s", spec.LocalFile)
 		}
 		if item.Apps != nil {
@@ -43,7 +43,8 @@ func (v *View) Imported(imported *declare.Imported) {
 		}
 		for _, token := range item.Tokens {
 			source := "the variable"
-			if tokens = true; imported.Keyring {
+			tokens = true
+			if imported.Keyring {
 				source = "the stored secret"
 			}
 			v.line(cyan, "    the token in %s now comes from %s %s", token.Where, source, token.Variable)
@@ -56,11 +57,11 @@ func (v *View) Imported(imported *declare.Imported) {
 		v.line(plain, "The apps have nothing to import into %s.", imported.Manifest)
 	} else {
 		v.end()
-		local := ""
-		if mine := len(slices.DeleteFunc(slices.Clone(imported.Items), func(item declare.Importable) bool { return !item.Local })); mine > 0 {
-			local = fmt.Sprintf(" Of these, %d went to %s.", mine, spec.LocalFile)
+		ofThese := ""
+		if local > 0 {
+			ofThese = fmt.Sprintf(" Of these, %d went to %s.", local, spec.LocalFile)
 		}
-		v.line(green, "Imported %s into %s.%s", count(len(imported.Items), "item"), imported.Manifest, local)
+		v.line(green, "Imported %s into %s.%s", count(len(imported.Items), "item"), imported.Manifest, ofThese)
 	}
 	if imported.AddedApps != nil {
 		v.line(plain, "Added to its apps: %s.", strings.Join(imported.AddedApps, ", "))
@@ -70,9 +71,11 @@ func (v *View) Imported(imported *declare.Imported) {
 	}
 	switch {
 	case imported.Copies && len(imported.Items) > 0:
-		v.line(plain, "These are copies of your user-level servers, which stay as they are. To manage those, run loadout import --user.")
+		v.line(plain, "These are copies of your user-level servers, which stay as they are. "+
+			"To manage those, run loadout import --user.")
 	case imported.AtUserLevel > 0:
-		v.line(plain, "Your apps have %s more at user level; see loadout import --user.", count(imported.AtUserLevel, "item"))
+		v.line(plain, "Your apps have %s more at user level; see loadout import --user.",
+			count(imported.AtUserLevel, "item"))
 	}
 	if tokens && !imported.Keyring {
 		v.variables(imported)

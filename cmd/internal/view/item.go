@@ -14,7 +14,7 @@ import (
 func (v *View) Item(s *status.Condition) {
 	item := s.Item
 	v.line(bold, "%s", item.Address)
-	v.field("state", strings.TrimSuffix(string(s.State)+"\n"+s.Reason, "\n"))
+	v.field("state", string(s.State), s.Reason)
 	v.field("cause", item.Cause)
 	v.field("declared", item.Declared)
 	v.field("about", item.Description)
@@ -23,41 +23,45 @@ func (v *View) Item(s *status.Condition) {
 	v.field("layout", item.Layout)
 	v.field("apps", strings.Join(s.Apps, ", "))
 	v.field("globs", strings.Join(item.Globs, ", "))
-	v.field("runs", strings.Join(item.Runs, "\n"))
-	var lines []string
+	v.field("runs", item.Runs...)
+	var settings, scopes, places, files []string
 	for _, setting := range item.Prompt.Settings {
-		lines = append(lines, setting.Key+":"+setting.YAML)
+		settings = append(settings, setting.Key+":"+setting.YAML)
 	}
-	v.field("settings", strings.Join(lines, "\n"))
-	lines = nil
 	for _, scope := range s.Scopes {
-		lines = append(lines, fmt.Sprintf("%s in %s (%s)", map[bool]string{true: "on", false: "off"}[scope.On], scope.Where, scope.Line))
+		state := map[bool]string{true: "on", false: "off"}[scope.On]
+		scopes = append(scopes, fmt.Sprintf("%s in %s (%s)", state, scope.Where, scope.Line))
 	}
-	v.field("scope", strings.Join(lines, "\n"))
-	lines = nil
-	for _, place := range s.Places {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", place.Path, strings.Join(place.Apps, ", "), place.Reason)))
+	for _, p := range s.Places {
+		places = append(places, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", p.Path, strings.Join(p.Apps, ", "), p.Reason)))
 	}
-	v.field("places", strings.Join(lines, "\n"))
+	v.field("settings", settings...)
+	v.field("scope", scopes...)
+	v.field("places", places...)
 	if item.Server != nil {
 		v.field(commandLabel(item.Server.Summary()), item.Server.Summary())
-		if item.Server.Mode == spec.Direct && slices.ContainsFunc(s.Places, func(p status.Place) bool { return p.Supervised }) {
+		if item.Server.Mode == spec.Direct && Supervised(s) {
 			v.field("mode", "declared direct, but supervised in each place above that says through loadout run")
 		}
-		v.field("resolved", spec.Block{Type: string(spec.KindServer), Label: item.Address.Name(), Body: item.Server.Body()}.String())
+		block := spec.Block{Type: string(spec.KindServer), Label: item.Address.Name(), Body: item.Server.Body()}
+		v.field("resolved", block.String())
 	}
-	lines = nil
 	for _, file := range item.Files {
-		lines = append(lines, file.Path)
+		files = append(files, file.Path)
 	}
-	v.field("files", strings.Join(lines, "\n"))
+	v.field("files", files...)
 	v.field("text", item.Text)
 }
 
-func (v *View) field(label, text string) {
-	for line := range strings.Lines(text) {
+// Supervised reports whether any app starts a server through loadout run.
+func Supervised(s *status.Condition) bool {
+	return slices.ContainsFunc(s.Places, func(p status.Place) bool { return p.Supervised })
+}
+
+func (v *View) field(label string, texts ...string) {
+	for line := range strings.Lines(strings.Join(texts, "\n")) {
 		v.put(dim, fmt.Sprintf("  %-9s ", label))
-		v.line(plain, "%s", strings.TrimRight(line, "\r\n"))
+		v.Lines(strings.TrimRight(line, "\r\n"))
 		label = ""
 	}
 }

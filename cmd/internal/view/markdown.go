@@ -2,10 +2,10 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loadout/loadout/reconcile/plan"
-	"github.com/loadout/loadout/spec"
 )
 
 // maxComment keeps a plan within the 65,536 characters that GitHub takes in a comment.
@@ -15,29 +15,20 @@ const maxComment = 60000
 // manifest or a source stands in a code block, where it mentions and links to nothing.
 func (v *View) Markdown(p *plan.Plan) {
 	shown := *p
-	shown.Changes = nil
-	for _, c := range p.Changes {
-		// A CI machine's want of approvals is no part of the change.
-		if !c.Unapplied {
-			shown.Changes = append(shown.Changes, c)
-		}
-	}
+	// That a CI machine has approved nothing is no part of the change.
+	shown.Changes = slices.DeleteFunc(slices.Clone(p.Changes), func(c plan.Change) bool { return c.Unapplied })
 	if len(shown.Changes) == 0 {
 		v.line(plain, "### loadout: no changes")
-		if shown.Unsigned = nil; len(shown.Warnings) == 0 {
+		shown.Unsigned = nil
+		if len(shown.Warnings) == 0 {
 			return
 		}
 	} else {
 		v.line(plain, "### loadout: %s", Tally(&shown))
 	}
-	var drawn strings.Builder
-	inner := New(&drawn, spec.Host{})
-	inner.Plan(&shown)
-	_ = inner.Flush() // A strings.Builder does not fail.
-
 	var body strings.Builder
 	left := 0
-	for line := range strings.Lines(drawn.String()) {
+	for line := range strings.Lines(Text(func(v *View) { v.Plan(&shown) })) {
 		if left > 0 || body.Len()+len(line) > maxComment {
 			left++
 			continue
@@ -57,7 +48,8 @@ func (v *View) Markdown(p *plan.Plan) {
 // markFirst moves a line's mark to the first column, where a diff is coloured by it.
 func markFirst(line string) string {
 	rest := strings.TrimLeft(line, " ")
-	if indent := len(line) - len(rest); indent > 0 && len(rest) > 2 && rest[1] == ' ' && strings.ContainsAny(rest[:1], "+-~!") {
+	indent := len(line) - len(rest)
+	if indent > 0 && len(rest) > 2 && rest[1] == ' ' && strings.ContainsAny(rest[:1], "+-~!") {
 		return strings.Replace(rest[:1], "~", "!", 1) + line[:indent] + rest[1:]
 	}
 	return line

@@ -16,27 +16,23 @@ const maxDiffLines = 60
 type group []plan.Change
 
 // grouped splits changes, which are sorted, by address.
-func grouped(changes []plan.Change, keep func(plan.Change) bool) []group {
+func grouped(changes []plan.Change) []group {
 	var groups []group
 	for _, c := range changes {
-		switch last := len(groups) - 1; {
-		case !keep(c):
-		case last >= 0 && groups[last][0].Address == c.Address:
+		if last := len(groups) - 1; last >= 0 && groups[last][0].Address == c.Address {
 			groups[last] = append(groups[last], c)
-		default:
+		} else {
 			groups = append(groups, group{c})
 		}
 	}
 	return groups
 }
 
-// verb sums a group up.
+// verb says in one word what happens to the item.
 func (g group) verb() string {
 	action := plan.Sum(g)
 	switch {
-	case action == plan.Remove && g[0].Disable:
-		return "disable"
-	case !action.Stops() && g.switchesOff():
+	case action == plan.Remove && g[0].Disable, !action.Stops() && g.switchesOff():
 		return "disable"
 	case action == plan.Adopt && g[0].Definition:
 		return "approve"
@@ -87,8 +83,9 @@ func (v *View) Plan(p *plan.Plan) {
 			v.line(bold, "%s", section.title)
 			v.end()
 		}
-		// Each personal item has its own lines in git's list, which a reader need not hear of twice.
-		for _, g := range grouped(v.blockedFiles(changes), func(c plan.Change) bool { return !c.Exclusion || c.Drift || c.Action.Stops() }) {
+		// Git's exclude file has lines for each personal item. It is named once, below.
+		isExclusion := func(c plan.Change) bool { return c.Exclusion && !c.Drift && !c.Action.Stops() }
+		for _, g := range grouped(slices.DeleteFunc(v.blockedFiles(changes), isExclusion)) {
 			v.group(g)
 			v.end()
 		}
@@ -112,7 +109,8 @@ func (v *View) blockedFiles(changes []plan.Change) []plan.Change {
 	type fault struct{ path, reason string }
 	blocks := map[fault][]spec.Address{}
 	for _, c := range changes {
-		if key := (fault{c.Path, c.Reason}); c.Action == plan.Blocked && c.Path != "" {
+		key := fault{c.Path, c.Reason}
+		if c.Action == plan.Blocked && c.Path != "" {
 			blocks[key] = append(blocks[key], c.Address)
 		}
 	}
@@ -141,14 +139,14 @@ func (v *View) group(g group) {
 	v.put(bold, string(g[0].Address))
 	v.line(plain, " (%s)", g.verb())
 	// An item that goes altogether has one reason, not one for each place.
-	if verb := g.verb(); verb == "remove" || g[0].Disable {
-		v.fact("because", g[0].Reason)
-		for i := range g[1:] {
-			if g[i+1].Reason == g[0].Reason {
-				g[i+1].Reason = ""
+	if g.verb() == "remove" || g[0].Disable {
+		reason := g[0].Reason
+		v.fact("because", reason)
+		for i := range g {
+			if g[i].Reason == reason {
+				g[i].Reason = ""
 			}
 		}
-		g[0].Reason = ""
 	}
 	if i := slices.IndexFunc(g, func(c plan.Change) bool { return c.Source != "" || c.Command != "" }); i >= 0 {
 		v.fact("source", g[i].Source)
@@ -164,10 +162,14 @@ func (v *View) group(g group) {
 		}
 		v.slot(c)
 		// Copies in several places mostly differ in the same way.
-		if next := i + 1; next == len(g) || g[next].Diff != c.Diff || !slices.Equal(g[next].Files, c.Files) || !slices.Equal(g[next].Fields, c.Fields) {
+		if i+1 == len(g) || !sameDetails(c, g[i+1]) {
 			v.details(c)
 		}
 	}
+}
+
+func sameDetails(a, b plan.Change) bool {
+	return a.Diff == b.Diff && slices.Equal(a.Files, b.Files) && slices.Equal(a.Fields, b.Fields)
 }
 
 func commandLabel(command string) string {
@@ -180,7 +182,7 @@ func commandLabel(command string) string {
 func (v *View) fact(label, text string) {
 	if text != "" {
 		v.put(dim, fmt.Sprintf("      %-8s ", label))
-		v.line(plain, "%s", text)
+		v.Lines(text)
 	}
 }
 
@@ -193,7 +195,8 @@ func (v *View) definition(c plan.Change, g group) {
 		return
 	}
 	for _, field := range c.Fields {
-		if !slices.Contains([]string{"command", "args", "url", "source", "version"}, field.Name) && (field.Name != "mode" || field.After != `"direct"`) {
+		said := slices.Contains([]string{"command", "args", "url", "source", "version"}, field.Name)
+		if !said && (field.Name != "mode" || field.After != `"direct"`) {
 			v.fact("with", field.Name+" = "+field.After)
 		}
 	}
@@ -253,7 +256,7 @@ func (v *View) diffLine(prefix, line string) {
 // tally counts a plan's items by verb, in words such as "2 to create".
 func tally(p *plan.Plan, words map[string]string) []string {
 	counts := map[string]int{}
-	groups := grouped(p.Changes, func(plan.Change) bool { return true })
+	groups := grouped(p.Changes)
 	for _, g := range groups {
 		if g[0].Address != plan.LocalAddress || len(groups) == 1 || plan.Sum(g).Stops() {
 			counts[g.verb()]++
@@ -269,15 +272,14 @@ func tally(p *plan.Plan, words map[string]string) []string {
 }
 
 func (v *View) summary(p *plan.Plan) {
-	if len(p.Changes) == 0 && p.Undeclared != nil {
+	switch {
+	case len(p.Changes) > 0:
+		v.line(bold, "Plan: %s.", Tally(p))
+	case p.Undeclared != nil:
 		v.line(yellow, "No changes, but the apps have keys that the manifest lacks.")
-		return
-	}
-	if len(p.Changes) == 0 {
+	default:
 		v.line(green, "No changes. The apps match the manifest.")
-		return
 	}
-	v.line(bold, "Plan: %s.", Tally(p))
 }
 
 // Tally counts what a plan would do, or is "" for an empty one.

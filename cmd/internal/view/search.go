@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,20 +17,18 @@ func (v *View) Found(found search.Results, query search.Query) {
 		}
 	}
 	for _, r := range found.Results {
-		facts := slices.DeleteFunc([]string{string(r.Kind), r.Version, r.Category, "from " + r.From}, func(fact string) bool { return fact == "" })
+		facts := []string{string(r.Kind), r.Version, r.Category, "from " + r.From}
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		v.put(bold, r.Name)
 		v.line(dim, " (%s)", strings.Join(facts, ", "))
 		if r.Description != "" {
 			v.line(plain, "  %s", r.Description)
 		}
-		if r.Runs != "" {
-			field(plain, r.Runs+":", r.Line)
-		} else {
-			field(plain, "source:", r.Line)
-		}
+		field(plain, cmp.Or(r.Runs, "source")+":", r.Line)
 		field(plain, "needs:", strings.Join(r.Needs, ", "))
 		field(yellow, "warning:", r.Warning)
-		if field(cyan, "add:", r.Add); r.Problem != "" {
+		field(cyan, "add:", r.Add)
+		if r.Problem != "" {
 			field(red, "problem:", r.Source+": "+r.Problem)
 		}
 		v.end()
@@ -41,7 +40,8 @@ func (v *View) Found(found search.Results, query search.Query) {
 	if !query.Official && query.Text != "" {
 		summary += " With --registry, the MCP Registry is searched too."
 	}
-	v.Lines(append([]string{summary}, found.Notes...))
+	v.Lines(summary)
+	v.Lines(found.Notes...)
 }
 
 // Unsearched names the registries that failed.

@@ -2,12 +2,6 @@ package view
 
 import "github.com/loadout/loadout/drivers/secret"
 
-// SecretList is the JSON document of `secret list`.
-type SecretList struct {
-	Format  int            `json:"format"`
-	Secrets []secret.Entry `json:"secrets"`
-}
-
 // SecretChange is the JSON document of `secret set` and `secret remove`.
 type SecretChange struct {
 	Format      int          `json:"format"`

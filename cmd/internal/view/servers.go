@@ -12,16 +12,16 @@ import (
 	"github.com/loadout/loadout/reconcile/supervise"
 )
 
-// connections describes a server's probe and its running supervisors, a line each.
-func connections(item *status.Condition) []string {
-	var lines []string
+// connections describes a server's probe and its running supervisors. Each starts a new line.
+func connections(item *status.Condition) (text string) {
 	if p := item.Probe; p != nil && p.Error == "" {
-		lines = append(lines, fmt.Sprintf("connected in %d ms: %s, about %s", p.StartMillis, count(len(p.Tools), "tool"), count(p.Tokens, "token")))
+		tools, tokens := count(len(p.Tools), "tool"), count(p.Tokens, "token")
+		text = fmt.Sprintf("\nconnected in %d ms: %s, about %s", p.StartMillis, tools, tokens)
 	}
 	for _, live := range item.Live {
-		lines = append(lines, string(live.State)+Live(live))
+		text += "\n" + string(live.State) + Live(live)
 	}
-	return lines
+	return text
 }
 
 // Live is what follows the state of one running supervisor.
@@ -70,11 +70,32 @@ func (v *View) ToolResult(result json.RawMessage) {
 	}
 	for _, part := range parsed.Content {
 		if part.Type != "text" {
-			v.line(dim, "[%s; --json has it all]", strings.Join(strings.Fields(part.Type+" "+part.MimeType+" "+part.URI+part.Resource.URI), " "))
+			words := strings.Fields(part.Type + " " + part.MimeType + " " + part.URI + part.Resource.URI)
+			v.line(dim, "[%s; --json has it all]", strings.Join(words, " "))
 		}
 		v.block(plain, "", part.Text+part.Resource.Text)
 	}
 	if len(parsed.Content) == 0 {
 		v.block(plain, "", string(parsed.StructuredContent))
+	}
+}
+
+// Reconnected is the JSON document of reconnect.
+type Reconnected struct {
+	Format int    `json:"format"`
+	Server string `json:"server,omitempty"`
+	// Reached counts connections: a server has one in each app that runs it.
+	Reached int `json:"reached"`
+}
+
+// Reconnected says how many connections start afresh.
+func (v *View) Reconnected(result Reconnected) {
+	switch {
+	case result.Reached > 0:
+		v.line(green, "Restarting %s. loadout status shows the outcome.", count(result.Reached, "connection"))
+	case result.Server != "":
+		v.line(plain, "No app is running server.%s through loadout, so there is nothing to reconnect.", result.Server)
+	default:
+		v.line(plain, "No app is running a server through loadout, so there is nothing to reconnect.")
 	}
 }

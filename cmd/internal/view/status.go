@@ -44,11 +44,10 @@ func (v *View) Status(report *status.Report) {
 				drawn = section.state
 				v.line(bold, "%s", section.title)
 			}
-			lines := append([]string{cmp.Or(item.Reason, strings.Join(item.Apps, ", "))}, connections(item)...)
-			first, rest, _ := strings.Cut(strings.Join(lines, "\n"), "\n")
+			about := cmp.Or(item.Reason, strings.Join(item.Apps, ", "))
 			v.put(section.colour, "  "+section.symbol+" ")
-			v.line(plain, "%s", strings.TrimRight(fmt.Sprintf("%-*s  %s", width, item.Address, first), " "))
-			v.block(plain, strings.Repeat(" ", width+6), rest)
+			text := strings.TrimRight(fmt.Sprintf("%-*s  %s", width, item.Address, about), " ")
+			v.hanging(plain, width+6, text+connections(item))
 		}
 	}
 	v.schedule(report.Updates)

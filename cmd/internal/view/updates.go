@@ -32,24 +32,24 @@ func (v *View) pinRows(rows []pinRow) {
 		nameWidth, stateWidth = max(nameWidth, len(row.name())), max(stateWidth, len(row.state))
 	}
 	for _, row := range rows {
-		first, rest, _ := strings.Cut(row.text, "\n")
 		v.put(plain, fmt.Sprintf("%-*s  ", nameWidth, row.name()))
 		v.put(row.colour, fmt.Sprintf("%-*s  ", stateWidth, row.state))
-		v.line(plain, "%s", first)
-		v.block(plain, strings.Repeat(" ", nameWidth+stateWidth+4), rest)
+		v.hanging(plain, nameWidth+stateWidth+4, row.text)
 	}
 	if len(rows) > 0 {
 		v.end()
 	}
 }
 
+// remarked joins a text and a remark, either of which may be empty.
 func remarked(text, remark string) string { return strings.Trim(text+"; "+remark, "; ") }
 
-func loadoutCommand(name string, user bool) string {
+// userFlag is what a command in a message needs to reach the user manifest.
+func userFlag(user bool) string {
 	if user {
-		name += " --user"
+		return " --user"
 	}
-	return "loadout " + name
+	return ""
 }
 
 // Outdated lists the pins, with what needs attention last, where it stays on screen.
@@ -82,7 +82,7 @@ func (v *View) Outdated(outdated *update.Outdated, user bool) {
 	v.pinRows(rows)
 	v.put(bold, strings.Join(totals, ", ")+".")
 	if outdated.Newer() {
-		v.put(plain, " Run "+loadoutCommand("update", user)+" to move the pins.")
+		v.put(plain, " Run loadout update"+userFlag(user)+" to move the pins.")
 	}
 	v.end()
 }
@@ -103,8 +103,8 @@ func (v *View) Updated(updated *update.Updated, user bool) {
 	v.pinRows(rows)
 	switch {
 	case len(updated.Locks) > 0:
-		v.line(bold, "Wrote %s. Run %s to see what changes, and %s to install it.",
-			strings.Join(updated.Locks, " and "), loadoutCommand("plan", user), loadoutCommand("apply", user))
+		v.line(bold, "Wrote %s. Run loadout plan%s to see what changes, and loadout apply%[2]s to install it.",
+			strings.Join(updated.Locks, " and "), userFlag(user))
 	case len(rows) > 0:
 		v.line(bold, "No pin moved.")
 	default:

@@ -34,6 +34,15 @@ func New(w io.Writer, host spec.Host) *View {
 	return &View{w: bufio.NewWriterSize(w, 32<<10), colour: colour}
 }
 
+// Text gives what draw would print, without colour.
+func Text(draw func(*View)) string {
+	var text strings.Builder
+	v := New(&text, spec.Host{})
+	draw(v)
+	_ = v.Flush() // A strings.Builder does not fail.
+	return text.String()
+}
+
 // Flush writes out what was drawn, and reports any failure since the start.
 func (v *View) Flush() error { return v.w.Flush() }
 
@@ -52,7 +61,8 @@ const (
 
 // put draws text on the current line.
 func (v *View) put(s style, text string) {
-	if text = Clean(text); v.colour && s != plain {
+	text = Clean(text)
+	if v.colour && s != plain {
 		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 	}
 	_, _ = v.w.WriteString(text) // Flush reports a failure.
@@ -73,24 +83,34 @@ func (v *View) block(s style, prefix, text string) {
 	}
 }
 
+// hanging finishes the current line with text, and indents the further lines of that.
+func (v *View) hanging(s style, indent int, text string) {
+	first, rest, _ := strings.Cut(text, "\n")
+	v.line(s, "%s", first)
+	v.block(s, strings.Repeat(" ", indent), rest)
+}
+
 // Clean shows control and direction characters as escapes, so that text stays
 // on its line and reads as it is.
 func Clean(text string) string {
-	unsafe := func(c rune) bool {
-		return c < 0x20 && c != '\t' || c >= 0x7f && (unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || c >= 0xe0000 && c <= 0xe007f)
-	}
-	if !strings.ContainsFunc(text, unsafe) {
+	if !strings.ContainsFunc(text, isUnsafe) {
 		return strings.ToValidUTF8(text, "\ufffd")
 	}
 	var b strings.Builder
 	for _, c := range text {
-		if unsafe(c) {
+		if isUnsafe(c) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
 		} else {
 			b.WriteRune(c)
 		}
 	}
 	return b.String()
+}
+
+func isUnsafe(c rune) bool {
+	isTag := c >= 0xe0000 && c <= 0xe007f
+	return c < 0x20 && c != '\t' || isTag ||
+		c >= 0x7f && unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // JSON prints one document.
@@ -105,7 +125,7 @@ func (v *View) JSON(document any) error {
 }
 
 // Lines prints each text on a line of its own.
-func (v *View) Lines(texts []string) {
+func (v *View) Lines(texts ...string) {
 	for _, text := range texts {
 		v.line(plain, "%s", text)
 	}

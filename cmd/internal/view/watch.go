@@ -1,9 +1,11 @@
 package view
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/loadout/loadout/reconcile/follow"
 	"github.com/loadout/loadout/reconcile/state"
 )
 
@@ -24,24 +26,22 @@ func (v *View) Watch(w *state.Watch) {
 		v.line(bold, "Watch is not running")
 	}
 	row := func(s style, label, text string) {
-		if first, rest, _ := strings.Cut(text, "\n"); first != "" {
-			v.line(s, "  %-14s  %s", label, first)
-			v.block(s, strings.Repeat(" ", 18), rest)
+		if text != "" {
+			v.hanging(s, 18, fmt.Sprintf("  %-14s  %s", label, text))
 		}
 	}
-	moment := func(t time.Time) string { return t.Local().Format(time.DateTime) }
 	revision := func(r state.Revision) string {
 		if r.Time.IsZero() {
 			return "none"
 		}
-		return strings.TrimSpace(r.Revision + " at " + moment(r.Time))
+		return strings.TrimSpace(r.Revision + " at " + localTime(r.Time))
 	}
 	row(plain, "Last attempted", revision(w.Attempted))
 	row(plain, "Last applied", revision(w.Applied))
 	row(red, "Last error", w.Error)
 	row(yellow, "Holding off", w.Holding)
 	if !w.NextCheck.IsZero() {
-		row(plain, "Next check", moment(w.NextCheck))
+		row(plain, "Next check", localTime(w.NextCheck))
 	}
 	v.end()
 }
@@ -52,7 +52,7 @@ func (v *View) Origins(origins []state.Origin) {
 		v.line(plain, "No origin is trusted.")
 	}
 	for _, origin := range origins {
-		v.line(plain, "%s", origin)
+		v.Lines(origin.String())
 	}
 }
 
@@ -65,5 +65,27 @@ func (v *View) OriginTrust(origin state.Origin, trusted, changed bool) {
 		v.line(green, "No longer trusting %s. What is installed stays.", origin)
 	default:
 		v.line(plain, "%s was not trusted; loadout trust --list shows what is.", origin)
+	}
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// followed leaves out a problem that is shown as the last error of watch.
+func (v *View) followed(all []state.Following, watch *state.Watch) {
+	for _, f := range all {
+		text := f.URL
+		if f.Commit != "" {
+			text += " at " + follow.Short(f.Commit)
+		}
+		if f.SignedBy != "" {
+			text += ", signed by " + f.SignedBy
+		}
+		v.line(plain, "Following %s", text)
+		if watch == nil || watch.Error != f.Problem {
+			v.block(red, "  ", f.Problem)
+		}
+	}
+	if len(all) > 0 {
+		v.end()
 	}
 }

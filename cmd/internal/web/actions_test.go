@@ -22,7 +22,7 @@ import (
 // tab is a browser that has opened the dashboard of a project.
 type tab struct {
 	*testing.T
-	home, project, mine string
+	home, project, user string
 	handler             http.Handler
 	cookie              string
 	// at is the path of the page that is shown, and page its text.
@@ -32,15 +32,16 @@ type tab struct {
 func open(t *testing.T, project, user string) *tab {
 	b := &tab{T: t, home: t.TempDir()}
 	machine := spec.Host{OS: runtime.GOOS, Home: b.home}
-	b.project, b.mine = filepath.Join(t.TempDir(), spec.ManifestFile), filepath.Join(machine.ConfigDir(), spec.ManifestFile)
+	b.project = filepath.Join(t.TempDir(), spec.ManifestFile)
+	b.user = filepath.Join(machine.ConfigDir(), spec.ManifestFile)
 	b.write(b.project, project)
-	b.write(b.mine, user)
-	r, err := target.Find(machine, filepath.Dir(b.project))
+	b.write(b.user, user)
+	found, err := target.Find(machine, filepath.Dir(b.project))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var token string
-	b.handler, token = web.New(t.Context(), r, r.Dir, 4000)
+	b.handler, token = web.New(t.Context(), found, found.Dir, 4000)
 	b.cookie, _, _ = strings.Cut(b.send(http.MethodGet, "/?token="+token, nil).Header().Get("Set-Cookie"), ";")
 	return b
 }
@@ -65,7 +66,8 @@ func (b *tab) holds(path, text string, want bool) {
 func (b *tab) send(method, target string, form url.Values) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(method, "http://"+host+target, strings.NewReader(form.Encode()))
 	for name, value := range map[string]string{
-		"Cookie": b.cookie, "Origin": "http://" + host, "Referer": "http://" + host + b.at, "Content-Type": "application/x-www-form-urlencoded",
+		"Cookie": b.cookie, "Origin": "http://" + host, "Referer": "http://" + host + b.at,
+		"Content-Type": "application/x-www-form-urlencoded",
 	} {
 		request.Header.Set(name, value)
 	}
@@ -94,7 +96,8 @@ func (b *tab) visit(reference string) *tab {
 func (b *tab) submit(action string, pairs ...string) *tab {
 	b.Helper()
 	form := url.Values{}
-	for _, field := range regexp.MustCompile(`type="hidden" name="(version|plan|id|item)" value="([^"]*)"`).FindAllStringSubmatch(b.page, -1) {
+	hidden := regexp.MustCompile(`type="hidden" name="(version|plan|id|item)" value="([^"]*)"`)
+	for _, field := range hidden.FindAllStringSubmatch(b.page, -1) {
 		form.Set(field[1], field[2])
 	}
 	for i := 0; i < len(pairs); i += 2 {
@@ -125,20 +128,21 @@ func TestTheUserManifestHasItsOwnPages(t *testing.T) {
 	b.visit("/").visit(b.shows(`href="([^"]*)">Yours, in all workspaces`)).shows("Your manifest, for all workspaces")
 
 	b.submit("switch?on=false", "item", "server.s").shows("server.s is switched off")
-	b.holds(b.mine, "enabled = false", true)
+	b.holds(b.user, "enabled = false", true)
 	b.submit("discard").shows("discarded")
-	b.holds(b.mine, "enabled", false)
+	b.holds(b.user, "enabled", false)
 
-	b.visit("edit?item=server.s").submit("edit", "command", "mine", "args", "--fast", "next", "?item=server.s").shows("server.s is changed")
-	b.holds(b.mine, `["--fast"]`, true)
+	b.visit("edit?item=server.s").submit("edit", "command", "mine", "args", "--fast", "next", "?item=server.s")
+	b.shows("server.s is changed")
+	b.holds(b.user, `["--fast"]`, true)
 	b.submit("scope", "scope", "off").shows("server.s is off here")
-	b.holds(b.mine, `off  = ["server.s"]`, true)
+	b.holds(b.user, `off  = ["server.s"]`, true)
 	b.submit("remove", "next", "?").shows("server.s is removed")
-	b.holds(b.mine, "server.s", false)
+	b.holds(b.user, "server.s", false)
 
 	b.submit("quick", "input", "https://mcp.docs.example/mcp").shows(`server.docs is added to ~/\S*extensions.hcl`)
 	b.visit("import").submit("import", "pick", "0", "next", "?").shows("Imported 1")
-	b.holds(b.mine, `server "old"`, true)
+	b.holds(b.user, `server "old"`, true)
 	b.holds(installed, "docs", false)
 	b.visit("pending").submit("apply", "unsigned", "on", "next", "?").shows("Applied: ")
 	b.holds(installed, "https://mcp.docs.example/mcp", true)
@@ -155,7 +159,8 @@ func TestSignIn(t *testing.T) {
 		"server \"fixed\" {\n  url = \""+issuer.Endpoint()+"\"\n  headers = { authorization = env(\"T\") }\n}\n", "")
 	b.visit("/?item=server.docs").submit("login", "oauth", "1", "file", "on").shows(`role="alert">.*apply`)
 	b.visit("pending").submit("apply", "unsigned", "on", "next", "?item=server.fixed")
-	if b.shows("<h2>Connection"); strings.Contains(b.page, ">Sign in<") {
+	b.shows("<h2>Connection")
+	if strings.Contains(b.page, ">Sign in<") {
 		t.Error("a server with its own Authorization header offers a sign-in")
 	}
 
@@ -183,7 +188,8 @@ func TestSignIn(t *testing.T) {
 
 func TestTheEditFormLosesNothing(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
-	b := open(t, "apps = [\"cursor\"]\n\nserver \"s\" {\n  command = \"s\"\n  args = [\"\"]\n  env = { KEY = \"old\" }\n  notes = \"Was "+token+"\"\n}\n", "")
+	b := open(t, "apps = [\"cursor\"]\n\nserver \"s\" {\n  command = \"s\"\n  args = [\"\"]\n"+
+		"  env = { KEY = \"old\" }\n  notes = \"Was "+token+"\"\n}\n", "")
 	edit := func(args, env, notes string) *tab {
 		return b.visit("/edit?item=server.s").submit("edit", "command", "t", "args", args, "env", env, "set-notes", notes)
 	}
@@ -202,7 +208,7 @@ func TestAddTokenAsksBeforeItReplacesOne(t *testing.T) {
 	if _, err := secret.Open(machine).Set("KEY", "machine-wide", true); err != nil {
 		t.Fatal(err)
 	}
-	r, err := target.Find(machine, filepath.Dir(b.project))
+	found, err := target.Find(machine, filepath.Dir(b.project))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -212,7 +218,7 @@ func TestAddTokenAsksBeforeItReplacesOne(t *testing.T) {
 		if got, err := secret.Open(machine).Get("KEY"); got != "machine-wide" {
 			t.Fatalf("other projects get %q, %v", got, err)
 		}
-		if got, err := r.Secrets().Get("KEY"); got != want {
+		if got, err := found.Secrets().Get("KEY"); got != want {
 			t.Fatalf("the project gets %q, %v; want %q", got, err, want)
 		}
 	}
@@ -239,7 +245,8 @@ func TestPastedServersGetTheirOwnVariables(t *testing.T) {
 func TestPendingChangesShowNoSecret(t *testing.T) {
 	const server = "server \"s\" {\n  command = \"s\"\n  args = [\"-p\", \"canary1\"]\n  env = { KEY = \"canary2\" }\n}\n"
 	b := open(t, "apps = [\"cursor\"]\n"+server, "")
-	if b.visit("/pending").shows(`\+  env = \{ KEY = "\*\*\*"`); strings.Contains(b.page, "canary") {
+	b.visit("/pending").shows(`\+  env = \{ KEY = "\*\*\*"`)
+	if strings.Contains(b.page, "canary") {
 		t.Error(b.page)
 	}
 }

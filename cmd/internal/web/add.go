@@ -23,19 +23,17 @@ type proposal struct {
 	Waits      bool
 	Candidates []declare.Candidate
 	Notes      []string
-	// Form is set for one pasted server, whose details can be edited.
+	// Details is set for one pasted server, whose details can be edited.
 	Details *serverForm
 	// Workspace says that the folder here is narrower than the manifest.
 	Workspace, Local bool
 	Choices          []paste.Choice
 }
 
-var errNewerPaste = errors.New("something else has been pasted since; paste it again")
-
 func (b *board) addPage(*http.Request) (string, any, error) { return "add", nil, nil }
 
 func (b *board) detectPage(r *http.Request) (string, any, error) {
-	p := &proposal{ID: rand.Text(), Workspace: b.here != b.r.Dir, Local: !b.r.AtUserLevel()}
+	p := &proposal{ID: rand.Text(), Workspace: b.here != b.target.Dir, Local: !b.target.AtUserLevel()}
 	var err error
 	if id := r.PostFormValue("look"); id != "" {
 		earlier, err := b.proposed(id)
@@ -43,7 +41,7 @@ func (b *board) detectPage(r *http.Request) (string, any, error) {
 			return "", nil, err
 		}
 		p.Found = earlier.Found
-	} else if p.Found, err = declare.Detect(b.r.Host, b.here, r.PostFormValue("text")); err != nil {
+	} else if p.Found, err = declare.Detect(b.target.Host, b.here, r.PostFormValue("text")); err != nil {
 		several, ok := errors.AsType[*paste.Ambiguous](err)
 		if !ok {
 			return "", nil, err
@@ -51,11 +49,11 @@ func (b *board) detectPage(r *http.Request) (string, any, error) {
 		p.Choices = several.Choices
 		return "proposal", p, nil
 	} else {
-		p.Package, p.Plugin = r.PostFormValue("package") != "", strings.TrimSpace(r.PostFormValue("plugin"))
+		p.Package, p.Plugin = ticked(r, "package"), strings.TrimSpace(r.PostFormValue("plugin"))
 		p.Waits = p.Place.Clones() || p.Place.Downloads()
 	}
 	if !p.Waits {
-		offer, err := declare.Propose(r.Context(), b.r, p.Found)
+		offer, err := declare.Propose(r.Context(), b.target, p.Found)
 		if err != nil {
 			return "", nil, err
 		}
@@ -70,8 +68,9 @@ func (b *board) detectPage(r *http.Request) (string, any, error) {
 }
 
 func (b *board) proposed(id string) (p *proposal, err error) {
-	if b.with(func() { p = b.proposal }); p == nil || p.ID != id {
-		return nil, errNewerPaste
+	b.with(func() { p = b.proposal })
+	if p == nil || p.ID != id {
+		return nil, errors.New("something else has been pasted since; paste it again")
 	}
 	return p, nil
 }
@@ -103,21 +102,24 @@ func (b *board) add(r *http.Request) (notice, error) {
 
 // quickAdd adds a search result as it is.
 func (b *board) quickAdd(r *http.Request) (notice, error) {
-	found, err := declare.Detect(b.r.Host, b.here, r.PostFormValue("input"))
+	found, err := declare.Detect(b.target.Host, b.here, r.PostFormValue("input"))
 	if err != nil {
 		return notice{}, err
 	}
 	return b.addFound(r, found, func(offer *declare.Offer) ([]declare.Candidate, error) { return offer.Select(nil) })
 }
 
-func (b *board) addFound(r *http.Request, found paste.Found, pick func(*declare.Offer) ([]declare.Candidate, error)) (notice, error) {
-	offer, err := declare.Propose(r.Context(), b.r, found)
+func (b *board) addFound(
+	r *http.Request, found paste.Found, pick func(*declare.Offer) ([]declare.Candidate, error),
+) (notice, error) {
+	offer, err := declare.Propose(r.Context(), b.target, found)
 	if err != nil {
 		return notice{}, err
 	}
 	defer offer.Close()
-	addition := declare.Addition{Name: strings.TrimSpace(r.PostFormValue("name")), Dir: b.here, Local: r.PostFormValue("local") != ""}
-	if r.PostFormValue("workspace") != "" {
+	name := strings.TrimSpace(r.PostFormValue("name"))
+	addition := declare.Addition{Name: name, Dir: b.here, Local: ticked(r, "local")}
+	if ticked(r, "workspace") {
 		addition.Workspace = b.here
 	}
 	if addition.Items, err = pick(offer); err != nil {
@@ -135,9 +137,10 @@ func (b *board) addFound(r *http.Request, found paste.Found, pick func(*declare.
 }
 
 func (b *board) registryPage(r *http.Request) (string, any, error) {
-	results, err := declare.Search(r.Context(), b.r, search.Query{Text: r.FormValue("q"), Kind: spec.KindServer, Official: true})
-	results.Results = slices.DeleteFunc(results.Results, func(result search.Result) bool { return result.From == search.FromCatalog })
-	return "registry", results, err
+	query := search.Query{Text: r.FormValue("q"), Kind: spec.KindServer, Official: true}
+	found, err := declare.Search(r.Context(), b.target, query)
+	found.Results = slices.DeleteFunc(found.Results, func(f search.Result) bool { return f.From == search.FromCatalog })
+	return "registry", found, err
 }
 
 // survey is the list that the user picks imports from.
@@ -147,7 +150,7 @@ type survey struct {
 }
 
 func (b *board) importPage(r *http.Request) (string, any, error) {
-	found, err := declare.SurveyApps(r.Context(), b.r, "")
+	found, err := declare.SurveyApps(r.Context(), b.target, "")
 	shown := &survey{rand.Text(), found}
 	b.with(func() { b.survey = shown })
 	return "import", shown, err
@@ -155,7 +158,8 @@ func (b *board) importPage(r *http.Request) (string, any, error) {
 
 func (b *board) importItems(r *http.Request) (notice, error) {
 	var shown *survey
-	if b.with(func() { shown, b.survey = b.survey, nil }); shown == nil || shown.ID != r.PostFormValue("id") {
+	b.with(func() { shown, b.survey = b.survey, nil })
+	if shown == nil || shown.ID != r.PostFormValue("id") {
 		return notice{}, errors.New("that list is out of date; here is the present one")
 	}
 	var picked []int
@@ -164,12 +168,13 @@ func (b *board) importItems(r *http.Request) (notice, error) {
 			picked = append(picked, i)
 		}
 	}
-	imported, err := shown.Import(r.Context(), picked, r.PostFormValue("keyring") != "")
+	imported, err := shown.Import(r.Context(), picked, ticked(r, "keyring"))
 	if err != nil {
 		return notice{}, err
 	}
 	if len(imported.Unset) > 0 {
-		return done("Imported %d. Their tokens stay in the apps' files until you set: %s.", len(imported.Items), strings.Join(imported.Unset, ", "))
+		return done("Imported %d. Their tokens stay in the apps' files until you set: %s.",
+			len(imported.Items), strings.Join(imported.Unset, ", "))
 	}
 	return done("Imported %d.", len(imported.Items))
 }

@@ -22,8 +22,9 @@ import (
 // board is the pages of one manifest. Their links are relative, so that it can be served at any prefix.
 type board struct {
 	// life outlasts a request, for a sign-in that waits on the browser.
-	life    context.Context
-	r       *target.Target
+	life   context.Context
+	target *target.Target
+	// here is the folder that the dashboard was started in, and other leads to the other manifest's board.
 	here    string
 	other   link
 	pending *declare.Pending
@@ -49,22 +50,25 @@ type notice struct {
 	Link   link
 }
 
-func newBoard(life context.Context, r *target.Target, here string) *board {
-	return &board{life: life, r: r, here: here, pending: &declare.Pending{Reconciler: r}, tools: map[spec.Address][]launch.Tool{}}
+func newBoard(life context.Context, t *target.Target, here string) *board {
+	pending := &declare.Pending{Reconciler: t}
+	return &board{life: life, target: t, here: here, pending: pending, tools: map[spec.Address][]launch.Tool{}}
 }
 
 func (b *board) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, page := range map[string]func(*http.Request) (string, any, error){
-		"GET /{$}": b.listPage, "GET /edit": b.editPage, "GET /add": b.addPage, "POST /detect": b.detectPage, "GET /registry": b.registryPage,
-		"GET /import": b.importPage, "GET /pending": b.pendingPage, "GET /history": b.historyPage,
+		"GET /{$}": b.listPage, "GET /edit": b.editPage, "GET /add": b.addPage, "POST /detect": b.detectPage,
+		"GET /registry": b.registryPage, "GET /import": b.importPage, "GET /pending": b.pendingPage,
+		"GET /history": b.historyPage,
 	} {
 		mux.HandleFunc(pattern, b.page(page))
 	}
 	// Edits of the manifest are refused where the page was out of date.
 	for name, edit := range map[string]action{
-		"switch": b.switchItem, "scope": b.scope, "remove": b.remove, "edit": b.edit, "program": b.program, "tool": b.tool,
-		"preload": b.preload, "secret": b.secret, "add": b.add, "quick": b.quickAdd, "import": b.importItems, "update": b.update,
+		"switch": b.switchItem, "scope": b.scope, "remove": b.remove, "edit": b.edit,
+		"program": b.program, "tool": b.tool, "preload": b.preload, "secret": b.secret,
+		"add": b.add, "quick": b.quickAdd, "import": b.importItems, "update": b.update,
 	} {
 		mux.HandleFunc("POST /"+name, b.act(func(r *http.Request) (said notice, err error) {
 			err = b.pending.Edit(spec.Digest(r.PostFormValue("version")), func() error {
@@ -75,11 +79,14 @@ func (b *board) routes() http.Handler {
 		}))
 	}
 	for name, do := range map[string]action{
-		"apply": b.apply, "discard": b.discard, "check": b.check, "reconnect": b.reconnect, "probe": b.probe, "login": b.login,
+		"apply": b.apply, "discard": b.discard, "check": b.check,
+		"reconnect": b.reconnect, "probe": b.probe, "login": b.login,
 	} {
 		mux.HandleFunc("POST /"+name, b.act(do))
 	}
-	mux.HandleFunc("GET /pulse", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, b.pulse(r.Context(), b.pending.Version())) })
+	mux.HandleFunc("GET /pulse", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, b.pulse(r.Context(), b.pending.Version()))
+	})
 	return mux
 }
 
@@ -90,47 +97,49 @@ type action func(*http.Request) (notice, error)
 func (b *board) act(do action) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		said, err := do(r)
-		target := r.PostFormValue("next")
+		next := r.PostFormValue("next")
 		if errors.Is(err, declare.ErrStale) {
-			err = errors.New("the manifest had changed since that page was drawn, so nothing was done; this is how it stands now")
+			err = errors.New("the manifest had changed since that page was drawn, so nothing was done; " +
+				"this is how it stands now")
 		}
 		if err != nil {
 			said = notice{Text: sentence(err), Failed: true}
 		}
-		if from, parseErr := url.Parse(r.Referer()); parseErr == nil && (err != nil || target == "") {
-			target = from.Path[strings.LastIndex(from.Path, "/")+1:] + "?" + from.RawQuery
+		if from, parseErr := url.Parse(r.Referer()); parseErr == nil && (err != nil || next == "") {
+			next = from.Path[strings.LastIndex(from.Path, "/")+1:] + "?" + from.RawQuery
 		}
 		b.with(func() { b.notice = said })
 		// http.Redirect would resolve the link against the path without its prefix.
-		w.Header().Set("Location", "./"+strings.TrimLeft(target, `./\`))
+		w.Header().Set("Location", "./"+strings.TrimLeft(next, `./\`))
 		w.WriteHeader(http.StatusSeeOther)
 	}
 }
 
+// with runs f while it holds the lock of the fields.
 func (b *board) with(f func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	f()
 }
 
-// pulse changes when the manifest, what is applied or a connection does.
+// pulse is a digest that an open page polls. It changes when the manifest, what is applied
+// or a connection does.
 func (b *board) pulse(ctx context.Context, version spec.Digest) spec.Digest {
 	var facts string
 	b.with(func() { facts = fmt.Sprint(version, b.events) })
-	if info, err := os.Stat(b.r.Store().InventoryPath()); err == nil {
+	if info, err := os.Stat(b.target.Store().InventoryPath()); err == nil {
 		facts += info.ModTime().String()
 	}
-	for _, live := range supervise.Query(ctx, b.r.Store()) {
+	for _, live := range supervise.Query(ctx, b.target.Store()) {
 		facts += fmt.Sprint(live.Server, live.PID, live.State, live.Restarts)
 	}
 	return spec.DigestOf([]byte(facts))
 }
 
-func (b *board) applied() (*launch.Applied, error) {
-	return launch.Locate(b.r.Host, b.here, b.r.AtUserLevel())
-}
-
 func address(r *http.Request) spec.Address { return spec.Address(r.FormValue("item")) }
+
+// ticked reports whether a form has sent a value for a field.
+func ticked(r *http.Request, field string) bool { return r.PostFormValue(field) != "" }
 
 func done(format string, args ...any) (notice, error) {
 	return notice{Text: fmt.Sprintf(format, args...)}, nil

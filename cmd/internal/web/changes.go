@@ -27,12 +27,12 @@ type pendingData struct {
 func (b *board) pendingPage(r *http.Request) (string, any, error) {
 	options := reconcile.Options{Force: r.FormValue("force") != ""}
 	options.Goal.Generation, _ = strconv.Atoi(r.FormValue("rollback")) // Without a number it is an apply.
-	saved, err := reconcile.Save(r.Context(), b.r, options)
+	saved, err := reconcile.Save(r.Context(), b.target, options)
 	if err != nil {
 		return "", nil, err
 	}
 	b.with(func() { b.shown = saved })
-	data := pendingData{Saved: saved, Lines: planLines(saved.Plan)}
+	data := pendingData{Saved: saved, Lines: marked(drawn(func(v *view.View) { v.Plan(saved.Plan) }), false)}
 	data.Conflicts = slices.ContainsFunc(saved.Changes, func(c plan.Change) bool { return c.Action == plan.Conflict })
 	if options.Goal.Generation == 0 {
 		data.Diff = marked(b.pending.Diff(), true)
@@ -42,13 +42,14 @@ func (b *board) pendingPage(r *http.Request) (string, any, error) {
 
 func (b *board) apply(r *http.Request) (notice, error) {
 	var shown *reconcile.Saved
-	if b.with(func() { shown = b.shown }); shown == nil || shown.Fingerprint != r.PostFormValue("plan") {
+	b.with(func() { shown = b.shown })
+	if shown == nil || shown.Fingerprint != r.PostFormValue("plan") {
 		return notice{}, reconcile.ErrStale
 	}
-	result, err := reconcile.Apply(r.Context(), b.r, reconcile.Request{Cause: "dashboard",
+	result, err := reconcile.Apply(r.Context(), b.target, reconcile.Request{Cause: "dashboard",
 		Options: shown.Options, Fingerprint: shown.Fingerprint, SkipBlocked: true,
 		Review: func(p *plan.Plan, _ bool) error {
-			if len(p.Unsigned) > 0 && r.PostFormValue("unsigned") == "" {
+			if len(p.Unsigned) > 0 && !ticked(r, "unsigned") {
 				return errors.New("accept the unsigned sources first; nothing was written")
 			}
 			return nil
@@ -72,20 +73,21 @@ func (b *board) discard(*http.Request) (notice, error) {
 }
 
 func (b *board) historyPage(*http.Request) (string, any, error) {
-	history, err := b.r.Store().History()
+	history, err := b.target.Store().History()
 	slices.Reverse(history)
 	return "history", history, err
 }
 
 func (b *board) check(r *http.Request) (notice, error) {
-	outdated, err := update.Compare(r.Context(), b.r, versions.Bounds{})
+	outdated, err := update.Compare(r.Context(), b.target, versions.Bounds{})
 	if err != nil {
 		return notice{}, err
 	}
 	findings := map[spec.Address]*versions.Finding{}
 	var lines []string
 	for _, finding := range outdated.Items {
-		if findings[finding.Address] = finding; finding.State == versions.Newer || finding.Failed {
+		findings[finding.Address] = finding
+		if finding.State == versions.Newer || finding.Failed {
 			lines = append(lines, string(finding.Address)+": "+finding.Reason)
 		}
 	}
@@ -94,7 +96,7 @@ func (b *board) check(r *http.Request) (notice, error) {
 }
 
 func (b *board) update(r *http.Request) (notice, error) {
-	updated, err := update.Pins(r.Context(), b.r, update.Request{Addresses: []string{string(address(r))}})
+	updated, err := update.Pins(r.Context(), b.target, update.Request{Addresses: []string{string(address(r))}})
 	if err != nil {
 		return notice{}, err
 	}

@@ -5,12 +5,13 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/signin"
 	"github.com/loadout/loadout/reconcile/supervise"
 )
 
 func (b *board) reconnect(r *http.Request) (notice, error) {
-	reached, err := supervise.Reconnect(r.Context(), b.r.Store(), address(r).Name(), nil)
+	reached, err := supervise.Reconnect(r.Context(), b.target.Store(), address(r).Name(), nil)
 	if err != nil {
 		return notice{}, err
 	} else if reached == 0 {
@@ -21,7 +22,7 @@ func (b *board) reconnect(r *http.Request) (notice, error) {
 
 // probe starts the applied server once, to list its tools.
 func (b *board) probe(r *http.Request) (notice, error) {
-	applied, err := b.applied()
+	applied, err := launch.Locate(b.target.Target, b.here)
 	if err != nil {
 		return notice{}, err
 	}
@@ -40,18 +41,18 @@ func (b *board) probe(r *http.Request) (notice, error) {
 
 // login saves a pasted token, or starts OAuth and answers with the page to visit.
 func (b *board) login(r *http.Request) (notice, error) {
-	applied, err := b.applied()
+	applied, err := launch.Locate(b.target.Target, b.here)
 	if err != nil {
 		return notice{}, err
 	}
 	name, page, ended := address(r).Name(), make(chan string, 1), make(chan error, 1)
-	options := signin.Options{File: r.PostFormValue("file") != "", Visit: func(url string) {
+	options := signin.Options{File: ticked(r, "file"), Visit: func(url string) {
 		select {
 		case page <- url:
 		default:
 		}
 	}}
-	if token := r.PostFormValue("value"); token != "" && r.PostFormValue("oauth") == "" {
+	if token := r.PostFormValue("value"); token != "" && !ticked(r, "oauth") {
 		options.Token = func() (string, error) { return token, nil }
 	}
 	go func() {

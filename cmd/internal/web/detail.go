@@ -9,6 +9,7 @@ import (
 	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/secret"
+	"github.com/loadout/loadout/reconcile/launch"
 	"github.com/loadout/loadout/reconcile/status"
 	"github.com/loadout/loadout/spec"
 )
@@ -42,7 +43,7 @@ type tokenField struct {
 }
 
 func (b *board) tokenFields(names []string) (fields []tokenField) {
-	store := b.r.Secrets()
+	store := b.target.Secrets()
 	for _, name := range names {
 		owner := store.Owner(name)
 		fields = append(fields, tokenField{name, owner, view.Displaces(store.Scope(), owner)})
@@ -57,13 +58,17 @@ type toolRow struct {
 
 func (b *board) detail(s *status.Condition, entry search.Result, finding *versions.Finding) *detail {
 	item := s.Item
-	d := &detail{Condition: s, About: cmp.Or(entry.Description, item.Description), Text: item.Text, Editable: len(item.Packages) == 0}
+	d := &detail{
+		Condition: s, About: cmp.Or(entry.Description, item.Description),
+		Text: item.Text, Editable: len(item.Packages) == 0,
+	}
 	if newer(s, finding) {
 		d.Update = finding.Latest + " is out, you have " + finding.Current
 	}
 	if file, ok := item.Files.Find("SKILL.md"); ok && d.Text == "" {
 		data, err := file.Read()
-		if d.Text = string(data[:min(len(data), maxText)]); err != nil {
+		d.Text = string(data[:min(len(data), maxText)])
+		if err != nil {
 			d.Text = sentence(err)
 		}
 	}
@@ -73,9 +78,9 @@ func (b *board) detail(s *status.Condition, entry search.Result, finding *versio
 		return d
 	}
 	d.Variables, d.Secrets = b.tokenFields(s.Unset), b.tokenFields(server.Names(spec.Secret))
-	d.Direct = server.Mode == spec.Direct && !slices.ContainsFunc(s.Places, func(p status.Place) bool { return p.Supervised })
+	d.Direct = server.Mode == spec.Direct && !view.Supervised(s)
 	d.SignsIn = server.URL != "" && !server.SendsAuthorization()
-	if applied, err := b.applied(); err == nil {
+	if applied, err := launch.Locate(b.target.Target, b.here); err == nil {
 		lines, _ := applied.LogLines(s.Address.Name(), logLines) // One that is not applied has none.
 		d.Log = strings.Join(lines, "\n")
 	}
@@ -83,7 +88,8 @@ func (b *board) detail(s *status.Condition, entry search.Result, finding *versio
 		for _, tool := range b.tools[s.Address] {
 			about, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
 			d.Tools = append(d.Tools, toolRow{
-				tool.Name, about, slices.Contains(server.AllowTools, tool.Name), slices.Contains(server.DenyTools, tool.Name), server.Permits(tool.Name),
+				Name: tool.Name, About: about, Permitted: server.Permits(tool.Name),
+				Only: slices.Contains(server.AllowTools, tool.Name), Never: slices.Contains(server.DenyTools, tool.Name),
 			})
 		}
 	})
@@ -100,7 +106,7 @@ const (
 
 func (b *board) scopes(d *detail) {
 	all := "All workspaces"
-	if !b.r.AtUserLevel() {
+	if !b.target.AtUserLevel() {
 		all = "The whole project"
 	}
 	if !d.Editable {
@@ -108,12 +114,14 @@ func (b *board) scopes(d *detail) {
 	}
 	d.Scope, d.Choices = everywhere, []link{{all, everywhere}}
 	if d.Editable && d.Item.Workspaces != nil {
-		d.Scope, d.Choices = asDeclared, append(d.Choices, link{"Only in " + strings.Join(d.Item.Workspaces, ", "), asDeclared})
+		d.Scope = asDeclared
+		d.Choices = append(d.Choices, link{"Only in " + strings.Join(d.Item.Workspaces, ", "), asDeclared})
 	}
-	if d.Editable && b.here != b.r.Dir {
+	if d.Editable && b.here != b.target.Dir {
 		d.Choices = append(d.Choices, link{"This workspace only", onlyHere})
 	}
-	if d.Choices = append(d.Choices, link{"Off here", offHere}); d.OffIn(b.here) {
+	d.Choices = append(d.Choices, link{"Off here", offHere})
+	if d.OffIn(b.here) {
 		d.Scope = offHere
 	}
 }

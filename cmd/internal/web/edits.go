@@ -11,9 +11,10 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-func (b *board) editing(r *http.Request, edit declare.Editing, here string, verb string) (notice, error) {
-	edited, err := edit.Run(b.r, []string{string(address(r))}, declare.Place{Here: here})
-	return notice{Text: strings.Join(append([]string{fmt.Sprintf("%s is %s.", address(r), verb)}, edited.Notes...), "\n")}, err
+func (b *board) editing(r *http.Request, edit declare.Editing, here, verb string) (notice, error) {
+	edited, err := edit.Run(b.target, []string{string(address(r))}, declare.Place{Here: here})
+	lines := append([]string{fmt.Sprintf("%s is %s.", address(r), verb)}, edited.Notes...)
+	return notice{Text: strings.Join(lines, "\n")}, err
 }
 
 func (b *board) switchItem(r *http.Request) (notice, error) {
@@ -48,7 +49,7 @@ func (b *board) scope(r *http.Request) (notice, error) {
 }
 
 func (b *board) drafting(edit func(*declare.Draft) error) error {
-	draft, err := declare.Open(b.r)
+	draft, err := declare.Open(b.target)
 	if err == nil {
 		err = edit(draft)
 	}
@@ -59,11 +60,11 @@ func (b *board) drafting(edit func(*declare.Draft) error) error {
 }
 
 func (b *board) item(r *http.Request) (*status.Condition, error) {
-	status, err := status.Of(r.Context(), b.r)
+	report, err := status.Of(r.Context(), b.target)
 	if err != nil {
 		return nil, err
 	}
-	return status.Find(string(address(r)))
+	return report.Find(string(address(r)))
 }
 
 // revise edits a server's block.
@@ -97,26 +98,27 @@ func (b *board) tool(r *http.Request) (notice, error) {
 
 func (b *board) preload(r *http.Request) (notice, error) {
 	err := b.drafting(func(draft *declare.Draft) error {
-		return draft.Set(address(r), "preload", fmt.Sprint(r.PostFormValue("on") != ""))
+		return draft.Set(address(r), "preload", fmt.Sprint(ticked(r, "on")))
 	})
 	return changed(address(r)), err
 }
 
 // secret stores a token, and has the server take it from there in place of a variable.
 func (b *board) secret(r *http.Request) (notice, error) {
-	name, store := r.PostFormValue("name"), b.r.Secrets()
-	// The value may have been set since the page was drawn, so the answer names whose it was about.
+	name, store := r.PostFormValue("name"), b.target.Secrets()
+	// The value may have been set since the page was drawn, so the form names
+	// the scope that the user agreed to replace.
 	if owner := store.Owner(name); owner != "" && r.PostFormValue("replace") != string(owner) {
 		return notice{}, fmt.Errorf("nothing was saved, since a new %s %s; tick the box to agree",
 			name, view.Displaces(store.Scope(), owner))
 	}
-	if err := b.r.Register(r.Context()); err != nil {
+	if err := b.target.Register(r.Context()); err != nil {
 		return notice{}, err
 	}
-	if _, err := store.Set(name, r.PostFormValue("value"), r.PostFormValue("file") != ""); err != nil {
+	if _, err := store.Set(name, r.PostFormValue("value"), ticked(r, "file")); err != nil {
 		return notice{}, err
 	}
-	if r.PostFormValue("variable") == "" {
+	if !ticked(r, "variable") {
 		return b.reconnect(r)
 	}
 	return b.revise(r, func(s spec.Server) (spec.Server, error) { return declare.WithSecret(s, name), nil })

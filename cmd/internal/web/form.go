@@ -17,7 +17,7 @@ type editData struct {
 	Form *serverForm
 }
 
-// serverForm is the fields of one server's way in.
+// serverForm is the fields that say how a server is started or reached.
 type serverForm struct {
 	declare.Details
 	Remote  bool
@@ -28,9 +28,11 @@ func formOf(s spec.Server) *serverForm {
 	return &serverForm{declare.DetailsOf(s), s.URL != "", s.Package.Source()}
 }
 
-var errMasked = errors.New("the asterisks stand for a token, which this page does not show; take them out, or edit the text in the manifest")
+var errMasked = errors.New("the asterisks stand for a token, which this page does not show; " +
+	"take them out, or edit the text in the manifest")
 
-// typed reads a field that was drawn with the text was. A page masks tokens, and a mask must not be saved in a token's place.
+// typed reads a field that was drawn with the text was. A page masks tokens,
+// and a mask must not be saved in a token's place.
 func typed(r *http.Request, field, was string) (string, error) {
 	now := string(spec.PlainText([]byte(r.PostFormValue(field))))
 	switch masked, found := detect.MaskTokens([]byte(was)); {
@@ -55,7 +57,7 @@ func (b *board) editPage(r *http.Request) (string, any, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	draft, err := declare.Open(b.r)
+	draft, err := declare.Open(b.target)
 	if err != nil {
 		return "", nil, err
 	}

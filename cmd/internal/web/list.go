@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/loadout/loadout/catalog/search"
 	"github.com/loadout/loadout/catalog/versions"
 	"github.com/loadout/loadout/cmd/internal/view"
@@ -42,27 +44,28 @@ type group struct {
 }
 
 type row struct {
-	Address                spec.Address
-	Name, Kind, About, URL string
-	Badge, Tone            string
-	On, Switch, Selected   bool
+	Address    spec.Address
+	About, URL string
+	// Tone is the class that colours the Badge.
+	Badge, Tone          string
+	On, Switch, Selected bool
 }
 
 func (b *board) listPage(r *http.Request) (string, any, error) {
 	query := r.URL.Query()
-	data := &listData{Kind: spec.Kind(query.Get("kind")), Query: query.Get("q"), Category: query.Get("category"), Categories: search.Categories()}
-	type answer struct {
-		search.Results
-		err error
+	data := &listData{
+		Kind: spec.Kind(query.Get("kind")), Query: query.Get("q"),
+		Category: query.Get("category"), Categories: search.Categories(),
 	}
-	searched := make(chan answer, 1)
-	go func() {
-		results, err := declare.Search(r.Context(), b.r, search.Query{Text: data.Query, Kind: data.Kind, Category: data.Category})
-		searched <- answer{results, err}
-	}()
-	report, err := status.Of(r.Context(), b.r)
-	found := <-searched
-	if err = cmp.Or(err, found.err); err != nil {
+	var found search.Results
+	var searching errgroup.Group
+	searching.Go(func() (err error) {
+		wanted := search.Query{Text: data.Query, Kind: data.Kind, Category: data.Category}
+		found, err = declare.Search(r.Context(), b.target, wanted)
+		return err
+	})
+	report, err := status.Of(r.Context(), b.target)
+	if err := cmp.Or(err, searching.Wait()); err != nil {
 		return "", nil, err
 	}
 	data.Warnings, data.Changes = report.Warnings, view.Tally(report.Plan)
@@ -75,7 +78,7 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 	data.tabs(report, query)
 	data.Groups = []group{{Title: "Needs you"}, {Title: "Installed"}}
 	listed := map[string]search.Result{}
-	for _, result := range found.Results.Results {
+	for _, result := range found.Results {
 		listed[string(result.Kind)+result.Source] = result
 	}
 	declared := map[string]bool{}
@@ -99,7 +102,9 @@ func (b *board) listPage(r *http.Request) (string, any, error) {
 			into.Rows = append(into.Rows, line)
 		}
 	}
-	data.Discover = slices.DeleteFunc(found.Results.Results, func(result search.Result) bool { return declared[string(result.Kind)+result.Source] })
+	data.Discover = slices.DeleteFunc(found.Results, func(result search.Result) bool {
+		return declared[string(result.Kind)+result.Source]
+	})
 	return "list", data, nil
 }
 
@@ -123,11 +128,12 @@ func (d *listData) shows(s *status.Condition, line row, entry search.Result) boo
 	if d.Kind != "" && s.Address.Kind() != d.Kind {
 		return false
 	}
-	return entry.Name != "" || d.Category == "" && (d.Query == "" || strings.Contains(strings.ToLower(string(s.Address)+" "+line.About), strings.ToLower(d.Query)))
+	text := strings.ToLower(string(s.Address) + " " + line.About)
+	return entry.Name != "" || d.Category == "" && strings.Contains(text, strings.ToLower(d.Query))
 }
 
 func (b *board) newRow(s *status.Condition, entry search.Result, finding *versions.Finding) row {
-	line := row{Address: s.Address, Name: s.Address.Name(), Kind: string(s.Address.Kind()), About: s.Reason}
+	line := row{Address: s.Address, About: s.Reason}
 	if item := s.Item; item != nil {
 		line.Switch, line.On = true, item.Enabled && !s.OffIn(b.here)
 		if s.State != status.NeedsYou {

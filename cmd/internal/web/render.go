@@ -12,7 +12,6 @@ import (
 
 	"github.com/loadout/loadout/cmd/internal/view"
 	"github.com/loadout/loadout/drivers/secret/detect"
-	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -40,7 +39,10 @@ type frame struct {
 func (b *board) page(load func(*http.Request) (name string, data any, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// The version is read first, so that a change meanwhile makes the page stale and not wrong.
-		f := frame{Manifest: b.r.Host.Short(b.r.Dir), User: b.r.AtUserLevel(), Other: b.other, Version: b.pending.Version()}
+		f := frame{
+			Manifest: b.target.Host.Short(b.target.Dir), User: b.target.AtUserLevel(),
+			Other: b.other, Version: b.pending.Version(),
+		}
 		f.Pulse, f.CanDiscard = b.pulse(r.Context(), f.Version), b.pending.CanDiscard(f.Version)
 		var err error
 		if f.Page, f.Data, err = load(r); err != nil {
@@ -63,13 +65,7 @@ func (b *board) page(load func(*http.Request) (name string, data any, err error)
 }
 
 // drawn gives what the command line would print.
-func drawn(draw func(*view.View)) string {
-	var text strings.Builder
-	v := view.New(&text, spec.Host{})
-	draw(v)
-	_ = v.Flush() // A strings.Builder does not fail.
-	return strings.TrimRight(text.String(), "\n")
-}
+func drawn(draw func(*view.View)) string { return strings.TrimRight(view.Text(draw), "\n") }
 
 func describe(err error) string {
 	if _, ok := errors.AsType[*spec.Problems](err); ok {
@@ -98,6 +94,8 @@ func cleanLines(text string) string {
 // line is one line of a plan or diff, with the class that colours it.
 type line struct{ Class, Text string }
 
+var markClasses = map[rune]string{'+': "add", '-': "del", '~': "mod", '!': "del", '@': "dim", '=': "dim"}
+
 func marked(text string, diff bool) []line {
 	var lines []line
 	for text := range strings.Lines(cleanLines(text)) {
@@ -107,9 +105,7 @@ func marked(text string, diff bool) []line {
 			rest = text
 		}
 		mark, _ := utf8.DecodeRuneInString(rest)
-		lines = append(lines, line{map[rune]string{'+': "add", '-': "del", '~': "mod", '!': "del", '@': "dim", '=': "dim"}[mark], text})
+		lines = append(lines, line{markClasses[mark], text})
 	}
 	return lines
 }
-
-func planLines(p *plan.Plan) []line { return marked(drawn(func(v *view.View) { v.Plan(p) }), false) }

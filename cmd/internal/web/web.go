@@ -30,13 +30,16 @@ const (
 
 // Serve runs the dashboard for a manifest, as seen from the folder here, until
 // ctx ends. ready is given the URL that opens it, once.
-func Serve(ctx context.Context, r *target.Target, here, address string, ready func(url string)) error {
+func Serve(ctx context.Context, t *target.Target, here, address string, ready func(url string)) error {
 	listener, err := loopback.Listen(address)
 	if err != nil {
 		return err
 	}
-	handler, token := New(ctx, r, here, listener.Addr().(*net.TCPAddr).Port)
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	handler, token := New(ctx, t, here, listener.Addr().(*net.TCPAddr).Port)
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	stopped := make(chan struct{})
 	context.AfterFunc(ctx, func() {
 		defer close(stopped)
@@ -54,13 +57,13 @@ func Serve(ctx context.Context, r *target.Target, here, address string, ready fu
 }
 
 // New gives the dashboard's handler, and the token that opens it once.
-func New(ctx context.Context, r *target.Target, here string, port int) (http.Handler, string) {
+func New(ctx context.Context, t *target.Target, here string, port int) (http.Handler, string) {
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/", http.FileServerFS(assets))
-	first := newBoard(ctx, r, here)
+	first := newBoard(ctx, t, here)
 	mux.Handle("/", first.routes())
-	if user, err := target.User(r.Host); err == nil && !r.AtUserLevel() && user.Exists() {
-		user.Offline = r.Offline
+	if user, err := target.User(t.Host); err == nil && !t.AtUserLevel() && user.Exists() {
+		user.Offline = t.Offline
 		second := newBoard(ctx, user, here)
 		first.other, second.other = link{"Yours, in all workspaces", "/user/"}, link{"This project", "/"}
 		mux.Handle("/user/", http.StripPrefix("/user", second.routes()))
@@ -82,7 +85,8 @@ func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byt
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for name, value := range map[string]string{
 		"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
-		"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin",
+		"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin",
+		"Cross-Origin-Opener-Policy": "same-origin",
 	} {
 		w.Header().Set(name, value)
 	}
@@ -93,11 +97,15 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case origin != "" && origin != "http://"+r.Host, r.Method != http.MethodGet && origin == "",
 		r.Header.Get("Sec-Fetch-Site") == "same-site" && r.Header.Get("Sec-Fetch-Mode") != "navigate":
 		http.Error(w, "This request did not come from the dashboard.", http.StatusForbidden)
-	case token != "" && r.Method == http.MethodGet && (known || same(token, d.token) && d.spent.CompareAndSwap(false, true)):
-		http.SetCookie(w, &http.Cookie{Name: d.cookie, Value: d.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	case token != "" && r.Method == http.MethodGet &&
+		(known || same(token, d.token) && d.spent.CompareAndSwap(false, true)):
+		http.SetCookie(w, &http.Cookie{
+			Name: d.cookie, Value: d.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		})
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 	case !known:
-		http.Error(w, "Open the link that loadout ui printed. It works once; for a new one, run loadout ui again.", http.StatusUnauthorized)
+		http.Error(w, "Open the link that loadout ui printed. "+
+			"It works once; for a new one, run loadout ui again.", http.StatusUnauthorized)
 	default:
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		d.next.ServeHTTP(w, r)

@@ -26,11 +26,11 @@ func TestOnlyTheBrowserWithTheTokenGetsIn(t *testing.T) {
 	if err := os.WriteFile(path, []byte(manifest), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	r, err := target.Find(spec.Host{Home: t.TempDir()}, dir)
+	found, err := target.Find(spec.Host{Home: t.TempDir()}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	handler, token := web.New(t.Context(), r, r.Dir, 4000)
+	handler, token := web.New(t.Context(), found, found.Dir, 4000)
 	send := func(want int, target string, form url.Values, headers ...string) *httptest.ResponseRecorder {
 		t.Helper()
 		request := httptest.NewRequest(http.MethodGet, target, nil)
@@ -42,7 +42,8 @@ func TestOnlyTheBrowserWithTheTokenGetsIn(t *testing.T) {
 			request.Header.Set(headers[i], headers[i+1])
 		}
 		response := httptest.NewRecorder()
-		if handler.ServeHTTP(response, request); response.Code != want {
+		handler.ServeHTTP(response, request)
+		if response.Code != want {
 			t.Fatalf("%s with %v: got %d, want %d: %s", target, headers, response.Code, want, response.Body)
 		}
 		return response

@@ -44,7 +44,7 @@ func applyAsUser(t *testing.T, blocks, lock string) spec.Host {
 }
 
 func prepare(t *testing.T, host spec.Host, dir, name string) (*launch.Launch, error) {
-	applied, err := launch.Locate(host, dir, true)
+	applied, err := launch.Locate(spec.Target{Host: host, Scope: spec.UserScope}, dir)
 	check(t, err)
 	server, err := applied.Server(name)
 	check(t, err)
