@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// Item is a declaration with its source resolved: what is to be installed.
+// Item is a declaration with its source resolved: what is to be installed. A server has
+// Server, and any other item that installs something has a Payload. The JSON form is that of loadout show.
 type Item struct {
 	Address Address `json:"address"`
 	// Declared is the place of the block, as FILE:LINE.
@@ -45,6 +46,18 @@ type Item struct {
 	Server *Server `json:"server,omitempty"`
 	// RootFiles is what the server's package.root holds.
 	RootFiles Tree `json:"root_files,omitempty"`
+	Payload
+
+	Warnings []string `json:"warnings,omitempty"`
+	// Failure says why the source could not be used. Such an item is blocked:
+	// what is installed of it stays as it is. It is never stored.
+	Failure error `json:"-"`
+	// Cause is what Failure leaves out for a concealed item.
+	Cause string `json:"cause,omitempty"`
+}
+
+// Payload is what an item that is made of files or text gives the apps. Its kind's Content says which of the two.
+type Payload struct {
 	// Files is a skill's content, or that of a rule that is OnDemand.
 	Files Tree `json:"files,omitempty"`
 	// Runs lists what a skill, command or agent would run or pre-approve.
@@ -57,13 +70,6 @@ type Item struct {
 	Denied fs.FileMode `json:"denied,omitempty"`
 	// Prompt is the rest of what the file of a command or agent says.
 	Prompt Prompt `json:"prompt,omitzero"`
-
-	Warnings []string `json:"warnings,omitempty"`
-	// Failure says why the source could not be used. Such an item is blocked:
-	// what is installed of it stays as it is. It is never stored.
-	Failure error `json:"-"`
-	// Cause is what Failure leaves out for a concealed item.
-	Cause string `json:"cause,omitempty"`
 }
 
 // BlockedPackage is the Failure of an item that has no fault of its own, and is a member of this package.

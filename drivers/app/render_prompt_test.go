@@ -13,7 +13,8 @@ import (
 )
 
 func promptItem(address spec.Address, read source.Prompt) spec.Item {
-	return spec.Item{Address: address, Description: read.Description, Text: read.Text, Prompt: read.Prompt}
+	payload := spec.Payload{Text: read.Text, Prompt: read.Prompt}
+	return spec.Item{Address: address, Description: read.Description, Payload: payload}
 }
 
 func markdownItem(address spec.Address, file string) spec.Item {
@@ -111,7 +112,7 @@ func TestTextStaysText(t *testing.T) {
 	texts := soup(`"`, `"""`, "'", "'''", `\`, `\n`, "\n", "\t", "\x7f", "---", ": ", " #", "é", "\nx = 1\n")
 	rapid.Check(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
-		item := spec.Item{Address: "agent.a", Description: text, Text: text}
+		item := spec.Item{Address: "agent.a", Description: text, Payload: spec.Payload{Text: text}}
 		var got map[string]string
 		file, _ := written("codex", item)
 		err := toml.Unmarshal([]byte(file), &got)

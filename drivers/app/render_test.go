@@ -51,7 +51,8 @@ func TestFewestPlaces(t *testing.T) {
 		},
 		{spec.Item{Address: "rule.a"}, "codex copilot vscode cursor", "AGENTS.md", 0},
 		{spec.Item{Address: "rule.a"}, all, ".claude/rules/a.md AGENTS.md GEMINI.md", 0},
-		{spec.Item{Address: "rule.a", Globs: []string{"*.go"}}, "codex cursor", ".cursor/rules/a.mdc AGENTS.md", 1},
+		{spec.Item{Address: "rule.a", Payload: spec.Payload{Globs: []string{"*.go"}}},
+			"codex cursor", ".cursor/rules/a.mdc AGENTS.md", 1},
 	} {
 		r := render(c.apps, c.item)
 		var places []string
@@ -105,7 +106,8 @@ func TestRuleFormats(t *testing.T) {
 		"codex": {"Text.", "Only for files that match `*.{ts,js}`:\n\nText."},
 	} {
 		for i, globs := range [][]string{nil, {"*.{ts,js}"}} {
-			if got := render(name, spec.Item{Address: "rule.a", Text: "Text.", Globs: globs}).Outputs[0].Value; got != want[i] {
+			item := spec.Item{Address: "rule.a", Payload: spec.Payload{Text: "Text.", Globs: globs}}
+			if got := render(name, item).Outputs[0].Value; got != want[i] {
 				t.Errorf("%s: got %q, want %q", name, got, want[i])
 			}
 		}

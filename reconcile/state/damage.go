@@ -27,14 +27,14 @@ func remedy(name string) string {
 	return "delete it"
 }
 
-func soundItems(items []*spec.Item) bool {
-	return !slices.ContainsFunc(items, func(item *spec.Item) bool { return item == nil || !soundItem(item) })
+func soundItems(items []*storedItem) bool {
+	return !slices.ContainsFunc(items, func(item *storedItem) bool { return item == nil || !soundItem(item) })
 }
 
-func soundItem(item *spec.Item) bool {
+func soundItem(item *storedItem) bool {
 	kind := item.Address.Kind()
 	hollow := kind == spec.KindServer && item.Server == nil || (kind == spec.KindSkill || item.OnDemand) && len(item.Files) == 0
-	return slices.Contains(spec.Kinds, kind) && (!item.Live() || !hollow) && (item.Team == nil || soundItem(item.Team))
+	return slices.Contains(spec.Kinds, kind) && (!item.Enabled || !hollow) && (item.Team == nil || soundItem(item.Team))
 }
 
 func soundSlot(slot spec.Slot) bool { return slot.Path != "" && (!slot.Shared() || len(slot.Key) > 0) }
@@ -52,13 +52,13 @@ func noNil[K comparable, V any](values map[K]*V) bool {
 	return true
 }
 
-func (i *Inventory) sound() bool { return soundItems(i.Items) && soundRecords(i.Records) }
+func (i *Inventory) sound() bool { return soundItems(i.StoredItems) && soundRecords(i.Records) }
 
 func (j *Journal) sound() bool { return soundRecords(j.Records) }
 
 func (s *Snapshot) sound() bool {
 	unsound := func(takeover plan.Takeover) bool { return !soundSlot(takeover.Slot) }
-	return soundItems(s.Items) && !slices.ContainsFunc(s.Taken, unsound)
+	return soundItems(s.StoredItems) && !slices.ContainsFunc(s.Taken, unsound)
 }
 
 func (d *Definitions) sound() bool { return noNil(d.Servers) }

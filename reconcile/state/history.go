@@ -39,9 +39,11 @@ type Snapshot struct {
 	// Dir is the manifest's folder at the time.
 	Dir string `json:"dir,omitempty"`
 	// Manifest holds the manifest's files, the main one first, for its apps and scopes.
-	Manifest []ManifestFile  `json:"manifest"`
-	Items    []*spec.Item    `json:"items"`
-	Taken    []plan.Takeover `json:"taken,omitempty"`
+	Manifest []ManifestFile `json:"manifest"`
+	Items    []*spec.Item   `json:"-"`
+	// StoredItems is Items as they are in the file.
+	StoredItems []*storedItem   `json:"items"`
+	Taken       []plan.Takeover `json:"taken,omitempty"`
 }
 
 // ManifestFile is one file of a manifest.
@@ -71,6 +73,7 @@ func (s Store) Generations() []int {
 func (s Store) Snapshot(number int) (*Snapshot, error) {
 	snapshot := &Snapshot{}
 	err := s.readGeneration(number, snapshot)
+	snapshot.Items = convert(snapshot.StoredItems, loadItem)
 	if m, moved := s.movedFrom(snapshot.Dir); moved && err == nil {
 		m.items(snapshot.Items)
 		for i := range snapshot.Taken {
@@ -143,7 +146,7 @@ func (s Store) readGeneration(number int, value stored) error {
 
 // SaveSnapshot adds a generation, and reports whether that pushed an old one out.
 func (s Store) SaveSnapshot(snapshot *Snapshot) (dropped bool, err error) {
-	snapshot.Format = Format
+	snapshot.Format, snapshot.StoredItems = Format, convert(snapshot.Items, storeItem)
 	if err := disk.Replace(filepath.Join(s.Dir, generationFile(snapshot.Number)), encode(snapshot), true); err != nil {
 		return false, err
 	}

@@ -16,9 +16,11 @@ const inventoryFile = "inventory.json"
 type Inventory struct {
 	versioned
 	// Dir is the manifest's folder.
-	Dir     string        `json:"dir"`
-	Items   []*spec.Item  `json:"items"`
-	Records []plan.Record `json:"records"`
+	Dir   string       `json:"dir"`
+	Items []*spec.Item `json:"-"`
+	// StoredItems is Items as they are in the file.
+	StoredItems []*storedItem `json:"items"`
+	Records     []plan.Record `json:"records"`
 	// Programs holds where the programs of user-level entries were found.
 	Programs map[string]string `json:"programs,omitempty"`
 	// Marks holds the disk.Mark of each folder, other than the manifest's own, that has slots in it.
@@ -55,6 +57,7 @@ func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {
 	if err != nil {
 		return &Inventory{}, err
 	}
+	inventory.Items = convert(inventory.StoredItems, loadItem)
 	if m, moved := s.movedFrom(inventory.Dir); moved {
 		inventory.Dir = m.to
 		m.items(inventory.Items)
@@ -68,7 +71,7 @@ func (i *Inventory) encode() []byte {
 	if len(i.Items)+len(i.Records)+i.RolledBack.To == 0 {
 		return nil
 	}
-	i.Format = Format
+	i.Format, i.StoredItems = Format, convert(i.Items, storeItem)
 	return encode(i)
 }
 
