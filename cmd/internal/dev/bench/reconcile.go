@@ -148,9 +148,9 @@ func (s *session) keepForProfiling(w workload, dir string, applied rig.Sandbox) 
 func peerTargets(results map[cell]sample) []target {
 	var targets []target
 	for _, step := range []string{cold, unchanged, planCheck} {
-		peerStep, limit := unchanged, 0.05
+		peerStep, limit := unchanged, 0.025
 		if step == cold {
-			peerStep, limit = cold, 0.5
+			peerStep, limit = cold, 0.4
 		}
 		for _, z := range sizes {
 			ours, theirs := results[cell{z.name, loadout.program, step}], results[cell{z.name, dotagents.program, peerStep}]

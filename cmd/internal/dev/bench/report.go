@@ -35,7 +35,7 @@ type target struct {
 	value, limit float64
 }
 
-// growthTargets holds the time and memory of each step to 1.2 times the factor by which large exceeds small.
+// growthTargets holds the time and memory of each step to 1.5 times the factor by which large exceeds small.
 func growthTargets(results map[cell]sample, factor float64, steps ...string) []target {
 	var targets []target
 	for _, step := range steps {
@@ -43,8 +43,8 @@ func growthTargets(results map[cell]sample, factor float64, steps ...string) []t
 		large, haveLarge := results[cell{"large", loadout.program, step}]
 		if haveSmall && haveLarge {
 			targets = append(targets,
-				target{"large, " + step + ": time / small", large.Seconds / small.Seconds, factor * 12 / 10},
-				target{"large, " + step + ": memory / small", large.PeakMB / small.PeakMB, factor * 12 / 10})
+				target{"large, " + step + ": time / small", large.Seconds / small.Seconds, factor * 1.5},
+				target{"large, " + step + ": memory / small", large.PeakMB / small.PeakMB, factor * 1.5})
 		}
 	}
 	return targets

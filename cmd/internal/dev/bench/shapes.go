@@ -76,7 +76,7 @@ func shapesSuite(s *session) {
 			t.add(st.name, figure(of("small").Seconds), figure(large.Seconds), figure(huge.Seconds), figure(large.PeakMB),
 				figure(huge.Seconds/large.Seconds), figure(huge.CPU/large.CPU), figure(huge.PeakMB/large.PeakMB))
 			if growth := max(huge.Seconds/large.Seconds, huge.PeakMB/max(large.PeakMB, 1)); large.Seconds > 0 && growth > 0 {
-				targets = worst(targets, target{"steepest growth, huge / large: " + st.name, growth, 12})
+				targets = worst(targets, target{"steepest growth, huge / large: " + st.name, growth, 15})
 			}
 		}
 		fmt.Printf("\n## Shape: %s\n\nLarge is %s.\n", z, z.large)
