@@ -11,6 +11,7 @@ import (
 	"github.com/loadout/loadout/catalog"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/drivers/source"
+	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -67,9 +68,10 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 	case len(addition.Items) == 0:
 		return Added{}, errors.New("nothing was chosen, so nothing was added")
 	case addition.Name != "" && len(addition.Items) > 1:
-		return Added{}, fmt.Errorf("--name names one item, and these are %d; add them one at a time, or leave it out", len(addition.Items))
+		return Added{}, fmt.Errorf("--name names one item, and these are %d; add them one at a time, or leave it out",
+			len(addition.Items))
 	}
-	draft, err := Open(o.r)
+	draft, err := Open(o.target)
 	if err != nil {
 		return Added{}, err
 	}
@@ -82,9 +84,9 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 		}
 		workspaces = []string{name}
 	}
-	a := adder{Offer: o, copier: newCopier(o.r, addition.Local), names: newVariableNames(o.r.Host)}
+	a := adder{Offer: o, copier: newCopier(o.target, addition.Local)}
+	a.names = newVariableNames(o.target.Host, draft.manifest)
 	a.added = Added{Format: 1, Found: o.found.Form, File: spec.ManifestFile, Notes: slices.Clone(o.Notes)}
-	a.names.reserveDeclared(draft.manifest)
 	for _, c := range addition.Items {
 		if c.server != nil {
 			a.names.reserve(c.server.WithoutTokens())
@@ -101,11 +103,13 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 			c.Address = kind.Address(addition.Name)
 		}
 		if c.personal && !addition.Local {
-			return Added{}, fmt.Errorf("only %s declares the registry of %s; add it with --local, or move the registry block", spec.LocalFile, c.Source.Location)
+			return Added{}, fmt.Errorf("only %s declares the registry of %s; add it with --local, or move the registry block",
+				spec.LocalFile, c.Source.Location)
 		}
 		item := AddedItem{Address: c.Address}
 		block := spec.Block{Type: string(c.Address.Kind()), Label: c.Address.Name()}
-		if block.Body, err = a.body(c, &item); err != nil {
+		block.Body, err = a.body(c, &item)
+		if err != nil {
 			return Added{}, fmt.Errorf("%s: %w", c.Address, err)
 		}
 		block.Texts("workspaces", workspaces)
@@ -115,17 +119,20 @@ func (o *Offer) Add(addition Addition) (Added, error) {
 		item.HCL = block.Canonical()
 		a.added.Items = append(a.added.Items, item)
 	}
-	if err = a.copier.write(); err == nil {
+	err = a.copier.write()
+	if err == nil {
 		err = draft.Commit()
 	}
 	if err != nil {
 		a.copier.undo()
 		return Added{}, err
 	}
-	if a.added.Copies = a.copier.copies; o.r.AtUserLevel() {
-		a.added.File = o.r.Host.Short(filepath.Join(o.r.Dir, a.added.File))
-	}
+	a.added.Copies, a.added.File = a.copier.copies, shownFile(o.target, a.added.File)
 	return a.added, nil
+}
+
+func (a *adder) note(format string, args ...any) {
+	a.added.Notes = append(a.added.Notes, fmt.Sprintf(format, args...))
 }
 
 // body gives a candidate's attributes, and tells item what the user should know of it.
@@ -157,11 +164,7 @@ func (a *adder) serverBody(c Candidate, item *AddedItem) spec.Body {
 	server := c.server.Named(c.Address.Name())
 	definition := a.names.assign(server.Name, "", server.Definition, server.Moved)
 	definition.Package.Version = c.version
-	var moved []string
-	for _, m := range server.Moved {
-		moved = append(moved, m.Variable)
-	}
-	item.Variables = a.needed(definition, moved)
+	item.Variables = a.needed(definition, server.Moved)
 	a.checkProgram(c.Address, definition)
 	body := definition.Body()
 	if server.Disabled {
@@ -172,16 +175,17 @@ func (a *adder) serverBody(c Candidate, item *AddedItem) spec.Body {
 
 func (a *adder) checkProgram(address spec.Address, server spec.Server) {
 	if name, literal := server.Command.Text(); literal && name != "" {
-		if _, err := program.Find(a.r.Host, a.r.Dir, name); err != nil {
-			a.added.Notes = append(a.added.Notes, fmt.Sprintf("%s cannot start here yet: %v.", address, err))
+		if _, err := program.Find(a.target.Host, a.target.Dir, name); err != nil {
+			a.note("%s cannot start here yet: %v.", address, err)
 		}
 	}
 }
 
 // needed lists the variables that took a pasted value's place, and the others that are not set.
-func (a *adder) needed(server spec.Server, moved []string) (needed []Needed) {
+func (a *adder) needed(server spec.Server, moved []tidy.Moved) (needed []Needed) {
 	for _, name := range server.Names(spec.Env) {
-		if replaces := slices.Contains(moved, name); replaces || a.r.Host.Getenv(name) == "" {
+		replaces := slices.ContainsFunc(moved, func(m tidy.Moved) bool { return m.Variable == name })
+		if replaces || a.target.Host.Getenv(name) == "" {
 			needed = append(needed, Needed{name, replaces})
 		}
 	}
@@ -214,7 +218,7 @@ func (a *adder) contentSource(c Candidate, item *AddedItem) (from spec.Source, e
 			return from, err
 		}
 		for _, warning := range skill.Warnings {
-			a.added.Notes = append(a.added.Notes, fmt.Sprintf("%s: %s.", c.Address, warning))
+			a.note("%s: %s.", c.Address, warning)
 		}
 		to, item.Runs = "skills/"+name, skill.Runs
 	}

@@ -26,19 +26,19 @@ type Copy struct {
 
 // copier brings outside content into a project, and can take it out again.
 type copier struct {
-	r *target.Target
+	target *target.Target
 	// boundary is the folder that local sources stay in, if there is one.
 	boundary string
 	copies   []Copy
 	created  []string
 }
 
-func newCopier(r *target.Target, personal bool) *copier {
-	repository := new(disk.Tracker).Repository(r.Dir)
-	if r.AtUserLevel() || personal && repository != "" {
-		return &copier{r: r}
+func newCopier(t *target.Target, personal bool) *copier {
+	repository := new(disk.Tracker).Repository(t.Dir)
+	if t.AtUserLevel() || personal && repository != "" {
+		return &copier{target: t}
 	}
-	return &copier{r: r, boundary: cmp.Or(repository, r.Dir)}
+	return &copier{target: t, boundary: cmp.Or(repository, t.Dir)}
 }
 
 // outside reports whether a path is out of the manifest's reach.
@@ -47,7 +47,7 @@ func (c *copier) outside(path string) bool { return c.boundary != "" && !spec.In
 // shareable opens a folder or file that is to be copied, without what its own
 // repository ignores, and notes what that is. inside is its path in content.
 func (a *adder) shareable(c Candidate) (content *source.Snapshot, inside string, err error) {
-	files, shown := new(disk.Tracker), a.r.Host.Short(c.Source.Location)
+	files, shown := new(disk.Tracker), a.target.Host.Short(c.Source.Location)
 	real, err := files.Real(c.Source.Location)
 	if err != nil {
 		return nil, "", err
@@ -56,7 +56,7 @@ func (a *adder) shareable(c Candidate) (content *source.Snapshot, inside string,
 	if c.Address.Kind() == spec.KindRule {
 		dir, inside = filepath.Dir(real), filepath.Base(real)
 	}
-	checkout := &source.Checkout{Files: files, Host: a.r.Host, Root: cmp.Or(files.Repository(dir), dir)}
+	checkout := &source.Checkout{Files: files, Host: a.target.Host, Root: cmp.Or(files.Repository(dir), dir)}
 	if err := checkout.Admit(real); errors.Is(err, source.ErrIgnored) {
 		return nil, "", fmt.Errorf("git ignores %s, so it may be private; add it with --local, or copy it in by hand", shown)
 	} else if err != nil {
@@ -64,8 +64,7 @@ func (a *adder) shareable(c Candidate) (content *source.Snapshot, inside string,
 	}
 	left, err := checkout.Ignored(real)
 	if left != nil {
-		note := fmt.Sprintf("Left out of the copy of %s, as ignored by git: %s.", shown, strings.Join(left, ", "))
-		a.added.Notes = append(a.added.Notes, note)
+		a.note("Left out of the copy of %s, as ignored by git: %s.", shown, strings.Join(left, ", "))
 	}
 	return checkout.Folder(dir), inside, err
 }
@@ -73,32 +72,35 @@ func (a *adder) shareable(c Candidate) (content *source.Snapshot, inside string,
 // location gives a local path as the manifest names it. For one that is out of
 // the manifest's reach, it plans a copy at the path to.
 func (c *copier) location(path, to string, files spec.Tree) (string, error) {
-	switch relative, err := filepath.Rel(c.r.Dir, path); {
-	case err == nil && spec.Inside(cmp.Or(c.boundary, c.r.Dir), path):
-		if relative = filepath.ToSlash(relative); relative == "." || relative == ".." || strings.HasPrefix(relative, "../") {
+	switch relative, err := filepath.Rel(c.target.Dir, path); {
+	case err == nil && spec.Inside(cmp.Or(c.boundary, c.target.Dir), path):
+		relative = filepath.ToSlash(relative)
+		if relative == "." || strings.HasPrefix(relative+"/", "../") {
 			return relative, nil
 		}
 		return "./" + relative, nil
 	case !c.outside(path):
-		return c.r.Host.Short(path), nil
+		return c.target.Host.Short(path), nil
 	case slices.ContainsFunc(c.copies, func(planned Copy) bool { return planned.To == to }):
 		return "./" + to, nil
 	}
-	target := filepath.Join(c.r.Dir, to)
-	if _, err := os.Lstat(target); err == nil {
-		return "", fmt.Errorf("%s is outside the repository, and its copy would replace %s; add ./%[2]s, move it away, or choose another name with --name", c.r.Host.Short(path), to)
+	destination, shown := c.target.Absolute(to), c.target.Host.Short(path)
+	if disk.Exists(destination) {
+		return "", fmt.Errorf("%s is outside the repository, and its copy would replace %s; "+
+			"add ./%[2]s, move it away, or choose another name with --name", shown, to)
 	}
-	if resolved, err := new(disk.Tracker).Real(target); err != nil || !spec.Inside(c.boundary, resolved) {
-		return "", fmt.Errorf("%s cannot be copied to %s, since that is no folder inside the repository; copy it in by hand", c.r.Host.Short(path), to)
+	if resolved, err := new(disk.Tracker).Real(destination); err != nil || !spec.Inside(c.boundary, resolved) {
+		return "", fmt.Errorf("%s cannot be copied to %s, since that is no folder inside the repository; "+
+			"copy it in by hand", shown, to)
 	}
-	c.copies = append(c.copies, Copy{From: c.r.Host.Short(path), To: to, files: files})
+	c.copies = append(c.copies, Copy{From: shown, To: to, files: files})
 	return "./" + to, nil
 }
 
 func (c *copier) write() error {
 	for _, planned := range c.copies {
 		for _, file := range planned.files {
-			if err := c.create(filepath.Join(c.r.Dir, planned.To, file.Path), file); err != nil {
+			if err := c.create(filepath.Join(c.target.Dir, planned.To, file.Path), file); err != nil {
 				return fmt.Errorf("copying %s to %s: %w", planned.From, planned.To, err)
 			}
 		}
@@ -114,14 +116,15 @@ func (c *copier) create(path string, file spec.File) error {
 	if err != nil {
 		return err
 	}
-	if err = disk.Create(path, data, file.Mode(), false); !os.IsExist(err) {
+	err = disk.Create(path, data, file.Mode(), false)
+	if !os.IsExist(err) {
 		c.created = append(c.created, path)
 	}
 	return err
 }
 
 func (c *copier) mkdir(dir string) error {
-	if exists(dir) {
+	if disk.Exists(dir) {
 		return nil
 	}
 	err := c.mkdir(filepath.Dir(dir))

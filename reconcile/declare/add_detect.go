@@ -17,18 +17,18 @@ import (
 func Detect(host spec.Host, dir, text string) (paste.Found, error) {
 	found, err := paste.Detect(text)
 	name := strings.TrimSpace(text)
-	if err == nil && found.Place != nil && found.Place.Source.Scheme() == spec.Local && !exists(pathFrom(host, dir, name)) {
-		return atPath(host, dir, found)
-	}
 	path := pathFrom(host, dir, name)
 	info, statErr := os.Stat(path)
+	if statErr != nil && isLocal(found) {
+		return atPath(host, dir, found)
+	}
 	if name == "" || statErr != nil {
 		return found, err
 	}
 	// A bare name is a package's or an entry's, unless what is here could be added.
 	bare := err == nil && found.Place == nil && !strings.ContainsAny(name, `/\. `)
 	switch {
-	case bare && (!info.IsDir() || !exists(filepath.Join(path, skillFile)) && name != "skills"):
+	case bare && (!info.IsDir() || !disk.Exists(filepath.Join(path, skillFile)) && name != "skills"):
 		return found, nil
 	case bare && found.Entry != "":
 		return paste.Found{}, &paste.Ambiguous{Choices: []paste.Choice{
@@ -39,9 +39,8 @@ func Detect(host spec.Host, dir, text string) (paste.Found, error) {
 	return atPath(host, dir, paste.AtPath(name))
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+func isLocal(found paste.Found) bool {
+	return found.Place != nil && found.Place.Source.Scheme() == spec.Local
 }
 
 func pathFrom(host spec.Host, dir, name string) string {
@@ -57,25 +56,22 @@ func pathFrom(host spec.Host, dir, name string) string {
 func atPath(host spec.Host, dir string, found paste.Found) (paste.Found, error) {
 	place := &found.Place.Source
 	name := place.Location
-	path, err := filepath.Abs(pathFrom(host, dir, name))
+	info, err := os.Stat(pathFrom(host, dir, name))
 	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	var info os.FileInfo
-	if err == nil {
-		info, err = os.Stat(path)
+		place.Location, err = disk.RealDir(pathFrom(host, dir, name))
 	}
 	if disk.IsMissing(err) {
 		return paste.Found{}, fmt.Errorf("%s does not exist; check the path, or for a command line put -- before it", name)
 	} else if err != nil {
 		return paste.Found{}, err
 	}
-	switch place.Location = path; {
+	switch path := place.Location; {
 	case info.IsDir():
 		found.Form = "a folder"
 	case !info.Mode().IsRegular():
-		return paste.Found{}, fmt.Errorf("%s is not a file or a folder; to add what it gives, pipe that to loadout add -", name)
-	case strings.EqualFold(info.Name(), skillFile):
+		return paste.Found{}, fmt.Errorf("%s is not a file or a folder; "+
+			"to add what it gives, pipe that to loadout add -", name)
+	case strings.EqualFold(filepath.Base(path), skillFile):
 		found.Form, place.Location = "a skill's folder", filepath.Dir(path)
 	case place.IsArchive():
 		found.Form = "an archive"
@@ -90,7 +86,8 @@ func atPath(host spec.Host, dir string, found paste.Found) (paste.Found, error) 
 func inFile(host spec.Host, dir, name, path string, info os.FileInfo) (paste.Found, error) {
 	switch extension := strings.ToLower(filepath.Ext(path)); extension {
 	case ".js", ".mjs", ".cjs", ".ts", ".py", ".jar":
-		return paste.Found{}, fmt.Errorf("%s is a program; give the command that starts it, as in loadout add -- node server.js", name)
+		return paste.Found{}, fmt.Errorf("%s is a program; give the command that starts it, "+
+			"as in loadout add -- node server.js", name)
 	case "", ".exe", ".sh":
 		if extension == ".exe" || info.Mode()&0o100 != 0 {
 			return paste.Program(name)
@@ -104,10 +101,11 @@ func inFile(host spec.Host, dir, name, path string, info os.FileInfo) (paste.Fou
 	if err != nil {
 		return paste.Found{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if found.Place != nil && found.Place.Source.Scheme() == spec.Local {
+	if isLocal(found) {
 		// Only what cannot be another snippet is followed, so files never lead in a circle.
 		next := pathFrom(host, dir, found.Place.Source.Location)
-		if info, err := os.Stat(next); err == nil && !info.IsDir() && !found.Place.Source.IsArchive() && !paste.IsMarkdown(next) {
+		info, err := os.Stat(next)
+		if err == nil && !info.IsDir() && !found.Place.Source.IsArchive() && !paste.IsMarkdown(next) {
 			return paste.Found{}, fmt.Errorf("%s only names another file; add that one", name)
 		}
 		return atPath(host, dir, found)

@@ -27,9 +27,9 @@ type Offer struct {
 	Candidates []Candidate
 	Notes      []string
 
-	r     *target.Target
-	store *source.Store
-	found paste.Found
+	target *target.Target
+	store  *source.Store
+	found  paste.Found
 	// policies keep a denied source from being fetched or looked up.
 	policies policy.Policies
 	// content holds the candidates' files, where they come from a place.
@@ -44,7 +44,8 @@ type Candidate struct {
 	Source spec.Source
 
 	server *paste.Server
-	// listed is a registry's definition of the server, and personal says that only the local manifest declares that registry.
+	// listed is a registry's definition of the server.
+	// personal says that only the local manifest declares that registry.
 	listed   *spec.Server
 	personal bool
 	// version is what the server's package is pinned to.
@@ -56,14 +57,15 @@ type Candidate struct {
 // Propose works out the items of what Detect found. It clones or downloads a
 // remote place and asks for packages' versions, and writes only to the cache.
 // It never contacts a server.
-func Propose(ctx context.Context, r *target.Target, found paste.Found) (*Offer, error) {
+func Propose(ctx context.Context, t *target.Target, found paste.Found) (*Offer, error) {
 	found.Package = found.Package || found.Plugin != ""
 	o := &Offer{
-		Notes: slices.Clone(found.Notes), r: r, found: found,
-		store: &source.Store{Host: r.Host, Offline: r.Offline, Progress: r.Progress},
+		Notes: slices.Clone(found.Notes), target: t, found: found,
+		store: &source.Store{Host: t.Host, Offline: t.Offline, Progress: t.Progress},
 	}
 	var err error
-	switch o.policies, err = policy.InForce(r); {
+	o.policies, err = policy.InForce(t)
+	switch {
 	case err != nil:
 	case found.Place != nil:
 		err = o.readPlace(ctx, *found.Place)
@@ -109,7 +111,7 @@ func (o *Offer) readEntry(address spec.Address) error {
 }
 
 func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
-	client := &registry.Client{Host: o.r.Host, Progress: o.r.Progress}
+	client := &registry.Client{Host: o.target.Host, Progress: o.target.Progress}
 	// One registry that does not answer is waited for once.
 	down := map[spec.Registry]bool{}
 	for _, server := range servers {
@@ -122,7 +124,7 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 		}
 		if !p.IsZero() && p.Registry != spec.OCI {
 			release, err := registry.Release{}, registry.Check(p)
-			if err == nil && !o.r.Offline && !down[p.Registry] {
+			if err == nil && !o.target.Offline && !down[p.Registry] {
 				if err = client.CheckIndex(p); err == nil {
 					release, err = client.Resolve(ctx, p)
 				}
@@ -134,9 +136,10 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 				return cmp.Or(ctx.Err(), err)
 			}
 			down[p.Registry] = down[p.Registry] || err != nil
-			if p.Version = cmp.Or(release.Version, p.Version); !registry.Exact(p) {
+			p.Version = cmp.Or(release.Version, p.Version)
+			if !registry.Exact(p) {
 				cause := "its registry cannot be reached"
-				if o.r.Offline {
+				if o.target.Offline {
 					cause = "this is offline"
 				}
 				o.note("%s is not pinned, because %s. loadout apply will pin it.", p.Source(), cause)
@@ -145,7 +148,8 @@ func (o *Offer) readServers(ctx context.Context, servers []paste.Server) error {
 			}
 		}
 		o.Candidates = append(o.Candidates, Candidate{
-			Address: spec.KindServer.Address(server.Name), Summary: server.Definition.Summary(), server: &server, version: p.Version,
+			Address: spec.KindServer.Address(server.Name), Summary: server.Definition.Summary(),
+			server: &server, version: p.Version,
 		})
 	}
 	return nil
@@ -164,7 +168,8 @@ type MustPick struct{ Candidates []Candidate }
 
 func (m *MustPick) Error() string {
 	names := Labels(m.Candidates)
-	return fmt.Sprintf("the source has %d skills: %s\nNothing was added. Choose with --skill NAME, which may be repeated, or with --all.",
+	return fmt.Sprintf("the source has %d skills: %s\n"+
+		"Nothing was added. Choose with --skill NAME, which may be repeated, or with --all.",
 		len(names), strings.Join(names, ", "))
 }
 
@@ -176,7 +181,8 @@ func Labels(all []Candidate) []string {
 	}
 	labels := make([]string, len(all))
 	for i, c := range all {
-		if labels[i] = c.Address.Name(); uses[c.Address] > 1 {
+		labels[i] = c.Address.Name()
+		if uses[c.Address] > 1 {
 			labels[i] = cmp.Or(c.inside, labels[i])
 		}
 	}
@@ -208,9 +214,11 @@ func (o *Offer) Select(skills []string) ([]Candidate, error) {
 			})
 		}
 		if i < 0 {
-			return nil, fmt.Errorf("the source has no skill %q; choose from: %s.%s", name, strings.Join(labels, ", "), spec.Suggest(name, labels))
+			return nil, fmt.Errorf("the source has no skill %q; choose from: %s.%s",
+				name, strings.Join(labels, ", "), spec.Suggest(name, labels))
 		}
-		if c := o.Candidates[i]; !slices.ContainsFunc(chosen, func(other Candidate) bool { return other.inside == c.inside }) {
+		c := o.Candidates[i]
+		if !slices.ContainsFunc(chosen, func(other Candidate) bool { return other.inside == c.inside }) {
 			chosen = append(chosen, c)
 		}
 	}

@@ -16,30 +16,34 @@ import (
 // findItems offers a place as one package where it is laid out as one, and else its skills.
 func (o *Offer) findItems(from spec.Source, place string) error {
 	forced := o.found.Package
-	if from.Location == o.r.Dir && forced {
+	if from.Location == o.target.Dir && forced {
 		return errors.New("it is the manifest's own folder, and a manifest cannot include itself; name another")
 	}
-	if !forced && (from.Location == o.r.Dir || len(o.found.Place.Skills) > 0) {
+	if !forced && (from.Location == o.target.Dir || len(o.found.Place.Skills) > 0) {
 		return o.findSkills(from)
 	}
 	contents, err := o.readLayout(from.Path)
 	choice, unchosen := errors.AsType[*layout.ChoiceError](err)
 	switch {
 	case unchosen && choice.Wanted == "":
-		return fmt.Errorf("it is a marketplace of %d plugins: %s\nNothing was added. Choose one with --plugin NAME, or take skills alone with --skill NAME or --all",
+		return fmt.Errorf("it is a marketplace of %d plugins: %s\nNothing was added. "+
+			"Choose one with --plugin NAME, or take skills alone with --skill NAME or --all",
 			len(choice.Plugins), strings.Join(choice.Plugins, ", "))
 	case unchosen:
-		return fmt.Errorf("it has no plugin %q; give --plugin one of: %s.%s", choice.Wanted, strings.Join(choice.Plugins, ", "), spec.Suggest(choice.Wanted, choice.Plugins))
+		return fmt.Errorf("it has no plugin %q; give --plugin one of: %s.%s",
+			choice.Wanted, strings.Join(choice.Plugins, ", "), spec.Suggest(choice.Wanted, choice.Plugins))
 	case !forced && (errors.Is(err, layout.ErrNothing) || err == nil && contents.Name == "skills"):
 		return o.findSkills(from)
 	case err != nil:
 		return err
 	}
-	o.offer(spec.KindPackage, from, from.Path, contents.Description, o.found.Plugin, path.Base(from.Path), stem(from.Location))
+	o.offer(spec.KindPackage, from, from.Path, contents.Description,
+		o.found.Plugin, path.Base(from.Path), stem(from.Location))
 	if contents.Elsewhere.Location != "" {
 		o.note("The marketplace keeps this plugin in %s. loadout plan shows what it holds.", contents.Elsewhere)
 	} else {
-		o.note("%s is added as a package (layout: %s). loadout plan shows what it holds; include and exclude pick from that.", place, contents.Name)
+		o.note("%s is added as a package (layout: %s). loadout plan shows what it holds; "+
+			"include and exclude pick from that.", place, contents.Name)
 	}
 	return nil
 }
@@ -75,4 +79,5 @@ func (o *Offer) readNPMPackage(ctx context.Context) error {
 	return nil
 }
 
-var errNoPackage = errors.New("--package and --plugin are for a package, a folder, an archive, a repository or an npm name; leave them out")
+var errNoPackage = errors.New("--package and --plugin are for a package, a folder, an archive, " +
+	"a repository or an npm name; leave them out")

@@ -29,7 +29,7 @@ const (
 // readPlace finds the rule, the package or the skills in a folder, a file, an archive or a repository.
 func (o *Offer) readPlace(ctx context.Context, place paste.Place) error {
 	from, err := o.open(ctx, place)
-	shown := o.r.Host.Short(from.Location)
+	shown := o.target.Host.Short(from.Location)
 	if from.Scheme() != spec.Local {
 		shown = source.ShowURL(from.Location)
 	}
@@ -53,7 +53,8 @@ func (o *Offer) readPlace(ctx context.Context, place paste.Place) error {
 
 // open sets the offer's content, and gives the source with the path to look at in it.
 func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, err error) {
-	if from = place.Source; from.Remote() {
+	from = place.Source
+	if from.Remote() {
 		if v := o.policies.Location(from.Location); v != nil {
 			return from, v
 		}
@@ -90,7 +91,8 @@ func (o *Offer) clone(ctx context.Context, place paste.Place) (spec.Source, erro
 			o.content = content
 			return from, nil
 		}
-		if first = cmp.Or(first, err); !place.Linked || from.Path == "" || strings.Count(from.Ref, "/") == maxSlashes {
+		first = cmp.Or(first, err)
+		if !place.Linked || from.Path == "" || strings.Count(from.Ref, "/") == maxSlashes {
 			return place.Source, first
 		}
 		next, rest, _ := strings.Cut(from.Path, "/")
@@ -102,16 +104,17 @@ func (o *Offer) clone(ctx context.Context, place paste.Place) (spec.Source, erro
 func (o *Offer) offer(kind spec.Kind, from spec.Source, inside, summary string, names ...string) {
 	name := string(kind)
 	for _, text := range slices.Backward(names) {
-		if kind.CheckName(text) == nil {
-			name = text
-		} else if text != "" && text != "." && kind.CheckName(tidy.Name(text)) == nil {
-			name = tidy.Name(text)
+		if valid := tidy.Valid(kind, text); text != "" && text != "." && kind.CheckName(valid) == nil {
+			name = valid
 		}
 	}
-	if from.Path = inside; from.Scheme() == spec.Local && !from.IsArchive() {
+	from.Path = inside
+	if from.Scheme() == spec.Local && !from.IsArchive() {
 		from.Location, from.Path = filepath.Join(from.Location, inside), ""
 	}
-	o.Candidates = append(o.Candidates, Candidate{Address: kind.Address(name), Summary: summary, Source: from, inside: inside})
+	o.Candidates = append(o.Candidates, Candidate{
+		Address: kind.Address(name), Summary: summary, Source: from, inside: inside,
+	})
 }
 
 func (o *Offer) readRule(from spec.Source) error {
@@ -141,10 +144,14 @@ func (o *Offer) findSkills(from spec.Source) error {
 	level := []string{from.Path}
 	for depth := 0; depth <= searchDepth && level != nil; depth++ {
 		var next []string
-		slices.SortStableFunc(level, func(a, b string) int { return strings.Count("/"+a, "/.") - strings.Count("/"+b, "/.") })
+		slices.SortStableFunc(level, func(a, b string) int {
+			return strings.Count("/"+a, "/.") - strings.Count("/"+b, "/.")
+		})
 		for _, dir := range level {
-			if visited++; visited > searchFolders {
-				return fmt.Errorf("it has more than the limit of %d folders to search; name the one that holds the skills", searchFolders)
+			visited++
+			if visited > searchFolders {
+				return fmt.Errorf("it has more than the limit of %d folders to search; "+
+					"name the one that holds the skills", searchFolders)
 			}
 			below, err := o.lookIn(from, dir, seen)
 			if err != nil && depth == 0 {

@@ -12,19 +12,23 @@ import (
 
 // readListed offers a registry's entry. It fetches none of its files.
 func (o *Offer) readListed(ctx context.Context, from spec.Source) error {
-	registries, err := registriesOf(o.r)
+	registries, err := registriesOf(o.target)
 	if err != nil {
 		return err
 	}
-	if v := cmp.Or(o.policies.Listed(from), o.policies.Registry(registry.Address(o.r.Host, registries, from))); v != nil {
+	address := registry.Address(o.target.Host, registries, from)
+	if v := cmp.Or(o.policies.Listed(from), o.policies.Registry(address)); v != nil {
 		return v
 	}
-	entry, err := registry.NewFinder(o.r.Host, o.r.Offline, o.r.Progress).Find(ctx, registries, "", from)
+	entry, err := registry.NewFinder(o.target.Host, o.target.Offline, o.target.Progress).Find(ctx, registries, "", from)
 	if err != nil {
 		return err
 	}
 	index, _ := registries.IndexOf(from)
-	o.Candidates = []Candidate{{Address: entry.Kind.Address(entry.Label), Summary: entry.Listing.Summary, Source: from, listed: entry.Server, personal: index.Personal}}
+	o.Candidates = []Candidate{{
+		Address: entry.Kind.Address(entry.Label), Summary: entry.Listing.Summary, Source: from,
+		listed: entry.Server, personal: index.Personal,
+	}}
 	switch {
 	case entry.Server == nil:
 		o.note("Version %s comes from %s.", entry.Version, entry.Source)
@@ -36,7 +40,8 @@ func (o *Offer) readListed(ctx context.Context, from spec.Source) error {
 	if warning := entry.Warning(); warning != "" {
 		o.note("Warning: %s.", warning)
 	}
-	if o.Notes = append(o.Notes, entry.Notes...); entry.Listing.Hint != "" {
+	o.Notes = append(o.Notes, entry.Notes...)
+	if entry.Listing.Hint != "" {
 		o.note("%s", entry.Listing.Hint)
 	}
 	return nil
@@ -46,7 +51,9 @@ func (o *Offer) readListed(ctx context.Context, from spec.Source) error {
 // block shows what the server is given, and the user can change it.
 func references(s spec.Server) (kept spec.Server) {
 	refers := func(value spec.Value) bool {
-		return slices.ContainsFunc(value.Parts(), func(part spec.Part) bool { return part.Reference == spec.Env || part.Reference == spec.Secret })
+		return slices.ContainsFunc(value.Parts(), func(part spec.Part) bool {
+			return part.Reference == spec.Env || part.Reference == spec.Secret
+		})
 	}
 	kept.Env, kept.Headers = maps.Clone(s.Env), maps.Clone(s.Headers)
 	for _, values := range []map[string]spec.Value{kept.Env, kept.Headers} {

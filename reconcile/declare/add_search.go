@@ -1,6 +1,7 @@
 package declare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +18,9 @@ import (
 
 // Search is search.Run over the registries of a manifest, which need not exist,
 // and those of the user manifest. A manifest with faults is one more failure.
-func Search(ctx context.Context, r *target.Target, q search.Query) (search.Results, error) {
+func Search(ctx context.Context, t *target.Target, q search.Query) (search.Results, error) {
 	var failures []search.Failure
-	policies, unread := policy.InForce(r)
+	policies, unread := policy.InForce(t)
 	// mayAsk names a registry that is left out.
 	mayAsk := func(name, address string) bool {
 		err := unread
@@ -34,7 +35,7 @@ func Search(ctx context.Context, r *target.Target, q search.Query) (search.Resul
 	declared := func(in *target.Target) spec.Registries {
 		registries, err := registriesOf(in)
 		if err != nil {
-			failures = append(failures, search.Failure{From: "the registries of " + r.Host.Short(in.Dir), Error: err.Error()})
+			failures = append(failures, search.Failure{From: "the registries of " + t.Host.Short(in.Dir), Error: err.Error()})
 		}
 		for _, index := range registries.Indexes {
 			listed := search.Index{Index: index}
@@ -43,29 +44,30 @@ func Search(ctx context.Context, r *target.Target, q search.Query) (search.Resul
 			} else if index.Personal {
 				listed.Flag = "--local"
 			}
-			if !slices.ContainsFunc(q.Indexes, func(other search.Index) bool { return other.URL == index.URL }) && mayAsk(index.Name, index.URL) {
+			known := slices.ContainsFunc(q.Indexes, func(other search.Index) bool { return other.URL == index.URL })
+			if !known && mayAsk(index.Name, index.URL) {
 				q.Indexes = append(q.Indexes, listed)
 			}
 		}
 		return registries
 	}
-	usual := registry.OfficialURL(r.Host, declared(r))
-	if user, err := target.User(r.Host); err == nil && !r.AtUserLevel() {
+	usual := registry.OfficialURL(t.Host, declared(t))
+	if user, err := target.User(t.Host); err == nil && !t.AtUserLevel() {
 		declared(user)
 	}
-	if q.OfficialURL == "" {
-		q.OfficialURL = usual
-	}
+	q.OfficialURL = cmp.Or(q.OfficialURL, usual)
 	q.Official = q.Official && mayAsk(search.FromOfficial, q.OfficialURL)
-	found, err := search.Run(ctx, registry.NewFinder(r.Host, r.Offline, r.Progress), q)
-	if found.Failures = append(failures, found.Failures...); q.OfficialURL != usual {
-		found.Notes = append(found.Notes, fmt.Sprintf("To add from this MCP Registry, first set registry_url = %q in the manifest.", fetch.Redact(q.OfficialURL)))
+	found, err := search.Run(ctx, registry.NewFinder(t.Host, t.Offline, t.Progress), q)
+	found.Failures = append(failures, found.Failures...)
+	if q.OfficialURL != usual {
+		found.Notes = append(found.Notes, fmt.Sprintf(
+			"To add from this MCP Registry, first set registry_url = %q in the manifest.", fetch.Redact(q.OfficialURL)))
 	}
 	return found, err
 }
 
-func registriesOf(r *target.Target) (spec.Registries, error) {
-	manifest, err := r.Manifest(new(disk.Tracker))
+func registriesOf(t *target.Target) (spec.Registries, error) {
+	manifest, err := t.Manifest(new(disk.Tracker))
 	if errors.Is(err, target.ErrNoManifest) {
 		return spec.Registries{}, nil
 	} else if err != nil {

@@ -32,12 +32,12 @@ func projectToAddTo(t *testing.T) *target.Target {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &target.Target{Target: spec.Target{Host: spec.Host{OS: "linux", Home: t.TempDir()}, Dir: dir}}
+	return target.Project(spec.Host{OS: "linux", Home: t.TempDir()}, dir)
 }
 
-func addFound(t *testing.T, r *target.Target, found paste.Found) (declare.Added, error) {
+func addFound(t *testing.T, project *target.Target, found paste.Found) (declare.Added, error) {
 	t.Helper()
-	offer, err := declare.Propose(t.Context(), r, found)
+	offer, err := declare.Propose(t.Context(), project, found)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,13 +45,13 @@ func addFound(t *testing.T, r *target.Target, found paste.Found) (declare.Added,
 	return offer.Add(declare.Addition{Items: offer.Candidates})
 }
 
-func addText(t *testing.T, r *target.Target, text string) declare.Added {
+func addText(t *testing.T, project *target.Target, text string) declare.Added {
 	t.Helper()
-	found, err := declare.Detect(r.Host, r.Dir, text)
+	found, err := declare.Detect(project.Host, project.Dir, text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	added, err := addFound(t, r, found)
+	added, err := addFound(t, project, found)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,22 +61,27 @@ func addText(t *testing.T, r *target.Target, text string) declare.Added {
 func TestAddTakesArchives(t *testing.T) {
 	var packed bytes.Buffer
 	writer := zip.NewWriter(&packed)
-	if err := writer.AddFS(fstest.MapFS{"kit/README.md": {}, "kit/pdf/SKILL.md": {Data: []byte(pdfSkill)}}); err != nil || writer.Close() != nil {
+	files := fstest.MapFS{"kit/README.md": {}, "kit/pdf/SKILL.md": {Data: []byte(pdfSkill)}}
+	if err := writer.AddFS(files); err != nil || writer.Close() != nil {
 		t.Fatal(err)
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(packed.Bytes()) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(packed.Bytes())
+	}))
 	defer server.Close()
-	want := fmt.Sprintf("skill \"pdf\" {\n  source = \"%s/kit.zip\"\n  path   = \"pdf\"\n  sha256 = \"%x\"\n}\n", server.URL, sha256.Sum256(packed.Bytes()))
+	want := fmt.Sprintf("skill \"pdf\" {\n  source = \"%s/kit.zip\"\n  path   = \"pdf\"\n  sha256 = \"%x\"\n}\n",
+		server.URL, sha256.Sum256(packed.Bytes()))
 	if got := addText(t, projectToAddTo(t), server.URL+"/kit.zip").Items[0].HCL; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 
-	r, outside := projectToAddTo(t), filepath.Join(t.TempDir(), "my kit.zip")
+	project, outside := projectToAddTo(t), filepath.Join(t.TempDir(), "my kit.zip")
 	if err := os.WriteFile(outside, packed.Bytes(), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	got := addText(t, r, outside).Items[0].HCL
-	if copied, _ := os.ReadFile(filepath.Join(r.Dir, "archives", "my kit.zip")); !bytes.Equal(copied, packed.Bytes()) || !strings.Contains(got, `"./archives/my kit.zip"`) {
+	got := addText(t, project, outside).Items[0].HCL
+	copied, _ := os.ReadFile(filepath.Join(project.Dir, "archives", "my kit.zip"))
+	if !bytes.Equal(copied, packed.Bytes()) || !strings.Contains(got, `"./archives/my kit.zip"`) {
 		t.Errorf("copied %d bytes, and wrote %s", len(copied), got)
 	}
 }
@@ -86,7 +91,8 @@ func TestAddFindsWhereALinksBranchEnds(t *testing.T) {
 	repo := gittest.Init(t, filepath.Join(root, "skills.git"))
 	repo.Commit(gittest.Files{"pdf/SKILL.md": {Data: pdfSkill}})
 	repo.Tag("release/one")
-	from := spec.Source{Location: gittest.Serve(t, root, gittest.Options{}).URL + "/skills.git", Ref: "release", Path: "one/pdf/SKILL.md"}
+	url := gittest.Serve(t, root, gittest.Options{}).URL + "/skills.git"
+	from := spec.Source{Location: url, Ref: "release", Path: "one/pdf/SKILL.md"}
 	added, err := addFound(t, projectToAddTo(t), paste.Found{Place: &paste.Place{Source: from, Linked: true}})
 	if err != nil || !strings.Contains(added.Items[0].HCL, "path   = \"pdf\"\n  ref    = \"release/one\"") {
 		t.Errorf("got %+v, %v", added, err)
@@ -96,30 +102,32 @@ func TestAddFindsWhereALinksBranchEnds(t *testing.T) {
 func TestAddLeavesTheVersionToApplyWhereTheRegistryIsDown(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
-	r := projectToAddTo(t)
-	r.Host = r.Host.With("npm_config_registry", server.URL)
-	added := addText(t, r, "npx -y notes-mcp@latest")
-	if strings.Contains(added.Items[0].HCL, "version") || !strings.Contains(strings.Join(added.Notes, ""), "apply will pin it") {
+	project := projectToAddTo(t)
+	project.Host = project.Host.With("npm_config_registry", server.URL)
+	added := addText(t, project, "npx -y notes-mcp@latest")
+	notes := strings.Join(added.Notes, "")
+	if strings.Contains(added.Items[0].HCL, "version") || !strings.Contains(notes, "apply will pin it") {
 		t.Errorf("got %+v", added)
 	}
 }
 
 func TestAddTakesItsCopiesBackAfterAFailure(t *testing.T) {
-	r, outside := projectToAddTo(t), t.TempDir()
+	project, outside := projectToAddTo(t), t.TempDir()
 	files := fstest.MapFS{"a/SKILL.md": {Data: []byte("A")}, "b/SKILL.md": {Data: []byte("B")}}
 	if err := os.CopyFS(outside, files); err != nil {
 		t.Fatal(err)
 	}
-	found, _ := declare.Detect(r.Host, r.Dir, outside)
-	offer, err := declare.Propose(t.Context(), r, found)
+	found, _ := declare.Detect(project.Host, project.Dir, outside)
+	offer, err := declare.Propose(t.Context(), project, found)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer offer.Close()
 	// A misplaced ref is refused only when the manifest is checked, after the copies.
-	items := append(slices.Clone(offer.Candidates), declare.Candidate{Address: "server.c", Source: spec.Source{Location: "catalog:memory", Ref: "main"}})
+	faulty := declare.Candidate{Address: "server.c", Source: spec.Source{Location: "catalog:memory", Ref: "main"}}
+	items := append(slices.Clone(offer.Candidates), faulty)
 	_, err = offer.Add(declare.Addition{Items: items})
-	if left, _ := os.ReadDir(r.Dir); err == nil || len(left) != 1 {
+	if left, _ := os.ReadDir(project.Dir); err == nil || len(left) != 1 {
 		t.Errorf("got %v, and the project holds %v", err, left)
 	}
 }

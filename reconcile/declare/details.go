@@ -11,8 +11,8 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// Details is a server's way in as the text of a form: one argument, variable or
-// header a line. References are written ${env("NAME")}, and $$ is a literal $.
+// Details is how a server is started or reached, as the text of a form: one argument,
+// variable or header a line. References are written ${env("NAME")}, and $$ is a literal $.
 type Details struct {
 	Command, Args, Env string
 	URL, Headers       string
@@ -40,7 +40,8 @@ func (d Details) Over(name string, s spec.Server) (_ spec.Server, err error) {
 	unfit := func(value spec.Value) bool { return strings.ContainsAny(string(value), "\r\n") }
 	if changed(d.Args, was.Args) && (slices.Contains(s.Args, "") || slices.ContainsFunc(s.Args, unfit)) ||
 		changed(d.Env, was.Env) && slices.ContainsFunc(slices.Collect(maps.Values(s.Env)), unfit) {
-		return s, errors.New("an argument is empty, or a value has several lines, which this form cannot hold; edit the block in the manifest")
+		return s, errors.New("an argument is empty, or a value has several lines, which this form cannot hold; " +
+			"edit the block in the manifest")
 	}
 	if changed(d.Command, was.Command) {
 		s.Command = typedValue(strings.TrimSpace(d.Command))
@@ -64,7 +65,8 @@ func (d Details) Over(name string, s spec.Server) (_ spec.Server, err error) {
 	_, has := tidy.Secrets(name, s)
 	for _, token := range has {
 		if err == nil && !slices.ContainsFunc(had, func(old tidy.Moved) bool { return old.Value() == token.Value() }) {
-			err = fmt.Errorf(`that looks like a token, which must stay out of the manifest; write ${env(%q)} in its place`, token.Variable)
+			err = fmt.Errorf(`that looks like a token, which must stay out of the manifest; `+
+				`write ${env(%q)} in its place`, token.Variable)
 		}
 	}
 	return s, err

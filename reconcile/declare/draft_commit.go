@@ -12,15 +12,9 @@ import (
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/disk"
-	"github.com/loadout/loadout/drivers/worktree"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 )
-
-// Change is one file of a manifest, as it is and as Commit would leave it. Before is nil for a new file.
-type Change struct {
-	Name          string
-	Before, After []byte
-}
 
 // ErrStale is wrapped by the error for a draft whose files someone else has changed.
 var ErrStale = errors.New("changed while this edit was being made")
@@ -36,29 +30,25 @@ func (d *Draft) edited() []spec.Document {
 	}
 	for i, document := range all {
 		if e := d.editors[document.Name]; e != nil {
-			if data := e.Bytes(); len(data) > 0 || document.Data != nil {
-				all[i].Data = data
-			}
+			// A new file that stays empty is not created.
+			all[i].Data = append(document.Data[:0:0], e.Bytes()...)
 		}
 	}
 	return slices.DeleteFunc(all, func(document spec.Document) bool { return document.Data == nil })
 }
 
-// Changed lists the files that Commit would write.
-func (d *Draft) Changed() []Change { return changes(d.read, d.edited()) }
-
-func changes(before, after []spec.Document) []Change {
-	var list []Change
+// changes lists the files of after that are new, or differ from before.
+func changes(before, after []spec.Document) (list []spec.Document) {
 	for _, document := range after {
 		if old := find(before, document.Name).Data; old == nil || !bytes.Equal(old, document.Data) {
-			list = append(list, Change{document.Name, old, document.Data})
+			list = append(list, document)
 		}
 	}
 	return list
 }
 
 // Commit writes the edits, unless the result has faults or a file has changed
-// since it was read. The draft then stands for the new manifest.
+// since it was read. A draft serves for one commit.
 func (d *Draft) Commit() error {
 	edited := d.edited()
 	pending := changes(d.read, edited)
@@ -70,79 +60,74 @@ func (d *Draft) Commit() error {
 		size += len(document.Data)
 	}
 	if size > spec.MaxManifest {
-		return fmt.Errorf("%s: with this edit the manifest would be larger than the limit of %d MB; add less", pending[0].Name, spec.MaxManifest>>20)
+		return fmt.Errorf("%s: with this edit the manifest would be larger than the limit of %d MB; add less",
+			pending[0].Name, spec.MaxManifest>>20)
 	}
-	manifest, err := spec.Decode(d.r.Role(), edited, app.Builtin.Names())
-	if err != nil {
+	if _, err := spec.Decode(d.target.Role(), edited, app.Builtin.Names()); err != nil {
 		return fmt.Errorf("nothing was written, since the manifest would have faults:\n%w", err)
 	}
-	unlock, err := d.r.Store().Lock(context.Background(), d.r.Progress)
+	unlock, err := d.target.Store().Lock(context.Background(), d.target.Progress)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	now, err := documents(d.r)
+	now, err := documents(d.target)
 	if err != nil {
 		return err
 	}
 	if stale := append(changes(d.read, now), changes(now, d.read)...); stale != nil {
 		return fmt.Errorf("%s %w, so nothing was written; try again", stale[0].Name, ErrStale)
 	}
-	if err := d.write(pending); err != nil {
-		return err
-	}
-	d.read, d.base = edited, edited
-	d.start(manifest)
-	return nil
+	return d.write(pending)
 }
 
 // write changes all the files or none.
-func (d *Draft) write(pending []Change) error {
-	if err := os.MkdirAll(d.r.Dir, 0o777); err != nil {
+func (d *Draft) write(pending []spec.Document) error {
+	if err := os.MkdirAll(d.target.Dir, 0o777); err != nil {
 		return err
 	}
-	if last := pending[len(pending)-1]; last.Name == spec.LocalFile && last.Before == nil {
-		if err := d.hideLocal(); err != nil {
+	if pending[len(pending)-1].Name == spec.LocalFile && !d.manifest.HasLocal() {
+		if err := hideLocal(d.target); err != nil {
 			return fmt.Errorf("git cannot be told to ignore %s: %w; add it to .gitignore", spec.LocalFile, err)
 		}
 	}
 	for i, change := range pending {
-		err := disk.Rewrite(filepath.Join(d.r.Dir, change.Name), change.After)
+		err := disk.Rewrite(d.target.Absolute(change.Name), change.Data)
 		if err == nil {
 			continue
 		}
 		err = fmt.Errorf("%s cannot be written: %w", change.Name, err)
 		for _, done := range pending[:i] {
-			if path := filepath.Join(d.r.Dir, done.Name); done.Before == nil {
-				err = errors.Join(err, os.Remove(path))
-			} else {
-				err = errors.Join(err, disk.Rewrite(path, done.Before))
-			}
+			err = errors.Join(err, restore(d.target.Absolute(done.Name), find(d.read, done.Name).Data))
 		}
 		return err
 	}
 	return nil
 }
 
+// restore gives a file its old content, or removes it where that is nil.
+func restore(path string, old []byte) error {
+	if old == nil {
+		return os.Remove(path)
+	}
+	return disk.Rewrite(path, old)
+}
+
 // hideLocal puts the local manifest on git's private ignore list, so that it
 // cannot be committed by mistake before the next apply.
-func (d *Draft) hideLocal() error {
-	files, path := new(disk.Tracker), filepath.Join(d.r.Dir, spec.LocalFile)
-	root := files.Repository(d.r.Dir)
-	if root == "" {
-		return nil
-	}
-	tree := worktree.Open(files, d.r.Host, root)
-	if tree.Ignores(path, false) {
+func hideLocal(t *target.Target) error {
+	in, path := target.NewInputs(t, new(disk.Tracker)), t.Absolute(spec.LocalFile)
+	tree := in.Tree(path)
+	if tree == nil || tree.Ignores(path, false) {
 		return nil
 	}
 	// Other manifests keep regions in the same list.
-	unlock, err := d.r.Store().LockWrites(context.Background(), d.r.Progress)
+	unlock, err := in.Store.LockWrites(context.Background(), t.Progress)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	list, err := files.ReadFile(tree.Exclude, spec.MaxManifest)
+	list, err := in.Files.ReadFile(tree.Exclude, spec.MaxManifest)
 	if err != nil && !disk.IsMissing(err) {
 		return err
 	}

@@ -40,7 +40,8 @@ func generate(random *rand.Rand) (g generated) {
 			comments++
 			text = strings.Replace(text, "¶", fmt.Sprintf("<%d>", comments), 1)
 		}
-		g.owners, g.texts = append(g.owners, owner), append(g.texts, strings.NewReplacer("@", owner, "\n", newline).Replace(text))
+		g.owners = append(g.owners, owner)
+		g.texts = append(g.texts, strings.NewReplacer("@", owner, "\n", newline).Replace(text))
 	}
 	add("apps", pick(random, []string{"", "\ufeff"})+"# ¶\napps  =  [\"codex\"] # ¶\n")
 	add("off", pick(random, offShapes))
@@ -48,7 +49,8 @@ func generate(random *rand.Rand) (g generated) {
 		add("", pick(random, gapShapes))
 		add(fmt.Sprint("r", i), pick(random, ruleShapes))
 	}
-	add("off", "workspace \"w\" {\n  path = \"services\"\n"+pick(random, offShapes)+"}"+pick(random, []string{"", "\n", " # ¶"}))
+	end := pick(random, []string{"", "\n", " # ¶"})
+	add("off", "workspace \"w\" {\n  path = \"services\"\n"+pick(random, offShapes)+"}"+end)
 	return g
 }
 
@@ -78,7 +80,7 @@ func TestEditsKeepCommentsAndUntouchedLines(t *testing.T) {
 			default:
 				switch random.IntN(8) {
 				case 0:
-					err, removed[name], touched["off"] = d.Remove(address), true, true
+					err, removed[name], touched["off"] = withdraw(d, name), true, true
 					delete(enabled, address)
 					delete(offHere, address)
 				case 1:
@@ -99,7 +101,7 @@ func TestEditsKeepCommentsAndUntouchedLines(t *testing.T) {
 					_, err = d.Disable(typed, Place{Here: p.Dir})
 					touched["off"] = true
 				case 7:
-					d.AddApps(pick(random, []string{"cursor", "codex"}))
+					err = d.addApp(pick(random, []string{"cursor", "gemini"}))
 					touched["apps"] = true
 				}
 			}
@@ -119,10 +121,12 @@ func TestEditsKeepCommentsAndUntouchedLines(t *testing.T) {
 			check(m.Find(address) != nil && m.Find(address).Enabled == want, "enabled is wrong for", address)
 		}
 		for address, want := range offHere {
-			check(slices.ContainsFunc(m.Off, func(o spec.Off) bool { return o.Target == address && o.Workspace == "w" }) == want, "off is wrong for", address)
+			isOff := slices.ContainsFunc(m.Off, func(o spec.Off) bool { return o.Target == address && o.Workspace == "w" })
+			check(isOff == want, "off is wrong for", address)
 		}
 		check(strings.HasPrefix(after, "\ufeff") == strings.HasPrefix(before, "\ufeff"), "the BOM changed")
-		check(!strings.Contains(before, "\r") || strings.Count(after, "\r\n") == strings.Count(after, "\n"), "line endings are mixed")
+		check(!strings.Contains(before, "\r") || strings.Count(after, "\r\n") == strings.Count(after, "\n"),
+			"line endings are mixed")
 		rest := after
 		for i, text := range g.texts {
 			kept := []string{strings.TrimSpace(text)}

@@ -24,7 +24,7 @@ type drafting struct {
 
 func newDrafting(t testing.TB, manifest string) drafting {
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	p := drafting{t, &target.Target{Target: spec.Target{Host: spec.Host{OS: runtime.GOOS, Home: home}, Dir: filepath.Join(home, "project")}}}
+	p := drafting{t, target.Project(spec.Host{OS: runtime.GOOS, Home: home}, filepath.Join(home, "project"))}
 	p.must(err, os.MkdirAll(filepath.Join(p.Dir, "services", "My API"), 0o777))
 	if manifest != "" {
 		p.write(manifest)
@@ -70,20 +70,26 @@ func commandBlock(name string) spec.Block {
 	return block
 }
 
+func withdraw(d *Draft, name string) error {
+	_, err := d.Withdraw([]string{name}, Place{})
+	return err
+}
+
 const commandText = "{\n  command = \"node\"\n  args    = [\"\\u0024{a}\"]\n}\n"
 
 func TestDraftStartsAManifest(t *testing.T) {
 	p := newDrafting(t, "")
 	d := p.open()
-	d.AddApps("codex", "gemini")
+	p.must(d.addApp("gemini"))
 	name, err := d.Workspace("services/My API")
 	again, againErr := d.Workspace(filepath.Join(p.Dir, "services", "My API"))
 	p.must(err, againErr, d.Add(spec.ManifestFile, commandBlock("a")))
-	if changed := d.Changed(); name != again || len(changed) != 1 || changed[0].Before != nil || p.Exists() {
+	if changed := changes(d.read, d.edited()); name != again || len(changed) != 1 || p.Exists() {
 		t.Fatalf("workspaces %q and %q, changes %q", name, again, changed)
 	}
 	p.must(d.Commit())
-	p.holds("apps = [\"claude-code\", \"codex\", \"cursor\", \"gemini\"]\n\nworkspace \"my-api\" {\n  path = \"services/My API\"\n}\n\nserver \"a\" " + commandText)
+	p.holds("apps = [\"claude-code\", \"codex\", \"cursor\", \"gemini\"]\n\n" +
+		"workspace \"my-api\" {\n  path = \"services/My API\"\n}\n\nserver \"a\" " + commandText)
 }
 
 func TestDraftKeepsHowAFileIsSaved(t *testing.T) {
@@ -101,7 +107,8 @@ rule   "c" {
 	content="c"
 }`))
 	d := p.open()
-	p.must(d.Set("rule.a", "enabled", "false"), d.Remove("rule.b"), d.Set("rule.c", "notes", `"n"`), d.Add(spec.ManifestFile, commandBlock("d")), d.Commit())
+	p.must(d.Set("rule.a", "enabled", "false"), withdraw(d, "rule.b"), d.Set("rule.c", "notes", `"n"`))
+	p.must(d.Add(spec.ManifestFile, commandBlock("d")), d.Commit())
 	p.holds(saved(`apps=["codex"]
 off=["rule.c"]
 
@@ -122,12 +129,14 @@ server "d" ` + commandText))
 func TestDraftRefusals(t *testing.T) {
 	const text = "apps = [\"codex\"]\n\nserver \"db\" { command = \"x\" }\n"
 	for want, edit := range map[string]func(*Draft) error{
-		"server.db is already declared at extensions.hcl:3; choose another name with --name": func(d *Draft) error { return d.Add(spec.LocalFile, commandBlock("DB")) },
+		"server.db is already declared at extensions.hcl:3; choose another name with --name": func(d *Draft) error {
+			return d.Add(spec.LocalFile, commandBlock("DB"))
+		},
 
-		"not declared":        func(d *Draft) error { return d.Remove("server.DB") },
+		"not declared":        func(d *Draft) error { return d.Set("server.DB", "notes", "") },
 		"not be valid HCL":    func(d *Draft) error { return d.Set("server.db", "notes", `"open`) },
 		"would have faults":   func(d *Draft) error { return errors.Join(d.Set("server.db", "command", ""), d.Commit()) },
-		"Unknown app":         func(d *Draft) error { d.AddApps("nope"); return d.Commit() },
+		"Unknown app":         func(d *Draft) error { return errors.Join(d.addApp("nope"), d.Commit()) },
 		"outside the project": func(d *Draft) error { _, err := d.Workspace(".."); return err },
 		"nor a folder":        func(d *Draft) error { _, err := d.Workspace("extensions.hcl"); return err },
 	} {
@@ -149,7 +158,8 @@ func TestOnlyOneOfConcurrentDraftsIsWritten(t *testing.T) {
 	}
 	all.Wait()
 	for i, err := range errs {
-		if written := strings.Contains(p.read(), fmt.Sprintf(`"s%d"`, i)); written != (err == nil) || err != nil && !errors.Is(err, ErrStale) {
+		written := strings.Contains(p.read(), fmt.Sprintf(`"s%d"`, i))
+		if written != (err == nil) || err != nil && !errors.Is(err, ErrStale) {
 			t.Errorf("draft %d: written %v, error %v", i, written, err)
 		}
 	}

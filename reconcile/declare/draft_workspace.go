@@ -18,10 +18,10 @@ func (d *Draft) Workspace(nameOrFolder string) (name string, err error) {
 	if d.workspaces[nameOrFolder] != nil {
 		return nameOrFolder, nil
 	}
-	dir, err := disk.RealDir(d.absolute(d.From, nameOrFolder))
-	if info, _ := os.Stat(dir); err != nil || info == nil || !info.IsDir() {
-		return "", fmt.Errorf("%q is neither a workspace nor a folder.%s Give a declared workspace's name, or a folder's path",
-			nameOrFolder, spec.Suggest(nameOrFolder, d.workspaceNames()))
+	dir, _ := disk.RealDir(spec.Target{Host: d.target.Host, Dir: d.From}.Absolute(nameOrFolder))
+	if info, _ := os.Stat(dir); info == nil || !info.IsDir() {
+		return "", fmt.Errorf("%q is neither a workspace nor a folder.%s "+
+			"Give a declared workspace's name, or a folder's path", nameOrFolder, spec.Suggest(nameOrFolder, d.workspaceNames()))
 	}
 	if name, at := d.enclosing(dir); at == dir {
 		return name, nil
@@ -31,23 +31,13 @@ func (d *Draft) Workspace(nameOrFolder string) (name string, err error) {
 
 func (d *Draft) workspaceNames() []string { return slices.Sorted(maps.Keys(d.workspaces)) }
 
-func (d *Draft) absolute(from, path string) string {
-	if path = d.r.Host.Path(path); filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(from, path)
-}
-
 // folder is the real path of a workspace, or the manifest's own for "". It is
 // empty where this machine lacks the folder.
 func (d *Draft) folder(workspace string) string {
 	if workspace == "" {
-		return d.r.Dir
+		return d.target.Dir
 	}
-	dir, err := disk.RealDir(d.absolute(d.r.Dir, d.workspaces[workspace].Path))
-	if err != nil {
-		return ""
-	}
+	dir, _ := disk.RealDir(d.target.Absolute(d.workspaces[workspace].Path))
 	return dir
 }
 
@@ -62,29 +52,19 @@ func (d *Draft) enclosing(dir string) (name, at string) {
 }
 
 func (d *Draft) declareWorkspace(dir string) (string, error) {
-	path := d.r.Host.Short(dir)
-	if !d.r.AtUserLevel() {
-		if !spec.Inside(d.r.Dir, dir) {
-			return "", fmt.Errorf("%s is outside the project; name other folders in the user manifest, with --user", path)
-		}
-		path, _ = filepath.Rel(d.r.Dir, dir) // Both are absolute.
+	path := d.target.Display(dir)
+	if !d.target.AtUserLevel() && !spec.Inside(d.target.Dir, dir) {
+		return "", fmt.Errorf("%s is outside the project; name other folders in the user manifest, with --user", path)
 	}
 	stem := tidy.Name(filepath.Base(dir))
 	stem = stem[:min(len(stem), 50)]
-	w := &spec.Workspace{Name: stem, Path: filepath.ToSlash(path)}
+	w := &spec.Workspace{Name: stem, Path: path}
 	for n := 2; d.workspaces[w.Name] != nil || spec.CheckName(w.Name) != nil; n++ {
 		w.Name = stem + "-" + strconv.Itoa(n)
 	}
 	w.At.Filename = spec.ManifestFile
 	block := spec.Block{Type: "workspace", Label: w.Name}
 	block.Text("path", w.Path)
-	e, err := d.editor(spec.ManifestFile)
-	if err == nil {
-		err = e.Append(block)
-	}
-	if err != nil {
-		return "", err
-	}
 	d.workspaces[w.Name] = w
-	return w.Name, nil
+	return w.Name, d.check(d.editor(spec.ManifestFile).Append(block))
 }

@@ -3,109 +3,98 @@ package declare
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/reconcile/target"
 	"github.com/loadout/loadout/spec"
 	"github.com/loadout/loadout/spec/hcledit"
 )
 
 // Disable switches off what was typed: addresses, bare names or file:PATH.
 func (d *Draft) Disable(typed []string, place Place) (Edited, error) {
-	return d.each(typed, place, d.disable)
+	return d.each(typed, place, (*editing).disable)
 }
 
-// Enable undoes Disable, and notes whatever else still has a target off.
+// Enable undoes Disable, and notes whatever else still keeps an item off.
 func (d *Draft) Enable(typed []string, place Place) (Edited, error) {
-	return d.each(typed, place, d.enable)
+	return d.each(typed, place, (*editing).enable)
 }
 
-func (d *Draft) disable(target spec.Address, place Place, edited *Edited) error {
-	files := d.files(target)
+func (e *editing) disable(address spec.Address) (err error) {
+	d := e.draft
+	files := d.files(address)
 	switch {
-	case place.Here != "":
-		workspace, missing := d.workspaceAt(place.Here)
+	case e.Here != "":
+		workspace, missing := e.workspaceHere()
 		if missing != "" {
-			var err error
-			if workspace, err = d.declareWorkspace(missing); err != nil {
+			workspace, err = d.declareWorkspace(missing)
+			if err != nil {
 				return err
 			}
-			edited.note("Declared the workspace %s for %s.", workspace, d.workspaces[workspace].Path)
+			e.note("Declared the workspace %s for %s.", workspace, d.workspaces[workspace].Path)
 		}
-		// What only one person has is not named in the team's files.
-		return d.addOff(target, workspace, place.Local || slices.Equal(files, []string{spec.LocalFile}), edited)
-	case d.onlyUsers(target):
-		return fmt.Errorf("%s is in your user manifest; add --here to switch it off in this project, or --user for everywhere", target)
-	case files == nil && d.r.AtUserLevel():
-		return fmt.Errorf("%s has no block in your user manifest, so it is switched off one workspace at a time; go there and add --here", target)
+		// A personal item is not named in the team's files.
+		return e.addOff(address, workspace, e.Local || slices.Equal(files, []string{spec.LocalFile}))
+	case e.onlyInUserManifest(address):
+		return fmt.Errorf("%s is in your user manifest; "+
+			"add --here to switch it off in this project, or --user for everywhere", address)
+	case files == nil && e.User:
+		return fmt.Errorf("%s has no block in your user manifest, so it is switched off one workspace at a time; "+
+			"go there and add --here", address)
 	case files == nil:
-		return d.addOff(target, "", place.Local, edited)
+		return e.addOff(address, "", e.Local)
 	}
 	file := files[0]
-	if place.Local {
+	if e.Local {
 		file = spec.LocalFile
 	}
-	if d.enabledIn(file, target) == "false" {
-		edited.note("%s is already disabled in %s.", target, file)
-	} else if err := d.setEnabled(file, target, "false", "disable", edited); err != nil {
-		return err
+	if d.enabledIn(file, address) == "false" {
+		e.note("%s is already disabled in %s.", address, file)
+	} else {
+		err = e.setEnabled(file, address, "false", "disable")
 	}
-	if file != spec.LocalFile && d.enabledIn(spec.LocalFile, target) == "true" {
-		edited.note("%s stays on for you, since %s has enabled = true; add --local to change that.", target, spec.LocalFile)
+	if d.enabledIn(spec.LocalFile, address) == "true" {
+		e.note("%s stays on for you, since %s has enabled = true; add --local to change that.", address, spec.LocalFile)
 	}
-	return nil
+	return err
 }
 
-// workspaceAt names the workspace of a real folder, which is "" for a project's
-// top. Where the user manifest has none, missing is the folder to declare one for.
-func (d *Draft) workspaceAt(here string) (name, missing string) {
-	name, at := d.enclosing(here)
-	if !d.r.AtUserLevel() {
-		return name, ""
-	}
-	root := new(disk.Tracker).Repository(here)
-	if name == "" || root != "" && !spec.Inside(root, at) {
-		return "", cmp.Or(root, here)
+// workspaceHere names the workspace of the place, which is "" for a project's top.
+// Where the user manifest has none, missing is the folder to declare one for.
+func (e *editing) workspaceHere() (name, missing string) {
+	name, at := e.draft.enclosing(e.Here)
+	root := new(disk.Tracker).Repository(e.Here)
+	if e.User && (name == "" || root != "" && !spec.Inside(root, at)) {
+		return "", cmp.Or(root, e.Here)
 	}
 	return name, ""
 }
 
-func (d *Draft) addOff(target spec.Address, workspace string, local bool, edited *Edited) error {
-	file, header := spec.ManifestFile, hcledit.WorkspaceHeader(workspace)
+func (e *editing) addOff(address spec.Address, workspace string, local bool) error {
+	d, file := e.draft, spec.ManifestFile
 	if local {
 		file = spec.LocalFile
 	} else if workspace != "" {
 		file = d.workspaces[workspace].At.Filename
 	}
-	off := spec.Off{Target: target, Workspace: workspace, Personal: file == spec.LocalFile}
-	for _, old := range d.off[target] {
-		if old.Workspace == workspace && old.Personal == off.Personal {
-			edited.note("%s is already in %s in %s.", target, offList(workspace), old.At.Filename)
+	off := spec.Off{Target: address, Workspace: workspace, Personal: file == spec.LocalFile}
+	for _, old := range d.off {
+		if old.Target == address && old.Workspace == workspace && old.Personal == off.Personal {
+			e.note("%s is already in %s in %s.", address, offList(workspace), old.At.Filename)
 			return nil
 		}
 	}
-	e, err := d.editor(file)
-	if err == nil && workspace != "" && !e.Has(header) {
-		err = e.Append(spec.Block{Type: header.Type, Label: header.Label})
-	}
-	if err == nil {
-		err = e.Include(header, "off", string(target))
-	}
-	if err != nil {
-		return err
-	}
 	off.At.Filename = file
-	d.off[target] = append(d.off[target], off)
-	edited.Edits = append(edited.Edits, Edit{target, "disable", file, workspace, "added it to " + offList(workspace)})
-	if name, isFile := target.File(); isFile {
-		path := filepath.Join(d.folder(workspace), name)
-		if _, err := os.Lstat(path); err != nil {
-			edited.note("%s does not exist; a file: path starts from the top of its workspace.", d.r.Host.Short(path))
-		}
+	d.off = append(d.off, off)
+	e.Edits = append(e.Edits, Edit{address, "disable", file, workspace, "added it to " + offList(workspace)})
+	name, isFile := address.File()
+	if path := filepath.Join(d.folder(workspace), name); isFile && !disk.Exists(path) {
+		e.note("%s does not exist; a file: path starts from the top of its workspace.", d.target.Host.Short(path))
 	}
-	return nil
+	editor, header := d.editor(file), hcledit.WorkspaceHeader(workspace)
+	return cmp.Or(editor.Ensure(header), editor.Include(header, "off", string(address)))
 }
 
 // enabledIn is the value of enabled in one file's block for an address, or "".
@@ -113,112 +102,93 @@ func (d *Draft) enabledIn(file string, address spec.Address) string {
 	if !slices.Contains(d.files(address), file) {
 		return ""
 	}
-	e, err := d.editor(file)
-	if err != nil {
-		d.fault = cmp.Or(d.fault, err)
-		return ""
-	}
-	return e.Expression(hcledit.HeaderOf(address), "enabled")
+	return d.editor(file).Expression(hcledit.HeaderOf(address), "enabled")
 }
 
 // setEnabled sets or removes enabled. In the local manifest, an override comes and goes with it.
-func (d *Draft) setEnabled(file string, address spec.Address, value, action string, edited *Edited) error {
-	e, err := d.editor(file)
-	if err != nil {
-		return err
-	}
-	header, own := hcledit.HeaderOf(address), d.files(address)[0]
-	if !e.Has(header) {
-		err = e.Append(spec.Block{Type: header.Type, Label: header.Label})
-		d.setFiles(address, []string{own, file})
-	}
-	if err = cmp.Or(err, e.Set(header, "enabled", value)); err != nil {
-		return err
-	}
+func (e *editing) setEnabled(file string, address spec.Address, value, action string) error {
+	editor, header, item := e.draft.editor(file), hcledit.HeaderOf(address), e.draft.items[itemKey(address)]
+	err := cmp.Or(editor.Ensure(header), editor.Set(header, "enabled", value))
 	// An empty block is the whole declaration of an editor extension.
-	if file != own || address.Kind() != spec.KindEditorExtension {
-		e.Prune(header)
+	if file != item.files[0] || address.Kind() != spec.KindEditorExtension {
+		editor.Prune(header)
 	}
-	if !e.Has(header) {
-		d.setFiles(address, []string{own})
+	item.files = withNew(item.files, file)
+	if !editor.Has(header) {
+		item.files = item.files[:1]
 	}
 	detail := "set enabled = " + value
 	if value == "" {
 		detail = "took out enabled = false"
 	}
-	edited.Edits = append(edited.Edits, Edit{address, action, file, "", detail})
-	return nil
+	e.Edits = append(e.Edits, Edit{address, action, file, "", detail})
+	return err
 }
 
-func (d *Draft) enable(target spec.Address, place Place, edited *Edited) error {
-	before := len(edited.Edits) + len(edited.Notes)
-	workspace := ""
-	if place.Here != "" {
-		workspace, _ = d.workspaceAt(place.Here)
-	} else if err := d.enableBlocks(target, place.Local, edited); err != nil {
+func (e *editing) enable(address spec.Address) error {
+	d, before, workspace := e.draft, len(e.Edits)+len(e.Notes), ""
+	if e.Here != "" {
+		workspace, _ = e.workspaceHere()
+	} else if err := e.enableBlocks(address); err != nil {
 		return err
 	}
-	dropped, err := d.dropOff(target, func(off spec.Off) bool { return off.Workspace == workspace && (off.Personal || !place.Local) })
-	if err != nil {
-		return err
+	err := e.dropOff(address, "enable", func(off spec.Off) bool {
+		return off.Workspace == workspace && (off.Personal || !e.Local)
+	})
+	e.noteDisabled(d, address)
+	e.noteOffLists(d, address, e.Here)
+	coversHere := func(name string) bool { return d.covers(name, e.Here) }
+	item := d.manifest.Find(address)
+	if e.Here != "" && item != nil && item.Workspaces != nil && !slices.ContainsFunc(item.Workspaces, coversHere) {
+		e.note("%s is still off here, since its workspaces leave this one out; edit %s.",
+			address, spec.Line(item.Where("workspaces")))
 	}
-	edited.unlisted("enable", dropped)
-	d.noteStillOff(target, place.Here, edited)
-	if other := d.other(place.Here); other != nil {
-		if d.files(target) == nil {
-			other.noteDisabled(target, edited)
+	if e.other != nil {
+		if d.files(address) == nil {
+			e.noteDisabled(e.other, address)
 		}
-		other.noteOffLists(target, cmp.Or(place.Here, d.r.Dir), edited)
+		e.noteOffLists(e.other, address, cmp.Or(e.Here, e.Dir))
 	}
-	if len(edited.Edits)+len(edited.Notes) == before {
-		edited.note("%s is already on.", target)
+	if len(e.Edits)+len(e.Notes) == before {
+		e.note("%s is already on.", address)
 	}
-	return nil
+	return err
 }
 
-func (d *Draft) enableBlocks(address spec.Address, local bool, edited *Edited) error {
-	files := d.files(address)
-	if local && files != nil && files[0] != spec.LocalFile && d.enabledIn(files[0], address) == "false" {
-		if d.enabledIn(spec.LocalFile, address) == "true" {
-			return nil
-		}
-		return d.setEnabled(spec.LocalFile, address, "true", "enable", edited)
-	}
-	for _, file := range files {
-		if d.enabledIn(file, address) == "false" && (!local || file == spec.LocalFile) {
-			if err := d.setEnabled(file, address, "", "enable", edited); err != nil {
-				return err
-			}
+// enableBlocks takes out enabled = false, or with Local overrides the team's.
+func (e *editing) enableBlocks(address spec.Address) (err error) {
+	d := e.draft
+	for _, file := range d.files(address) {
+		switch {
+		case d.enabledIn(file, address) != "false":
+		case !e.Local || file == spec.LocalFile:
+			err = cmp.Or(err, e.setEnabled(file, address, "", "enable"))
+		case d.enabledIn(spec.LocalFile, address) != "true":
+			return e.setEnabled(spec.LocalFile, address, "true", "enable")
 		}
 	}
-	return nil
+	return err
 }
 
-// noteStillOff says what keeps a target off: at here, or anywhere if that is empty.
-func (d *Draft) noteStillOff(target spec.Address, here string, edited *Edited) {
-	d.noteDisabled(target, edited)
-	d.noteOffLists(target, here, edited)
-	item := d.manifest.Find(target)
-	if here != "" && item != nil && item.Workspaces != nil && !slices.ContainsFunc(item.Workspaces, func(name string) bool { return d.covers(name, here) }) {
-		edited.note("%s is still off here, since its workspaces leave this one out; edit %s.", target, spec.Line(item.Where("workspaces")))
-	}
-}
-
-func (d *Draft) noteDisabled(address spec.Address, edited *Edited) {
+// noteDisabled names the blocks of a manifest that keep an item off.
+func (e *editing) noteDisabled(d *Draft, address spec.Address) {
 	for _, file := range slices.Backward(d.files(address)) {
 		if value := d.enabledIn(file, address); value == "false" {
-			edited.note("%s is still off, since %s has enabled = false; run loadout enable %[1]s%[3]s.", address, d.shown(file), d.userFlag())
+			e.note("%s is still off, since %s has enabled = false; run loadout enable %[1]s%[3]s.",
+				address, shownFile(d.target, file), d.target.Flag())
 		} else if value != "" {
 			return
 		}
 	}
 }
 
-func (d *Draft) noteOffLists(target spec.Address, here string, edited *Edited) {
-	for _, off := range d.off[target] {
-		if here == "" || d.covers(off.Workspace, here) {
-			edited.note("%s is still in %s in %s; run loadout enable %[1]s --here%[4]s in %[5]s.",
-				target, offList(off.Workspace), d.shown(off.At.Filename), d.userFlag(), d.r.Host.Short(cmp.Or(d.folder(off.Workspace), "that folder")))
+// noteOffLists names the off lists of a manifest that keep an item off: at here, or anywhere if that is empty.
+func (e *editing) noteOffLists(d *Draft, address spec.Address, here string) {
+	for _, off := range d.off {
+		if off.Target == address && (here == "" || d.covers(off.Workspace, here)) {
+			folder := d.target.Host.Short(cmp.Or(d.folder(off.Workspace), "that folder"))
+			e.note("%s is still in %s in %s; run loadout enable %[1]s --here%[4]s in %[5]s.",
+				address, offList(off.Workspace), shownFile(d.target, off.At.Filename), d.target.Flag(), folder)
 		}
 	}
 }
@@ -228,17 +198,5 @@ func (d *Draft) covers(workspace, dir string) bool {
 	return folder != "" && spec.Inside(folder, dir)
 }
 
-// shown tells the user manifest's files from a project's, which have the same names.
-func (d *Draft) shown(file string) string {
-	if d.r.AtUserLevel() {
-		return d.r.Host.Short(filepath.Join(d.r.Dir, file))
-	}
-	return file
-}
-
-func (d *Draft) userFlag() string {
-	if d.r.AtUserLevel() {
-		return " --user"
-	}
-	return ""
-}
+// shownFile names one of a manifest's files, so that the user manifest's differ from a project's.
+func shownFile(t *target.Target, file string) string { return t.Display(t.Absolute(file)) }

@@ -1,8 +1,7 @@
 package declare
 
 import (
-	"bytes"
-	"path/filepath"
+	"slices"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/reconcile/target"
@@ -11,25 +10,22 @@ import (
 
 // Format lays the manifest's files out in the canonical style, and names those
 // that differed from it. With check it writes nothing.
-func Format(r *target.Target, check bool) ([]string, error) {
-	documents, err := r.Documents(new(disk.Tracker))
+func Format(t *target.Target, check bool) ([]string, error) {
+	documents, err := t.Documents(new(disk.Tracker))
 	if err != nil {
 		return nil, err
 	}
-	var changed []spec.Document
-	for _, document := range documents {
-		formatted, err := spec.Format(document)
+	formatted := slices.Clone(documents)
+	for i, document := range documents {
+		formatted[i].Data, err = spec.Format(document)
 		if err != nil {
 			return nil, err
 		}
-		if !bytes.Equal(formatted, document.Data) {
-			changed = append(changed, spec.Document{Name: document.Name, Data: formatted})
-		}
 	}
 	names := []string{}
-	for _, document := range changed {
+	for _, document := range changes(documents, formatted) {
 		if !check {
-			if err := disk.Rewrite(filepath.Join(r.Dir, document.Name), document.Data); err != nil {
+			if err := disk.Rewrite(t.Absolute(document.Name), document.Data); err != nil {
 				return names, err
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,7 +89,7 @@ func SurveyFrom(ctx context.Context, user *target.Target, dir, only string) (*Su
 		if s, err := startSurvey(ctx, project, only); err != nil {
 			return nil, err
 		} else if s.inUse {
-			return s.finish(ctx)
+			return s.finish(ctx), nil
 		}
 	}
 	return SurveyApps(ctx, user, only)
@@ -99,105 +97,103 @@ func SurveyFrom(ctx context.Context, user *target.Target, dir, only string) (*Su
 
 // SurveyApps reads the files of every app at the manifest's scope. Where only
 // names an app, it lists what that app has.
-func SurveyApps(ctx context.Context, r *target.Target, only string) (*Survey, error) {
-	s, err := startSurvey(ctx, r, only)
+func SurveyApps(ctx context.Context, t *target.Target, only string) (*Survey, error) {
+	s, err := startSurvey(ctx, t, only)
 	if err != nil {
 		return nil, err
 	}
-	return s.finish(ctx)
+	return s.finish(ctx), nil
 }
 
-// surveyor fills a Survey.
+// surveyor holds what the surveys of servers and of content share while they fill a Survey.
 type surveyor struct {
 	*Survey
-	r     *target.Target
-	files *disk.Tracker
-	apps  app.Set
+	in     *target.Inputs
+	target *target.Target
+	apps   app.Set
 	// rank orders the apps that share a file by how likely each is to have written it.
 	rank map[string]int
-	// owned holds the real slots that any manifest wrote or waits for, and
-	// pending those that this one waits for.
+	// owned holds the real slots that any manifest wrote or another has imported, and
+	// pending those that this one has imported and not yet replaced.
 	owned   map[string]bool
 	pending map[string]plan.Import
-	// taken holds the addresses in use, by itemKey, and tries how often each was asked for.
+	// taken holds the addresses in use, by itemKey.
 	taken map[string]bool
-	tries map[string]int
 	names *variableNames
-	// sound holds the blocks that are known to decode, since several apps often have one server.
-	sound map[string]bool
 	// inUse says that the scope has a server, or content that loadout did not install.
 	inUse bool
 }
 
-func startSurvey(ctx context.Context, r *target.Target, only string) (*surveyor, error) {
-	d, err := Open(r)
+func startSurvey(ctx context.Context, t *target.Target, only string) (*surveyor, error) {
+	d, err := Open(t)
 	if err != nil {
 		return nil, err
 	}
 	s := &surveyor{
-		Survey: &Survey{Manifest: r.Host.Short(filepath.Join(r.Dir, spec.ManifestFile)), User: r.AtUserLevel(), Items: []Importable{}, draft: d, only: only},
-		r:      r, files: new(disk.Tracker), apps: app.Builtin.With(d.manifest.Described), rank: map[string]int{},
-		owned: map[string]bool{}, pending: map[string]plan.Import{}, taken: map[string]bool{}, tries: map[string]int{},
-		names: newVariableNames(r.Host), sound: map[string]bool{},
+		Survey: &Survey{User: t.AtUserLevel(), Items: []Importable{}, draft: d, only: only},
+		in:     target.NewInputs(t, new(disk.Tracker)), target: t, apps: app.Builtin.With(d.manifest.Described),
+		rank: map[string]int{}, owned: map[string]bool{}, pending: map[string]plan.Import{}, taken: map[string]bool{},
+		names: newVariableNames(t.Host, d.manifest),
 	}
+	s.Manifest = t.Host.Short(t.Absolute(spec.ManifestFile))
 	if err := s.apps.Check(only); only != "" && err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Concat([]string{only}, s.apps.Only(s.chosen()).Names(), appsInUse(r.Host, r.Dir), s.apps.Names()) {
+	chosen := s.apps.Only(s.chosen()).Names()
+	for _, name := range slices.Concat([]string{only}, chosen, appsInUse(t), s.apps.Names()) {
 		s.rank[name] = cmp.Or(s.rank[name], len(s.rank)+1)
 	}
-	for _, item := range d.manifest.Items {
-		s.taken[itemKey(item.Address)] = true
+	for key := range d.items {
+		s.taken[key] = true
 	}
-	s.names.reserveDeclared(d.manifest)
 	if err := s.recall(); err != nil {
 		return nil, err
 	}
 	site := app.UserLevel
-	if !r.AtUserLevel() {
-		repository := s.files.Repository(r.Dir)
-		site = app.Site{Dir: r.Dir, Top: repository == "" || repository == r.Dir, Personal: true}
+	if !t.AtUserLevel() {
+		repository := s.in.Files.Repository(t.Dir)
+		site = app.Site{Dir: t.Dir, Top: repository == "" || repository == t.Dir, Personal: true}
 	}
-	s.servers(site)
-	return s, s.content(ctx, site)
+	serverSurveyor{s}.survey(site)
+	return s, contentSurveyor{s}.survey(ctx, site)
 }
 
 // finish looks beyond a project's own files.
-func (s *surveyor) finish(ctx context.Context) (*Survey, error) {
-	if s.User {
-		return s.Survey, nil
-	}
-	if !s.inUse {
+func (s *surveyor) finish(ctx context.Context) *Survey {
+	if !s.User && !s.inUse {
 		s.Copies = true
-		if s.servers(app.UserLevel); len(s.Items) > 0 {
-			return s.Survey, nil
-		}
-		s.Copies = false
+		serverSurveyor{s}.survey(app.UserLevel)
+		s.Copies = len(s.Items) > 0
 	}
 	// A fault in the user manifest is no reason to stop a project's import.
-	if user, err := target.User(s.r.Host); err == nil {
-		if mine, err := SurveyApps(ctx, user, s.only); err == nil {
-			s.AtUserLevel = len(mine.Items)
+	if user, err := target.User(s.target.Host); err == nil && !s.User && !s.Copies {
+		if personal, err := SurveyApps(ctx, user, s.only); err == nil {
+			s.AtUserLevel = len(personal.Items)
 		}
 	}
-	return s.Survey, nil
+	return s.Survey
 }
 
+// asksFor reports whether the survey is for all apps, or for one of these.
+func (s *Survey) asksFor(apps ...string) bool { return s.only == "" || slices.Contains(apps, s.only) }
+
+// chosen lists the apps of the manifest and of the local manifest.
 func (s *Survey) chosen() []string {
 	return slices.Concat(s.draft.manifest.Apps, s.draft.manifest.LocalApps)
 }
 
 // recall reads the state of every manifest, since they share the apps' files and the environment.
 func (s *surveyor) recall() error {
-	for _, store := range state.All(s.r.Host, s.files) {
-		own := store.ID == s.r.Store().ID
-		inventory, inventoryErr := store.Inventory(s.files)
-		imports, importsErr := store.Imports(s.files)
+	for _, store := range state.All(s.target.Host, s.in.Files) {
+		own := store.ID == s.in.Store.ID
+		inventory, inventoryErr := store.Inventory(s.in.Files)
+		imports, importsErr := store.Imports(s.in.Files)
 		if err := cmp.Or(inventoryErr, importsErr); err != nil && own {
 			return err
 		}
 		for _, record := range inventory.Records {
-			s.owned[s.slotKey(inventory.Dir, record.Slot)] = true
+			record.Slot.Path = spec.Target{Host: s.target.Host, Dir: inventory.Dir}.Absolute(record.Slot.Path)
+			s.owned[s.slotKey(record.Slot)] = true
 		}
 		for _, item := range inventory.Items {
 			if item.Server != nil {
@@ -205,11 +201,12 @@ func (s *surveyor) recall() error {
 			}
 		}
 		for _, imported := range imports {
-			key := s.slotKey(s.r.Dir, imported.Slot)
+			key := s.slotKey(imported.Slot)
 			if own && s.draft.manifest.Find(imported.Address) == nil {
 				continue
 			}
-			if s.names.recall(imported); own {
+			s.names.recall(imported)
+			if own {
 				s.pending[key] = imported
 			} else if spec.IsHostPath(imported.Slot.Path) {
 				s.owned[key] = true
@@ -219,23 +216,15 @@ func (s *surveyor) recall() error {
 	return nil
 }
 
-// real follows the links in a slot's path, which is relative to dir.
-func (s *surveyor) real(dir, path string) string {
-	path = s.draft.absolute(dir, path)
-	if resolved, err := s.files.Real(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-func (s *surveyor) slotKey(dir string, slot spec.Slot) string {
-	slot.Path = s.real(dir, slot.Path)
+// slotKey is the same for all the paths that lead to one slot.
+func (s *surveyor) slotKey(slot spec.Slot) string {
+	slot.Path = s.in.Real(slot.Path)
 	return slot.String()
 }
 
 // outside reports, with a warning, whether a project's path is a link to where its manifest may not go.
 func (s *surveyor) outside(path string) bool {
-	if spec.IsHostPath(path) || spec.Inside(cmp.Or(s.files.Repository(s.r.Dir), s.r.Dir), s.real(s.r.Dir, path)) {
+	if spec.IsHostPath(path) || spec.Inside(cmp.Or(s.target.Boundary(s.in.Files), s.target.Dir), s.in.Real(path)) {
 		return false
 	}
 	s.warn("%s is a link that leads outside the repository, so it is left out; replace it with a copy", path)
@@ -243,17 +232,14 @@ func (s *surveyor) outside(path string) bool {
 }
 
 func (s *surveyor) warn(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+	s.Warnings = withNew(s.Warnings, fmt.Sprintf(format, args...))
 }
 
 // unreadable reports a failure other than that of a missing path.
 func (s *surveyor) unreadable(path string, err error) {
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok && !disk.IsMissing(err) {
-		err = pathErr.Err
-	}
 	if err != nil && !disk.IsMissing(err) {
 		s.inUse = true
-		s.warn("%s: %v; fix that, then run import again", path, err)
+		s.warn("%s: %v; fix that, then run import again", path, disk.Cause(err))
 	}
 }
 
@@ -264,10 +250,11 @@ func (s *surveyor) likeliest(readers []string) string {
 
 // claim gives the first free address among names, and else numbers the last.
 func (s *surveyor) claim(kind spec.Kind, names ...string) spec.Address {
-	for last := names[len(names)-1]; ; names = names[1:] {
+	last := names[len(names)-1]
+	for n := 2; ; names = names[1:] {
 		if len(names) == 0 {
-			s.tries[last]++
-			names = []string{fmt.Sprint(last[:min(len(last), 56)], "-", s.tries[last]+1)}
+			names = []string{fmt.Sprintf("%.56s-%d", last, n)}
+			n++
 		}
 		if address := kind.Address(names[0]); kind.CheckName(names[0]) == nil && !s.taken[itemKey(address)] {
 			s.taken[itemKey(address)] = true
@@ -278,21 +265,21 @@ func (s *surveyor) claim(kind spec.Kind, names ...string) spec.Address {
 
 // Select gives the indexes of the items that have one of the names or addresses.
 func (s *Survey) Select(names []string) ([]int, error) {
-	byName := map[string][]int{}
-	var known []string
-	for i, item := range s.Items {
-		for _, name := range []string{string(item.Address), item.Address.Name(), item.Name} {
-			byName[strings.ToLower(name)] = append(byName[strings.ToLower(name)], i)
-		}
-		known = append(known, item.Address.Name())
-	}
 	var picked []int
 	for _, name := range names {
-		found := byName[strings.ToLower(name)]
-		if found == nil && !s.declares(name) {
-			return nil, fmt.Errorf("no app has an item %q to import.%s Leave out --only to see what there is", name, spec.Suggest(name, known))
+		var known []string
+		before := len(picked)
+		for i, item := range s.Items {
+			known = append(known, item.Address.Name())
+			isName := func(other string) bool { return strings.EqualFold(name, other) }
+			if isName(string(item.Address)) || isName(item.Address.Name()) || isName(item.Name) {
+				picked = append(picked, i)
+			}
 		}
-		picked = append(picked, found...)
+		if len(picked) == before && !s.declares(name) {
+			return nil, fmt.Errorf("no app has an item %q to import.%s Leave out --only to see what there is",
+				name, spec.Suggest(name, known))
+		}
 	}
 	slices.Sort(picked)
 	return slices.Compact(picked), nil
@@ -305,7 +292,7 @@ func (s *Survey) declares(name string) bool {
 }
 
 // withNew appends what a short list lacks.
-func withNew(list []string, more ...string) []string {
+func withNew[S ~string](list []S, more ...S) []S {
 	for _, text := range more {
 		if !slices.Contains(list, text) {
 			list = append(list, text)

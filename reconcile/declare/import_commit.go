@@ -30,7 +30,7 @@ type Imported struct {
 // importer carries out one import.
 type importer struct {
 	Imported
-	// workspaces names each declared folder.
+	// workspaces holds the name of the workspace at each real folder.
 	workspaces map[string]string
 	// secrets holds the values to store, by name, where they go to the keyring.
 	secrets map[string]string
@@ -44,7 +44,7 @@ func (s *Survey) Import(ctx context.Context, picked []int, keyring bool) (*Impor
 	d := s.draft
 	m := &importer{
 		Imported:   Imported{Format: 1, Survey: *s, Keyring: keyring},
-		workspaces: map[string]string{}, secrets: map[string]string{}, store: d.r.Secrets(),
+		workspaces: map[string]string{}, secrets: map[string]string{}, store: d.target.Secrets(),
 	}
 	m.Items = make([]Importable, len(picked))
 	for i, index := range picked {
@@ -67,7 +67,7 @@ func (s *Survey) Import(ctx context.Context, picked []int, keyring bool) (*Impor
 			return nil, err
 		}
 	}
-	if err := d.r.Register(ctx); err != nil {
+	if err := d.target.Register(ctx); err != nil {
 		return nil, err
 	}
 	for name, value := range m.secrets {
@@ -79,7 +79,6 @@ func (s *Survey) Import(ctx context.Context, picked []int, keyring bool) (*Impor
 		return nil, err
 	}
 	slices.Sort(m.Unset)
-	m.Unset = slices.Compact(m.Unset)
 	return &m.Imported, m.record(ctx)
 }
 
@@ -91,11 +90,13 @@ func (m *importer) chooseApps() error {
 		from = withNew(from, item.From...)
 	}
 	for _, a := range app.Builtin.With(d.manifest.Described).Only(from) {
-		if !slices.Contains(before, a.Name) && (m.only == "" || m.only == a.Name) && (!m.Copies || a.Project.Servers != nil) {
+		if !slices.Contains(before, a.Name) && m.asksFor(a.Name) && (!m.Copies || a.Project.Servers != nil) {
 			m.AddedApps = append(m.AddedApps, a.Name)
+			if err := d.addApp(a.Name); err != nil {
+				return err
+			}
 		}
 	}
-	d.AddApps(m.AddedApps...)
 	// A block must not spread to a new app that has another server of its name.
 	for _, item := range m.Items {
 		other := d.manifest.Find(item.Address.Kind().Address(item.Name))
@@ -115,17 +116,24 @@ func (m *importer) chooseApps() error {
 
 func (m *importer) declare(item *Importable) error {
 	d := m.draft
-	unchosen := func(name string) bool { return !slices.Contains(d.apps, name) }
-	if item.Local || item.Declared {
-		unchosen = func(name string) bool {
-			return !slices.Contains(d.apps, name) && !slices.Contains(d.manifest.LocalApps, name)
+	unchosen := func(name string) bool {
+		chosenLocally := (item.Local || item.Declared) && slices.Contains(d.manifest.LocalApps, name)
+		return !chosenLocally && !slices.Contains(d.apps, name)
+	}
+	// The survey keeps its own, in case this import fails.
+	var takeovers []plan.Import
+	for _, takeover := range item.takeovers {
+		if !unchosen(takeover.Apps[0]) {
+			takeover.Needs = slices.Clone(takeover.Needs)
+			takeovers = append(takeovers, takeover)
 		}
 	}
-	item.takeovers = slices.DeleteFunc(slices.Clone(item.takeovers), func(imported plan.Import) bool { return unchosen(imported.Apps[0]) })
+	item.takeovers = takeovers
 	if item.Declared {
 		return nil
 	}
-	if item.Apps = slices.DeleteFunc(slices.Clone(item.Apps), unchosen); len(item.Apps) == 0 && m.Copies {
+	item.Apps = slices.DeleteFunc(slices.Clone(item.Apps), unchosen)
+	if len(item.Apps) == 0 && m.Copies {
 		item.Apps = nil
 	}
 	if err := m.supply(item); err != nil {
@@ -149,7 +157,8 @@ func (m *importer) declare(item *Importable) error {
 		workspaces = append(workspaces, m.workspaces[dir])
 	}
 	slices.Sort(workspaces)
-	if block.Texts("workspaces", slices.Compact(workspaces)); item.Local {
+	block.Texts("workspaces", slices.Compact(workspaces))
+	if item.Local {
 		return d.Add(spec.LocalFile, block)
 	}
 	return d.Add(spec.ManifestFile, block)
@@ -161,8 +170,8 @@ func (m *importer) supply(item *Importable) error {
 	item.Tokens = slices.Clone(item.Tokens)
 	for i, token := range item.Tokens {
 		if !m.Keyring {
-			if m.draft.r.Host.Getenv(token.Variable) != token.Value() {
-				m.Unset = append(m.Unset, token.Variable)
+			if m.draft.target.Host.Getenv(token.Variable) != token.Value() {
+				m.Unset = withNew(m.Unset, token.Variable)
 			}
 			continue
 		}
@@ -175,14 +184,12 @@ func (m *importer) supply(item *Importable) error {
 		item.Tokens[i].Variable, names[token.Variable], bound[token.Variable] = name, name, spec.Ref(spec.Secret, name)
 	}
 	item.server = tidy.Rebind(item.server, bound)
-	for i := range item.takeovers {
-		needs := slices.Clone(item.takeovers[i].Needs)
-		for j, need := range needs {
+	for _, takeover := range item.takeovers {
+		for i, need := range takeover.Needs {
 			if name := names[need.Name]; name != "" {
-				needs[j].Name, needs[j].Secret = name, true
+				takeover.Needs[i].Name, takeover.Needs[i].Secret = name, true
 			}
 		}
-		item.takeovers[i].Needs = needs
 	}
 	return nil
 }
@@ -217,8 +224,8 @@ func (m *importer) record(ctx context.Context) error {
 	if fresh == nil {
 		return nil
 	}
-	store, files := m.draft.r.Store(), new(disk.Tracker)
-	unlock, err := store.Lock(ctx, m.draft.r.Progress)
+	store, files := m.draft.target.Store(), new(disk.Tracker)
+	unlock, err := store.Lock(ctx, m.draft.target.Progress)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
+	"github.com/loadout/loadout/reconcile/observe"
 	"github.com/loadout/loadout/reconcile/plan"
 	"github.com/loadout/loadout/spec"
 )
@@ -41,26 +42,27 @@ type appEntry struct {
 }
 
 // tables lists the apps' server files at a site, each once, in the order of the apps' ImportRank.
-func (s *surveyor) tables(site app.Site) []*serverTable {
+func (s serverSurveyor) tables(site app.Site) []*serverTable {
 	var tables []*serverTable
 	byPlace := map[string]*serverTable{}
 	for _, a := range s.apps {
-		files := site.Places(s.r.Host, a).Servers
+		files := site.Places(s.target.Host, a).Servers
 		for _, file := range a.Project.Servers {
 			if site.Dir == "" && s.User && file.Private && spec.IsHostPath(file.Path) {
-				file.Path = s.r.Host.Short(s.r.Host.Path(file.Path))
+				file.Path = s.target.Host.Short(s.target.Host.Path(file.Path))
 				files = append(files, file)
 			}
 		}
 		for _, file := range files {
 			for _, file.Path = range append([]string{file.Path}, file.Aliases...) {
-				key := s.slotKey(s.r.Dir, spec.Slot{Form: spec.Entry, Path: file.Path, Key: file.Key})
+				key := s.slotKey(spec.Slot{Form: spec.Entry, Path: file.Path, Key: file.Key})
 				table := byPlace[key]
 				if table == nil {
 					table = &serverTable{}
 					byPlace[key], tables = table, append(tables, table)
 				}
-				if table.readers = append(table.readers, a.Name); table.app != s.likeliest(table.readers) {
+				table.readers = append(table.readers, a.Name)
+				if table.app != s.likeliest(table.readers) {
 					table.ServerFile, table.app = file, a.Name
 				}
 			}
@@ -72,14 +74,10 @@ func (s *surveyor) tables(site app.Site) []*serverTable {
 }
 
 // entries reads every server at a site that no manifest has written.
-func (s *surveyor) entries(site app.Site) (entries []*appEntry) {
-	documents := map[string]*edit.Document{}
+func (s serverSurveyor) entries(site app.Site) (entries []*appEntry) {
+	files := observe.NewFiles(s.in.Files)
 	for _, table := range s.tables(site) {
-		document, read := documents[table.Path]
-		if !read {
-			document = s.document(table.ServerFile)
-			documents[table.Path] = document
-		}
+		document := s.document(files, table.ServerFile)
 		if document == nil {
 			continue
 		}
@@ -102,8 +100,10 @@ func (s *surveyor) entries(site app.Site) (entries []*appEntry) {
 			if len(servers) == 0 {
 				continue
 			}
-			if one.folder, err = disk.RealDir(filepath.FromSlash(dir)); err != nil || !filepath.IsAbs(filepath.FromSlash(dir)) {
-				s.warn("%s has servers for %s, which is no folder on this machine, so they are left out", table.Path, s.r.Host.Short(dir))
+			one.folder, err = disk.RealDir(dir)
+			if err != nil || !filepath.IsAbs(dir) {
+				s.warn("%s has servers for %s, which is no folder on this machine, so they are left out",
+					table.Path, s.target.Host.Short(dir))
 				continue
 			}
 			entries = append(entries, s.readTable(&one, servers)...)
@@ -113,24 +113,19 @@ func (s *surveyor) entries(site app.Site) (entries []*appEntry) {
 }
 
 // document gives nil for a file that is missing or at fault.
-func (s *surveyor) document(file spec.ServerFile) *edit.Document {
-	path := s.real(s.r.Dir, file.Path)
-	if _, err := s.files.Kind(path); disk.IsMissing(err) || s.outside(file.Path) {
+func (s serverSurveyor) document(files *observe.Files, place spec.ServerFile) *edit.Document {
+	path := s.in.Real(place.Path)
+	if _, err := s.in.Files.Kind(path); disk.IsMissing(err) || s.outside(place.Path) {
 		return nil
 	}
-	data, err := s.files.ReadFile(path, edit.MaxSize)
-	var document *edit.Document
-	if err == nil {
-		document, err = edit.Parse(app.FormatOf(file.Path, file.Format), data)
+	file := files.At(path, place.Path, app.FormatOf(place.Path, place.Format))
+	if file.Err != nil {
+		s.faulty(place.Path, file.Err)
 	}
-	if err != nil {
-		s.faulty(file.Path, err)
-		return nil
-	}
-	return document
+	return file.Document
 }
 
-func (s *surveyor) faulty(path string, err error) {
+func (s serverSurveyor) faulty(path string, err error) {
 	if syntax, ok := errors.AsType[*edit.SyntaxError](err); ok {
 		path, err = fmt.Sprint(path, ":", syntax.Line), errors.New(syntax.Cause)
 	}
@@ -140,7 +135,7 @@ func (s *surveyor) faulty(path string, err error) {
 	s.inUse = inUse || !spec.IsHostPath(path)
 }
 
-func (s *surveyor) object(document *edit.Document, path string, key []string) map[string]any {
+func (s serverSurveyor) object(document *edit.Document, path string, key []string) map[string]any {
 	value, _, err := document.Get(key...)
 	object, ok := value.(map[string]any)
 	if err == nil && value != nil && !ok {
@@ -152,26 +147,27 @@ func (s *surveyor) object(document *edit.Document, path string, key []string) ma
 	return object
 }
 
-func (s *surveyor) readTable(table *serverTable, servers map[string]any) (entries []*appEntry) {
+func (s serverSurveyor) readTable(table *serverTable, servers map[string]any) (entries []*appEntry) {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		slot := spec.Slot{Form: spec.Entry, Path: table.Path, Key: append(slices.Clip(table.Key), name)}
 		parsed, err := app.Parse(table.Dialect, servers[name])
 		// Without a server, an entry only switches off one that is defined elsewhere.
 		isSwitch := errors.Is(err, app.ErrNoServer) && parsed.Disabled
 		s.inUse = s.inUse || !isSwitch
-		if s.owned[s.slotKey(s.r.Dir, slot)] || parsed.Relay || isSwitch {
+		if s.owned[s.slotKey(slot)] || parsed.Relay || isSwitch {
 			continue
 		}
 		holder := plan.Holder{Format: app.FormatOf(table.Path, table.Format), Personal: s.User || table.Private}
 		entry := &appEntry{serverTable: table, Parsed: parsed, name: name, value: servers[name]}
 		entry.record = plan.Imported(slot, holder, "", []string{table.app}, servers[name], parsed.Read)
-		if waiting, ok := s.pending[s.slotKey(s.r.Dir, slot)]; ok && waiting.Digest == entry.record.Digest {
+		if waiting, ok := s.pending[s.slotKey(slot)]; ok && waiting.Digest == entry.record.Digest {
 			continue
 		}
 		if err == nil {
 			err = s.clean(entry)
 		}
-		if entry.usable = err == nil; err != nil && s.wanted(entry) {
+		entry.usable = err == nil
+		if err != nil && s.asksFor(entry.app) {
 			s.warn("%s: %q %v; fix it there, then run import again", table.Path, name, err)
 		}
 		entries = append(entries, entry)
@@ -179,10 +175,8 @@ func (s *surveyor) readTable(table *serverTable, servers map[string]any) (entrie
 	return entries
 }
 
-func (s *surveyor) wanted(e *appEntry) bool { return s.only == "" || e.app == s.only }
-
 // clean makes an entry's server fit for the manifest.
-func (s *surveyor) clean(e *appEntry) error {
+func (s serverSurveyor) clean(e *appEntry) error {
 	server := e.Server
 	// Some apps split a command at its spaces.
 	if command, _ := server.Command.Text(); !strings.ContainsAny(command, `"'`) {
@@ -193,7 +187,8 @@ func (s *surveyor) clean(e *appEntry) error {
 	s.names.reserve(server)
 	server, e.moved = tidy.Secrets(e.name, server)
 	// Any other version would have to be looked up before the next apply.
-	if packaged := tidy.Source(server); packaged.Package.Version != "" && registry.Exact(packaged.Package) && registry.Check(packaged.Package) == nil {
+	packaged := tidy.Source(server)
+	if p := packaged.Package; p.Version != "" && registry.Exact(p) && registry.Check(p) == nil {
 		server = packaged
 	}
 	if !s.User {
@@ -201,11 +196,7 @@ func (s *surveyor) clean(e *appEntry) error {
 	}
 	e.Server = server
 	block := spec.Block{Type: string(spec.KindServer), Label: "entry", Body: server.Body()}.String()
-	if s.sound[block] {
-		return nil
-	}
 	_, err := spec.Decode(spec.Listed, []spec.Document{{Name: spec.ManifestFile, Data: []byte(block)}}, nil)
-	s.sound[block] = err == nil
 	if problems, ok := errors.AsType[*spec.Problems](err); ok {
 		return fmt.Errorf("cannot be declared as it is (%s)", strings.ToLower(problems.Diagnostics[0].Summary))
 	}
@@ -213,15 +204,17 @@ func (s *surveyor) clean(e *appEntry) error {
 }
 
 // portable makes a path in the project hold in every checkout.
-func (s *surveyor) portable(value spec.Value) spec.Value {
-	before, rest, found := strings.Cut(string(value), string(spec.Literal(s.r.Dir)))
-	if !found || before != "" && !strings.HasSuffix(before, "=") || rest != "" && rest[0] != '/' && rest[0] != filepath.Separator {
+func (s serverSurveyor) portable(value spec.Value) spec.Value {
+	before, rest, found := strings.Cut(string(value), string(spec.Literal(s.target.Dir)))
+	rest = filepath.ToSlash(rest)
+	if !found || before != "" && !strings.HasSuffix(before, "=") || rest != "" && rest[0] != '/' {
 		return value
 	}
-	return spec.Value(before) + spec.Ref(spec.WorkspaceRoot) + spec.Value(filepath.ToSlash(rest))
+	return spec.Value(before) + spec.Ref(spec.WorkspaceRoot) + spec.Value(rest)
 }
 
-// leaveTimeouts keeps an entry's timeouts out of its block, so that they stay in the entry like any field that loadout does not manage.
+// leaveTimeouts keeps an entry's timeouts out of its block, so that they stay in the entry
+// like any field that loadout does not manage.
 func (e *appEntry) leaveTimeouts() {
 	dialect := e.Dialect
 	dialect.StartTimeout, dialect.CallTimeout = "", ""

@@ -44,22 +44,22 @@ func contentPlaces(places spec.Places) (list []contentPlace) {
 }
 
 // listContent finds the content that is neither written nor declared, and notes what else stands in the apps' places.
-func (s *surveyor) listContent(site app.Site) (found []*appContent) {
+func (s contentSurveyor) listContent(site app.Site) (found []*appContent) {
 	sources := map[string]bool{}
 	for _, d := range s.draft.manifest.Items {
 		if d.Source.Scheme() == spec.Local {
-			sources[s.real(s.r.Dir, path.Join(d.Source.Location, d.Source.Path))] = true
+			sources[s.in.Real(path.Join(d.Source.Location, d.Source.Path))] = true
 		}
 	}
 	byPattern, strays := map[string][]*appContent{}, map[string][]string{}
 	// One place may lie in another, or share its folder.
 	known := map[string]bool{}
 	for _, a := range s.apps {
-		places := site.Places(s.r.Host, a)
+		places := site.Places(s.target.Host, a)
 		left := s.handWritten(a, places)
 		for _, place := range contentPlaces(places) {
 			if _, listed := byPattern[place.pattern]; !listed {
-				byPattern[place.pattern], strays[place.pattern] = s.listPlace(place, sources)
+				byPattern[place.pattern], strays[place.pattern] = s.list(place, sources)
 				found = append(found, byPattern[place.pattern]...)
 			}
 			for _, c := range byPattern[place.pattern] {
@@ -68,7 +68,7 @@ func (s *surveyor) listContent(site app.Site) (found []*appContent) {
 			dir, _, _ := place.split()
 			known[dir], left = true, append(left, strays[place.pattern]...)
 		}
-		if s.only == "" || s.only == a.Name {
+		if s.asksFor(a.Name) {
 			s.Prose = append(s.Prose, left...)
 		}
 	}
@@ -81,7 +81,7 @@ func (s *surveyor) listContent(site app.Site) (found []*appContent) {
 }
 
 // handWritten lists an app's whole rule files that hold more than loadout's regions.
-func (s *surveyor) handWritten(a *spec.App, places spec.Places) (names []string) {
+func (s contentSurveyor) handWritten(a *spec.App, places spec.Places) (names []string) {
 	if !s.User {
 		names = slices.Clone(a.Prose)
 	}
@@ -95,20 +95,20 @@ func (s *surveyor) handWritten(a *spec.App, places spec.Places) (names []string)
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		data, _ := s.files.ReadFile(s.real(s.r.Dir, name), maxMarkdown) // Only its presence matters.
+		data, _ := s.in.Files.ReadFile(s.in.Real(name), maxMarkdown) // Only its presence matters.
 		text := strings.TrimSpace(string(spec.PlainText(data)))
 		return text == "" || strings.HasPrefix(text, "<!-- loadout:") && strings.HasSuffix(text, "-->")
 	})
 }
 
-// listPlace gives what can be imported from a place, and the paths in it that do not fit its pattern.
-func (s *surveyor) listPlace(place contentPlace, sources map[string]bool) (found []*appContent, strays []string) {
+// list gives what can be imported from a place, and the paths in it that do not fit its pattern.
+func (s contentSurveyor) list(place contentPlace, sources map[string]bool) (found []*appContent, strays []string) {
 	dir, prefix, suffix := place.split()
 	// An app may take a file where its folder would be.
-	if mode, err := s.files.Kind(s.real(s.r.Dir, dir)); err != nil || !mode.IsDir() {
+	if mode, err := s.in.Files.Kind(s.in.Real(dir)); err != nil || !mode.IsDir() {
 		return nil, nil
 	}
-	entries, err := s.files.ReadDir(s.real(s.r.Dir, dir))
+	entries, err := s.in.Files.ReadDir(s.in.Real(dir))
 	s.unreadable(dir, err)
 	suffix, inner, _ := strings.Cut(suffix, "/")
 	for _, entry := range entries {
@@ -118,11 +118,12 @@ func (s *surveyor) listPlace(place contentPlace, sources map[string]bool) (found
 		if inner != "" && entry.IsDir() {
 			c.path += "/" + inner
 		}
-		resolved := s.real(s.r.Dir, c.path)
-		mode, err := s.files.Kind(resolved)
+		resolved := s.in.Real(c.path)
+		mode, err := s.in.Files.Kind(resolved)
 		isSkill, fits := place.kind == spec.KindSkill, starts && ends && (inner == "" || entry.IsDir())
+		taken := s.taken[itemKey(place.kind.Address(name))] || s.taken[itemKey(place.kind.Address(tidy.Name(name)))]
 		switch {
-		case err != nil || entry.Name()[0] == '.' || s.owned[s.slotKey(s.r.Dir, c.slot())]:
+		case err != nil || entry.Name()[0] == '.' || s.owned[s.slotKey(c.slot())]:
 		case !isSkill && mode.IsDir():
 			strays = append(strays, c.path+"/")
 		case !fits && place.prompt != "" && !sources[resolved]:
@@ -130,7 +131,7 @@ func (s *surveyor) listPlace(place contentPlace, sources map[string]bool) (found
 		case !fits || isSkill && !mode.IsDir():
 		case sources[resolved]:
 			s.inUse = true
-		case !s.taken[itemKey(place.kind.Address(name))] && !s.taken[itemKey(place.kind.Address(tidy.Name(name)))] && !s.outside(c.path):
+		case !taken && !s.outside(c.path):
 			s.inUse, found = true, append(found, c)
 		}
 	}

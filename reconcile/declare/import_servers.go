@@ -13,30 +13,29 @@ import (
 	"github.com/loadout/loadout/spec"
 )
 
-// servers makes one item of each set of entries that have one name and one definition.
-func (s *surveyor) servers(site app.Site) {
+// serverSurveyor is the part of a survey that finds servers.
+type serverSurveyor struct{ *surveyor }
+
+// survey makes one item of each set of entries that have one name and one definition.
+func (s serverSurveyor) survey(site app.Site) {
 	groups := map[string][]*appEntry{}
-	var names []string
 	for _, entry := range s.entries(site) {
 		name := tidy.Name(entry.name)
-		if groups[name] == nil {
-			names = append(names, name)
-		}
 		groups[name] = append(groups[name], entry)
 	}
-	declared := map[spec.Digest][]*spec.Declaration{}
+	byOutline := map[spec.Digest][]*spec.Declaration{}
 	for _, d := range s.draft.manifest.Items {
 		if d.Address.Kind() == spec.KindServer {
-			declared[outline(d.Server)] = append(declared[outline(d.Server)], d)
+			byOutline[outline(d.Server)] = append(byOutline[outline(d.Server)], d)
 		}
 	}
-	slices.Sort(names)
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		var variants [][]*appEntry
 		byDefinition := map[string]int{}
 		contested := false
 		for _, entry := range groups[name] {
-			if contested = contested || !entry.usable; !entry.usable || s.settled(entry, declared) {
+			contested = contested || !entry.usable
+			if !entry.usable || s.settled(entry, byOutline) {
 				continue
 			}
 			entry.Server = s.names.assign(entry.name, entry.app, entry.Server, entry.moved)
@@ -46,7 +45,7 @@ func (s *surveyor) servers(site app.Site) {
 			}
 			variants[byDefinition[key]] = append(variants[byDefinition[key]], entry)
 		}
-		if all := slices.Concat(variants...); len(variants) > 1 && onlyTunedApart(all) {
+		if all := slices.Concat(variants...); len(variants) > 1 && differOnlyInTimeouts(all) {
 			for _, entry := range all {
 				entry.leaveTimeouts()
 			}
@@ -55,28 +54,31 @@ func (s *surveyor) servers(site app.Site) {
 		// The name stays with a server that is on, and on everywhere.
 		weight := func(v []*appEntry) string { return fmt.Sprint(v[0].Disabled, v[0].folder != "") }
 		slices.SortStableFunc(variants, func(a, b []*appEntry) int { return cmp.Compare(weight(a), weight(b)) })
+		namesOther := func(other string) bool { return other != name && groups[other] != nil }
 		for i, variant := range variants {
-			item := s.serverItem(variant, contested || len(variants) > 1, func(other string) bool { return other != name && groups[other] != nil })
+			item := s.serverItem(variant, contested || len(variants) > 1, namesOther)
 			if first := variants[0][0]; i > 0 {
-				item.Notes = append(item.Notes, fmt.Sprintf("it differs in %s from %q in %s, so it has a block of its own; permissions that name its tools need the new name",
-					differences(first, variant[0]), first.name, first.Path))
+				item.Notes = append(item.Notes, fmt.Sprintf("it differs in %s from %q in %s, so it has a block of its own; "+
+					"permissions that name its tools need the new name", differences(first, variant[0]), first.name, first.Path))
 			}
-			if slices.ContainsFunc(variant, s.wanted) {
+			if s.asksFor(item.From...) {
 				s.Items = append(s.Items, item)
 			}
 		}
 	}
 }
 
-// onlyTunedApart reports whether entries that stay under their one name differ in nothing but timeouts.
-func onlyTunedApart(entries []*appEntry) bool {
-	untuned := func(e *appEntry) string {
+// differOnlyInTimeouts reports whether entries that stay under their one name differ in nothing but timeouts.
+func differOnlyInTimeouts(entries []*appEntry) bool {
+	withoutTimeouts := func(e *appEntry) string {
 		server := e.Server
 		server.StartTimeout, server.CallTimeout = 0, 0
 		return e.name + string(server.Digest())
 	}
-	first := untuned(entries[0])
-	return !slices.ContainsFunc(entries, func(e *appEntry) bool { return e.Disabled || spec.CheckName(e.name) != nil || untuned(e) != first })
+	first := withoutTimeouts(entries[0])
+	return !slices.ContainsFunc(entries, func(e *appEntry) bool {
+		return e.Disabled || spec.CheckName(e.name) != nil || withoutTimeouts(e) != first
+	})
 }
 
 // outline identifies a server apart from where its secrets come from, and how it is served.
@@ -93,7 +95,7 @@ func outline(server spec.Server) spec.Digest {
 }
 
 // reaches reports whether a block is for the place that an entry is in.
-func (s *surveyor) reaches(d *spec.Declaration, e *appEntry) bool {
+func (s serverSurveyor) reaches(d *spec.Declaration, e *appEntry) bool {
 	if d.Apps != nil && !slices.Contains(d.Apps, e.app) {
 		return false
 	}
@@ -104,26 +106,28 @@ func (s *surveyor) reaches(d *spec.Declaration, e *appEntry) bool {
 }
 
 // settled deals with an entry that the manifest has a block for. Where the two
-// say the same, all that is left to import is the leave to replace the entry.
-func (s *surveyor) settled(e *appEntry, declared map[spec.Digest][]*spec.Declaration) bool {
+// say the same, all that is left to import is the permission to replace the entry.
+func (s serverSurveyor) settled(e *appEntry, byOutline map[spec.Digest][]*spec.Declaration) bool {
 	name := tidy.Name(e.name)
-	for _, d := range declared[outline(e.Server)] {
-		if !strings.HasPrefix(tidy.Name(d.Address.Name())+"-", name+"-") || !s.Copies && (!s.reaches(d, e) || d.Enabled == e.Disabled) {
+	for _, d := range byOutline[outline(e.Server)] {
+		sameName := strings.HasPrefix(tidy.Name(d.Address.Name())+"-", name+"-")
+		if !sameName || !s.Copies && (!s.reaches(d, e) || d.Enabled == e.Disabled) {
 			continue
 		}
-		if !s.Copies && s.wanted(e) {
+		if !s.Copies && s.asksFor(e.app) {
 			s.Items = append(s.Items, Importable{Address: d.Address, Name: e.name, Declared: true})
 			s.Items[len(s.Items)-1].gain(e)
 		}
 		return true
 	}
-	d := s.draft.manifest.Find(s.draft.items[itemKey(spec.KindServer.Address(name))].address)
+	d := s.draft.manifest.Find(cmp.Or(s.draft.items[itemKey(spec.KindServer.Address(name))], &declared{}).address)
 	if d == nil || !s.Copies && (!s.reaches(d, e) || !slices.Contains(s.chosen(), e.app)) {
 		return false
 	}
 	// A source's entry, as a teammate's apply wrote it, never reads like its block.
-	if !s.Copies && s.wanted(e) && d.Source.Scheme() == spec.Inline {
-		s.warn("%s: %q is left out, since %s is declared, and differs in %s; rename the entry to import it, or let apply --force overwrite it",
+	if !s.Copies && s.asksFor(e.app) && d.Source.Scheme() == spec.Inline {
+		s.warn("%s: %q is left out, since %s is declared, and differs in %s; "+
+			"rename the entry to import it, or let apply --force overwrite it",
 			e.Path, e.name, d.Address, differences(&appEntry{Parsed: app.Parsed{Server: d.Server, Disabled: !d.Enabled}}, e))
 	}
 	return true
@@ -136,19 +140,16 @@ func (item *Importable) gain(e *appEntry) {
 }
 
 // serverItem makes the item for identical entries. contested says that other
-// entries have their name, and spoken whether other servers have a name.
-func (s *surveyor) serverItem(entries []*appEntry, contested bool, spoken func(string) bool) Importable {
+// entries have their name, and namesOther whether a name is that of another server.
+func (s serverSurveyor) serverItem(entries []*appEntry, contested bool, namesOther func(string) bool) Importable {
 	first := entries[0]
 	item := Importable{Name: first.name, Disabled: first.Disabled, Local: !s.User, server: first.Server}
-	name := first.name
-	if spec.CheckName(name) != nil {
-		name = tidy.Name(name)
-	}
+	name := tidy.Valid(spec.KindServer, first.name)
 	names := []string{name, tidy.Name(name + "-" + first.app)}
 	if first.folder != "" {
 		names[1] = tidy.Name(name + "-" + filepath.Base(first.folder))
 	}
-	if spoken(names[1]) {
+	if namesOther(names[1]) {
 		names[1] = tidy.Name(names[1] + "-2")
 	}
 	if s.reserved(name) {
@@ -161,14 +162,16 @@ func (s *surveyor) serverItem(entries []*appEntry, contested bool, spoken func(s
 	for _, e := range entries {
 		item.gain(e)
 		item.Local, everywhere = item.Local && e.Private, everywhere || e.folder == ""
-		if item.Folders = append(item.Folders, e.folder); item.Tokens == nil {
+		item.Folders = append(item.Folders, e.folder)
+		if item.Tokens == nil {
 			item.Tokens = e.moved
 		}
 		for _, note := range e.Notes {
 			item.Notes = withNew(item.Notes, "in "+e.Path+": "+note)
 		}
 		if len(e.Left) > 0 {
-			item.Notes = withNew(item.Notes, fmt.Sprintf("the manifest has no place for %s, which only %s has", strings.Join(e.Left, ", "), e.Path))
+			left := strings.Join(e.Left, ", ")
+			item.Notes = withNew(item.Notes, "the manifest has no place for "+left+", which only "+e.Path+" has")
 		}
 	}
 	if everywhere {
@@ -182,35 +185,34 @@ func (s *surveyor) serverItem(entries []*appEntry, contested bool, spoken func(s
 		item.takeovers = nil
 	}
 	if fields := machinePaths(first.Server); fields != "" && !s.User && !item.Local {
-		if item.Local = s.Copies; item.Local {
-			item.Notes = append(item.Notes, "it has a path of this machine's in "+fields+", so it goes to "+spec.LocalFile)
-		} else {
-			item.Notes = append(item.Notes, "it has a path of this machine's in "+fields+`; before you share it, write env("NAME") there, or move the block to `+spec.LocalFile)
+		advice := `; before you share it, write env("NAME") there, or move the block to `
+		if s.Copies {
+			item.Local, advice = true, ", so it goes to "
 		}
+		item.Notes = append(item.Notes, "it has a path of this machine's in "+fields+advice+spec.LocalFile)
 	}
 	return item
 }
 
 // reserved reports whether some app keeps a server name for itself.
-func (s *surveyor) reserved(name string) bool {
+func (s serverSurveyor) reserved(name string) bool {
 	return slices.ContainsFunc(s.apps, func(a *spec.App) bool {
 		keeps := func(file spec.ServerFile) bool { return slices.Contains(file.Dialect.Reserved, name) }
 		return slices.ContainsFunc(a.User.Servers, keeps) || slices.ContainsFunc(a.Project.Servers, keeps)
 	})
 }
 
+// absolutePath matches a value that is an absolute path or a file URL, or that assigns such a path.
+var absolutePath = spec.LazyPattern(`(?s)^(file://|[^=]*=)?(/..|[[:ascii:]]:[\\/])`)
+
 // machinePaths names the fields that hold an absolute path.
 func machinePaths(server spec.Server) string {
 	var found []string
 	for field, values := range map[string][]spec.Value{
-		"command": {server.Command}, "cwd": {server.Cwd}, "args": slices.Concat(server.Package.RunnerArgs, server.Args), "env": slices.Collect(maps.Values(server.Env)),
+		"command": {server.Command}, "cwd": {server.Cwd},
+		"args": slices.Concat(server.Package.RunnerArgs, server.Args), "env": slices.Collect(maps.Values(server.Env)),
 	} {
-		if slices.ContainsFunc(values, func(value spec.Value) bool {
-			_, assigned, _ := strings.Cut(string(value), "=")
-			return slices.ContainsFunc([]string{string(value), assigned, strings.TrimPrefix(string(value), "file://")}, func(text string) bool {
-				return len(text) > 2 && (text[0] == '/' || text[1:3] == `:\` || text[1:3] == ":/")
-			})
-		}) {
+		if slices.ContainsFunc(values, func(value spec.Value) bool { return absolutePath().MatchString(string(value)) }) {
 			found = append(found, field)
 		}
 	}
@@ -221,10 +223,9 @@ func machinePaths(server spec.Server) string {
 // differences names the fields in which two entries differ, and none of their values.
 func differences(a, b *appEntry) string {
 	fields := func(e *appEntry) map[string]string {
-		server := e.Server
-		all := expressions(server)
+		all := expressions(e.Server)
 		all["enabled"], all["env"], all["headers"] = fmt.Sprint(e.Disabled), "", ""
-		for prefix, table := range map[string]map[string]spec.Value{"env.": server.Env, "headers.": server.Headers} {
+		for prefix, table := range map[string]map[string]spec.Value{"env.": e.Server.Env, "headers.": e.Server.Headers} {
 			for name, value := range table {
 				all[prefix+name] = value.HCL()
 			}

@@ -5,7 +5,6 @@ package declare
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/loadout/loadout/drivers/app"
@@ -48,24 +47,20 @@ skill "%[2]s" {
 `
 
 // Init writes a first manifest, for the given apps or else those in use.
-func Init(r *target.Target, apps []string) (Started, error) {
-	host, dir := r.Host, r.Dir
-	started := Started{Format: 1, Path: filepath.Join(dir, spec.ManifestFile), Apps: app.Builtin.Only(apps).Names()}
+func Init(t *target.Target, apps []string) (Started, error) {
+	started := Started{Format: 1, Path: t.Absolute(spec.ManifestFile), Apps: app.Builtin.Only(apps).Names()}
 	for _, name := range apps {
 		if err := app.Builtin.Check(name); err != nil {
 			return started, err
 		}
 	}
 	if apps == nil {
-		started.Apps = appsInUse(host, dir)
-		if started.Detected = started.Apps != nil; !started.Detected {
-			started.Apps = usualApps()
-		}
+		started.Apps, started.Detected = firstApps(t)
 	}
-	if above, err := target.Find(host, dir); err == nil && !r.AtUserLevel() {
-		started.Hides = host.Short(filepath.Join(above.Dir, spec.ManifestFile))
+	if above, err := target.Find(t.Host, t.Dir); err == nil && !t.AtUserLevel() {
+		started.Hides = t.Host.Short(above.Absolute(spec.ManifestFile))
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(t.Dir, 0o777); err != nil {
 		return started, err
 	}
 	err := disk.Create(started.Path, fmt.Appendf(nil, starter, spec.QuoteList(started.Apps), StarterSkill), 0o666, true)
@@ -76,19 +71,19 @@ func Init(r *target.Target, apps []string) (Started, error) {
 }
 
 // appsInUse lists the apps that have left a sign in the project or on the machine.
-func appsInUse(host spec.Host, dir string) []string {
-	var names []string
+func appsInUse(t *target.Target) (names []string) {
 	for _, a := range app.Builtin {
-		if slices.ContainsFunc(a.Signs, func(sign string) bool {
-			path := host.Path(sign)
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
-			_, err := os.Stat(path)
-			return err == nil
-		}) {
+		if slices.ContainsFunc(a.Signs, func(sign string) bool { return disk.Exists(t.Absolute(sign)) }) {
 			names = append(names, a.Name)
 		}
 	}
 	return names
+}
+
+// firstApps gives the apps of a new manifest: those in use, or else the usual ones.
+func firstApps(t *target.Target) (names []string, detected bool) {
+	if found := appsInUse(t); found != nil {
+		return found, true
+	}
+	return []string{"claude-code", "codex", "cursor"}, false
 }

@@ -1,12 +1,11 @@
 package declare
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
@@ -20,7 +19,7 @@ import (
 // can be shown and taken back. It never takes back what someone else wrote. It
 // is safe for concurrent use.
 type Pending struct {
-	Reconciler *target.Target
+	Target *target.Target
 
 	mu sync.Mutex
 	// before is the files as the first edit found them, and after their version as the last left them.
@@ -33,12 +32,12 @@ type files map[string][]byte
 
 func (p *Pending) read() files {
 	all := files{}
-	documents, _ := p.Reconciler.Documents(new(disk.Tracker)) // A manifest that cannot be read shows its fault elsewhere.
+	documents, _ := p.Target.Documents(new(disk.Tracker)) // A manifest that cannot be read shows its fault elsewhere.
 	for _, document := range documents {
 		all[document.Name] = document.Data
 	}
 	for _, name := range []string{spec.LockFile, spec.LocalLockFile} {
-		if data, err := os.ReadFile(filepath.Join(p.Reconciler.Dir, name)); err == nil {
+		if data, err := os.ReadFile(p.Target.Absolute(name)); err == nil {
 			all[name] = data
 		}
 	}
@@ -46,11 +45,8 @@ func (p *Pending) read() files {
 }
 
 func (f files) version() spec.Digest {
-	var list []byte
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		list = fmt.Appendf(list, "%s %s\n", name, spec.DigestOf(f[name]))
-	}
-	return spec.DigestOf(list)
+	encoded, _ := json.Marshal(f) // This sorts the names, and cannot fail.
+	return spec.DigestOf(encoded)
 }
 
 // Version changes with the manifest and its locks.
@@ -94,14 +90,10 @@ func (p *Pending) Discard() error {
 		return errors.New("the manifest was last changed elsewhere, so there is nothing of this page's to discard")
 	}
 	for name, data := range now {
-		path := filepath.Join(p.Reconciler.Dir, name)
-		var err error
-		if old, existed := p.before[name]; !existed {
-			err = os.Remove(path)
-		} else if string(old) != string(data) {
-			err = disk.Rewrite(path, old)
+		if old := p.before[name]; old != nil && bytes.Equal(old, data) {
+			continue
 		}
-		if err != nil {
+		if err := restore(p.Target.Absolute(name), p.before[name]); err != nil {
 			return err
 		}
 	}
@@ -112,7 +104,7 @@ func (p *Pending) Discard() error {
 // Diff is a unified diff of the manifest since the last apply, with tokens masked.
 func (p *Pending) Diff() string {
 	applied := map[string]string{}
-	store := p.Reconciler.Store()
+	store := p.Target.Store()
 	if numbers := store.Generations(); len(numbers) > 0 {
 		snapshot, _ := store.Snapshot(numbers[len(numbers)-1]) // Without it, all of the manifest is new.
 		for _, file := range snapshot.Manifest {

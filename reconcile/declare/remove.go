@@ -11,41 +11,55 @@ import (
 // Withdraw removes the items that were typed, as addresses or bare names.
 // With place.Local it removes only their blocks in the local manifest.
 func (d *Draft) Withdraw(typed []string, place Place) (Edited, error) {
-	return d.each(typed, place, d.withdraw)
+	return d.each(typed, place, (*editing).withdraw)
 }
 
-func (d *Draft) withdraw(address spec.Address, place Place, edited *Edited) error {
-	files := d.files(address)
+func (e *editing) withdraw(address spec.Address) error {
+	d := e.draft
+	files, header := d.files(address), hcledit.HeaderOf(address)
 	switch {
-	case d.onlyUsers(address):
-		return fmt.Errorf("%s is in your user manifest, not this project's; add --user, or run loadout disable %[1]s --here", address)
+	case e.onlyInUserManifest(address):
+		return fmt.Errorf("%s is in your user manifest, not this project's; "+
+			"add --user, or run loadout disable %[1]s --here", address)
 	case files == nil:
-		return fmt.Errorf("%s has no block in this manifest; switch it with loadout disable or enable, or run loadout apply if you have just removed it", address)
-	case place.Local && !slices.Contains(files, spec.LocalFile):
-		return fmt.Errorf("%s is declared in %s, not in %s; leave out --local, or run loadout disable %[1]s --local", address, files[0], spec.LocalFile)
-	case place.Local && len(files) > 1:
-		d.editors[spec.LocalFile].Remove(hcledit.HeaderOf(address))
-		d.setFiles(address, files[:1])
-		edited.Edits = append(edited.Edits, Edit{address, "remove", spec.LocalFile, "", "took out your override"})
+		return fmt.Errorf("%s has no block in this manifest; switch it with loadout disable or enable, "+
+			"or run loadout apply if you have just removed it", address)
+	case e.Local && !slices.Contains(files, spec.LocalFile):
+		return fmt.Errorf("%s is declared in %s, not in %s; leave out --local, or run loadout disable %[1]s --local",
+			address, files[0], spec.LocalFile)
+	case e.Local && len(files) > 1:
+		d.editor(spec.LocalFile).Remove(header)
+		d.items[itemKey(address)].files = files[:1]
+		e.Edits = append(e.Edits, Edit{address, "remove", spec.LocalFile, "", "took out your override"})
 		return nil
 	}
 	for _, file := range files {
-		edited.Edits = append(edited.Edits, Edit{address, "remove", file, "", "took out its block"})
+		d.editor(file).Remove(header)
+		e.Edits = append(e.Edits, Edit{address, "remove", file, "", "took out its block"})
 	}
-	edited.unlisted("remove", d.off[address])
-	return d.Remove(address)
+	delete(d.items, itemKey(address))
+	return e.dropOff(address, "remove", func(spec.Off) bool { return true })
 }
 
-func (d *Draft) setFiles(address spec.Address, files []string) {
-	item := d.items[itemKey(address)]
-	item.files = files
-	d.items[itemKey(address)] = item
-}
-
-func (e *Edited) unlisted(action string, mentions []spec.Off) {
-	for _, off := range mentions {
-		e.Edits = append(e.Edits, Edit{off.Target, action, off.At.Filename, off.Workspace, "took it out of " + offList(off.Workspace)})
+// dropOff takes an address out of the chosen off lists.
+func (e *editing) dropOff(address spec.Address, action string, chosen func(spec.Off) bool) error {
+	d := e.draft
+	matches := func(text string) bool { return spec.OffTarget(text) == address }
+	var kept []spec.Off
+	for _, off := range d.off {
+		if off.Target != address || !chosen(off) {
+			kept = append(kept, off)
+			continue
+		}
+		file, header := off.At.Filename, hcledit.WorkspaceHeader(off.Workspace)
+		if err := d.editor(file).Exclude(header, "off", matches); err != nil {
+			return err
+		}
+		d.editor(file).Prune(header)
+		e.Edits = append(e.Edits, Edit{address, action, file, off.Workspace, "took it out of " + offList(off.Workspace)})
 	}
+	d.off = kept
+	return nil
 }
 
 func offList(workspace string) string {

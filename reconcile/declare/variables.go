@@ -16,25 +16,16 @@ type variableNames struct {
 	holds map[string]func(value string) bool
 	// used holds the names that something refers to, whatever their value.
 	used map[string]bool
-	// given remembers the name for each wished name and value, and tries the numbers spent on a stem.
+	// given holds the name chosen for each proposed name and value. tries counts the numbered forms of a name.
 	given map[[2]string]string
 	tries map[string]int
 }
 
-func newVariableNames(host spec.Host) *variableNames {
-	return &variableNames{host, map[string]func(string) bool{}, map[string]bool{}, map[[2]string]string{}, map[string]int{}}
-}
-
-func (v *variableNames) reserve(server spec.Server) {
-	for part := range server.References() {
-		if part.Reference == spec.Env || part.Reference == spec.Secret {
-			v.used[part.Args[0]] = true
-		}
+// newVariableNames starts with the names that a manifest's servers refer to.
+func newVariableNames(host spec.Host, manifest *spec.Manifest) *variableNames {
+	v := &variableNames{
+		host, map[string]func(string) bool{}, map[string]bool{}, map[[2]string]string{}, map[string]int{},
 	}
-}
-
-// reserveDeclared takes in the names that a manifest's servers refer to.
-func (v *variableNames) reserveDeclared(manifest *spec.Manifest) {
 	for _, d := range manifest.Items {
 		v.reserve(d.Server)
 		if d.Address.Kind() == spec.KindServer && d.Source.Scheme() == spec.Catalog {
@@ -42,6 +33,13 @@ func (v *variableNames) reserveDeclared(manifest *spec.Manifest) {
 				v.reserve(entry.Server)
 			}
 		}
+	}
+	return v
+}
+
+func (v *variableNames) reserve(server spec.Server) {
+	for _, name := range append(server.Names(spec.Env), server.Names(spec.Secret)...) {
+		v.used[name] = true
 	}
 }
 

@@ -46,7 +46,7 @@ type statement struct {
 	added, removed  bool
 }
 
-// Edit starts editing a document, which may be empty.
+// Edit starts editing a document, which may be empty. With an error, the editor is that of an empty file.
 func Edit(document spec.Document) (*Editor, error) {
 	e := &Editor{name: document.Name, newline: "\n"}
 	e.blocks, e.attributes = map[Header]*statement{}, map[string]*statement{}
@@ -55,7 +55,7 @@ func Edit(document spec.Document) (*Editor, error) {
 		e.bom = spec.ByteOrderMark
 	}
 	if strings.Count(text, "\r") != strings.Count(text, "\r\n") {
-		return nil, fmt.Errorf("%s has a line that ends in a carriage return alone; save it with LF or CRLF line endings",
+		return e, fmt.Errorf("%s has a line that ends in a carriage return alone; save it with LF or CRLF line endings",
 			e.name)
 	}
 	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
@@ -63,7 +63,7 @@ func Edit(document spec.Document) (*Editor, error) {
 	}
 	body, err := e.parse(text)
 	if err != nil {
-		return nil, err
+		return e, err
 	}
 	var nodes []hclsyntax.Node
 	for _, attribute := range body.Attributes {
@@ -153,6 +153,14 @@ func (e *Editor) Append(block spec.Block) error {
 	return nil
 }
 
+// Ensure appends an empty block where the file lacks it.
+func (e *Editor) Ensure(header Header) error {
+	if header == (Header{}) || e.Has(header) {
+		return nil
+	}
+	return e.Append(spec.Block{Type: header.Type, Label: header.Label})
+}
+
 // Remove takes out a block and the comment directly above it, and reports whether it was there.
 func (e *Editor) Remove(header Header) bool {
 	s := e.blocks[header]
@@ -178,7 +186,7 @@ func (e *Editor) newAttribute(name string) *statement {
 		at = max(at, slices.Index(e.statements, other)+1)
 	}
 	s := &statement{added: true}
-	if at == 0 {
+	if at == 0 && len(e.statements) > 0 {
 		// The comment that heads the file stays at its head.
 		s.gap, e.statements[0].gap = e.statements[0].gap, ""
 	}

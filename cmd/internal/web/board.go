@@ -51,7 +51,7 @@ type notice struct {
 }
 
 func newBoard(life context.Context, t *target.Target, here string) *board {
-	pending := &declare.Pending{Reconciler: t}
+	pending := &declare.Pending{Target: t}
 	return &board{life: life, target: t, here: here, pending: pending, tools: map[spec.Address][]launch.Tool{}}
 }
 

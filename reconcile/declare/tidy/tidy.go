@@ -122,6 +122,14 @@ func Variable(server, what string) string {
 	return name
 }
 
+// Valid gives text as it is where an item of the kind may have that name, and else its Name.
+func Valid(kind spec.Kind, text string) string {
+	if kind.CheckName(text) == nil {
+		return text
+	}
+	return Name(text)
+}
+
 // Name gives a valid lower-case name for any text. Text with no Latin letter
 // or digit gets one made from its digest.
 func Name(text string) string {
