@@ -50,14 +50,7 @@ func FindAddress(typed string, known []Address) (Address, error) {
 
 // Join is strings.Join for any string type.
 func Join[S ~string](list []S, separator string) string {
-	var b strings.Builder
-	for i, s := range list {
-		if i > 0 {
-			b.WriteString(separator)
-		}
-		b.WriteString(string(s))
-	}
-	return b.String()
+	return join(list, func(s S) string { return string(s) }, separator)
 }
 
 // CheckName accepts the names that every app takes and that every OS can use
@@ -66,31 +59,21 @@ func CheckName(name string) error {
 	if name == "" || len(name) > 64 {
 		return errors.New("a name has 1 to 64 characters")
 	}
-	if !isWord(name) {
+	if !wordName().MatchString(name) {
 		return errors.New("a name starts with a letter or digit, and holds only letters, digits, - and _")
 	}
-	lower := strings.ToLower(name)
-	numbered := len(lower) == 4 && lower[3] >= '0' && lower[3] <= '9' && (lower[:3] == "com" || lower[:3] == "lpt")
-	if numbered || slices.Contains([]string{"con", "prn", "aux", "nul"}, lower) {
+	if deviceName().MatchString(name) {
 		return errors.New("this name is reserved for a device on Windows")
 	}
 	return nil
 }
 
-func isWord(name string) bool {
-	for i, c := range name {
-		if !isAlphanumeric(c) && (i == 0 || c != '-' && c != '_') {
-			return false
-		}
-	}
-	return name != ""
-}
-
-// isPlainName reports whether a name is made of letters, digits, dashes, underscores and dots.
-func isPlainName(name string) bool {
-	isOther := func(c rune) bool { return !isAlphanumeric(c) && !strings.ContainsRune("-_.", c) }
-	return name != "" && !strings.ContainsFunc(name, isOther)
-}
+var (
+	wordName     = LazyPattern(`^[[:alnum:]][\w-]*$`)
+	plainName    = LazyPattern(`^[\w.-]+$`)
+	variableName = LazyPattern(`^[A-Za-z_]\w*$`)
+	deviceName   = LazyPattern(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
+)
 
 func isAlphanumeric(c rune) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
@@ -98,14 +81,7 @@ func isAlphanumeric(c rune) bool {
 
 // IsVariableName reports whether every shell and app can spell name as an
 // environment variable.
-func IsVariableName(name string) bool {
-	for i, c := range name {
-		if !isAlphanumeric(c) && c != '_' || i == 0 && c >= '0' && c <= '9' {
-			return false
-		}
-	}
-	return name != ""
-}
+func IsVariableName(name string) bool { return variableName().MatchString(name) }
 
 // Overlap reports whether two lists of names have one in common.
 func Overlap(a, b []string) bool {

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"strings"
 	"time"
@@ -39,9 +40,7 @@ func readDialect(r *reader) (changes []func(*Dialect)) {
 	transports := readTransports(r)
 	change("transports", func(d *Dialect) {
 		clear(d.Transports)
-		for transport, name := range transports {
-			d.Transports[transport] = name
-		}
+		maps.Copy(d.Transports, transports)
 		d.TypeField = cmp.Or(d.TypeField, "type")
 	})
 	text("type", func(d *Dialect, v string) {

@@ -23,9 +23,7 @@ type layout struct {
 func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 	name := block.Labels[0]
 	app := &App{Name: name, Title: name}
-	if err := CheckName(name); err != nil {
-		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot name an app: %v.", name, err)
-	}
+	r.checkLabel(block, "name an app", CheckName)
 	faults := r.faults
 	readText(r, "title", &app.Title)
 	var top layout
@@ -42,7 +40,7 @@ func (d *decoder) app(block *hclsyntax.Block, r *reader) {
 		user.read(inner)
 		user.place(inner, func(attribute, file string) *Places {
 			if !IsHostPath(file) {
-				r.Add(inner.at(attribute), "Wrong path", "In a user block, %s starts with ~/, @config/ or /.", attribute)
+				inner.reject(attribute, "Wrong path", "In a user block, %s starts with ~/, @config/ or /.", attribute)
 			}
 			return &app.User
 		})
@@ -123,7 +121,7 @@ func (l layout) place(r *reader, scope func(attribute, file string) *Places) {
 		if !readText(r, attribute, &file) {
 			return "", nil
 		}
-		file = path.Clean(strings.ReplaceAll(file, `\`, "/"))
+		file = cleanPath(file)
 		name, fallback, _, hasVariable := PathVariable(file)
 		if hasVariable && (!IsVariableName(name) || !strings.Contains(file, "}") || !IsHostPath(fallback)) {
 			r.reject(attribute, "Wrong path", "A variable in a path needs a default, as in \"$${NAME:-~/.acme}/mcp.json\".")

@@ -122,12 +122,15 @@ func (b *Body) valueMap(name string, values map[string]Value) {
 	}
 }
 
-func list[T any](items []T, write func(T) string) string {
+func list[T any](items []T, write func(T) string) string { return "[" + join(items, write, ", ") + "]" }
+
+// join writes each item, with a separator between them.
+func join[T any](items []T, write func(T) string, separator string) string {
 	written := make([]string, len(items))
 	for i, item := range items {
 		written[i] = write(item)
 	}
-	return "[" + strings.Join(written, ", ") + "]"
+	return strings.Join(written, separator)
 }
 
 // Canonical is the block's source as a manifest has it.
@@ -136,20 +139,14 @@ func (b Block) Canonical() string { return string(hclwrite.Format([]byte(b.Strin
 // String is the block's source, ending in a newline. Nothing is aligned, so
 // that a change to one line of a lock never touches another.
 func (b Block) String() string {
-	var inner strings.Builder
-	for _, attribute := range b.Attributes {
-		inner.WriteString(attribute.Name + " = " + attribute.Expression + "\n")
-	}
-	for _, block := range b.Blocks {
-		inner.WriteString(block.String())
-	}
+	inner := join(b.Attributes, func(a Attribute) string { return a.Name + " = " + a.Expression + "\n" }, "")
 	var out strings.Builder
 	out.WriteString(b.Type)
 	if b.Label != "" {
 		out.WriteString(" " + Quote(b.Label))
 	}
 	out.WriteString(" {\n")
-	for line := range strings.Lines(inner.String()) {
+	for line := range strings.Lines(inner + join(b.Blocks, Block.String, "")) {
 		out.WriteString("  " + line)
 	}
 	return out.String() + "}\n"

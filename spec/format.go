@@ -13,16 +13,12 @@ func Format(document Document) ([]byte, error) {
 	if problems.parseManifest(document, new(int)) == nil {
 		return nil, problems
 	}
-	return document.restyle(hclwrite.Format(problems.Sources[document.Name])), nil
-}
-
-// restyle gives normalised text the BOM and line endings of the document.
-func (d Document) restyle(text []byte) []byte {
-	if bytes.Contains(d.Data, []byte("\r\n")) {
+	text := hclwrite.Format(problems.Sources[document.Name])
+	if bytes.Contains(document.Data, []byte("\r\n")) {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
-	if bom := []byte(ByteOrderMark); bytes.HasPrefix(d.Data, bom) {
+	if bom := []byte(ByteOrderMark); bytes.HasPrefix(document.Data, bom) {
 		text = append(bom, text...)
 	}
-	return text
+	return text, nil
 }

@@ -83,7 +83,7 @@ var kindTable = []kindFacts{
 var (
 	// Kinds lists every kind.
 	Kinds = kindsWhere(func(kindFacts) bool { return true })
-	// PromptKinds lists the kinds for which IsPrompt holds.
+	// PromptKinds lists the kinds of which an app takes each item as one file, as it does a command.
 	PromptKinds = kindsWhere(func(facts kindFacts) bool { return facts.prompt })
 )
 
@@ -110,9 +110,6 @@ func (k Kind) Content() Content { return k.facts().content }
 // HasPlaces reports whether the apps' descriptions list places for the kind.
 func (k Kind) HasPlaces() bool { return k.facts().placed }
 
-// IsPrompt reports whether an app takes each item as one file, as it does a command.
-func (k Kind) IsPrompt() bool { return k.facts().prompt }
-
 // WithArticle is the kind as a sentence names one.
 func (k Kind) WithArticle() string { return k.facts().article + " " + string(k) }
 
@@ -125,7 +122,7 @@ func (k Kind) CheckName(name string) error {
 		return CheckName(name)
 	}
 	publisher, extension, _ := strings.Cut(name, ".")
-	if len(name) > 256 || !isWord(publisher) || !isWord(extension) {
+	if len(name) > 256 || !wordName().MatchString(publisher) || !wordName().MatchString(extension) {
 		return errors.New("an editor extension is named PUBLISHER.NAME, as in golang.go")
 	}
 	return nil

@@ -88,8 +88,7 @@ func (l Lock) Encode() []byte {
 }
 
 func (l Locked) body() Body {
-	var b Body
-	l.Pin.write(&b)
+	b := l.Pin.Body()
 	b.Text("listed", l.Pin.Listed)
 	b.Text("commit", l.Pin.Commit)
 	b.Text("tag", l.Pin.Tag)

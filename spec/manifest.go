@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,7 +74,7 @@ type Manifest struct {
 // Find returns the declaration of an address, or nil.
 func (m *Manifest) Find(address Address) *Declaration {
 	i, ok := slices.BinarySearchFunc(m.Items, address, func(d *Declaration, a Address) int {
-		return strings.Compare(string(d.Address), string(a))
+		return cmp.Compare(d.Address, a)
 	})
 	if !ok {
 		return nil
@@ -105,10 +107,9 @@ func Decode(role Role, documents []Document, apps []string) (*Manifest, error) {
 			d.unparsed = true
 		}
 	}
-	for _, item := range d.declared {
-		d.Items = append(d.Items, item)
-	}
-	slices.SortFunc(d.Items, func(a, b *Declaration) int { return strings.Compare(string(a.Address), string(b.Address)) })
+	d.Items = slices.SortedFunc(maps.Values(d.declared), func(a, b *Declaration) int {
+		return cmp.Compare(a.Address, b.Address)
+	})
 	d.Sources = d.problems.Sources
 	if len(d.Described) > maxApps || len(d.Apps)+len(d.LocalApps) > maxApps ||
 		len(d.Workspaces) > maxWorkspaces || len(d.Off) > maxOffs {
@@ -176,9 +177,7 @@ func (d *decoder) teamSettings(r *reader) {
 
 func (d *decoder) item(kind Kind, block *hclsyntax.Block, r *reader) {
 	address := kind.Address(block.Labels[0])
-	if err := kind.CheckName(address.Name()); err != nil {
-		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot be installed: %v.", address.Name(), err)
-	}
+	r.checkLabel(block, "be installed", kind.CheckName)
 	key := strings.ToLower(string(address))
 	if key == "server.loadout" || key == "server.loadout-user" || strings.HasPrefix(key, "server.loadout-team-") {
 		r.Add(block.LabelRanges[0], "Wrong name", "%q is the name of the gateway's own entry. Choose another.",

@@ -73,9 +73,7 @@ func PoliciesIn(document Document) ([]Policy, error) {
 	found := false
 	if bytes.Contains(text, []byte("policy")) {
 		for line := range bytes.Lines(text) {
-			line = bytes.TrimLeft(line, " \t\ufeff\xff\xfe")
-			mayStart := bytes.HasPrefix(line, []byte("policy")) || bytes.Contains(line, []byte("*/"))
-			found = found || mayStart && policyHeader().Match(line)
+			found = found || policyHeader().Match(bytes.TrimLeft(line, " \t\ufeff\xff\xfe"))
 		}
 	}
 	if !found {
@@ -116,7 +114,7 @@ func readPolicies(r *reader) (policies []Policy) {
 		inner.flag("require_signatures", &p.RequireSignatures)
 		inner.texts("signers", &p.Signers)
 		if p.Signers != nil && len(p.Signers) == 0 {
-			r.Add(inner.at("signers"), "No signers", "List at least one public key, or remove signers.")
+			inner.reject("signers", "No signers", "List at least one public key, or remove signers.")
 		}
 		inner.finish()
 		policies = append(policies, p)

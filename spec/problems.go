@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -48,14 +47,13 @@ func (p *Problems) Err() error {
 }
 
 func (p *Problems) Error() string {
-	lines := make([]string, len(p.Diagnostics))
-	for i, d := range p.Diagnostics {
-		lines[i] = d.Summary + ". " + d.Detail
-		if d.Subject != nil {
-			lines[i] = Line(*d.Subject) + ": " + lines[i]
+	return join(p.Diagnostics, func(d *hcl.Diagnostic) string {
+		text := d.Summary + ". " + d.Detail
+		if d.Subject == nil {
+			return text
 		}
-	}
-	return strings.Join(lines, "\n")
+		return Line(*d.Subject) + ": " + text
+	}, "\n")
 }
 
 // startOf is the place of a fault that concerns a whole file.

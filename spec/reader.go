@@ -50,6 +50,13 @@ func (r *reader) reject(name, summary, detail string, args ...any) {
 	r.Add(r.at(name), summary, detail, args...)
 }
 
+// checkLabel reports a block's name that check refuses. purpose completes the sentence "x cannot ...".
+func (r *reader) checkLabel(block *hclsyntax.Block, purpose string, check func(string) error) {
+	if err := check(block.Labels[0]); err != nil {
+		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot %s: %v.", block.Labels[0], purpose, err)
+	}
+}
+
 // blocks reads each block of a type, which must have that many labels.
 func (r *reader) blocks(blockType string, labels int, read func(*hclsyntax.Block, *reader)) {
 	r.blockTypes = append(r.blockTypes, blockType)

@@ -50,9 +50,7 @@ func (d *decoder) registries(r *reader) {
 	}
 	r.blocks("registry", 1, func(block *hclsyntax.Block, inner *reader) {
 		index := Index{Name: block.Labels[0], Personal: d.personal, at: block.DefRange()}
-		if err := CheckName(index.Name); err != nil {
-			r.Add(block.LabelRanges[0], "Wrong name", "%q cannot name a registry: %v.", index.Name, err)
-		}
+		r.checkLabel(block, "name a registry", CheckName)
 		readRegistryURL(inner, "url", &index.URL)
 		if !inner.has("url") {
 			r.Add(index.at, "Url missing", "A registry needs the url of its index, such as \"https://example.com/index.json\".")
@@ -81,6 +79,6 @@ func readRegistryURL(r *reader, name string, into *string) {
 // Such a name means nothing to a shell or in a URL's path.
 func IsRegistryName(name string) bool {
 	first, second, _ := strings.Cut(name, "/")
-	isPart := func(word string) bool { return strings.Trim(word, ".") != "" && isPlainName(word) }
+	isPart := func(word string) bool { return strings.Trim(word, ".") != "" && plainName().MatchString(word) }
 	return len(name) <= 200 && isPart(first) && isPart(second)
 }

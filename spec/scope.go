@@ -38,16 +38,14 @@ func (a Address) File() (path string, ok bool) { return strings.CutPrefix(string
 // OffTarget is the one spelling of a string in an off list.
 func OffTarget(text string) Address {
 	if file, ok := Address(text).File(); ok {
-		return Address("file:" + path.Clean(strings.ReplaceAll(file, `\`, "/")))
+		return Address("file:" + cleanPath(file))
 	}
 	return Address(text)
 }
 
 func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 	w := &Workspace{Name: block.Labels[0], At: block.DefRange(), Personal: d.personal}
-	if err := CheckName(w.Name); err != nil {
-		r.Add(block.LabelRanges[0], "Wrong name", "%q cannot name a workspace: %v.", w.Name, err)
-	}
+	r.checkLabel(block, "name a workspace", CheckName)
 	readText(r, "path", &w.Path)
 	d.off(r, w.Name)
 	first := d.Workspaces[w.Name]
@@ -61,13 +59,16 @@ func (d *decoder) workspace(block *hclsyntax.Block, r *reader) {
 	case w.Path == "":
 		r.Add(w.At, "Path missing", "A workspace needs path = \"FOLDER\".")
 	}
-	w.Path = path.Clean(strings.ReplaceAll(w.Path, `\`, "/"))
+	w.Path = cleanPath(w.Path)
 	if d.Role != User && !staysInside(w.Path) {
 		r.reject("path", "Workspace outside the project",
 			"In a project, path is a subfolder. Name other folders in the user manifest.")
 	}
 	d.Workspaces[w.Name] = w
 }
+
+// cleanPath gives a path that a user wrote with either kind of slash one spelling.
+func cleanPath(p string) string { return path.Clean(strings.ReplaceAll(p, `\`, "/")) }
 
 // staysInside reports whether a clean, slash-separated path stays inside the folder that it starts from.
 func staysInside(p string) bool {

@@ -193,15 +193,12 @@ func (s Server) Summary() string {
 	if s.URL != "" {
 		return s.URL.String()
 	}
-	var words []string
-	for _, value := range s.CommandLine() {
-		word := value.String()
+	return join(s.CommandLine(), func(value Value) string {
 		if text, literal := value.Text(); literal && (text == "" || strings.ContainsAny(text, " \t\n\"'$;&|<>`")) {
-			word = ShellQuote(text)
+			return ShellQuote(text)
 		}
-		words = append(words, word)
-	}
-	return strings.Join(words, " ")
+		return value.String()
+	}, " ")
 }
 
 // References yields every reference in the definition, in a fixed order.

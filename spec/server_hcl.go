@@ -154,7 +154,7 @@ func (s Server) check(r *reader) {
 		}
 	}
 	for name, value := range s.Headers {
-		if !isPlainName(name) {
+		if !plainName().MatchString(name) {
 			r.reject("headers", "Wrong header name", "%q cannot name an HTTP header.", name)
 		} else if strings.ContainsAny(string(value), "\r\n\x00") {
 			r.reject("headers", "Line break in a header", "The value of %s must be one line.", name)

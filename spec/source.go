@@ -3,7 +3,6 @@ package spec
 import (
 	"encoding/hex"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -132,26 +131,20 @@ func (s *Source) read(r *reader) {
 	readText(r, "ref", &s.Ref)
 	readText(r, "version", &s.Version)
 	readText(r, "sha256", &s.SHA256)
-	if s.Path != "" {
-		s.Path = path.Clean(strings.ReplaceAll(s.Path, `\`, "/"))
-		if s.Path == "." {
-			s.Path = ""
-		}
+	s.Path = cleanPath(s.Path)
+	if s.Path == "." {
+		s.Path = ""
 	}
 }
 
 // Body is the source's attributes.
 func (s Source) Body() (b Body) {
-	s.write(&b)
-	return b
-}
-
-func (s Source) write(b *Body) {
 	b.Text("source", s.Location)
 	b.Text("path", s.Path)
 	b.Text("ref", s.Ref)
 	b.Text("version", s.Version)
 	b.Text("sha256", s.SHA256)
+	return b
 }
 
 func (s Source) check(r *reader) {

@@ -65,13 +65,6 @@ func LazyPattern(source string) func() *regexp.Regexp {
 }
 
 // EscapeGlob makes a path match only itself, for git and for the apps' globs.
-func EscapeGlob(name string) string {
-	var b strings.Builder
-	for _, c := range name {
-		if strings.ContainsRune(`\*?[]{}()!`, c) {
-			b.WriteByte('\\')
-		}
-		b.WriteRune(c)
-	}
-	return b.String()
-}
+func EscapeGlob(name string) string { return globMarks().ReplaceAllString(name, `\$0`) }
+
+var globMarks = LazyPattern(`[\\*?[\]{}()!]`)

@@ -41,7 +41,7 @@ func (d *decoder) updates(r *reader) {
 		}
 		inner.duration("every", &u.Every)
 		if inner.has("every") && u.Every > 0 && u.Every < time.Minute {
-			r.Add(inner.at("every"), "Too often", "Each check asks every source. Write at least \"1m\".")
+			inner.reject("every", "Too often", "Each check asks every source. Write at least \"1m\".")
 		}
 		inner.duration("min_age", &u.MinAge)
 		readChoice(inner, "auto", &u.Auto, AutoNone, AutoPatch, AutoMinor)

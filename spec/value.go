@@ -66,11 +66,7 @@ func (p Part) call(quote func(string) string) string {
 	if len(p.Args) == 0 {
 		return string(p.Reference)
 	}
-	quoted := make([]string, len(p.Args))
-	for i, arg := range p.Args {
-		quoted[i] = quote(arg)
-	}
-	return string(p.Reference) + "(" + strings.Join(quoted, ", ") + ")"
+	return string(p.Reference) + "(" + join(p.Args, quote, ", ") + ")"
 }
 
 // Parts splits the value. No two literal parts are adjacent.
@@ -153,13 +149,7 @@ func (v Value) Expand(each func(Part) (string, error)) (string, error) {
 }
 
 // Map is Expand for a function that cannot fail.
-func (v Value) Map(each func(Part) string) string {
-	var b strings.Builder
-	for _, part := range v.Parts() {
-		b.WriteString(each(part))
-	}
-	return b.String()
-}
+func (v Value) Map(each func(Part) string) string { return join(v.Parts(), each, "") }
 
 // Rewrite gives the value with what each gives in place of each part.
 func (v Value) Rewrite(each func(Part) Value) Value {

@@ -32,10 +32,7 @@ const (
 	Markdown Format = "markdown"
 )
 
-const (
-	maxDepth = 1000
-	utf8BOM  = "\xef\xbb\xbf"
-)
+const maxDepth = 1000
 
 // Document is a parsed file. It never changes and is safe for concurrent use.
 type Document struct {
@@ -61,7 +58,7 @@ func Parse(format Format, data []byte) (*Document, error) { return new(Budget).P
 
 // Parse is the function Parse, for a document whose values count against the budget.
 func (b *Budget) Parse(format Format, data []byte) (*Document, error) {
-	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(utf8BOM)), budget: b}
+	d := &Document{format: format, data: data, src: bytes.TrimPrefix(data, []byte(spec.ByteOrderMark)), budget: b}
 	d.lines = sync.OnceValue(func() spec.LineIndex { return spec.IndexLines(d.src) })
 	if len(data) > MaxSize {
 		return nil, errorAt(nil, 0, "the file is larger than the limit of %d MB", MaxSize>>20)
@@ -144,23 +141,23 @@ func (d *Document) Apply(ops []Op, memo Memo) (out []byte, next Memo, err error)
 		return nil, nil, err
 	}
 	e := newEditor(d, memo)
-	body, err := e.run(changes)
-	if err = cmp.Or(d.tooMany(), err); err != nil {
+	out, err = e.run(changes)
+	if err := cmp.Or(d.tooMany(), err); err != nil {
 		return nil, nil, err
 	}
 	if !e.changed {
 		return d.data, e.memo.current(d), nil
 	}
-	out = body
-	if body != nil && len(d.src) < len(d.data) {
-		out = slices.Concat([]byte(utf8BOM), body)
+	if out != nil && len(d.src) < len(d.data) {
+		out = slices.Concat([]byte(spec.ByteOrderMark), out)
 	}
 	after, err := Parse(d.format, out)
-	if err != nil {
-		return nil, nil, fmt.Errorf("the edited file would not be readable at line %s", err.Error())
+	holds := false
+	if err == nil {
+		holds = comparison{d, after}.holds(d.root, after.root, changes)
+		err = cmp.Or(d.tooMany(), after.tooMany())
 	}
-	holds := comparison{d, after}.holds(d.root, after.root, changes)
-	if err := cmp.Or(d.tooMany(), after.tooMany()); err != nil {
+	if err != nil {
 		return nil, nil, fmt.Errorf("the edited file would not be readable at line %s", err.Error())
 	} else if !holds {
 		return nil, nil, errors.New("the edited file would not mean what was asked")

@@ -16,10 +16,7 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Cause) }
 
 // MarkerError reports region markers in a Markdown file that do not pair up.
-type MarkerError struct {
-	Line  int
-	Cause string
-}
+type MarkerError SyntaxError
 
 func (e *MarkerError) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Cause) }
 

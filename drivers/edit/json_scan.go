@@ -2,8 +2,8 @@ package edit
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
+	"strings"
 )
 
 // largeValue is the size from which the scanner remembers where an object or
@@ -144,9 +144,6 @@ func tooDeep() string { return fmt.Sprintf("nested deeper than the limit of %d l
 func (s *scanner) text(i int) int {
 	src := s.src
 	for i++; i < len(src); i++ {
-		for i+8 < len(src) && ordinary(binary.LittleEndian.Uint64(src[i:])) {
-			i += 8
-		}
 		for i+1 < len(src) && src[i] > '"' && src[i] != '\\' {
 			i++
 		}
@@ -158,47 +155,32 @@ func (s *scanner) text(i int) int {
 		case c < ' ':
 			return s.fail(i, "a control character in a string")
 		case c == '\\':
-			end, ok := scanEscape(src, i+1)
-			if !ok {
-				return s.fail(end, "invalid escape in a string; write a backslash as two")
+			i = s.escape(i + 1)
+			if i < 0 {
+				return i
 			}
-			i = end
 		}
 	}
 	return s.fail(len(src), "")
 }
 
-// ordinary reports whether eight bytes hold no quote, backslash or control
-// character. Subtracting n from a byte below n sets its top bit.
-func ordinary(w uint64) bool {
-	const each = 0x0101010101010101
-	quotes, backslashes := w^(each*'"'), w^(each*'\\')
-	return ((w-each*' ')|(quotes-each)|(backslashes-each))&^w&(each*0x80) == 0
-}
-
-// scanEscape returns the offset of the last byte of the escape whose letter is at i.
-func scanEscape(src []byte, i int) (int, bool) {
-	if i >= len(src) {
-		return i, false
+// escape returns the offset of the last byte of the escape whose letter is at i.
+func (s *scanner) escape(i int) int {
+	last, allowed := i, `"\/bfnrt`
+	if i < len(s.src) && s.src[i] == 'u' {
+		i, last, allowed = i+1, i+4, "0123456789abcdefABCDEF"
 	}
-	switch src[i] {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return i, true
-	case 'u':
-		for range 4 {
-			i++
-			if i >= len(src) || !isDigit(src[i]) && (src[i]|0x20 < 'a' || src[i]|0x20 > 'f') {
-				return i, false
-			}
+	for ; i <= last; i++ {
+		if i >= len(s.src) || strings.IndexByte(allowed, s.src[i]) < 0 {
+			return s.fail(i, "invalid escape in a string; write a backslash as two")
 		}
-		return i, true
 	}
-	return i, false
+	return last
 }
 
 func scanNumber(src []byte, i int) (end int, ok bool) {
-	accept := func(a, b byte) bool {
-		found := i < len(src) && (src[i] == a || src[i] == b)
+	accept := func(choices string) bool {
+		found := i < len(src) && strings.IndexByte(choices, src[i]) >= 0
 		if found {
 			i++
 		}
@@ -211,13 +193,13 @@ func scanNumber(src []byte, i int) (end int, ok bool) {
 		}
 		return i > start
 	}
-	accept('-', '-')
-	ok = accept('0', '0') || digits()
-	if ok && accept('.', '.') {
+	accept("-")
+	ok = accept("0") || digits()
+	if ok && accept(".") {
 		ok = digits()
 	}
-	if ok && accept('e', 'E') {
-		accept('+', '-')
+	if ok && accept("eE") {
+		accept("+-")
 		ok = digits()
 	}
 	return i, ok

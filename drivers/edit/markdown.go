@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/loadout/loadout/spec"
 )
 
 const (
@@ -15,6 +17,8 @@ const (
 	endMarker    = markerPrefix + "end "
 	markerSuffix = " -->"
 )
+
+var marker = spec.LazyPattern("^" + markerPrefix + "(begin|end) (.*)" + markerSuffix + "$")
 
 // landmark is a line that is a marker, or that may open or close a code fence.
 type landmark struct {
@@ -30,8 +34,7 @@ type landmark struct {
 	closes         bool // has nothing but the fence on its line
 }
 
-func (d *Document) landmarks() []landmark {
-	var marks []landmark
+func (d *Document) landmarks() (marks []landmark) {
 	src := d.src
 	afterBlank := false
 	for line, start := 1, 0; start < len(src); line++ {
@@ -49,17 +52,11 @@ func (d *Document) landmarks() []landmark {
 }
 
 func (m *landmark) readMarker(text []byte) bool {
-	text, closed := bytes.CutSuffix(text, []byte(markerSuffix))
-	name, begins := bytes.CutPrefix(text, []byte(beginMarker))
-	ends := false
-	if !begins {
-		name, ends = bytes.CutPrefix(text, []byte(endMarker))
+	match := marker().FindSubmatch(text)
+	if match != nil {
+		m.name, m.begins = string(bytes.TrimSpace(match[2])), string(match[1]) == "begin"
 	}
-	if !closed || !begins && !ends {
-		return false
-	}
-	m.name, m.begins = string(bytes.TrimSpace(name)), begins
-	return true
+	return match != nil
 }
 
 func (m *landmark) readFence(text []byte) bool {
@@ -146,10 +143,8 @@ func (d *Document) parseMarkdown() error {
 // mapLines applies f to each line, and returns them with LF between and none after.
 func mapLines(text string, f func(string) string) string {
 	var mapped strings.Builder
-	mapped.Grow(len(text) + 1)
 	for line := range strings.SplitSeq(text, "\n") {
-		mapped.WriteString(f(strings.TrimRight(line, "\r")))
-		mapped.WriteByte('\n')
+		mapped.WriteString(f(strings.TrimRight(line, "\r")) + "\n")
 	}
 	return strings.TrimRight(mapped.String(), "\n")
 }

@@ -152,10 +152,9 @@ func (d *Document) plain(n *node) any {
 	return n.value
 }
 
-func (d *Document) identity(n *node) string { return string(appendIdentity(nil, d.plain(n))) }
+func (d *Document) identity(n *node) string { return identity(d.plain(n)) }
 
-func (d *Document) identities(n *node) []string {
-	var ids []string
+func (d *Document) identities(n *node) (ids []string) {
 	for _, kid := range d.kids(n) {
 		ids = append(ids, d.identity(kid))
 	}

@@ -105,17 +105,15 @@ func checkPayload(format Format, op Op) error {
 
 func (c *change) recordMember(value any, add bool) error {
 	id := identity(value)
-	if before, seen := c.wanted[id]; seen {
-		if before != add {
-			return errOverlap
-		}
-		return nil
+	before, seen := c.wanted[id]
+	if seen && before != add {
+		return errOverlap
 	}
 	if c.wanted == nil {
 		c.wanted = map[string]bool{}
 	}
 	c.wanted[id] = add
-	if add {
+	if add && !seen {
 		c.adds = append(c.adds, value)
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // shortList is the width up to which a JSON list of scalars stays on one line.
@@ -106,15 +108,14 @@ func (l layout) inside(entries []entry) string {
 // quote returns a string literal that is valid in both JSON and TOML.
 func quote(s string) string {
 	const special, letters = "\"\\\n\r\t\b\f", `"\nrtbf`
-	out := append(make([]byte, 0, len(s)+2), '"')
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' && c != 0x7f {
-			out = append(out, c)
-		} else if n := strings.IndexByte(special, c); n >= 0 {
+	out := []byte{'"'}
+	for _, c := range []byte(s) {
+		if n := strings.IndexByte(special, c); n >= 0 {
 			out = append(out, '\\', letters[n])
-		} else {
+		} else if c < ' ' || c == 0x7f {
 			out = fmt.Appendf(out, `\u%04x`, c)
+		} else {
+			out = append(out, c)
 		}
 	}
 	return string(append(out, '"'))
@@ -124,7 +125,7 @@ func quote(s string) string {
 func dottedKey(path []string) string {
 	parts := make([]string, len(path))
 	for i, name := range path {
-		if name == "" || strings.ContainsFunc(name, needsQuotes) {
+		if !bareKey().MatchString(name) {
 			name = quote(name)
 		}
 		parts[i] = name
@@ -132,6 +133,4 @@ func dottedKey(path []string) string {
 	return strings.Join(parts, ".")
 }
 
-func needsQuotes(r rune) bool {
-	return r != '-' && r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-}
+var bareKey = spec.LazyPattern(`^[\w-]+$`)

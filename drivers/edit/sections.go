@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -104,9 +105,7 @@ func (e *editor) rewriteSection(n *node) {
 	var at int
 	var l layout
 	for _, en := range entries {
-		if en.after == nil {
-			en.after = lastLine(n)
-		}
+		en.after = cmp.Or(en.after, lastLine(n))
 		if en.after != previous {
 			previous, at, l = en.after, e.lineAfter(en.after), e.layoutOf(en.after)
 		}

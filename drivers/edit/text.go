@@ -86,19 +86,9 @@ func nextLine(src []byte, i int) int {
 	return len(src)
 }
 
-func skipSpaces(src []byte, i int) int {
-	for i < len(src) && (src[i] == ' ' || src[i] == '\t') {
-		i++
-	}
-	return i
-}
+func skipSpaces(src []byte, i int) int { return len(src) - len(bytes.TrimLeft(src[i:], " \t")) }
 
-func backOverSpaces(src []byte, i int) int {
-	for i > 0 && (src[i-1] == ' ' || src[i-1] == '\t') {
-		i--
-	}
-	return i
-}
+func backOverSpaces(src []byte, i int) int { return len(bytes.TrimRight(src[:i], " \t")) }
 
 // indentAt returns what precedes i on its line, if that is only indentation.
 func indentAt(src []byte, i int) (indent string, ownLine bool) {

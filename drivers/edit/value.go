@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -60,13 +59,7 @@ func shortest(n json.Number) json.Number {
 	if err != nil {
 		return n
 	}
-	if f == 0 {
-		return "0"
-	}
-	text, err := json.Marshal(f)
-	if err != nil {
-		return n
-	}
+	text, _ := json.Marshal(cmp.Or(f, 0)) // It is finite, and cmp.Or makes -0 a plain 0.
 	return json.Number(text)
 }
 
@@ -148,25 +141,7 @@ func asList(v any) ([]any, bool) {
 }
 
 // identity is a text that two values share only if they mean the same.
-func identity(v any) string { return string(appendIdentity(nil, Plain(v))) }
-
-func appendIdentity(out []byte, plain any) []byte {
-	switch v := plain.(type) {
-	case map[string]any:
-		out = append(out, '{')
-		for _, f := range sortedFields(v) {
-			out = appendIdentity(appendIdentity(out, f.Key), f.Value)
-		}
-		return append(out, '}')
-	case []any:
-		out = append(out, '[')
-		for _, item := range v {
-			out = appendIdentity(out, item)
-		}
-		return append(out, ']')
-	case string:
-		out = strconv.AppendInt(append(out, '"'), int64(len(v)), 10)
-		return append(append(out, ':'), v...)
-	}
-	return fmt.Appendf(out, "(%v)", plain)
+func identity(v any) string {
+	text, _ := json.Marshal(Plain(v)) // What was read from a file, or has passed checkValue, always encodes.
+	return string(text)
 }

@@ -81,14 +81,12 @@ func (at location) with(expression string) string {
 	}
 	open, end := at.block.OpenBraceRange.End.Byte, at.block.CloseBraceRange.Start.Byte
 	inner, indent := at.text[open:end], "  "
-	first := -1
+	first := end
 	for _, other := range at.block.Body.Attributes {
-		if start := other.SrcRange.Start.Byte; first < 0 || start < first {
-			first = start
-		}
+		first = min(first, other.SrcRange.Start.Byte)
 	}
-	if first >= 0 && isBlank(at.text[lineStart(at.text, first):first]) {
-		indent = at.text[lineStart(at.text, first):first]
+	if before := at.text[lineStart(at.text, first):first]; first < end && isBlank(before) {
+		indent = before
 	}
 	if last := lineStart(at.text, end); last > open && isBlank(at.text[last:end]) {
 		return at.text[:last] + indent + line + at.text[last:]

@@ -161,14 +161,12 @@ func (e *Editor) Ensure(header Header) error {
 	return e.Append(spec.Block{Type: header.Type, Label: header.Label})
 }
 
-// Remove takes out a block and the comment directly above it, and reports whether it was there.
-func (e *Editor) Remove(header Header) bool {
-	s := e.blocks[header]
-	if s != nil {
+// Remove takes out a block and the comment directly above it.
+func (e *Editor) Remove(header Header) {
+	if s := e.blocks[header]; s != nil {
 		s.lead, s.text, s.removed = "", "", true
 		delete(e.blocks, header)
 	}
-	return s != nil
 }
 
 // Prune removes a block that holds nothing, not even a comment.

@@ -24,8 +24,8 @@ func detectScript(text string) (Found, error) {
 		if len(words) == 0 {
 			continue
 		}
-		found, isAdd, err := detectCommand(words, maps.Clone(env))
-		onlyAdds = onlyAdds && isAdd
+		found, err := detectCommand(words, maps.Clone(env))
+		onlyAdds = onlyAdds && (isAppAdd(words) || follows(words, "--add-mcp"))
 		switch {
 		case all.Form != "" && !onlyAdds:
 			return Found{}, errors.New("the input has several commands; paste the one that starts or adds the server")
@@ -62,55 +62,55 @@ func unwrap(words []spec.Value, env map[string]spec.Value) []spec.Value {
 
 func programName(word spec.Value) string { return runner.Name(string(word)) }
 
-// detectCommand reads one command. isAdd says that it adds a server to an app.
-func detectCommand(words []spec.Value, env map[string]spec.Value) (found Found, isAdd bool, err error) {
+// follows reports whether a command's arguments start with next.
+func follows(words []spec.Value, next ...spec.Value) bool {
+	return len(words) > len(next) && slices.Equal(words[1:1+len(next)], next)
+}
+
+func isAppAdd(words []spec.Value) bool {
+	return follows(words, "mcp", "add") || follows(words, "mcp", "add-json")
+}
+
+// detectCommand reads one command.
+func detectCommand(words []spec.Value, env map[string]spec.Value) (Found, error) {
 	name := programName(words[0])
-	follows := func(next ...spec.Value) bool {
-		return len(words) > len(next) && slices.Equal(words[1:1+len(next)], next)
-	}
 	switch {
-	case follows("mcp", "add") || follows("mcp", "add-json"):
-		found, err = appAdd(name, words[2] == "add-json", words[3:])
-		return found, true, err
-	case follows("--add-mcp"):
-		found, err = jsonArgument(name+" --add-mcp", "", words[2:])
-		return found, true, err
-	case name == "git" && follows("clone"):
-		found, err = gitClone(words[2:])
-		return found, false, err
+	case isAppAdd(words):
+		return appAdd(name, words[2] == "add-json", words[3:])
+	case follows(words, "--add-mcp"):
+		return jsonArgument(name+" --add-mcp", "", words[2:])
+	case name == "git" && follows(words, "clone"):
+		return gitClone(words[2:])
 	}
 	if rest, ok := skillsAdd(words); ok {
-		found, err = skillsSource(rest)
-		return found, false, err
+		return skillsSource(rest)
 	}
-	if from, ok := installers[name]; ok && (follows("install") || follows("i") || follows("add") || follows("pull")) {
-		found, err = installed(from, words[2:])
-		return found, false, err
+	installs := len(words) > 1 && slices.Contains([]spec.Value{"install", "i", "add", "pull"}, words[1])
+	if from, ok := installers[name]; ok && installs {
+		return installed(from, words[2:])
 	}
 	isSmithery := func(word spec.Value) bool { return strings.HasPrefix(string(word), "@smithery/cli") }
 	if slices.ContainsFunc(words, isSmithery) && slices.Contains(words, "install") {
-		return Found{}, false, errors.New("this runs an installer, not a server; paste the server's own command line or JSON")
+		return Found{}, errors.New("this runs an installer, not a server; paste the server's own command line or JSON")
 	}
-	if text, literal := words[0].Text(); literal && (text == "" || strings.HasPrefix(text, "-")) {
-		return Found{}, false, errors.New("the command line starts with no program; paste the whole line")
+	text, literal := words[0].Text()
+	if literal && (text == "" || strings.HasPrefix(text, "-")) {
+		return Found{}, errors.New("the command line starts with no program; paste the whole line")
 	} else if spec.HasAnyPrefix(string(words[0]), "http://", "https://") {
 		if len(words) > 1 {
-			return Found{}, false, errors.New("a URL takes no arguments; paste it alone, or for headers paste the server's JSON")
+			return Found{}, errors.New("a URL takes no arguments; paste it alone, or for headers paste the server's JSON")
 		} else if !literal {
-			found, err = oneServer("the URL of a remote server", remote(words[0]))
-			return found, false, err
+			return oneServer("the URL of a remote server", remote(words[0]))
 		}
 	}
-	if text, literal := words[0].Text(); literal && len(words) == 1 && len(env) == 0 {
-		found, err = detectWord(text)
-		return found, false, err
+	if literal && len(words) == 1 && len(env) == 0 {
+		return detectWord(text)
 	}
 	server := spec.Server{Command: words[0], Args: words[1:]}
 	if len(env) > 0 {
 		server.Env = env
 	}
-	found, err = oneServer("a command line", server)
-	return found, false, err
+	return oneServer("a command line", server)
 }
 
 var installers = map[string]spec.Registry{

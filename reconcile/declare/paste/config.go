@@ -20,10 +20,6 @@ var (
 	ellipsis = spec.LazyPattern(`(?m)^[ \t]*(\.\.\.|…),?[ \t]*$`)
 )
 
-func isJSON(code string) bool { return jsonStart().MatchString(code) }
-
-func isTOML(code string) bool { return tomlStart().MatchString(code) }
-
 // detectJSON reads a config file, a part of one or a bare entry, which label names.
 func detectJSON(text, label string) (Found, error) {
 	text = ellipsis().ReplaceAllString(text, "")
@@ -37,8 +33,6 @@ func detectJSON(text, label string) (Found, error) {
 	}
 	return detectConfig(edit.JSON, text, label)
 }
-
-func detectTOML(text string) (Found, error) { return detectConfig(edit.TOML, text, "") }
 
 func detectConfig(format edit.Format, text, label string) (Found, error) {
 	found := Found{Form: strings.ToUpper(string(format))}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/edit"
 	"github.com/loadout/loadout/spec"
 )
 
@@ -91,9 +92,9 @@ func detectText(text string) (Found, error) {
 	switch first := firstCode(text); {
 	case first == "":
 		return Found{}, errEmpty
-	case isTOML(first):
-		return detectTOML(text)
-	case isJSON(first):
+	case tomlStart().MatchString(first):
+		return detectConfig(edit.TOML, text, "")
+	case jsonStart().MatchString(first):
 		return detectJSON(text, "")
 	case !strings.ContainsAny(text, " \t\n'\"") && !strings.ContainsAny(text[:1], "$`"):
 		// A URL's & and ? are not the shell's.

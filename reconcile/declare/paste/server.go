@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadout/loadout/drivers/runner"
 	"github.com/loadout/loadout/drivers/secret/detect"
 	"github.com/loadout/loadout/reconcile/declare/tidy"
 	"github.com/loadout/loadout/spec"
@@ -123,9 +124,8 @@ func hostSubject(address spec.Value) string {
 	return strings.Join(labels[:min(2, len(labels))], "-")
 }
 
-// genericWords are the words of a command line that would make a poor name for a server.
-var genericWords = strings.Fields(`node python python3 py uv uvx npx bun bunx deno pnpm yarn pipx go java dotnet ruby
-	php sh bash tsx run dlx tool exec mcp-remote`)
+// genericWords would make a poor name for a server, as would the runners of npm and PyPI and the interpreters.
+var genericWords = strings.Fields("py go java dotnet ruby php sh bash tsx run dlx tool exec mcp-remote")
 
 // commandSubject gives the first word that says what a server is. That may be a flag's
 // value, as the folder is in uv --directory weather run main.py.
@@ -140,7 +140,8 @@ func commandSubject(line []spec.Value) string {
 		}
 		text = strings.TrimSuffix(text, path.Ext(text))
 		isValue := i > 0 && slices.Contains([]string{"--with", "--python", "--from"}, string(line[i-1]))
-		if text != "" && text[0] != '-' && !isValue && !slices.Contains(genericWords, path.Base(text)) {
+		isRunner := runner.Is(text) && runner.RegistryOf(text) != spec.OCI
+		if text != "" && text[0] != '-' && !isValue && !isRunner && !slices.Contains(genericWords, path.Base(text)) {
 			return text
 		}
 	}

@@ -181,16 +181,13 @@ func (s *splitter) variable(p *syntax.ParamExp) (spec.Value, error) {
 // unescape removes the backslashes that a shell would, but for those before a
 // letter or digit: there they escape nothing, and are part of a Windows path.
 func unescape(text string, quoted bool) string {
-	special := "$`\"\\"
-	if !quoted {
-		special += " \t'!#&()*,:;<=>?@[]^{|}~"
+	if quoted {
+		return escapedInQuotes().ReplaceAllString(text, "$1")
 	}
-	var b strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && strings.IndexByte(special, text[i+1]) >= 0 {
-			i++
-		}
-		b.WriteByte(text[i])
-	}
-	return b.String()
+	return escaped().ReplaceAllString(text, "$1")
 }
+
+var (
+	escapedInQuotes = spec.LazyPattern(`\\([$\x60"\\])`)
+	escaped         = spec.LazyPattern(`\\([$\x60"\\ \t'!#&()*,:;<=>?@[\]^{|}~])`)
+)
