@@ -93,7 +93,10 @@ func (l *layout) read(r *reader) {
 		RuleInclusion)
 	styles := map[Kind]PromptStyle{}
 	for _, kind := range PromptKinds {
-		styles[kind] = readPromptStyle(r, kind, l.promptStyles[kind])
+		style := l.promptStyles[kind]
+		readChoice(r, string(kind)+"_style", &style,
+			PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode, PromptCursor, PromptWindsurf)
+		styles[kind] = style
 	}
 	l.promptStyles = styles
 	readText(r, "dialect", &l.dialect.App)

@@ -62,13 +62,6 @@ func (s PromptStyle) ending(kind Kind) string {
 	return ".md"
 }
 
-// readPromptStyle reads an app block's style for a kind, over an earlier one.
-func readPromptStyle(r *reader, kind Kind, style PromptStyle) PromptStyle {
-	readChoice(r, string(kind)+"_style", &style,
-		PromptPlain, PromptClaude, PromptCodex, PromptGemini, PromptOpencode, PromptVSCode, PromptCursor, PromptWindsurf)
-	return style
-}
-
 // promptPlace reads an app block's folder or pattern for a kind.
 func promptPlace(r *reader, kind Kind, file string, style PromptStyle) PromptPlace {
 	style = cmp.Or(style, PromptPlain)

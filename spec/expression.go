@@ -41,11 +41,7 @@ func (r *reader) textOf(expr hclsyntax.Expression) string {
 func (r *reader) valueOf(expr hclsyntax.Expression) Value {
 	switch e := expr.(type) {
 	case *hclsyntax.TemplateExpr:
-		var joined strings.Builder
-		for _, part := range e.Parts {
-			joined.WriteString(string(r.valueOf(part)))
-		}
-		return Value(joined.String())
+		return Value(join(e.Parts, func(part hclsyntax.Expression) string { return string(r.valueOf(part)) }, ""))
 	case *hclsyntax.TemplateWrapExpr:
 		return r.valueOf(e.Wrapped)
 	case *hclsyntax.ParenthesesExpr:

@@ -83,10 +83,9 @@ func (m *Manifest) Find(address Address) *Declaration {
 }
 
 // Addresses lists every declared address.
-func (m *Manifest) Addresses() []Address {
-	addresses := make([]Address, len(m.Items))
-	for i, d := range m.Items {
-		addresses[i] = d.Address
+func (m *Manifest) Addresses() (addresses []Address) {
+	for _, d := range m.Items {
+		addresses = append(addresses, d.Address)
 	}
 	return addresses
 }

@@ -48,19 +48,25 @@ func (h Host) SystemPolicyFiles() []string {
 
 // DecodePolicyFile reads a file that holds policy blocks and nothing else.
 func DecodePolicyFile(document Document) ([]Policy, error) {
-	problems := &Problems{}
-	var policies []Policy
 	// A copy that failed leaves such a file, and must not lift the policy.
 	if len(document.Data) == 0 {
 		return nil, fmt.Errorf("%s is empty, and a policy is never skipped; restore it, "+
 			"or write policy {} in it to allow everything", document.Name)
 	}
-	if body := problems.parseManifest(document, new(int)); body != nil {
-		r := &reader{Problems: problems, body: body, where: "in a policy file, outside a policy block"}
+	return decodePolicies(document, true)
+}
+
+// decodePolicies reads the policy blocks of a file. With alone, all else in it is a fault.
+func decodePolicies(document Document, alone bool) (policies []Policy, _ error) {
+	r := &reader{Problems: &Problems{}, where: "in a policy file, outside a policy block"}
+	r.body = r.parseManifest(document, new(int))
+	if r.body != nil {
 		policies = readPolicies(r)
-		r.finish()
+		if alone {
+			r.finish()
+		}
 	}
-	return policies, problems.Err()
+	return policies, r.Err()
 }
 
 var policyHeader = LazyPattern(`(?m)(^|\*/)[ \t]*policy[ \t]*(\{|"|/\*|[\pL\pN_-]+[ \t]*\{|\r?$)`)
@@ -70,21 +76,14 @@ var policyHeader = LazyPattern(`(?m)(^|\*/)[ \t]*policy[ \t]*(\{|"|/\*|[\pL\pN_-
 func PoliciesIn(document Document) ([]Policy, error) {
 	// Without its zeros, UTF-16 shows its blocks too, and is then refused by name.
 	text := bytes.ReplaceAll(document.Data, []byte{0}, nil)
-	found := false
 	if bytes.Contains(text, []byte("policy")) {
 		for line := range bytes.Lines(text) {
-			found = found || policyHeader().Match(bytes.TrimLeft(line, " \t\ufeff\xff\xfe"))
+			if policyHeader().Match(bytes.TrimLeft(line, " \t\ufeff\xff\xfe")) {
+				return decodePolicies(document, false)
+			}
 		}
 	}
-	if !found {
-		return nil, nil
-	}
-	problems := &Problems{}
-	var policies []Policy
-	if body := problems.parseManifest(document, new(int)); body != nil {
-		policies = readPolicies(&reader{Problems: problems, body: body})
-	}
-	return policies, problems.Err()
+	return nil, nil
 }
 
 // policies reads a manifest's policy blocks. Those of a package are ignored, even where they have faults.

@@ -45,8 +45,7 @@ func (s *Server) read(r *reader) {
 }
 
 // Body is the inverse of reading a server block.
-func (s Server) Body() Body {
-	var b Body
+func (s Server) Body() (b Body) {
 	b.Text("source", s.Package.Source())
 	b.Text("version", s.Package.Version)
 	b.Text("bin", s.Package.Bin)
@@ -93,8 +92,7 @@ func (o *OAuth) read(r *reader) {
 	}
 }
 
-func (o OAuth) body() Body {
-	var b Body
+func (o OAuth) body() (b Body) {
 	b.Text("client_id", o.ClientID)
 	b.value("client_secret", o.ClientSecret)
 	b.Texts("scopes", o.Scopes)

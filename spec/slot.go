@@ -24,7 +24,7 @@ const (
 	Definition
 )
 
-// Slot is one place that loadout can own. Its text form is the key in the lock
+// Slot is what loadout can own in one place. Its text form is the key in the lock
 // and in state:
 //
 //	.claude/rules/go.md                         a whole file

@@ -29,8 +29,7 @@ func readGuard(r *reader) (g Guard) {
 	return g
 }
 
-func (g Guard) body() Body {
-	var b Body
+func (g Guard) body() (b Body) {
 	b.Texts("tools", g.Tools)
 	b.Text("pattern", g.Pattern)
 	b.Text("reason", g.Reason)

@@ -181,18 +181,15 @@ func (e *editor) prunable(n *node, leaving []*node, joining int) bool {
 	if len(leaving) == 0 || len(leaving) < len(n.kids) || joining > 0 {
 		return false
 	}
-	if n.form != inline && n.form != header {
+	_, keep := e.memo.recall(wasEmpty, n)
+	switch n.form {
+	case inline:
+		return !keep && !e.bracketsCommented(n)
+	case header:
+		return !keep && !e.sectionCommented(n)
+	default:
 		return n.form != bare
 	}
-	_, keep := e.memo.recall(wasEmpty, n)
-	return !keep && !e.commented(n)
-}
-
-func (e *editor) commented(n *node) bool {
-	if n.form == inline {
-		return e.bracketsCommented(n)
-	}
-	return e.sectionCommented(n)
 }
 
 func (e *editor) removeKids(n *node, leaving []*node, joining int) {

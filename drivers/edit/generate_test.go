@@ -20,7 +20,7 @@ func (a author) some(options ...string) []string {
 // file has objects at the keys s and t, and lists at l, wherever they appear.
 func (a author) file(format Format) []byte {
 	if a.upTo(15) == 15 {
-		return file(a.pick(absent, "", "\n", " ", utf8BOM))
+		return file(a.pick(absent, "", "\n", " ", "\ufeff"))
 	}
 	var text string
 	switch format {
@@ -39,7 +39,7 @@ func (a author) file(format Format) []byte {
 	if a.upTo(3) == 3 {
 		text = strings.TrimSuffix(text, "\n")
 	}
-	return []byte(a.pick("", "", utf8BOM) + strings.ReplaceAll(text, "\n", a.pick("\n", "\r\n")))
+	return []byte(a.pick("", "", "\ufeff") + strings.ReplaceAll(text, "\n", a.pick("\n", "\r\n")))
 }
 
 func (a author) gap() string {

@@ -27,8 +27,8 @@ func TestJSONAdditions(t *testing.T) {
 		{"only a comment", "// mine", []Op{set("a", 1)}, "// mine\n{\n  \"a\": 1\n}\n"},
 		{"empty root", "{ }", []Op{set("a", 1)}, "{\n  \"a\": 1\n}"},
 		{"comment and trailing comma", `{ /* mine */ "theme": "x", }`, one, `{ /* mine */ "theme": "x", "s": {"db": 1}, }`},
-		{"BOM, CRLF and tabs", utf8BOM + "{\r\n\t\"a\": 1 // mine\r\n}\r\n", one,
-			utf8BOM + "{\r\n\t\"a\": 1, // mine\r\n\t\"s\": {\r\n\t\t\"db\": 1\r\n\t}\r\n}\r\n"},
+		{"BOM, CRLF and tabs", "\ufeff{\r\n\t\"a\": 1 // mine\r\n}\r\n", one,
+			"\ufeff{\r\n\t\"a\": 1, // mine\r\n\t\"s\": {\r\n\t\t\"db\": 1\r\n\t}\r\n}\r\n"},
 		{"minified", `{"a":1}`, []Op{set("s/db", []any{1, 2})}, `{"a":1,"s":{"db":[1,2]}}`},
 		{
 			"inputs and a hand-added server",

@@ -20,7 +20,7 @@ func TestMarkdownAdditions(t *testing.T) {
 		{"new file", absent, []Op{set("a", "x\r\n"), set("b", "")}, ours + "\n" + region("b", "")},
 		{"empty file", "", one, ours},
 		{"hand-written", "# Mine\n", one, "# Mine\n\n" + ours},
-		{"BOM and CRLF", utf8BOM + "# Mine\r\n", one, utf8BOM + strings.ReplaceAll("# Mine\n\n"+ours, "\n", "\r\n")},
+		{"BOM and CRLF", "\ufeff# Mine\r\n", one, "\ufeff" + strings.ReplaceAll("# Mine\n\n"+ours, "\n", "\r\n")},
 		{"no final newline", "# Mine", one, "# Mine\n\n" + strings.TrimSuffix(ours, "\n")},
 		{"markers in a fence", example, one, example + "\n" + ours},
 		{"markers in two fences", halves, one, halves + "\n" + ours},

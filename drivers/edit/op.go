@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,7 +60,11 @@ func (c *change) record(format Format, op Op) (err error) {
 	if len(op.Key) == 0 || len(op.Key) > maxDepth {
 		return fmt.Errorf("a key has 1 to %d parts", maxDepth)
 	}
-	if err := cmp.Or(checkValue(format, op.Key), checkPayload(format, op)); err != nil {
+	err = checkValue(format, op.Key)
+	if err == nil && op.Action != Delete {
+		err = checkValue(format, op.Value)
+	}
+	if err != nil {
 		return err
 	}
 	if format == Markdown {
@@ -94,13 +97,6 @@ func (c *change) record(format Format, op Op) (err error) {
 		return c.recordMember(op.Value, op.Action == Add)
 	}
 	return nil
-}
-
-func checkPayload(format Format, op Op) error {
-	if op.Action == Delete {
-		return nil
-	}
-	return checkValue(format, op.Value)
 }
 
 func (c *change) recordMember(value any, add bool) error {

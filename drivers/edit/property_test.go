@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 // oracle reads JSON or TOML with another implementation.
 func oracle(format Format, data []byte) (doc map[string]any, err error) {
-	doc, data = map[string]any{}, bytes.TrimPrefix(data, []byte(utf8BOM))
+	doc, data = map[string]any{}, bytes.TrimPrefix(data, []byte("\ufeff"))
 	if format == TOML {
 		err = toml.Unmarshal(data, &doc)
 	} else if !isBlank(data) {

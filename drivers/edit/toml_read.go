@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -180,12 +181,18 @@ func (r *tomlReader) value(n *node, v *unstable.Node, start, depth int) {
 
 // literal decodes a boolean, number or date.
 func (r *tomlReader) literal(text string, offset int) any {
+	if text == "true" || text == "false" {
+		return text == "true"
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return Plain(n)
+	}
 	var doc struct{ V any }
 	if toml.Unmarshal([]byte("V = "+text), &doc) != nil {
 		r.fail(offset, "invalid number or date")
 	}
 	switch v := doc.V.(type) {
-	case bool, int64:
+	case int64:
 		return Plain(v)
 	case float64:
 		if !math.IsInf(v, 0) && !math.IsNaN(v) {

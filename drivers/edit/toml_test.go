@@ -11,7 +11,7 @@ func TestTOMLAdditions(t *testing.T) {
 		{"comments and unknown keys", "# mine\nmodel = 'x' # why\n\n[[other]]\nt = \"\"\"\n[s.db]\n\"\"\"\n", one,
 			"# mine\nmodel = 'x' # why\n\n[[other]]\nt = \"\"\"\n[s.db]\n\"\"\"\n\n[s.db]\nk = 1\n"},
 		{
-			"BOM, CRLF and no final newline", utf8BOM + "a = 1\r\nb = 2", one, utf8BOM + "a = 1\r\nb = 2\r\n\r\n[s.db]\r\nk = 1",
+			"BOM, CRLF and no final newline", "\ufeffa = 1\r\nb = 2", one, "\ufeffa = 1\r\nb = 2\r\n\r\n[s.db]\r\nk = 1",
 		},
 		{"empty header", "[s]\n", one, "[s]\n\n[s.db]\nk = 1\n"},
 		{"inline parent", "s = { mine = {} }\n", one, "s = { mine = {}, db = { k = 1 } }\n"},

@@ -69,12 +69,12 @@ func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, 
 	info, err := os.Stat(from.Location)
 	switch {
 	case err != nil:
-	case info.IsDir():
-		o.content = source.Folder(new(disk.Tracker), from.Location)
-	case from.IsArchive():
+	case from.IsArchive() && !info.IsDir():
 		o.content, _, err = o.store.Archive(ctx, source.ArchiveRequest{Path: from.Location})
 	default:
-		from.Location, from.Path = filepath.Dir(from.Location), filepath.Base(from.Location)
+		if !info.IsDir() {
+			from.Location, from.Path = filepath.Dir(from.Location), filepath.Base(from.Location)
+		}
 		o.content = source.Folder(new(disk.Tracker), from.Location)
 	}
 	return from, err

@@ -33,9 +33,7 @@ func DetailsOf(s spec.Server) Details {
 // Over reads a form back. A field that was left as it was stays exactly as it is.
 func (d Details) Over(name string, s spec.Server) (_ spec.Server, err error) {
 	was, before := DetailsOf(s), s
-	changed := func(now, then string) bool {
-		return strings.Join(formLines(now), "\n") != strings.Join(formLines(then), "\n")
-	}
+	changed := func(now, then string) bool { return !slices.Equal(formLines(now), formLines(then)) }
 	// A form has a line for each value, so it would drop or split these.
 	unfit := func(value spec.Value) bool { return strings.ContainsAny(string(value), "\r\n") }
 	if changed(d.Args, was.Args) && (slices.Contains(s.Args, "") || slices.ContainsFunc(s.Args, unfit)) ||

@@ -120,15 +120,7 @@ func (m *importer) declare(item *Importable) error {
 		chosenLocally := (item.Local || item.Declared) && slices.Contains(d.manifest.LocalApps, name)
 		return !chosenLocally && !slices.Contains(d.apps, name)
 	}
-	// The survey keeps its own, in case this import fails.
-	var takeovers []plan.Import
-	for _, takeover := range item.takeovers {
-		if !unchosen(takeover.Apps[0]) {
-			takeover.Needs = slices.Clone(takeover.Needs)
-			takeovers = append(takeovers, takeover)
-		}
-	}
-	item.takeovers = takeovers
+	item.takeovers = slices.DeleteFunc(item.takeovers, func(i plan.Import) bool { return unchosen(i.Apps[0]) })
 	if item.Declared {
 		return nil
 	}
@@ -167,7 +159,6 @@ func (m *importer) declare(item *Importable) error {
 // supply settles where an item's tokens come from.
 func (m *importer) supply(item *Importable) error {
 	bound, names := map[string]spec.Value{}, map[string]string{}
-	item.Tokens = slices.Clone(item.Tokens)
 	for i, token := range item.Tokens {
 		if !m.Keyring {
 			if m.draft.target.Host.Getenv(token.Variable) != token.Value() {

@@ -198,7 +198,7 @@ func (s serverSurveyor) serverItem(entries []*appEntry, contested bool, namesOth
 func (s serverSurveyor) reserved(name string) bool {
 	return slices.ContainsFunc(s.apps, func(a *spec.App) bool {
 		keeps := func(file spec.ServerFile) bool { return slices.Contains(file.Dialect.Reserved, name) }
-		return slices.ContainsFunc(a.User.Servers, keeps) || slices.ContainsFunc(a.Project.Servers, keeps)
+		return slices.ContainsFunc(slices.Concat(a.User.Servers, a.Project.Servers), keeps)
 	})
 }
 

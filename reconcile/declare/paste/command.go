@@ -1,6 +1,7 @@
 package paste
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -129,11 +130,7 @@ func installed(from spec.Registry, words []spec.Value) (Found, error) {
 
 func gitClone(words []spec.Value) (Found, error) {
 	known := options{"-b": ref, "--branch": ref, "--depth": ignoredValue, "--recursive": ignored}
-	line, err := readOptions("git clone", words, known, -1)
-	if err != nil {
-		return Found{}, err
-	}
-	found, err := placeOf(line)
+	found, line, err := readPlace("git clone", words, known)
 	if err == nil && line.last(ref) != "" {
 		found.Place.Source.Ref = line.last(ref)
 	}
@@ -154,14 +151,10 @@ func skillsAdd(words []spec.Value) (rest []spec.Value, ok bool) {
 }
 
 func skillsSource(words []spec.Value) (Found, error) {
-	line, err := readOptions("skills add", words, options{
+	found, line, err := readPlace("skills add", words, options{
 		"-s": skill, "--skill": skill, "--all": every, "-a": ignoredValue, "--agent": ignoredValue,
 		"-g": global, "--global": global, "-y": ignored, "--yes": ignored, "--copy": ignored,
-	}, -1)
-	if err != nil {
-		return Found{}, err
-	}
-	found, err := placeOf(line)
+	})
 	if err != nil {
 		return Found{}, err
 	}
@@ -175,15 +168,16 @@ func skillsSource(words []spec.Value) (Found, error) {
 	return found, nil
 }
 
-// placeOf reads a command's first operand as a repository or a path.
-func placeOf(line commandLine) (Found, error) {
-	if len(line.operands) > 0 && line.operands[0] != "" {
-		address := line.operands[0].String()
-		found, err := detectWord(address)
-		if err == nil && found.Place == nil {
-			found, err = repository(address)
-		}
-		return found, err
+// readPlace reads a command's options, and its first operand as a repository or a path.
+func readPlace(command string, words []spec.Value, known options) (found Found, line commandLine, err error) {
+	line, err = readOptions(command, words, known, -1)
+	if err != nil || len(line.operands) == 0 || line.operands[0] == "" {
+		return found, line, cmp.Or(err, errors.New("the command names no repository; paste the whole line"))
 	}
-	return Found{}, errors.New("the command names no repository; paste the whole line")
+	address := line.operands[0].String()
+	found, err = detectWord(address)
+	if err == nil && found.Place == nil {
+		found, err = repository(address)
+	}
+	return found, line, err
 }

@@ -65,13 +65,7 @@ func newServer(label string, pasted spec.Server) Server {
 		// A reference is no part of a name, so tidying first keeps a token out of it.
 		label = shorten(cmp.Or(label, subject(s.Named("server").Definition)))
 	}
-	if spec.KindServer.CheckName(label) != nil {
-		label = tidy.Name(label)
-	}
-	if spec.KindServer.CheckName(label) != nil {
-		label = "server"
-	}
-	return s.Named(label)
+	return s.Named(tidy.Valid(spec.KindServer, label))
 }
 
 func oneServer(form string, pasted spec.Server) (Found, error) {
