@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -33,7 +34,9 @@ func Validate(ctx context.Context, t *target.Target) (items int, warnings []stri
 			problems.Add(d.Where("source"), "Source cannot be used", "%s: %v", item.Address, item.Failure)
 		}
 	}
-	for _, output := range p.Placement.Wanted {
+	// The team's outputs count also where this person does without them.
+	personal := slices.DeleteFunc(slices.Clone(p.Placement.Wanted), func(o app.Output) bool { return !o.Site.Personal })
+	for _, output := range slices.Concat(p.Placement.Team, personal) {
 		if output.Failure != "" {
 			problems.Add(declaredAt(p.Desired, output), "Cannot be written to "+output.Slot.Path, "%s.", output.Failure)
 		}

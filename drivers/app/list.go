@@ -3,7 +3,6 @@ package app
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/loadout/loadout/drivers/edit"
@@ -32,45 +31,43 @@ func Identity(slot spec.Slot) any {
 	return slot.Member
 }
 
-// List finds the elements of one list by their identities.
-type List struct {
-	// byName holds the elements by their MemberName in lower case.
-	byName  map[string][]any
-	objects []map[string]any
-}
+// List finds the elements of one list that are exactly their identities.
+type List map[string][]any
 
-// NewList indexes a list of plain values.
-func NewList(elements []any) *List {
-	l := &List{byName: map[string][]any{}}
+// NewList indexes a list of plain values, by their MemberName in lower case.
+func NewList(elements []any) List {
+	list := List{}
 	for _, element := range elements {
 		name := strings.ToLower(MemberName(element))
-		l.byName[name] = append(l.byName[name], element)
-		if object, ok := element.(map[string]any); ok {
-			l.objects = append(l.objects, object)
-		}
+		list[name] = append(list[name], element)
 	}
-	return l
+	return list
 }
 
-// Find gives the first element that has a slot's identity.
-func (l *List) Find(slot spec.Slot) (element any, ok bool) {
-	for _, element := range l.byName[strings.ToLower(slot.Member)] {
+// Find gives the first element that a slot names.
+func (l List) Find(slot spec.Slot) (element any, ok bool) {
+	for _, element := range l[strings.ToLower(slot.Member)] {
 		// Editors ignore the case of an extension's name.
 		if MemberName(element) == slot.Member || strings.HasSuffix(slot.Path, editorExtensions) {
 			return element, true
 		}
 	}
-	fields, isObject := Identity(slot).(map[string]any)
-	i := slices.IndexFunc(l.objects, func(object map[string]any) bool {
-		for name, value := range fields {
-			if !reflect.DeepEqual(object[name], value) {
-				return false
-			}
+	return nil, false
+}
+
+// FindEdited gives the first object in a plain list that has a slot's identity, whatever other fields it has.
+func FindEdited(list any, slot spec.Slot) (element any, ok bool) {
+	elements, _ := list.([]any)
+	identity, isObject := Identity(slot).(map[string]any)
+	for _, element := range elements {
+		object, _ := element.(map[string]any)
+		matches := isObject
+		for name, value := range identity {
+			matches = matches && reflect.DeepEqual(object[name], value)
 		}
-		return isObject
-	})
-	if i < 0 {
-		return nil, false
+		if matches {
+			return element, true
+		}
 	}
-	return l.objects[i], true
+	return nil, false
 }

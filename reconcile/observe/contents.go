@@ -68,9 +68,14 @@ func (o *observer) read(r *plan.Resource) (found plan.Found, err error) {
 		return found, fmt.Errorf("it is the same file as %s, which has another syntax", o.fileOf(r).Name)
 	default:
 		found = o.fileOf(r).Find(r.Slot)
+		// An element that loadout wrote and that is no longer there as it was may have been edited.
+		if r.Slot.Form == spec.Member && !found.Exists && found.Failure == "" && len(r.Records) > 0 {
+			list, _, _ := o.fileOf(r).Document.Get(r.Slot.Key...)
+			found.Value, found.Exists = app.FindEdited(list, r.Slot)
+		}
 	}
 	found.Denied = o.in.Files.Denied(r.Path)
-	found.Exposed = r.Slot.Form == spec.WholeFile && found.Exists && r.Want != nil && spec.Exposes(found.Denied, r.Denied)
+	found.Exposed = r.Slot.Form == spec.WholeFile && found.Exists && spec.Exposes(found.Denied, r.Denied)
 	return found, err
 }
 

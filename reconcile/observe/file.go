@@ -116,7 +116,7 @@ func (f *File) member(slot spec.Slot) (plan.Found, error) {
 		}
 		list, _ = f.lists.LoadOrStore(key, app.NewList(elements))
 	}
-	element, exists := list.(*app.List).Find(slot)
+	element, exists := list.(app.List).Find(slot)
 	return plan.Found{Exists: exists, Value: element}, nil
 }
 

@@ -13,9 +13,12 @@ import (
 // what loadout did not write here. What is left restores, removes or switches off.
 func (m maker) holdBack(steps []Step, changes []Change) (allowed []Change) {
 	waits := m.unapproved(steps, changes)
-	changed := map[spec.Address]bool{}
+	changed, only := map[spec.Address]bool{}, setOf(m.Terms.Only)
 	for _, c := range changes {
 		changed[c.Address] = true
+		if m.Terms.Only != nil {
+			waits[c.Address] = !only[BlockOf(c.Address, m.items, m.Applied.Items)]
+		}
 	}
 	// To record a concealed item would approve its source, so one that changes no file
 	// gets a change to wait with. A package waits through its members.
@@ -28,11 +31,8 @@ func (m maker) holdBack(steps []Step, changes []Change) (allowed []Change) {
 		}
 	}
 	changes = slices.SortedStableFunc(slices.Values(changes), byAddress)
-	stopped, only := setOf((&Plan{Changes: changes}).Stopped()), setOf(m.Terms.Only)
+	stopped := setOf((&Plan{Changes: changes}).Stopped())
 	for i, c := range changes {
-		if m.Terms.Only != nil {
-			waits[c.Address] = !only[BlockOf(c.Address, m.items, m.Applied.Items)]
-		}
 		if stopped[c.Address] || !waits[c.Address] {
 			allowed = append(allowed, c)
 		} else if i == 0 || changes[i-1].Address != c.Address {

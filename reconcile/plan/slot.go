@@ -64,16 +64,16 @@ func DigestOf(output *app.Output) spec.Digest {
 	return digest(edit.Plain(output.Value))
 }
 
-// Found is what a slot holds now.
+// Found is what a slot holds now. Its JSON form is part of what makes a saved plan stale.
 type Found struct {
 	Exists bool
 	// Value is an entry in plain form, or text with LF line endings.
 	Value any
 	Files spec.Tree
 	// Denied holds the permissions that its file denies to group and others.
-	Denied fs.FileMode
+	Denied fs.FileMode `json:"-"`
 	// Tracked says that git tracks a team's slot. It is looked up for destroy only.
-	Tracked bool
+	Tracked bool `json:"-"`
 	// Exposed marks a whole file that more people can read than its source.
 	Exposed bool
 	// Failure says why the slot cannot be read, and Damage why a file's regions
@@ -273,6 +273,10 @@ func (r *Resource) replace() []edit.Op {
 		return nil
 	case r.Slot.Form == spec.Member && r.Want == nil:
 		op.Action, op.Value = edit.Drop, r.Found.Value
+	case r.Slot.Form == spec.Member && r.Found.Exists:
+		return []edit.Op{
+			{Action: edit.Drop, Key: r.Slot.Key, Value: r.Found.Value}, {Action: edit.Add, Key: r.Slot.Key, Value: r.Want.Value},
+		}
 	case r.Slot.Form == spec.Member:
 		op.Action, op.Value = edit.Add, r.Want.Value
 	case r.Want == nil:

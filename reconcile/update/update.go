@@ -1,5 +1,5 @@
 // Package update finds what is newer than the pins, moves them, and takes updates by
-// itself where the manifest allows that. It installs only through package update.
+// itself where the manifest allows that. It installs only through package reconcile.
 package update
 
 import (
