@@ -140,14 +140,10 @@ func (b Block) Canonical() string { return string(hclwrite.Format([]byte(b.Strin
 // that a change to one line of a lock never touches another.
 func (b Block) String() string {
 	inner := join(b.Attributes, func(a Attribute) string { return a.Name + " = " + a.Expression + "\n" }, "")
-	var out strings.Builder
-	out.WriteString(b.Type)
+	header := b.Type
 	if b.Label != "" {
-		out.WriteString(" " + Quote(b.Label))
+		header += " " + Quote(b.Label)
 	}
-	out.WriteString(" {\n")
-	for line := range strings.Lines(inner + join(b.Blocks, Block.String, "")) {
-		out.WriteString("  " + line)
-	}
-	return out.String() + "}\n"
+	lines := slices.Collect(strings.Lines(inner + join(b.Blocks, Block.String, "")))
+	return strings.Join(append([]string{header + " {\n"}, lines...), "  ") + "}\n"
 }

@@ -26,8 +26,10 @@ type Index struct {
 
 // Index returns the block of a name.
 func (r Registries) Index(name string) (Index, bool) {
-	if i := slices.IndexFunc(r.Indexes, func(index Index) bool { return index.Name == name }); i >= 0 {
-		return r.Indexes[i], true
+	for _, index := range r.Indexes {
+		if index.Name == name {
+			return index, true
+		}
 	}
 	return Index{}, false
 }

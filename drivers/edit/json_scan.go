@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"strings"
 )
@@ -144,6 +145,9 @@ func tooDeep() string { return fmt.Sprintf("nested deeper than the limit of %d l
 func (s *scanner) text(i int) int {
 	src := s.src
 	for i++; i < len(src); i++ {
+		for i+8 < len(src) && ordinary(binary.LittleEndian.Uint64(src[i:])) {
+			i += 8
+		}
 		for i+1 < len(src) && src[i] > '"' && src[i] != '\\' {
 			i++
 		}
@@ -162,6 +166,14 @@ func (s *scanner) text(i int) int {
 		}
 	}
 	return s.fail(len(src), "")
+}
+
+// ordinary reports whether eight bytes hold no quote, backslash or control
+// character. Subtracting n from a byte below n sets its top bit.
+func ordinary(w uint64) bool {
+	const each = 0x0101010101010101
+	quotes, backslashes := w^(each*'"'), w^(each*'\\')
+	return ((w-each*' ')|(quotes-each)|(backslashes-each))&^w&(each*0x80) == 0
 }
 
 // escape returns the offset of the last byte of the escape whose letter is at i.

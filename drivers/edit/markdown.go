@@ -35,11 +35,10 @@ type landmark struct {
 }
 
 func (d *Document) landmarks() (marks []landmark) {
-	src := d.src
 	afterBlank := false
-	for line, start := 1, 0; start < len(src); line++ {
-		m := landmark{line: line, start: start, end: nextLine(src, start), afterBlank: afterBlank}
-		text := bytes.TrimRight(src[m.start:m.end], " \t\r\n")
+	for line, start := 1, 0; start < len(d.src); line++ {
+		m := landmark{line: line, start: start, end: nextLine(d.src, start), afterBlank: afterBlank}
+		text := bytes.TrimRight(d.src[m.start:m.end], " \t\r\n")
 		if m.readMarker(text) || m.readFence(text) {
 			if !d.spend(1) {
 				break

@@ -91,8 +91,10 @@ func itemKey(address spec.Address) string { return strings.ToLower(string(addres
 func (d *Draft) Manifest() *spec.Manifest { return d.manifest }
 
 func find(documents []spec.Document, name string) spec.Document {
-	if i := slices.IndexFunc(documents, func(d spec.Document) bool { return d.Name == name }); i >= 0 {
-		return documents[i]
+	for _, document := range documents {
+		if document.Name == name {
+			return document
+		}
 	}
 	return spec.Document{Name: name}
 }

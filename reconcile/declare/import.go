@@ -224,7 +224,7 @@ func (s *surveyor) slotKey(slot spec.Slot) string {
 
 // outside reports, with a warning, whether a project's path is a link to where its manifest may not go.
 func (s *surveyor) outside(path string) bool {
-	if spec.IsHostPath(path) || spec.Inside(cmp.Or(s.target.Boundary(s.in.Files), s.target.Dir), s.in.Real(path)) {
+	if spec.IsHostPath(path) || spec.Inside(s.target.Boundary(s.in.Files), s.in.Real(path)) {
 		return false
 	}
 	s.warn("%s is a link that leads outside the repository, so it is left out; replace it with a copy", path)

@@ -22,8 +22,8 @@ import (
 // serverTable is one object of servers in an app's file.
 type serverTable struct {
 	spec.ServerFile
-	readers []string
-	app     string
+	// app is the likeliest writer among the apps that read it.
+	app string
 	// folder is the project that a table in a user-level file is for, or "".
 	folder string
 }
@@ -61,8 +61,7 @@ func (s serverSurveyor) tables(site app.Site) []*serverTable {
 					table = &serverTable{}
 					byPlace[key], tables = table, append(tables, table)
 				}
-				table.readers = append(table.readers, a.Name)
-				if table.app != s.likeliest(table.readers) {
+				if table.app == "" || s.rank[a.Name] < s.rank[table.app] {
 					table.ServerFile, table.app = file, a.Name
 				}
 			}

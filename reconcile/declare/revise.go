@@ -57,15 +57,13 @@ func keysOfBoth[A, B any](a map[string]A, b map[string]B) []string {
 
 func withNulls(before, after map[string]spec.Value) string {
 	var pairs []string
-	for name := range before {
-		if _, kept := after[name]; !kept {
-			pairs = append(pairs, spec.Quote(name)+" = null")
+	for _, name := range keysOfBoth(before, after) {
+		expression := "null"
+		if value, kept := after[name]; kept {
+			expression = value.HCL()
 		}
+		pairs = append(pairs, spec.Quote(name)+" = "+expression)
 	}
-	for name, value := range after {
-		pairs = append(pairs, spec.Quote(name)+" = "+value.HCL())
-	}
-	slices.Sort(pairs)
 	return "{ " + strings.Join(pairs, ", ") + " }"
 }
 

@@ -31,9 +31,8 @@ type Server struct {
 
 // Named gives the server under another name, which its variables follow.
 func (s Server) Named(name string) Server {
-	s.Name = name
-	s.Definition, s.Moved = tidy.Server(name, s.pasted)
-	s.Moved = slices.Concat(s.earlier, s.Moved)
+	definition, moved := tidy.Secrets(name, s.pasted)
+	s.Name, s.Definition, s.Moved = name, tidy.Source(definition), slices.Concat(s.earlier, moved)
 	return s
 }
 

@@ -37,12 +37,6 @@ func (m Moved) Value() string {
 	return *m.value
 }
 
-// Server is Secrets, then Source.
-func Server(name string, s spec.Server) (spec.Server, []Moved) {
-	s, moved := Secrets(name, s)
-	return Source(s), moved
-}
-
 // Secrets replaces every literal secret and placeholder with an env reference.
 // name leads the variables that have no name of their own.
 func Secrets(name string, s spec.Server) (spec.Server, []Moved) {
