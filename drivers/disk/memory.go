@@ -77,8 +77,7 @@ func (m Memory) Holds() bool {
 	for worker := range workers {
 		group.Go(func() {
 			for i := worker * len(m.paths) / workers; i < (worker+1)*len(m.paths)/workers && !changed.Load(); i++ {
-				info, _ := os.Lstat(m.paths[i])
-				if then, now := m.sights[i], stampOf(info); now != then.stamp && (!then.shape || !now.sameKind(then.stamp)) {
+				if !m.sights[i].holds(m.paths[i]) {
 					changed.Store(true)
 				}
 			}
@@ -102,16 +101,14 @@ func (t *Tracker) Memory() (m Memory) {
 // afterWrites looks again at a folder that the caller's own writes have changed.
 func (t *Tracker) afterWrites(path string, s sight) sight {
 	if t.touched[path] {
-		info, _ := os.Lstat(path)
-		s.stamp = stampOf(info)
+		s.stamp = stampAt(path)
 	}
 	return s
 }
 
 // Tracker starts a new run that reuses the digests of unchanged files.
 func (m Memory) Tracker() *Tracker {
-	t := &Tracker{earlier: make(map[string]sight, len(m.paths)), seen: make(map[string]sight, len(m.paths))}
-	t.earlierAnswers = m.answers
+	t := &Tracker{earlier: map[string]sight{}, seen: map[string]sight{}, earlierAnswers: m.answers}
 	for i, path := range m.paths {
 		if !m.sights[i].shape {
 			t.earlier[path] = m.sights[i]
@@ -122,19 +119,18 @@ func (m Memory) Tracker() *Tracker {
 
 // Still reports whether a path looks as it did when it was read.
 func (t *Tracker) Still(path string) bool {
-	info, _ := os.Lstat(path)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.seen[path].stamp == stampOf(info)
+	return t.seen[path].stamp == stampAt(path)
 }
 
 // Wrote looks again at a file or folder that the caller has just replaced or
 // removed, and at the folders above it. digest is a file's new digest, if known.
 func (t *Tracker) Wrote(path string, digest spec.Digest) {
-	info, _ := os.Lstat(path)
+	now := stampAt(path)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.seen[path] = sight{stamp: stampOf(info), digest: digest}
+	t.seen[path] = sight{stamp: now, digest: digest}
 	if t.touched == nil {
 		t.touched = map[string]bool{}
 	}
@@ -155,7 +151,7 @@ func (t *Tracker) Forget(path string) {
 func (t *Tracker) Save(path string, note []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	data := append(make([]byte, 0, 192*len(t.seen)), memoryHeader...)
+	data := []byte(memoryHeader)
 	number := func(n uint64) { data = binary.LittleEndian.AppendUint64(data, n) }
 	text := func(s string) {
 		number(uint64(len(s)))

@@ -15,8 +15,7 @@ type Names struct {
 
 	// spellings holds the paths that have been named, by their lower-case form.
 	spellings map[string][]string
-	// links holds the answers of OfLink, and linked the files among them that have several names.
-	links  map[string]string
+	// linked holds the files that OfLink was asked about and that have several names.
 	linked []namedFile
 }
 
@@ -63,16 +62,6 @@ func (n *Names) sameEntry(a, b string) bool {
 
 // OfLink gives the first real path that was asked about and is a hard link to the same file.
 func (n *Names) OfLink(path string) string {
-	if n.links == nil {
-		n.links = map[string]string{}
-	}
-	if n.links[path] == "" {
-		n.links[path] = n.firstLink(path)
-	}
-	return n.links[path]
-}
-
-func (n *Names) firstLink(path string) string {
 	// A new link changes the file's stamp, which whoever reads the file records.
 	info, _ := os.Lstat(path)
 	if !HardLinked(info) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 )
 
 // Replace puts data at path whole or not at all, readable by its owner only,
@@ -35,7 +34,7 @@ func Replace(path string, data []byte, durable bool) error {
 // Create writes a new file with the given mode, less the umask. It never
 // follows a link or overwrites.
 func Create(path string, data []byte, mode fs.FileMode, durable bool) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|nonBlocking, mode)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -49,10 +48,6 @@ func fill(file *os.File, data []byte, durable bool) error {
 	}
 	return errors.Join(err, file.Close())
 }
-
-// nonBlocking spares the four fcntl calls that os.OpenFile otherwise spends on
-// each file. It has no effect on a regular file.
-const nonBlocking = syscall.O_NONBLOCK
 
 // CreateLike writes a new file that is to take the place of original, with its
 // mode, owner and extended attributes. Where original is missing the file gets the fallback mode.

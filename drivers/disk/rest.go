@@ -77,13 +77,13 @@ func (t *Tracker) ReadAtRest(path string, limit int64) (data []byte, doubtful bo
 		if doubtful, err = t.AwaitRest(path); err != nil {
 			return nil, false, err
 		}
-		before, _ := os.Lstat(path)
+		before := stampAt(path)
 		// A save may have begun since the wait, so the file must be at rest on both sides of the read.
 		data, err = t.ReadFile(path, limit)
 		if _, restErr := t.AwaitRest(path); restErr != nil {
 			return nil, false, restErr
 		}
-		if after, _ := os.Lstat(path); stampOf(before) == stampOf(after) {
+		if stampAt(path) == before {
 			return data, doubtful, err
 		}
 	}

@@ -1,6 +1,9 @@
 package disk
 
-import "io/fs"
+import (
+	"io/fs"
+	"os"
+)
 
 // stamp is what git's index keeps of a file: enough to see any change without
 // reading it. The zero stamp is a missing file.
@@ -20,6 +23,11 @@ func stampOf(info fs.FileInfo) stamp {
 	return s
 }
 
-func (s stamp) sameKind(other stamp) bool {
-	return fs.FileMode(s.mode-1).Type() == fs.FileMode(other.mode-1).Type()
+// stampAt looks at a path without following a last link.
+func stampAt(path string) stamp {
+	info, _ := os.Lstat(path)
+	return stampOf(info)
 }
+
+// kind gives the file's type bits. A missing file has all of them.
+func (s stamp) kind() fs.FileMode { return fs.FileMode(s.mode - 1).Type() }

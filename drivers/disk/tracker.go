@@ -43,6 +43,12 @@ type sight struct {
 	shape bool
 }
 
+// holds reports whether a path still looks the same.
+func (s sight) holds(path string) bool {
+	now := stampAt(path)
+	return now == s.stamp || s.shape && now.kind() == s.stamp.kind()
+}
+
 // IsMissing reports whether err says that a path, or a folder on the way to
 // it, is not there.
 func IsMissing(err error) bool {
@@ -78,7 +84,7 @@ func (t *Tracker) Kind(path string) (fs.FileMode, error) {
 	if ok && known.stamp == (stamp{}) {
 		return 0, &fs.PathError{Op: "lstat", Path: path, Err: fs.ErrNotExist}
 	} else if ok {
-		return fs.FileMode(known.stamp.mode - 1).Type(), nil
+		return known.stamp.kind(), nil
 	}
 	info, err := os.Lstat(path)
 	isLink := err == nil && info.Mode()&fs.ModeSymlink != 0

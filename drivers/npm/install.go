@@ -127,12 +127,7 @@ func install(ctx context.Context, host spec.Host, dir string, p spec.Package, lo
 
 // removeAttempts only frees space, so what it cannot remove does no harm.
 func removeAttempts(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), attemptPrefix) {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
-		}
-	}
+	disk.Sweep(dir, func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), attemptPrefix) })
 }
 
 func runNpm(ctx context.Context, host spec.Host, npm, attempt string, p spec.Package, log io.Writer) error {

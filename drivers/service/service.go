@@ -104,10 +104,7 @@ func (s *Service) Install(ctx context.Context, job Job) error {
 	if _, err := s.findTool(); err != nil {
 		return err
 	}
-	existing := disk.Upward(s.Path, func(dir string) bool {
-		_, err := os.Lstat(dir)
-		return err == nil
-	})
+	existing := disk.Upward(s.Path, disk.Exists)
 	if s.logFile != "" {
 		if err := os.MkdirAll(filepath.Dir(s.logFile), 0o700); err != nil {
 			return err

@@ -1,13 +1,13 @@
 package service
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/loadout/loadout/spec"
 )
@@ -97,9 +97,8 @@ func (s *Service) renderTask(job Job, env []string) (string, error) {
 `, marker, xmlText(user), xmlText(job.Program), xmlText(line)), nil
 }
 
-func encodeUTF16(text string) (data []byte) {
-	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
-		data = binary.LittleEndian.AppendUint16(data, unit)
-	}
+func encodeUTF16(text string) []byte {
+	// What is not valid UTF-8 is replaced, so there is no error.
+	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
 	return data
 }

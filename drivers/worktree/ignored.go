@@ -6,9 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/spec"
 )
@@ -98,9 +96,7 @@ func (t *Tree) rulesIn(dir string) spec.Digest {
 }
 
 // ownRegion matches the lines that loadout keeps in Exclude.
-var ownRegion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)<!-- loadout:begin .*?<!-- loadout:end [^\n]*`)
-})
+var ownRegion = spec.LazyPattern(`(?s)<!-- loadout:begin .*?<!-- loadout:end [^\n]*`)
 
 // Hides reports whether loadout has listed a real path in Exclude, as a file or as a folder.
 func (t *Tree) Hides(real string) bool {

@@ -46,12 +46,9 @@ func (b Backup) Save(slotPath string, data []byte, exec bool) error {
 
 // ExpireBackups deletes the old backups of every manifest.
 func (s Store) ExpireBackups(now time.Time) {
-	dir := filepath.Join(s.home, "backups")
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
+	disk.Sweep(filepath.Join(s.home, "backups"), func(entry os.DirEntry) bool {
 		stamp, _, _ := strings.Cut(entry.Name(), "-")
-		if made, err := time.Parse(backupTime, stamp); err == nil && now.Sub(made) > BackupDays*24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name())) // The next apply tries again.
-		}
-	}
+		made, err := time.Parse(backupTime, stamp)
+		return err == nil && now.Sub(made) > BackupDays*24*time.Hour
+	})
 }

@@ -2,12 +2,12 @@ package state
 
 import (
 	"archive/zip"
-	"bufio"
 	"crypto/rand"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -109,8 +109,7 @@ func (c *Content) Add(files []spec.File) error {
 }
 
 func pack(w io.Writer, files []spec.File) error {
-	buffered := bufio.NewWriterSize(w, 256<<10)
-	archive := zip.NewWriter(buffered)
+	archive := zip.NewWriter(w)
 	for _, file := range files {
 		// What cannot be had now, as when offline with no cache, is kept by a later apply.
 		data, err := file.Read()
@@ -125,17 +124,14 @@ func pack(w io.Writer, files []spec.File) error {
 			return err
 		}
 	}
-	return errors.Join(archive.Close(), buffered.Flush())
+	return archive.Close()
 }
 
 // Prune deletes each zip that holds nothing in use. The Content cannot be read after it.
 func (c *Content) Prune(used map[spec.Digest]bool) {
 	c.open()
 	for path, pack := range c.packs {
-		needed := false
-		for _, file := range pack.File {
-			needed = needed || used[spec.Digest(file.Name)]
-		}
+		needed := slices.ContainsFunc(pack.File, func(file *zip.File) bool { return used[spec.Digest(file.Name)] })
 		if _ = pack.Close(); !needed {
 			_ = os.Remove(path) // The next collection tries again.
 		}

@@ -27,11 +27,8 @@ func (s Store) Log(server string) *Log {
 func (l *Log) Write(data []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE
-	file, err := os.OpenFile(l.path, flags, 0o600)
-	if disk.IsMissing(err) && os.MkdirAll(filepath.Dir(l.path), 0o700) == nil {
-		file, err = os.OpenFile(l.path, flags, 0o600)
-	}
+	_ = os.MkdirAll(filepath.Dir(l.path), 0o700)
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return len(data), nil
 	}
