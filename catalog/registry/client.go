@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/loadout/loadout/drivers/disk"
@@ -32,9 +31,8 @@ type Client struct {
 	// Files records the looks at uv's and pip's settings. It may be nil.
 	Files *disk.Tracker
 
-	mu       sync.Mutex
-	indexes  map[spec.Registry]index
-	listings map[string]func() (listing, error)
+	indexes  fetch.Shared[spec.Registry, index]
+	listings fetch.Shared[string, listing]
 }
 
 // Release is one published version.
@@ -83,7 +81,7 @@ func (c *Client) Resolve(ctx context.Context, p spec.Package) (Release, error) {
 	if err := Check(p); err != nil || p.Registry == spec.OCI {
 		return Release{}, err
 	}
-	from, err := c.index(p.Registry)
+	from, err := c.index(ctx, p.Registry)
 	if err != nil {
 		return Release{}, err
 	}
@@ -106,23 +104,13 @@ func (c *Client) Resolve(ctx context.Context, p spec.Package) (Release, error) {
 		p.Source(), from.setting)
 }
 
-func (c *Client) index(registry spec.Registry) (from index, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	from, ok := c.indexes[registry]
-	if ok {
-		return from, nil
-	}
-	if registry == spec.PyPI {
-		from = pypiIndex(c.Host)
-	} else if from, err = npmIndex(c.Host, c.Dates); err != nil {
-		return index{}, err
-	}
-	if c.indexes == nil {
-		c.indexes, c.listings = map[spec.Registry]index{}, map[string]func() (listing, error){}
-	}
-	c.indexes[registry] = from
-	return from, nil
+func (c *Client) index(ctx context.Context, registry spec.Registry) (index, error) {
+	return c.indexes.Do(ctx, registry, func() (index, error) {
+		if registry == spec.PyPI {
+			return pypiIndex(c.Host), nil
+		}
+		return npmIndex(c.Host, c.Dates)
+	})
 }
 
 func (c *Client) listing(ctx context.Context, from index, p spec.Package) (listing, error) {
@@ -134,14 +122,7 @@ func (c *Client) listing(ctx context.Context, from index, p spec.Package) (listi
 
 // page asks one registry, once.
 func (c *Client) page(ctx context.Context, from index, p spec.Package, request fetch.Request) (listing, error) {
-	c.mu.Lock()
-	load, ok := c.listings[request.URL]
-	if !ok {
-		load = sync.OnceValues(func() (listing, error) { return c.load(ctx, from, p, request) })
-		c.listings[request.URL] = load
-	}
-	c.mu.Unlock()
-	return load()
+	return c.listings.Do(ctx, request.URL, func() (listing, error) { return c.load(ctx, from, p, request) })
 }
 
 func (c *Client) load(ctx context.Context, from index, p spec.Package, request fetch.Request) (listing, error) {

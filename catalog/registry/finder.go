@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/loadout/loadout/drivers/fetch"
@@ -26,8 +25,9 @@ type Finder struct {
 	offline  bool
 	progress func(what string) (done func())
 	http     *fetch.Client
-	// answers holds a func() ([]byte, error) for each URL, and indexes a func() ([]indexEntry, error).
-	answers, indexes sync.Map
+	// answers and indexes are keyed by URL.
+	answers fetch.Shared[string, []byte]
+	indexes fetch.Shared[string, []indexEntry]
 }
 
 // NewFinder gives a Finder. One that is offline answers from the cache. progress may be nil.
@@ -153,8 +153,7 @@ const maxValues = 500_000
 
 // get decodes the JSON at a URL.
 func (f *Finder) get(ctx context.Context, address string, into any) error {
-	load, _ := f.answers.LoadOrStore(address, sync.OnceValues(func() ([]byte, error) { return f.load(ctx, address) }))
-	body, err := load.(func() ([]byte, error))()
+	body, err := f.answers.Do(ctx, address, func() ([]byte, error) { return f.load(ctx, address) })
 	if err == nil && bytes.Count(body, []byte(",")) > maxValues {
 		return fmt.Errorf("%s holds more than the limit of %d values; tell its maintainer", fetch.Redact(address), maxValues)
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/npm"
@@ -79,7 +78,7 @@ func (f *Finder) inIndex(ctx context.Context, index spec.Index, name, version st
 }
 
 func (f *Finder) readIndex(ctx context.Context, index spec.Index) ([]indexEntry, error) {
-	read, _ := f.indexes.LoadOrStore(index.URL, sync.OnceValues(func() ([]indexEntry, error) {
+	return f.indexes.Do(ctx, index.URL, func() ([]indexEntry, error) {
 		var file struct {
 			Format  int
 			Entries []json.RawMessage
@@ -94,8 +93,7 @@ func (f *Finder) readIndex(ctx context.Context, index spec.Index) ([]indexEntry,
 			return nil, errNotRegistry(index.URL)
 		}
 		return parseEntries(file.Entries), nil
-	}))
-	return read.(func() ([]indexEntry, error))()
+	})
 }
 
 // parseEntries keeps a fault to the entry that has it.

@@ -10,7 +10,7 @@ import (
 // ResolveAmong is Resolve over only the releases that accept takes. It asks
 // nothing more after a Resolve of the same package, and reports whether any fits.
 func (c *Client) ResolveAmong(ctx context.Context, p spec.Package, accept func(Release) bool) (Release, bool) {
-	from, err := c.index(p.Registry)
+	from, err := c.index(ctx, p.Registry)
 	if err != nil {
 		return Release{}, false
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -99,10 +100,7 @@ func parsePackument(_ string, body []byte) (listing, error) {
 		l.Releases = append(l.Releases, release)
 	}
 	slices.SortFunc(l.Releases, func(a, b Release) int {
-		if order := compareSemver(b.Version, a.Version); order != 0 {
-			return order
-		}
-		return strings.Compare(b.Version, a.Version)
+		return cmp.Or(compareSemver(b.Version, a.Version), strings.Compare(b.Version, a.Version))
 	})
 	return l, nil
 }

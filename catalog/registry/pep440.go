@@ -3,11 +3,11 @@ package registry
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/loadout/loadout/spec"
 )
 
 // pep440 is the version of a Python package.
@@ -31,12 +31,10 @@ const (
 	final
 )
 
-var pep440Pattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^v?(?:(\d+)!)?(\d+(?:\.\d+)*)` +
-		`(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?` +
-		`(-\d+|[-_.]?(?:post|rev|r)[-_.]?\d*)?([-_.]?dev[-_.]?\d*)?` +
-		`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
-})
+var pep440Pattern = spec.LazyPattern(`^v?(?:(\d+)!)?(\d+(?:\.\d+)*)` +
+	`(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?` +
+	`(-\d+|[-_.]?(?:post|rev|r)[-_.]?\d*)?([-_.]?dev[-_.]?\d*)?` +
+	`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
 
 func parsePEP440(text string) (pep440, bool) {
 	if len(text) > 256 || looksLikeFile(text) {

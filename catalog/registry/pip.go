@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
@@ -55,9 +53,7 @@ func sameIndex(a, b string) bool {
 type pipSetting struct{ place, addresses string }
 
 // pipIndexLine also takes the indented lines that continue a value.
-var pipIndexLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?mi)^[ \t]*(?:extra[-_])?index[-_]url[ \t]*[=:](.*(?:\n[ \t]+\w+://.*)*)`)
-})
+var pipIndexLine = spec.LazyPattern(`(?mi)^[ \t]*(?:extra[-_])?index[-_]url[ \t]*[=:](.*(?:\n[ \t]+\w+://.*)*)`)
 
 func (c *Client) pipSettings() []pipSetting {
 	var settings []pipSetting

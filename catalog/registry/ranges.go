@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,11 +118,9 @@ func leadingNumbers(version string) (numbers []uint64, ok bool) {
 }
 
 func joinNumbers(numbers []uint64) string {
-	parts := []string{"0", "0", "0"}
-	for i, n := range numbers {
-		parts[i] = strconv.FormatUint(n, 10)
-	}
-	return strings.Join(parts, ".")
+	var all [3]uint64
+	copy(all[:], numbers)
+	return fmt.Sprintf("%d.%d.%d", all[0], all[1], all[2])
 }
 
 // core is a version without its pre-release and build parts.

@@ -3,10 +3,8 @@ package registry
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/loadout/loadout/spec"
 )
@@ -30,7 +28,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*string)(s))
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\{([A-Za-z_][\w.-]*)\}`) })
+var placeholder = spec.LazyPattern(`\$?\{([A-Za-z_][\w.-]*)\}`)
 
 // filler gives inputs their values: the publisher's, or else a reference to a variable.
 type filler struct {

@@ -26,7 +26,7 @@ func (c *Client) Tarball(ctx context.Context, p spec.Package, limitMB int) ([]by
 	if release.Tarball == "" {
 		return nil, fmt.Errorf("the registry lists no tarball for %s", release.Version)
 	}
-	from, err := c.index(spec.NPM)
+	from, err := c.index(ctx, spec.NPM)
 	if err != nil {
 		return nil, err
 	}

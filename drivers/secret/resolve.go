@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/program"
 	"github.com/loadout/loadout/spec"
 )
@@ -27,13 +28,9 @@ type Resolver struct {
 	// Masker learns each value of env, secret and command_output.
 	Masker *Masker
 
+	// mu lets one command run at a time, since each may put up a dialog.
 	mu      sync.Mutex
-	outputs map[spec.Value]output
-}
-
-type output struct {
-	text string
-	err  error
+	outputs fetch.Shared[spec.Value, string]
 }
 
 // Resolve replaces each reference by its value. What the user has to supply is
@@ -81,19 +78,7 @@ func (r *Resolver) variable(name string) (string, error) {
 func (r *Resolver) commandOutput(ctx context.Context, line []string) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	key := spec.Ref(spec.CommandOutput, line...)
-	out, ok := r.outputs[key]
-	if !ok {
-		out.text, out.err = r.run(ctx, line)
-		if ctx.Err() != nil {
-			return "", ctx.Err()
-		}
-		if r.outputs == nil {
-			r.outputs = map[spec.Value]output{}
-		}
-		r.outputs[key] = out
-	}
-	return out.text, out.err
+	return r.outputs.Do(ctx, spec.Ref(spec.CommandOutput, line...), func() (string, error) { return r.run(ctx, line) })
 }
 
 // run drops the command's standard error, which may hold the value in a form
