@@ -2,8 +2,6 @@ package secret
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/loadout/loadout/drivers/disk"
+	"github.com/loadout/loadout/spec"
 )
 
 // Holder reads and writes one value, wherever that is kept.
@@ -34,15 +33,12 @@ type record struct {
 
 const recordFormat = 1
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:16])
-}
-
 // path uses a digest, so that names differing in case stay apart on every disk.
 func (h Holder) path(extension string) string {
-	return filepath.Join(h.store.dir, digest(h.key)+extension)
+	return filepath.Join(h.store.dir, string(spec.DigestOf([]byte(h.key)))+extension)
 }
+
+func (h Holder) record() (record, error) { return readRecord(h.path(".json")) }
 
 // readRecord gives the zero record where there is none.
 func readRecord(path string) (record, error) {
@@ -70,7 +66,7 @@ func (h Holder) read(search bool) (string, error) {
 	if value, ok := h.store.holding(h.key); ok {
 		return value, nil
 	}
-	r, err := readRecord(h.path(".json"))
+	r, err := h.record()
 	switch {
 	case err != nil:
 		return "", err
@@ -79,11 +75,7 @@ func (h Holder) read(search bool) (string, error) {
 	case r.Place == "" && !search:
 		return "", ErrNotFound
 	}
-	ring, err := h.store.ring()
-	if err != nil {
-		return "", err
-	}
-	return getWhole(ring, h.key)
+	return getWhole(h.store.ring, h.key)
 }
 
 // Target says where Write would put a value, or fails with ErrNoKeyring.
@@ -91,7 +83,7 @@ func (h Holder) Target(toFile bool) (Place, error) {
 	if _, ok := h.store.holding(h.key); ok {
 		return Memory, nil
 	}
-	r, err := readRecord(h.path(".json"))
+	r, err := h.record()
 	switch {
 	case err != nil:
 		return "", err
@@ -100,11 +92,7 @@ func (h Holder) Target(toFile bool) (Place, error) {
 	case toFile || r.Place == File || r.Place == "" && h.hidesFile():
 		return File, nil
 	}
-	ring, err := h.store.ring()
-	if err == nil {
-		_, err = ring.get(h.key)
-	}
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if _, err := h.store.ring.get(h.key); err != nil && !errors.Is(err, ErrNotFound) {
 		return "", err
 	}
 	return Keyring, nil
@@ -120,7 +108,7 @@ func (h Holder) Write(value string, toFile bool) (Place, error) {
 	if err != nil {
 		return "", err
 	}
-	old, _ := readRecord(h.path(".json")) // Target has reported a bad one.
+	old, _ := h.record() // Target has reported a bad one.
 	r := record{Format: recordFormat, Key: h.key, Place: place}
 	switch place {
 	case Memory:
@@ -129,11 +117,7 @@ func (h Holder) Write(value string, toFile bool) (Place, error) {
 	case File:
 		r.Value = value
 	case Keyring:
-		ring, err := h.store.ring()
-		if err == nil {
-			err = setWhole(ring, h.key, value)
-		}
-		if err != nil {
+		if err := setWhole(h.store.ring, h.key, value); err != nil {
 			return "", err
 		}
 	}
@@ -145,7 +129,7 @@ func (h Holder) Write(value string, toFile bool) (Place, error) {
 		return "", fmt.Errorf("%w; loadout keeps its state there: make it writable, or set XDG_STATE_HOME", err)
 	}
 	if old.Place == Keyring && place == File {
-		_ = h.removeFromRing() // An unreachable keyring is the usual reason to move.
+		_ = removeWhole(h.store.ring, h.key) // An unreachable keyring is the usual reason to move.
 	}
 	return place, nil
 }
@@ -156,12 +140,12 @@ func (h Holder) Remove() (found bool, err error) {
 		h.store.hold(h.key, "")
 		return true, nil
 	}
-	r, err := readRecord(h.path(".json"))
+	r, err := h.record()
 	if err != nil {
 		return false, err
 	}
 	if r.Place != File {
-		switch err := h.removeFromRing(); {
+		switch err := removeWhole(h.store.ring, h.key); {
 		case r.Place == "" && (errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKeyring)):
 			return false, nil
 		case errors.Is(err, ErrNoKeyring):
@@ -175,14 +159,6 @@ func (h Holder) Remove() (found bool, err error) {
 		return false, err
 	}
 	return true, nil
-}
-
-func (h Holder) removeFromRing() error {
-	ring, err := h.store.ring()
-	if err != nil {
-		return err
-	}
-	return removeWhole(ring, h.key)
 }
 
 // Handover wraps a value for Store.Hold in another process. An empty value

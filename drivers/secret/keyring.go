@@ -29,27 +29,21 @@ const (
 	busVariable = "DBUS_SESSION_BUS_ADDRESS"
 )
 
-// openRing finds the keyring that belongs to the host. A scratch home with a
+// systemRing is the keyring that belongs to a host. A scratch home with a
 // bare environment has none, which keeps tests away from the real one.
-func openRing(host spec.Host) (ring, error) {
-	if host.OS != runtime.GOOS || host.Getenv("LOADOUT_KEYRING") == "off" {
-		return nil, ErrNoKeyring
+type systemRing struct{ host spec.Host }
+
+func (r systemRing) available() bool {
+	switch host := r.host; {
+	case host.OS != runtime.GOOS || host.Getenv("LOADOUT_KEYRING") == "off":
+		return false
+	case host.OS == "darwin" || host.OS == "windows":
+		_, ok := account(host)
+		return ok
 	}
-	if host.OS == "darwin" || host.OS == "windows" {
-		if _, ok := account(host); !ok {
-			return nil, ErrNoKeyring
-		}
-		return systemRing{}, nil
-	}
-	address := busAddress(host)
-	if address == "" {
-		return nil, ErrNoKeyring
-	}
-	// The library reads the address from here, and launches a bus without it.
-	if err := os.Setenv(busVariable, address); err != nil {
-		return nil, ErrNoKeyring
-	}
-	return systemRing{}, nil
+	// The library reads the address from the variable, and launches a bus without it.
+	address := busAddress(r.host)
+	return address != "" && os.Setenv(busVariable, address) == nil
 }
 
 // account gives the user's id where the host's home is that user's real one.
@@ -88,20 +82,25 @@ func busAddress(host spec.Host) string {
 	return "unix:path=" + dbus.EscapeBusAddressValue(socket)
 }
 
-type systemRing struct{}
-
-func (systemRing) get(key string) (string, error) {
-	return ask(func() (string, error) { return keyring.Get(service, key) })
+func (r systemRing) get(key string) (string, error) {
+	return r.ask(func() (string, error) { return keyring.Get(service, key) })
 }
 
-func (systemRing) set(key, value string) error {
-	_, err := ask(func() (string, error) { return "", keyring.Set(service, key, value) })
+func (r systemRing) set(key, value string) error {
+	_, err := r.ask(func() (string, error) { return "", keyring.Set(service, key, value) })
 	return err
 }
 
-func (systemRing) remove(key string) error {
-	_, err := ask(func() (string, error) { return "", keyring.Delete(service, key) })
+func (r systemRing) remove(key string) error {
+	_, err := r.ask(func() (string, error) { return "", keyring.Delete(service, key) })
 	return err
+}
+
+func (r systemRing) ask(call func() (string, error)) (string, error) {
+	if !r.available() {
+		return "", ErrNoKeyring
+	}
+	return ask(call)
 }
 
 // ask gives up on a keyring that hangs. The library takes no context, so the

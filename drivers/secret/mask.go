@@ -123,12 +123,8 @@ func (m *Masker) find(text []byte) []span {
 			add(span{from, from + len(form)})
 		}
 	}
-	if starred, found := detect.MaskTokens(text); found {
-		for i := range text {
-			if starred[i] != text[i] {
-				add(span{i, i + 1})
-			}
-		}
+	for _, at := range detect.Tokens(text) {
+		add(span{at[0], at[1]})
 	}
 	unsorted := spans
 	spans = nil

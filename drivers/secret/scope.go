@@ -68,6 +68,6 @@ func (h Holder) InUse() bool {
 // hidesFile reports whether a value in this holder would hide a machine-wide one that is kept in a file.
 func (h Holder) hidesFile() bool {
 	machineWide := Holder{h.store, strings.TrimPrefix(h.key, h.store.prefix)}
-	r, _ := readRecord(machineWide.path(".json")) // A damaged record counts as none.
+	r, _ := machineWide.record() // A damaged record counts as none.
 	return r.Place == File
 }

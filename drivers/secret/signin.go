@@ -3,12 +3,14 @@ package secret
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/loadout/loadout/spec"
 )
 
 const signInPrefix = "sign-in/"
 
 // signInKey is a digest, since a URL may itself hold a secret.
-func signInKey(url string) string { return signInPrefix + digest(url) }
+func signInKey(url string) string { return signInPrefix + string(spec.DigestOf([]byte(url))) }
 
 // SignIn is the holder of the sign-in that is used for a URL: the store's own or,
 // where it has none, the machine-wide one.

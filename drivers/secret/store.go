@@ -51,7 +51,7 @@ var (
 // project's own in front of those. It is safe for concurrent use.
 type Store struct {
 	dir  string
-	ring func() (ring, error)
+	ring ring
 	// prefix starts the keys of a project's own values. A machine-wide store has none.
 	prefix string
 
@@ -65,7 +65,7 @@ type Store struct {
 func Open(host spec.Host) *Store {
 	return &Store{
 		dir:  filepath.Join(host.StateDir(), "secrets"),
-		ring: func() (ring, error) { return openRing(host) },
+		ring: systemRing{host},
 		held: map[string]string{},
 	}
 }

@@ -47,7 +47,7 @@ func scratchHost(t *testing.T) spec.Host { return spec.Host{OS: runtime.GOOS, Ho
 
 func withRing(t *testing.T) (*Store, *smallRing) {
 	s, r := Open(scratchHost(t)), &smallRing{map[string]string{}, 1000}
-	s.ring = func() (ring, error) { return r, nil }
+	s.ring = r
 	return s, r
 }
 
@@ -122,17 +122,14 @@ func TestSecretOutlivesTheStateFolder(t *testing.T) {
 
 func TestAbsentSignInOpensNoKeyring(t *testing.T) {
 	s := Open(scratchHost(t))
-	s.ring = func() (ring, error) {
-		t.Error("opened the keyring")
-		return nil, ErrNoKeyring
-	}
+	s.ring = nil // Any use of it panics.
 	if _, err := s.SignIn("https://mcp.invalid").Read(); !errors.Is(err, ErrNotFound) {
 		t.Error(err)
 	}
 }
 
 func TestScratchHomeHasNoKeyring(t *testing.T) {
-	if _, err := openRing(scratchHost(t)); !errors.Is(err, ErrNoKeyring) {
+	if _, err := Open(scratchHost(t)).ring.get("KEY"); !errors.Is(err, ErrNoKeyring) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -208,7 +205,7 @@ func TestAProjectsValueNeverGivesWayToAnother(t *testing.T) {
 	host, r := scratchHost(t), &smallRing{map[string]string{}, 1000}
 	user, a, b := Open(host), OpenProject(host, "a"), OpenProject(host, "b")
 	for _, s := range []*Store{user, a, b} {
-		s.ring = func() (ring, error) { return r, nil }
+		s.ring = r
 	}
 	set(t, a, "KEY", "a's", false, Keyring)
 	set(t, user, "KEY", "everyone's", true, File)

@@ -4,8 +4,6 @@
 package detect
 
 import (
-	"regexp"
-
 	"github.com/loadout/loadout/spec"
 )
 
@@ -20,7 +18,4 @@ type Span struct {
 	Named bool
 }
 
-// pattern compiles on first use, since most runs need none.
-func pattern(source string) func() *regexp.Regexp {
-	return spec.LazyPattern(source)
-}
+var pattern = spec.LazyPattern

@@ -24,9 +24,6 @@ const (
 
 // PrivateKeys finds the bodies of private keys in PEM form.
 func PrivateKeys(text string) (spans []Span) {
-	if !strings.Contains(text, "PRIVATE KEY") {
-		return nil
-	}
 	for _, at := range privateKey().FindAllStringSubmatchIndex(text, -1) {
 		spans = append(spans, Span{Start: at[2], End: at[3]})
 	}

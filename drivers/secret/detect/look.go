@@ -40,14 +40,7 @@ func separates(c rune) bool { return !isLower(c) && !isUpper(c) && !isDigit(c) }
 
 // among reports whether a word is in a list with spaces between its words.
 func among(word, list string) bool {
-	for rest := list; word != "" && rest != ""; {
-		var each string
-		each, rest, _ = strings.Cut(rest, " ")
-		if each == word {
-			return true
-		}
-	}
-	return false
+	return strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
 }
 
 func isSwitch(text string) bool {
