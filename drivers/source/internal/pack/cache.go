@@ -22,11 +22,3 @@ type Cache struct {
 
 // NewCache returns an empty Cache.
 func NewCache() *Cache { return &Cache{recent: cache.NewBufferLRU(capacity)} }
-
-func (p *Pack) cached(i int32) ([]byte, bool) { return p.cache.recent.Get(p.firstKey + int64(i)) }
-
-func (p *Pack) keep(i int32, data []byte) {
-	if len(data) <= maxInMemory {
-		p.cache.recent.Put(p.firstKey+int64(i), data)
-	}
-}

@@ -49,9 +49,9 @@ func received(t *testing.T, dir string, data []byte) (contents [][]byte) {
 	}
 	defer stored.Close()
 	for _, o := range first.objects {
-		content, err := stored.Read(o.id, o.kind)
-		if err != nil || plumbing.ComputeHash(o.kind, content) != o.id {
-			t.Fatalf("%s reads as %q, %v", o.id, content, err)
+		content, err := stored.Read(o.ID, o.Kind)
+		if err != nil || plumbing.ComputeHash(o.Kind, content) != o.ID {
+			t.Fatalf("%s reads as %q, %v", o.ID, content, err)
 		}
 		contents = append(contents, content)
 	}

@@ -22,13 +22,7 @@ const (
 )
 
 func (p *Pack) writeIndex(out io.Writer, sum hash.Hash32) error {
-	index := make([]byte, 0, len(p.objects)*recordSize+footerSize)
-	for _, o := range p.objects {
-		index = append(append(index, o.id[:]...), byte(o.kind))
-		index = binary.BigEndian.AppendUint64(index, uint64(o.size))
-		index = binary.BigEndian.AppendUint64(index, uint64(o.offset))
-		index = binary.BigEndian.AppendUint32(index, uint32(o.base))
-	}
+	index, _ := binary.Append(nil, binary.BigEndian, p.objects) // An object has a fixed size.
 	index = append(binary.BigEndian.AppendUint32(index, uint32(len(p.objects))), format...)
 	if _, err := out.Write(index); err != nil {
 		return err
@@ -48,7 +42,6 @@ func Open(path string, cache *Cache) (*Pack, error) {
 	if err := p.readIndex(); err != nil {
 		return nil, errors.Join(classify(err), file.Close())
 	}
-	p.mapIDs()
 	return p, nil
 }
 
@@ -76,31 +69,17 @@ func (p *Pack) readIndex() error {
 	if err := p.Count(count); err != nil {
 		return err
 	}
-	index := make([]byte, count*recordSize)
-	if _, err := p.file.ReadAt(index, end-int64(len(index))); err != nil {
+	p.objects, p.checked = make([]object, count), make([]atomic.Bool, count)
+	index := io.NewSectionReader(p.file, end-count*recordSize, count*recordSize)
+	if err := binary.Read(index, binary.BigEndian, p.objects); err != nil {
 		return err
 	}
-	p.objects, p.checked = make([]object, count), make([]atomic.Bool, count)
-	for i := range p.objects {
-		record := index[i*recordSize:]
-		o := object{
-			id:     plumbing.Hash(record),
-			kind:   plumbing.ObjectType(record[20]),
-			size:   int64(binary.BigEndian.Uint64(record[21:])),
-			offset: int64(binary.BigEndian.Uint64(record[29:])),
-			base:   int32(binary.BigEndian.Uint32(record[37:])),
-		}
-		if o.size < 0 || o.size > maxExpanded || o.offset < 0 || o.base < noBase || int64(o.base) >= count {
+	p.byID = make(map[plumbing.Hash]int32, count)
+	for i, o := range p.objects {
+		if o.Size < 0 || o.Size > maxExpanded || o.Offset < 0 || o.Base < noBase || int64(o.Base) >= count {
 			return ErrCorrupt
 		}
-		p.objects[i] = o
+		p.byID[o.ID] = int32(i)
 	}
 	return nil
-}
-
-func (p *Pack) mapIDs() {
-	p.byID = make(map[plumbing.Hash]int32, len(p.objects))
-	for i, o := range p.objects {
-		p.byID[o.id] = int32(i)
-	}
 }

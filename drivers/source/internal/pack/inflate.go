@@ -14,37 +14,34 @@ import (
 
 // inflater reads one compressed object after another, and reuses its buffers.
 type inflater struct {
-	in   *bufio.Reader
 	zlib io.Reader
 	out  *bufio.Reader
 	buf  []byte
 }
 
 var inflaters = sync.Pool{New: func() any {
-	return &inflater{in: bufio.NewReader(nil), out: bufio.NewReader(nil), buf: make([]byte, 64<<10)}
+	return &inflater{out: bufio.NewReader(nil), buf: make([]byte, 64<<10)}
 }}
 
-// start begins the object at in's position. The decompressor reads no byte past
+// inflate lets use read the object at in's position. The decompressor reads no byte past
 // the object's end, because in is an io.ByteReader.
-func (z *inflater) start(in *bufio.Reader) (err error) {
+func inflate(in *bufio.Reader, use func(*inflater) error) (err error) {
+	z := inflaters.Get().(*inflater)
+	defer inflaters.Put(z)
 	if resetter, ok := z.zlib.(zlib.Resetter); ok {
 		err = resetter.Reset(in, nil)
 	} else {
 		z.zlib, err = zlib.NewReader(in)
 	}
+	if err != nil {
+		return err
+	}
 	z.out.Reset(z.zlib)
-	return err
+	return use(z)
 }
 
 func (p *Pack) inflate(offset int64, use func(*inflater) error) error {
-	z := inflaters.Get().(*inflater)
-	defer inflaters.Put(z)
-	z.in.Reset(io.NewSectionReader(p.file, offset, math.MaxInt64-offset))
-	err := z.start(z.in)
-	if err == nil {
-		err = use(z)
-	}
-	return classify(err)
+	return classify(inflate(bufio.NewReader(io.NewSectionReader(p.file, offset, math.MaxInt64-offset)), use))
 }
 
 // classify turns every error that the file system did not cause into ErrCorrupt.
@@ -56,18 +53,13 @@ func classify(err error) error {
 	return fmt.Errorf("%w: %w", ErrCorrupt, err)
 }
 
+// copy copies exactly size bytes. It hides any ReadFrom method of w, since that of a bytes.Buffer would grow it.
 func (z *inflater) copy(w io.Writer, r io.Reader, size int64) error {
-	for size > 0 {
-		chunk := z.buf[:min(size, int64(len(z.buf)))]
-		if _, err := io.ReadFull(r, chunk); err != nil {
-			return err
-		}
-		if _, err := w.Write(chunk); err != nil {
-			return err
-		}
-		size -= int64(len(chunk))
+	n, err := io.CopyBuffer(struct{ io.Writer }{w}, io.LimitReader(r, size), z.buf)
+	if err == nil && n < size {
+		return io.ErrUnexpectedEOF
 	}
-	return nil
+	return err
 }
 
 // copyAll copies an object that has exactly size bytes.
@@ -100,7 +92,6 @@ func (z *inflater) deltaHeader() (int64, error) {
 // patch applies the instructions of a delta as they are inflated. go-git's own
 // functions for this hold the base in memory or read it again at each step back.
 func (z *inflater) patch(w io.Writer, base io.ReaderAt, size int64) error {
-	var fromBase io.SectionReader
 	for size > 0 {
 		op, err := z.out.ReadByte()
 		if err != nil {
@@ -120,8 +111,7 @@ func (z *inflater) patch(w io.Writer, base io.ReaderAt, size int64) error {
 			if length = int64(binary.LittleEndian.Uint32(fields[4:])); length == 0 {
 				length = 1 << 16
 			}
-			fromBase = *io.NewSectionReader(base, int64(binary.LittleEndian.Uint32(fields[:4])), length)
-			from = &fromBase
+			from = io.NewSectionReader(base, int64(binary.LittleEndian.Uint32(fields[:4])), length)
 		}
 		if length == 0 || length > size {
 			return errors.New("a delta has an invalid instruction")

@@ -20,16 +20,16 @@ import (
 // ErrCorrupt reports a pack that is malformed or lacks an object.
 var ErrCorrupt = errors.New("damaged git data")
 
-// object is one entry of a pack.
+// object is one entry of a pack. Its fields, in this order, are its record in the index.
 type object struct {
-	id plumbing.Hash
-	// kind and size describe the content, after any delta is applied.
-	kind plumbing.ObjectType
-	size int64
-	// offset is where the compressed bytes start.
-	offset int64
-	// base is the index of the object that a delta applies to, or noBase.
-	base int32
+	ID plumbing.Hash
+	// Kind and Size describe the content, after any delta is applied.
+	Kind plumbing.ObjectType
+	Size int64
+	// Offset is where the compressed bytes start.
+	Offset int64
+	// Base is the index of the object that a delta applies to, or noBase.
+	Base int32
 }
 
 const noBase = -1
@@ -40,8 +40,6 @@ type Pack struct {
 	path    string
 	objects []object
 	byID    map[plumbing.Hash]int32
-	// hashed says that this process computed the ids itself, so that they need no check.
-	hashed bool
 	// checked marks each object whose content has been checked against its id.
 	checked []atomic.Bool
 	cache   *Cache
@@ -67,7 +65,7 @@ func (p *Pack) Drop() {
 
 func (p *Pack) find(id plumbing.Hash, kind plumbing.ObjectType) (int32, error) {
 	i, ok := p.byID[id]
-	if !ok || p.objects[i].kind != kind {
+	if !ok || p.objects[i].Kind != kind {
 		return 0, fmt.Errorf("%w: no %s %s", ErrCorrupt, kind, id)
 	}
 	return i, nil
@@ -79,7 +77,7 @@ func (p *Pack) Size(id plumbing.Hash, kind plumbing.ObjectType) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return p.objects[i].size, nil
+	return p.objects[i].Size, nil
 }
 
 // Read returns an object's content, which the caller does not modify.
@@ -92,7 +90,7 @@ func (p *Pack) Read(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	if !p.hashed && !p.checked[i].Load() {
+	if !p.checked[i].Load() {
 		if plumbing.ComputeHash(kind, data) != id {
 			return nil, fmt.Errorf("%w: %s %s has other content", ErrCorrupt, kind, id)
 		}
@@ -102,19 +100,20 @@ func (p *Pack) Read(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) 
 }
 
 func (p *Pack) load(i int32) ([]byte, error) {
-	if data, ok := p.cached(i); ok {
+	key := p.firstKey + int64(i)
+	if data, ok := p.cache.recent.Get(key); ok {
 		return data, nil
 	}
-	data, err := p.collect(i, func(w io.Writer) error { return p.expand(w, i) })
-	if err == nil {
-		p.keep(i, data)
+	data, err := collect(p.objects[i].Size, func(w io.Writer) error { return p.expand(w, i) })
+	if err == nil && len(data) <= maxInMemory {
+		p.cache.recent.Put(key, data)
 	}
 	return data, err
 }
 
-// collect returns what write produces as the content of object i.
-func (p *Pack) collect(i int32, write func(io.Writer) error) ([]byte, error) {
-	out := bytes.NewBuffer(make([]byte, 0, p.objects[i].size))
+// collect returns the size bytes that write produces.
+func collect(size int64, write func(io.Writer) error) ([]byte, error) {
+	out := bytes.NewBuffer(make([]byte, 0, size))
 	err := write(out)
 	return out.Bytes(), err
 }
@@ -122,19 +121,19 @@ func (p *Pack) collect(i int32, write func(io.Writer) error) ([]byte, error) {
 // expand writes an object's content.
 func (p *Pack) expand(w io.Writer, i int32) error {
 	o := p.objects[i]
-	if o.base == noBase {
-		return p.inflate(o.offset, func(z *inflater) error { return z.copyAll(w, o.size) })
+	if o.Base == noBase {
+		return p.inflate(o.Offset, func(z *inflater) error { return z.copyAll(w, o.Size) })
 	}
-	base, err := p.baseOf(o.base)
+	base, err := p.baseOf(o.Base)
 	if err != nil {
 		return err
 	}
 	defer base.release()
-	return p.inflate(o.offset, func(z *inflater) error {
-		if size, err := z.deltaHeader(); err != nil || size != o.size {
+	return p.inflate(o.Offset, func(z *inflater) error {
+		if size, err := z.deltaHeader(); err != nil || size != o.Size {
 			return errors.Join(ErrCorrupt, err)
 		}
-		return z.patch(w, base, o.size)
+		return z.patch(w, base, o.Size)
 	})
 }
 
@@ -153,14 +152,19 @@ func (b deltaBase) release() {
 }
 
 func (p *Pack) baseOf(i int32) (deltaBase, error) {
-	if p.objects[i].size > maxInMemory {
-		return p.baseInFile(func(w io.Writer) error { return p.expand(w, i) })
+	if p.objects[i].Size > maxInMemory {
+		return p.newBase(p.objects[i].Size, func(w io.Writer) error { return p.expand(w, i) })
 	}
 	data, err := p.load(i)
 	return deltaBase{ReaderAt: bytes.NewReader(data)}, err
 }
 
-func (p *Pack) baseInFile(write func(io.Writer) error) (deltaBase, error) {
+// newBase holds the size bytes that write produces.
+func (p *Pack) newBase(size int64, write func(io.Writer) error) (deltaBase, error) {
+	if size <= maxInMemory {
+		data, err := collect(size, write)
+		return deltaBase{ReaderAt: bytes.NewReader(data)}, err
+	}
 	scratch, err := os.CreateTemp(filepath.Dir(p.path), ScratchPrefix)
 	if err != nil {
 		return deltaBase{}, err

@@ -2,7 +2,6 @@ package pack
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -46,32 +44,13 @@ func Receive(ctx context.Context, stream io.Reader, path string, cache *Cache) (
 		return nil, err
 	}
 	defer os.Remove(file.Name())
-	r := receiver{
-		Pack:     newPack(file, path, cache),
-		onOffset: map[int64][]int32{},
-		onID:     map[plumbing.Hash][]int32{},
-	}
+	r := receiver{Pack: newPack(file, path, cache), onOffset: map[int64][]int32{}, onID: map[plumbing.Hash][]int32{}}
 	if err := errors.Join(r.fill(ctx, stream), file.Close()); err != nil {
 		return nil, err
 	}
-	// Windows renames no open file. The file is opened again before the rename
-	// elsewhere, since another process may put its own pack at path.
-	if runtime.GOOS == "windows" {
-		return reopen(file.Name(), path, cache)
-	}
-	if r.file, err = os.Open(file.Name()); err != nil {
-		return nil, err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	r.hashed = true
-	return r.Pack, nil
-}
-
-// reopen renames a pack and opens it. The rename may fail because another process has the same pack open.
-func reopen(scratch, path string, cache *Cache) (*Pack, error) {
-	renameErr := os.Rename(scratch, path)
+	cache.objects.Add(-int64(len(r.objects))) // Open counts them again.
+	// On Windows the rename fails where another process has the same pack open, and that one serves as well.
+	renameErr := os.Rename(file.Name(), path)
 	p, err := Open(path, cache)
 	if err != nil {
 		return nil, errors.Join(renameErr, err)
@@ -100,7 +79,7 @@ func (r *receiver) fill(ctx context.Context, stream io.Reader) error {
 		return classify(err)
 	}
 	for i := range r.objects {
-		if r.objects[i].base == noBase {
+		if r.objects[i].Base == noBase {
 			if err := r.resolveOn(ctx, int32(i), nil, 0); err != nil {
 				return err
 			}
@@ -109,7 +88,6 @@ func (r *receiver) fill(ctx context.Context, stream io.Reader) error {
 	if len(r.onOffset)+len(r.onID) > 0 {
 		return fmt.Errorf("%w: a delta has no base", ErrCorrupt)
 	}
-	r.mapIDs()
 	return r.writeIndex(out, sum)
 }
 
@@ -147,20 +125,24 @@ func (r *receiver) scan(counted *countingReader) error {
 	if err := r.Count(int64(count)); err != nil {
 		return err
 	}
-	z := inflaters.Get().(*inflater)
-	defer inflaters.Put(z)
 	for i := range int32(count) {
 		r.starts = append(r.starts, position())
 		o, err := r.readHeader(in, i)
 		if err != nil {
 			return err
 		}
-		o.offset = position()
+		o.Offset = position()
 		r.objects = append(r.objects, o)
-		if err := errors.Join(r.spend(o.size), z.start(in)); err != nil {
+		if err := r.spend(o.Size); err != nil {
 			return err
 		}
-		if err := r.scanContent(z, i); err != nil {
+		err = inflate(in, func(z *inflater) error {
+			if o.Base != noBase {
+				return z.copyAll(io.Discard, o.Size)
+			}
+			return r.hashing(i, func(w io.Writer) error { return z.copyAll(w, o.Size) })(io.Discard)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -174,15 +156,15 @@ func (r *receiver) readHeader(in *bufio.Reader, i int32) (object, error) {
 	if err != nil {
 		return object{}, err
 	}
-	o := object{kind: plumbing.ObjectType(first >> 4 & 7), size: int64(first & 15), base: noBase}
+	o := object{Kind: plumbing.ObjectType(first >> 4 & 7), Size: int64(first & 15), Base: noBase}
 	if first&0x80 != 0 {
 		high, err := binary.ReadUvarint(in)
 		if err != nil {
 			return o, err
 		}
-		o.size |= int64(min(high, maxExpanded)) << 4
+		o.Size |= int64(min(high, maxExpanded)) << 4
 	}
-	switch o.kind {
+	switch o.Kind {
 	case plumbing.CommitObject, plumbing.TreeObject, plumbing.BlobObject, plumbing.TagObject:
 		return o, nil
 	case plumbing.OFSDeltaObject:
@@ -197,32 +179,16 @@ func (r *receiver) readHeader(in *bufio.Reader, i int32) (object, error) {
 		err = errors.New("unknown type of object")
 	}
 	// Until the real base is known, a delta names itself, which tells it from a whole object.
-	o.base = i
+	o.Base = i
 	return o, err
-}
-
-func (r *receiver) scanContent(z *inflater, i int32) error {
-	o := &r.objects[i]
-	if o.base != noBase {
-		return z.copyAll(io.Discard, o.size)
-	}
-	write := r.hashing(i, func(w io.Writer) error { return z.copyAll(w, o.size) })
-	if o.size > maxInMemory {
-		return write(io.Discard)
-	}
-	data, err := r.collect(i, write)
-	if err == nil {
-		r.keep(i, data)
-	}
-	return err
 }
 
 // hashing makes write set the id of object i too.
 func (r *receiver) hashing(i int32, write func(io.Writer) error) func(io.Writer) error {
 	return func(w io.Writer) error {
-		hasher := plumbing.NewHasher(r.objects[i].kind, r.objects[i].size)
+		hasher := plumbing.NewHasher(r.objects[i].Kind, r.objects[i].Size)
 		err := write(io.MultiWriter(w, hasher))
-		r.objects[i].id = hasher.Sum()
+		r.objects[i].ID = hasher.Sum()
 		return err
 	}
 }
@@ -238,12 +204,12 @@ func (r *receiver) spend(size int64) error {
 // resolveOn applies every delta that rests on object i, whose content is base
 // where the caller has it.
 func (r *receiver) resolveOn(ctx context.Context, i int32, base *deltaBase, depth int) error {
-	deltas := slices.Concat(r.onOffset[r.starts[i]], r.onID[r.objects[i].id])
+	deltas := slices.Concat(r.onOffset[r.starts[i]], r.onID[r.objects[i].ID])
 	if len(deltas) == 0 {
 		return nil
 	}
 	delete(r.onOffset, r.starts[i])
-	delete(r.onID, r.objects[i].id)
+	delete(r.onID, r.objects[i].ID)
 	if depth >= maxChain {
 		return fmt.Errorf("%w: too long a chain of deltas", ErrCorrupt)
 	}
@@ -274,24 +240,15 @@ func (r *receiver) resolveOn(ctx context.Context, i int32, base *deltaBase, dept
 
 func (r *receiver) resolve(delta, on int32, base deltaBase) (result deltaBase, err error) {
 	o := &r.objects[delta]
-	o.base, o.kind = on, r.objects[on].kind
-	err = r.inflate(o.offset, func(z *inflater) (err error) {
-		if o.size, err = z.deltaHeader(); err != nil {
+	o.Base, o.Kind = on, r.objects[on].Kind
+	err = r.inflate(o.Offset, func(z *inflater) (err error) {
+		if o.Size, err = z.deltaHeader(); err != nil {
 			return err
 		}
-		if err := r.spend(o.size); err != nil {
+		if err := r.spend(o.Size); err != nil {
 			return err
 		}
-		write := r.hashing(delta, func(w io.Writer) error { return z.patch(w, base, o.size) })
-		if o.size > maxInMemory {
-			result, err = r.baseInFile(write)
-			return err
-		}
-		data, err := r.collect(delta, write)
-		result.ReaderAt = bytes.NewReader(data)
-		if err == nil {
-			r.keep(delta, data)
-		}
+		result, err = r.newBase(o.Size, r.hashing(delta, func(w io.Writer) error { return z.patch(w, base, o.Size) }))
 		return err
 	})
 	return result, err

@@ -33,10 +33,6 @@ func (c *Client) settings(ctx context.Context) []setting {
 	return c.config
 }
 
-func (c *Client) configured(ctx context.Context, key string) bool {
-	return slices.ContainsFunc(c.settings(ctx), func(s setting) bool { return s.key == key })
-}
-
 // customised reports whether the user told git how to reach an HTTP address.
 func (c *Client) customised(ctx context.Context, address string) bool {
 	for _, name := range []string{
@@ -81,7 +77,8 @@ func (c *Client) inheritedEnv() []string {
 func (c *Client) env(ctx context.Context) []string {
 	env := append(c.inheritedEnv(), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
 		"SSH_ASKPASS_REQUIRE=never", "SSH_ASKPASS=", "LC_ALL=C")
-	if c.Host.Getenv("GIT_SSH_COMMAND") == "" && c.Host.Getenv("GIT_SSH") == "" && !c.configured(ctx, "core.sshcommand") {
+	namesSSH := slices.ContainsFunc(c.settings(ctx), func(s setting) bool { return s.key == "core.sshcommand" })
+	if c.Host.Getenv("GIT_SSH_COMMAND") == "" && c.Host.Getenv("GIT_SSH") == "" && !namesSSH {
 		env = append(env, "GIT_SSH_COMMAND=ssh -o BatchMode=yes")
 	}
 	// Not every build of git reads SSL_CERT_FILE.

@@ -173,8 +173,9 @@ func (c *clone) fetch(ctx context.Context, args ...string) error {
 	return c.run(ctx, "", io.Discard, args...)
 }
 
-func (c *clone) fetchCommit(ctx context.Context, want, commit string) error {
-	err := c.fetch(ctx, "--depth=1", "--", c.url, want)
+// fetchCommit asks for what args name, and for the whole history where the server refuses that.
+func (c *clone) fetchCommit(ctx context.Context, commit string, args ...string) error {
+	err := c.fetch(ctx, args...)
 	if _, refused := errors.AsType[gitError](err); refused {
 		_, err = c.fetchHistory(ctx, commit)
 	}

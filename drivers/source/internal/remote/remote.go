@@ -99,7 +99,7 @@ func (r *Repository) Fetch(ctx context.Context, commit string, receive func(io.R
 		}
 	}
 	return r.client.inScratch(r.url, func(clone *clone) error {
-		if err := clone.fetchCommit(ctx, want, commit); err != nil {
+		if err := clone.fetchCommit(ctx, commit, "--depth=1", "--", r.url, want); err != nil {
 			return err
 		}
 		return clone.pack(ctx, commit, receive)
@@ -124,10 +124,7 @@ func (r *Repository) advertised(commit string) string {
 func (r *Repository) Descends(ctx context.Context, commit, ancestor string) (bool, error) {
 	var history strings.Builder
 	err := r.client.inScratch(r.url, func(clone *clone) error {
-		err := clone.fetch(ctx, "--filter=tree:0", "--update-shallow", "--", r.url, r.advertised(commit))
-		if _, refused := errors.AsType[gitError](err); refused {
-			_, err = clone.fetchHistory(ctx, commit)
-		}
+		err := clone.fetchCommit(ctx, commit, "--filter=tree:0", "--update-shallow", "--", r.url, r.advertised(commit))
 		if err != nil {
 			return err
 		}

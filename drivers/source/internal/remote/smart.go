@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -33,10 +32,6 @@ type smartHTTP struct {
 }
 
 func (c *Client) listHTTP(ctx context.Context, endpoint *url.URL) (*smartHTTP, map[string]Ref, error) {
-	if endpoint.Scheme == "https" && c.certificateFile() == "" {
-		// The roots load once for the process. This overlaps that with the handshake.
-		go func() { _, _ = x509.SystemCertPool() }()
-	}
 	target := endpoint.JoinPath("info/refs")
 	target.RawQuery = strings.TrimPrefix(endpoint.RawQuery+"&service=git-upload-pack", "&")
 	var listing *packp.AdvRefs
