@@ -84,7 +84,7 @@ func (f packageFetcher) open(ctx context.Context, t *task) (content, error) {
 		URL: p.Source() + "@" + p.Version, SHA256: pin.Archive, MaxMB: t.MaxMB, Published: true,
 	}
 	download := func(limitMB int) ([]byte, error) { return f.r.Registry.Tarball(ctx, p, limitMB) }
-	snapshot, digest, err := f.r.Store.Download(ctx, request, download)
+	snapshot, digest, err := f.r.Store.Archive(ctx, request, download)
 	pin.Archive = digest
 	return content{Snapshot: snapshot, path: t.from.Path, published: true}, withSource(t.from, err)
 }

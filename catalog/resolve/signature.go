@@ -105,7 +105,7 @@ func (r *Resolver) openArchive(
 	ctx context.Context, t *task, request source.ArchiveRequest,
 ) (*source.Snapshot, string, error) {
 	if !r.needsSignature(t) {
-		return r.Store.Archive(ctx, request)
+		return r.Store.Archive(ctx, request, nil)
 	}
 	s, err := r.signersOf(t)
 	if err != nil {

@@ -41,14 +41,9 @@ type openedArchive struct {
 	unpack func() (*Snapshot, error)
 }
 
-// Archive reads an archive into memory, and gives its digest. It extracts
-// nothing to disk, and refuses the whole archive for one unsafe entry.
-func (s *Store) Archive(ctx context.Context, request ArchiveRequest) (*Snapshot, string, error) {
-	return s.Download(ctx, request, nil)
-}
-
-// Download is Archive for content that download fetches, where the cache lacks it.
-func (s *Store) Download(ctx context.Context, request ArchiveRequest, download Downloader) (*Snapshot, string, error) {
+// Archive reads an archive into memory, and gives its digest. It extracts nothing to disk, and refuses
+// the whole archive for one unsafe entry. download, if not nil, fetches it where the cache lacks it.
+func (s *Store) Archive(ctx context.Context, request ArchiveRequest, download Downloader) (*Snapshot, string, error) {
 	archive, err := s.open(ctx, request, download)
 	if err != nil {
 		return nil, "", err
@@ -59,7 +54,7 @@ func (s *Store) Download(ctx context.Context, request ArchiveRequest, download D
 
 // open reads an archive once, so that the bytes which are checked are those which are unpacked.
 func (s *Store) open(ctx context.Context, request ArchiveRequest, download Downloader) (openedArchive, error) {
-	return s.archives.do(ctx, request, func() (openedArchive, error) {
+	return s.archives.Do(ctx, request, func() (openedArchive, error) {
 		data, err := s.readArchive(ctx, request, download)
 		if err != nil {
 			return openedArchive{}, err

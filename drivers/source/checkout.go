@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -150,7 +149,7 @@ func (c *Checkout) tree(root string) *worktree.Tree {
 func (c *Checkout) Folder(dir string) *Snapshot { return folder(c.Files, dir, c) }
 
 // plainName matches a name that can differ from its entry's only in the case of ASCII letters, which git allows for.
-var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w. -]*[\w-]$`) })
+var plainName = spec.LazyPattern(`^[\w. -]*[\w-]$`)
 
 // entryPath joins a name to a folder as the folder lists it, and refuses .git. Windows
 // and macOS find a file under other names too, such as GIT~1, which no ignore rule matches.

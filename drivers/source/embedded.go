@@ -3,51 +3,27 @@ package source
 import (
 	"io/fs"
 	"path"
-
-	"github.com/loadout/loadout/spec"
 )
 
 // FS returns the content of fsys, which does not change.
 func FS(fsys fs.FS) *Snapshot {
-	root := &fsNode{meta: meta{kind: kindDir}, fsys: fsys, path: "."}
+	root := fsNode(fsys, ".", meta{kind: kindDir})
 	return &Snapshot{root: func() (node, error) { return root, nil }}
 }
 
-type fsNode struct {
-	meta
-	fsys fs.FS
-	path string
-}
-
-func (n *fsNode) below(info fs.FileInfo) node {
-	m := meta{name: info.Name(), kind: kindOf(info.Mode()), exec: info.Mode()&0o100 != 0, size: info.Size()}
-	return &fsNode{meta: m, fsys: n.fsys, path: path.Join(n.path, m.name)}
-}
-
-func (n *fsNode) child(name string) (node, error) {
-	info, err := fs.Lstat(n.fsys, path.Join(n.path, name))
-	if err != nil {
-		return nil, err
-	}
-	return n.below(info), nil
-}
-
-func (n *fsNode) children() ([]node, error) {
-	entries, err := fs.ReadDir(n.fsys, n.path)
-	if err != nil {
-		return nil, err
-	}
-	children := make([]node, len(entries))
-	for i, entry := range entries {
-		info, err := entry.Info()
-		if err != nil {
-			return nil, err
+func fsNode(fsys fs.FS, name string, m meta) node {
+	list := func() (children []node, _ error) {
+		entries, err := fs.ReadDir(fsys, name)
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err != nil {
+				return nil, err
+			}
+			m := meta{name: info.Name(), kind: kindOf(info.Mode()), exec: info.Mode()&0o100 != 0, size: info.Size()}
+			children = append(children, fsNode(fsys, path.Join(name, m.name), m))
 		}
-		children[i] = n.below(info)
+		return children, err
 	}
-	return children, nil
+	content := func() ([]byte, error) { return fs.ReadFile(fsys, name) }
+	return &fixedNode{fixedFile: fixedFile{m, content}, list: list}
 }
-
-func (n *fsNode) read() ([]byte, error) { return fs.ReadFile(n.fsys, n.path) }
-
-func (n *fsNode) file() (spec.File, error) { return fixedFile(n) }

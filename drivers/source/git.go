@@ -26,17 +26,22 @@ type GitRequest struct{ URL, Ref, Version, Commit string }
 // or Ref where that is a tag. A pin resolves to no tag.
 type Revision struct{ Commit, Tag string }
 
-type fetched struct {
-	snapshot *Snapshot
-	revision Revision
-}
-
 // Git returns the content of a revision. A commit that is in the cache costs no
 // request, and calls for one commit share one fetch.
 func (s *Store) Git(ctx context.Context, request GitRequest) (*Snapshot, Revision, error) {
 	s.start()
-	got, err := s.requests.do(ctx, request, func() (fetched, error) { return s.checkOut(ctx, request) })
-	return got.snapshot, got.revision, inRepository(request.URL, err)
+	revision, err := s.revision(ctx, request)
+	if err != nil {
+		return nil, Revision{}, inRepository(request.URL, err)
+	}
+	snapshot, err := s.commit(ctx, request.URL, revision.Commit)
+	if err != nil {
+		return nil, Revision{}, inRepository(request.URL, err)
+	}
+	if request.Commit == "" {
+		s.remember(request, revision)
+	}
+	return snapshot, revision, nil
 }
 
 // Latest resolves a request afresh, ignoring its Commit. It reads the list of
@@ -70,37 +75,25 @@ func inRepository(url string, err error) error {
 	return sourceError{url: url, cause: err}
 }
 
-func (s *Store) checkOut(ctx context.Context, request GitRequest) (fetched, error) {
-	revision := Revision{Commit: strings.ToLower(request.Commit)}
-	var err error
+// revision goes by the pin, or offline by the cache's note, or else asks the repository.
+func (s *Store) revision(ctx context.Context, request GitRequest) (Revision, error) {
 	switch {
+	case plumbing.IsHash(request.Commit):
+		return Revision{Commit: strings.ToLower(request.Commit)}, nil
 	case request.Commit != "":
-		if !plumbing.IsHash(request.Commit) {
-			err = fmt.Errorf("the pin %q is not a full commit id; run loadout update to write it again", request.Commit)
-		}
-	case s.Offline && !request.isFullCommit():
-		var ok bool
-		if revision, ok = s.recall(request); !ok {
-			err = fmt.Errorf("%s is not in the cache; %w", request.what(), ErrOffline)
-		}
-	default:
-		revision, err = s.latest(ctx, request)
+		return Revision{}, fmt.Errorf(
+			"the pin %q is not a full commit id; run loadout update to write it again", request.Commit)
+	case !s.Offline || request.isFullCommit():
+		return s.latest(ctx, request)
 	}
-	if err != nil {
-		return fetched{}, err
+	if revision, ok := s.recall(request); ok {
+		return revision, nil
 	}
-	snapshot, err := s.commit(ctx, request.URL, revision.Commit)
-	if err != nil {
-		return fetched{}, err
-	}
-	if request.Commit == "" {
-		s.remember(request, revision)
-	}
-	return fetched{snapshot, revision}, nil
+	return Revision{}, fmt.Errorf("%s is not in the cache; %w", request.what(), ErrOffline)
 }
 
 func (s *Store) latest(ctx context.Context, request GitRequest) (Revision, error) {
-	return s.revisions.do(ctx, request, func() (Revision, error) {
+	return s.revisions.Do(ctx, request, func() (Revision, error) {
 		if request.isFullCommit() {
 			return Revision{Commit: strings.ToLower(request.Ref)}, nil
 		}
@@ -132,7 +125,7 @@ func (s *Store) listed(ctx context.Context, request GitRequest) (*remote.Reposit
 }
 
 func (s *Store) repository(ctx context.Context, url string) (*remote.Repository, error) {
-	return s.repositories.do(ctx, url, func() (repository *remote.Repository, err error) {
+	return s.repositories.Do(ctx, url, func() (repository *remote.Repository, err error) {
 		address, ok := GitURL(url)
 		if !ok {
 			return nil, errors.New("not a git URL; use github:OWNER/REPO, or an https, http, ssh, git or file URL")
@@ -170,7 +163,7 @@ func (s *Store) expand(ctx context.Context, repository *remote.Repository, reque
 
 // commit returns a commit's content from the cache, or else from the repository.
 func (s *Store) commit(ctx context.Context, url, commit string) (*Snapshot, error) {
-	return s.commits.do(ctx, GitRequest{URL: url, Commit: commit}, func() (snapshot *Snapshot, err error) {
+	return s.commits.Do(ctx, GitRequest{URL: url, Commit: commit}, func() (snapshot *Snapshot, err error) {
 		// Whatever is wrong with a cached pack, a new one replaces it.
 		if cached, err := pack.Open(s.packPath(commit), s.cache); err == nil {
 			if snapshot, err := s.adopt(cached, commit); err == nil {

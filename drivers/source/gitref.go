@@ -130,7 +130,7 @@ func (s *Store) Tags(ctx context.Context, url, versions string) ([]Revision, err
 }
 
 func (s *Store) tags(ctx context.Context, request GitRequest) ([]Revision, error) {
-	return s.ranges.do(ctx, request, func() ([]Revision, error) {
+	return s.ranges.Do(ctx, request, func() ([]Revision, error) {
 		repository, err := s.listed(ctx, request)
 		if err != nil {
 			return nil, err

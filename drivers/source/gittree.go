@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/loadout/loadout/drivers/source/internal/pack"
-	"github.com/loadout/loadout/spec"
 )
 
 // maxRecord bounds a commit or a folder's listing, which is read whole.
@@ -35,7 +32,7 @@ func commitSnapshot(p *pack.Pack, id string) (*Snapshot, error) {
 	if _, err := p.Size(commit.TreeHash, plumbing.TreeObject); err != nil {
 		return nil, err
 	}
-	root := &gitNode{meta: meta{kind: kindDir}, pack: p, id: commit.TreeHash}
+	root := gitNode(p, commit.TreeHash, meta{kind: kindDir})
 	snapshot := &Snapshot{
 		Commit: id, commit: commit,
 		rules: rules{copyLinks: true, checkNames: true},
@@ -74,74 +71,49 @@ func decode(into object.Object, p *pack.Pack, id plumbing.Hash) error {
 	return nil
 }
 
-type gitNode struct {
-	meta
-	pack *pack.Pack
-	id   plumbing.Hash
-
-	// A folder is parsed once, however many paths lead through it.
-	once    sync.Once
-	entries []node
-	byName  map[string]node
-	err     error
+func gitNode(p *pack.Pack, id plumbing.Hash, m meta) node {
+	list := func() ([]node, error) {
+		children, err := listTree(p, id)
+		return children, explain(p, err)
+	}
+	content := func() ([]byte, error) {
+		data, err := p.Read(id, plumbing.BlobObject)
+		return data, explain(p, err)
+	}
+	return &fixedNode{fixedFile: fixedFile{m, content}, list: list}
 }
 
-func (n *gitNode) children() ([]node, error) {
-	n.once.Do(func() { n.err = n.explain(n.parse()) })
-	return n.entries, n.err
-}
-
-func (n *gitNode) child(name string) (node, error) {
-	if _, err := n.children(); err != nil {
+func listTree(p *pack.Pack, id plumbing.Hash) (children []node, err error) {
+	var tree object.Tree
+	if err := decode(&tree, p, id); err != nil {
 		return nil, err
 	}
-	if child, ok := n.byName[name]; ok {
-		return child, nil
-	}
-	return nil, fs.ErrNotExist
-}
-
-func (n *gitNode) parse() (err error) {
-	var tree object.Tree
-	if err := decode(&tree, n.pack, n.id); err != nil {
-		return err
-	}
-	n.byName = map[string]node{}
 	for _, entry := range tree.Entries {
-		child := &gitNode{meta: meta{name: entry.Name, exec: entry.Mode == filemode.Executable}, pack: n.pack, id: entry.Hash}
+		m := meta{name: entry.Name, kind: kindFile, exec: entry.Mode == filemode.Executable}
 		switch entry.Mode {
 		case filemode.Dir:
-			child.kind = kindDir
+			m.kind = kindDir
 		case filemode.Submodule:
-			child.kind = kindSubmodule
+			m.kind = kindSubmodule
 		case filemode.Symlink:
-			child.kind = kindLink
+			m.kind = kindLink
+			fallthrough
 		default:
-			child.kind = kindFile
-		}
-		if child.kind == kindFile || child.kind == kindLink {
-			if child.size, err = n.pack.Size(child.id, plumbing.BlobObject); err != nil {
-				return err
+			if m.size, err = p.Size(entry.Hash, plumbing.BlobObject); err != nil {
+				return nil, err
 			}
 		}
-		n.entries, n.byName[child.name] = append(n.entries, child), child
+		children = append(children, gitNode(p, entry.Hash, m))
 	}
-	return nil
+	return children, nil
 }
-
-func (n *gitNode) read() ([]byte, error) {
-	data, err := n.pack.Read(n.id, plumbing.BlobObject)
-	return data, n.explain(err)
-}
-
-func (n *gitNode) file() (spec.File, error) { return fixedFile(n) }
 
 // explain deals with damage that only shows on use: the checksum of the cached
 // pack is right, and an object in it is wrong or missing.
-func (n *gitNode) explain(err error) error {
+func explain(p *pack.Pack, err error) error {
 	if !errors.Is(err, pack.ErrCorrupt) {
 		return err
 	}
-	n.pack.Drop()
+	p.Drop()
 	return fmt.Errorf("%w; the download was discarded, so run the command again", err)
 }

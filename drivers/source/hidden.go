@@ -32,10 +32,6 @@ func Hidden(data []byte) (found HiddenRune, ok bool) {
 	var previous rune
 	run, runStart := 0, 0
 	for i := 0; i < len(data); {
-		if data[i] < utf8.RuneSelf {
-			i, previous, run = i+1, 0, 0
-			continue
-		}
 		r, size := utf8.DecodeRune(data[i:])
 		switch {
 		case r == '\U0001F3F4':

@@ -107,13 +107,6 @@ type node interface {
 	file() (spec.File, error)
 }
 
-// fixedFile is node.file for content that cannot change.
-func fixedFile(n node) (spec.File, error) {
-	defer spec.Hold(n.describe().size)()
-	data, err := n.read()
-	return spec.File{Digest: spec.DigestText(data), Read: n.read}, err
-}
-
 // Entry is one name in a folder.
 type Entry struct {
 	Name string

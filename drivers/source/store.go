@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/loadout/loadout/drivers/disk"
 	"github.com/loadout/loadout/drivers/fetch"
 	"github.com/loadout/loadout/drivers/source/internal/pack"
 	"github.com/loadout/loadout/drivers/source/internal/remote"
@@ -39,16 +43,15 @@ type Store struct {
 	dir    string
 	client *remote.Client
 	cache  *pack.Cache
-	slots  chan struct{}
+	slots  *semaphore.Weighted
 	// prepare readies the cache for writing.
 	prepare func() error
 
-	repositories shared[string, *remote.Repository]
-	revisions    shared[GitRequest, Revision]
-	ranges       shared[GitRequest, []Revision]
-	commits      shared[GitRequest, *Snapshot]
-	archives     shared[ArchiveRequest, openedArchive]
-	requests     shared[GitRequest, fetched]
+	repositories fetch.Shared[string, *remote.Repository]
+	revisions    fetch.Shared[GitRequest, Revision]
+	ranges       fetch.Shared[GitRequest, []Revision]
+	commits      fetch.Shared[GitRequest, *Snapshot]
+	archives     fetch.Shared[ArchiveRequest, openedArchive]
 
 	memory archiveMemory
 
@@ -63,45 +66,36 @@ func (s *Store) start() {
 			Host: s.Host, Scratch: filepath.Join(s.dir, pack.ScratchPrefix), Stall: cmp.Or(s.Stall, fetch.Stall),
 		}
 		s.cache = pack.NewCache()
-		s.slots = make(chan struct{}, maxTransfers)
+		s.slots = semaphore.NewWeighted(maxTransfers)
 		s.prepare = sync.OnceValue(func() error {
-			sweep(s.dir)
+			disk.Sweep(s.dir, isAbandoned)
 			return os.MkdirAll(s.dir, 0o700)
 		})
 	})
 }
 
-// sweep removes what a killed process left behind long ago.
-func sweep(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), pack.ScratchPrefix) {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
-		}
+// isAbandoned reports what a killed process left behind long ago.
+func isAbandoned(entry fs.DirEntry) bool {
+	if !strings.HasPrefix(entry.Name(), pack.ScratchPrefix) {
+		return false
 	}
+	info, err := entry.Info()
+	return err == nil && time.Since(info.ModTime()) > 24*time.Hour
 }
 
 // KeepOnly deletes every other commit from GitCache.
 func (s *Store) KeepOnly(commit string) {
-	entries, _ := os.ReadDir(s.GitCache) // What stays is only a waste of space.
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".pack") && name != commit+".pack" {
-			_ = os.Remove(filepath.Join(s.GitCache, name))
-		}
-	}
+	disk.Sweep(s.GitCache, func(entry fs.DirEntry) bool {
+		return strings.HasSuffix(entry.Name(), ".pack") && entry.Name() != commit+".pack"
+	})
 }
 
 // transfer runs one use of the network.
 func (s *Store) transfer(ctx context.Context, what string, work func() error) error {
-	select {
-	case s.slots <- struct{}{}:
-		defer func() { <-s.slots }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.slots.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer s.slots.Release(1)
 	if s.Progress != nil {
 		if done := s.Progress(what); done != nil {
 			defer done()

@@ -12,8 +12,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/loadout/loadout/spec"
 )
 
 const (
@@ -143,7 +141,8 @@ func (u *unpacker) tar(data []byte) error {
 func (u *unpacker) add(name string, mode fs.FileMode, size uint64) (*packedNode, error) {
 	const again = "; make the archive again without it"
 	parts := slices.DeleteFunc(strings.Split(name, "/"), func(part string) bool { return part == "" || part == "." })
-	n := &packedNode{meta: meta{kind: kindOf(mode), exec: mode&0o100 != 0, size: int64(size)}}
+	n := new(packedNode)
+	n.meta = meta{kind: kindOf(mode), exec: mode&0o100 != 0, size: int64(size)}
 	isAbsolute := strings.HasPrefix(name, "/") || len(name) > 1 && name[1] == ':'
 	u.entries++
 	u.bytes += min(size, 1<<50)
@@ -193,17 +192,17 @@ func isArchiveLitter(name string) bool {
 	return isClutter(name) || name == "__MACOSX" || strings.HasPrefix(name, "._")
 }
 
+// packedNode is an entry of an archive, whose folders are filled as it is read.
 type packedNode struct {
-	meta
+	fixedFile
 	// entries is keyed by folded name.
 	entries map[string]*packedNode
-	content func() ([]byte, error)
 	// wrapper marks the one top folder, which a path may name or leave out.
 	wrapper bool
 }
 
 func newFolder(name string) *packedNode {
-	return &packedNode{meta: meta{name: name, kind: kindDir}, entries: map[string]*packedNode{}}
+	return &packedNode{fixedFile: fixedFile{meta: meta{name: name, kind: kindDir}}, entries: map[string]*packedNode{}}
 }
 
 func (n *packedNode) unwrapped() *packedNode {
@@ -221,7 +220,7 @@ func (n *packedNode) child(name string) (node, error) {
 		return found, nil
 	}
 	if n.wrapper && name == n.name {
-		return &packedNode{meta: n.meta, entries: n.entries}, nil
+		return &packedNode{fixedFile: n.fixedFile, entries: n.entries}, nil
 	}
 	return nil, fs.ErrNotExist
 }
@@ -233,7 +232,3 @@ func (n *packedNode) children() ([]node, error) {
 	}
 	return children, nil
 }
-
-func (n *packedNode) read() ([]byte, error) { return n.content() }
-
-func (n *packedNode) file() (spec.File, error) { return fixedFile(n) }

@@ -61,7 +61,7 @@ func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, 
 	}
 	switch from.Scheme() {
 	case spec.Download:
-		o.content, from.SHA256, err = o.store.Archive(ctx, source.ArchiveRequest{URL: from.Location})
+		o.content, from.SHA256, err = o.store.Archive(ctx, source.ArchiveRequest{URL: from.Location}, nil)
 		return from, err
 	case spec.Git:
 		return o.clone(ctx, place)
@@ -70,7 +70,7 @@ func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, 
 	switch {
 	case err != nil:
 	case from.IsArchive() && !info.IsDir():
-		o.content, _, err = o.store.Archive(ctx, source.ArchiveRequest{Path: from.Location})
+		o.content, _, err = o.store.Archive(ctx, source.ArchiveRequest{Path: from.Location}, nil)
 	default:
 		if !info.IsDir() {
 			from.Location, from.Path = filepath.Dir(from.Location), filepath.Base(from.Location)
