@@ -48,14 +48,6 @@ func (r *Resolver) readSkill(ctx context.Context, t *task) error {
 		return withSource(t.from, err)
 	}
 	item := t.item
-	sameFile := func(a, b spec.File) bool { return a.Path == b.Path && a.Digest == b.Digest && a.Exec == b.Exec }
-	// A local file's digest comes from the stat cache, so an unchanged skill is not read at all.
-	applied := r.Applied[item.Address]
-	sameFolder := opened.onDisk != "" && applied != nil && applied.Source == item.Source
-	if sameFolder && len(files) > 0 && slices.EqualFunc(applied.Files, files, sameFile) {
-		item.Files, item.Description, item.Runs, item.Warnings = files, applied.Description, applied.Runs, applied.Warnings
-		return nil
-	}
 	skill, err := source.InspectSkill(t.Address.Name(), files)
 	if err != nil {
 		return withSource(t.from, err)

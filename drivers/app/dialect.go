@@ -197,15 +197,7 @@ func (s *speller) text(field string, value spec.Value) string {
 
 // expands reports whether an app would take some of a literal text for a reference.
 func expands(dialect spec.Dialect, text string) bool {
-	switch dialect.Expands {
-	case "":
-		return false
-	case braced, bracedOrBare, envOrFile:
-		if !strings.ContainsAny(text, "${") {
-			return false
-		}
-	}
-	return pattern(dialect.Expands).MatchString(text)
+	return dialect.Expands != "" && pattern(dialect.Expands).MatchString(text)
 }
 
 var patterns sync.Map

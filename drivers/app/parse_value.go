@@ -18,10 +18,6 @@ func (p *parser) value(field, key, text string) spec.Value {
 	if !p.guessing && field != "url" && slices.Contains(p.NoVariableIn, field) {
 		return spec.Literal(text)
 	}
-	opening, _, _ := strings.Cut(p.Variable, "NAME")
-	if !strings.ContainsAny(text, "${"+opening+p.WorkspaceRoot[:min(1, len(p.WorkspaceRoot))]) {
-		return spec.Literal(text)
-	}
 	candidates := envOrFile + `[^{}]*\}`
 	if !strings.HasPrefix(p.Variable, "{") {
 		candidates += `|\$\{[^{}]*\}|\$` + variableName

@@ -85,19 +85,12 @@ type Renderer struct {
 
 	totals totals
 	covers map[coverKey][]choice
-	seen   map[placesKey]spec.Places
 }
 
-type (
-	coverKey struct {
-		site Site
-		what string
-	}
-	placesKey struct {
-		site Site
-		app  *spec.App
-	}
-)
+type coverKey struct {
+	site Site
+	what string
+}
 
 // Placement is one item at one site.
 type Placement struct {
@@ -132,7 +125,7 @@ func (r *Renderer) unreached(p Placement, first int) []string {
 }
 
 func (r *Renderer) skill(p Placement) {
-	dirs := func(app *spec.App) []string { return r.places(p.Site, app).Skills }
+	dirs := func(app *spec.App) []string { return p.Site.Places(r.Host, app).Skills }
 	for _, c := range r.choose(p, "skills", dirs, dirs) {
 		r.put(p, c, Output{Slot: skillSlot(c.path, p.Address.Name()), Files: p.Files})
 	}
@@ -140,18 +133,6 @@ func (r *Renderer) skill(p Placement) {
 
 func skillSlot(dir, name string) spec.Slot {
 	return spec.Slot{Form: spec.Folder, Path: dir + "/" + name}
-}
-
-func (r *Renderer) places(site Site, app *spec.App) spec.Places {
-	places, ok := r.seen[placesKey{site, app}]
-	if !ok {
-		if r.seen == nil {
-			r.seen = map[placesKey]spec.Places{}
-		}
-		places = site.Places(r.Host, app)
-		r.seen[placesKey{site, app}] = places
-	}
-	return places
 }
 
 // takes reports whether a site's outputs may go to a path.

@@ -25,14 +25,14 @@ func promptRenderer(write func(*promptFile) string) func(*Renderer, Placement) {
 func (r *Renderer) prompt(p Placement, write func(*promptFile) string) {
 	kind := p.Address.Kind()
 	paths := func(app *spec.App) (paths []string) {
-		for _, place := range r.places(p.Site, app).Prompts(kind) {
+		for _, place := range p.Site.Places(r.Host, app).Prompts(kind) {
 			paths = append(paths, place.Path)
 		}
 		return paths
 	}
 	for _, c := range r.choose(p, string(kind), paths, paths) {
 		placeOf := func(app *spec.App) spec.PromptPlace {
-			return r.places(p.Site, app).Prompts(kind)[slices.Index(paths(app), c.path)]
+			return p.Site.Places(r.Host, app).Prompts(kind)[slices.Index(paths(app), c.path)]
 		}
 		place := placeOf(c.readers[0])
 		file := &promptFile{Item: p.Item, style: place.Style}

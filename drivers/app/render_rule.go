@@ -28,7 +28,7 @@ func (r *Renderer) ruleOrSkill(p Placement) {
 func (r *Renderer) rule(p Placement) {
 	paths := func(keep func(spec.RulePlace) bool) func(*spec.App) []string {
 		return func(app *spec.App) (paths []string) {
-			for _, place := range r.places(p.Site, app).Rules {
+			for _, place := range p.Site.Places(r.Host, app).Rules {
 				if keep(place) {
 					paths = append(paths, place.Path)
 				}
@@ -52,7 +52,7 @@ func (r *Renderer) rule(p Placement) {
 	}
 	for _, c := range r.choose(p, what, reads, serves) {
 		first := c.readers[0]
-		place := r.places(p.Site, first).Rules[slices.Index(reads(first), c.path)]
+		place := p.Site.Places(r.Host, first).Rules[slices.Index(reads(first), c.path)]
 		if !place.Style.HasGlobs() && len(p.Globs) > 0 {
 			r.Notice(p.Address,
 				"%s has no globs, so its readers (%s) always load the text, with a line that names the files it is for",

@@ -23,7 +23,7 @@ type reading struct {
 func (r *Renderer) server(p Placement) {
 	paths := func(usable bool) func(*spec.App) []string {
 		return func(app *spec.App) (paths []string) {
-			for _, file := range r.places(p.Site, app).Servers {
+			for _, file := range p.Site.Places(r.Host, app).Servers {
 				if !usable || r.takes(p.Site, r.present(file), file.Private) {
 					paths = append(paths, file.Path)
 				}
@@ -34,7 +34,7 @@ func (r *Renderer) server(p Placement) {
 	for _, c := range r.choose(p, "servers", paths(false), paths(true)) {
 		readings := make([]reading, len(c.readers))
 		for i, app := range c.readers {
-			readings[i] = reading{app.Name, r.places(p.Site, app).Servers[slices.Index(paths(false)(app), c.path)]}
+			readings[i] = reading{app.Name, p.Site.Places(r.Host, app).Servers[slices.Index(paths(false)(app), c.path)]}
 		}
 		file := readings[0].ServerFile
 		file.Path = r.present(file)
@@ -47,7 +47,7 @@ func (r *Renderer) server(p Placement) {
 
 // TakesServers reports whether an app has a file at a site that a server may go to.
 func (r *Renderer) TakesServers(site Site, app *spec.App) bool {
-	return slices.ContainsFunc(r.places(site, app).Servers, func(file spec.ServerFile) bool {
+	return slices.ContainsFunc(site.Places(r.Host, app).Servers, func(file spec.ServerFile) bool {
 		return r.takes(site, r.present(file), file.Private)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/loadout/loadout/drivers/app"
@@ -167,8 +166,8 @@ const bracedPattern = `\$\{((?:[^{}]|\{[^{}]*\})+)\}`
 
 // braced matches ${NAME}, and bracedOrBare also $NAME.
 var (
-	braced       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(bracedPattern) })
-	bracedOrBare = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(bracedPattern + `|\$[A-Za-z_]\w*`) })
+	braced       = spec.LazyPattern(bracedPattern)
+	bracedOrBare = spec.LazyPattern(bracedPattern + `|\$[A-Za-z_]\w*`)
 )
 
 // expansion returns a function that replaces each placeholder for which meaning has a value.
