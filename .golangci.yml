@@ -5,10 +5,14 @@ linters:
   enable: [depguard, errorlint, exhaustive, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A table of kinds must have a row for each kind. Other maps may leave keys out.
+      - linters: [exhaustive]
+        text: missing keys in map literal
+        path-except: kinds\.go
   settings:
     exhaustive:
-      # A table of kinds is a map, and must have a row for each.
-      check: [switch, map]
+      check: [switch, mapliteral]
       default-signifies-exhaustive: true
     lll:
       line-length: 125

@@ -40,7 +40,7 @@ func (s *Saved) Write(path string) error {
 	}
 	data, _ := json.MarshalIndent(s, "", "  ") // Plain data always encodes.
 	if err := writeOut(path, append(data, '\n')); err != nil {
-		return fmt.Errorf("%s: %v; give --out a file that can be written", path, disk.Cause(err))
+		return fmt.Errorf("%s: %w; give --out a file that can be written", path, disk.Cause(err))
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func writeOut(path string, data []byte) error {
 func ReadSaved(path string) (*Saved, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %v; apply takes a file made by plan --out", path, disk.Cause(err))
+		return nil, fmt.Errorf("%s: %w; apply takes a file made by plan --out", path, disk.Cause(err))
 	}
 	saved := &Saved{Plan: &plan.Plan{}}
 	err = json.Unmarshal(data, saved)

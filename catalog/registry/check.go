@@ -21,8 +21,9 @@ func Exact(p spec.Package) bool {
 	case spec.PyPI:
 		_, ok := parsePEP440(p.Version)
 		return ok
+	default:
+		return p.Registry == spec.OCI
 	}
-	return p.Registry == spec.OCI
 }
 
 // Check refuses a name, version or bin that is not well-formed for its registry.

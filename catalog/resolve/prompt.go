@@ -22,7 +22,7 @@ func (r *Resolver) prompt(ctx context.Context, t *task) error {
 	case !strings.EqualFold(path.Ext(file), ".toml"):
 		read = source.ReadMarkdownPrompt(data, isCommand)
 	case !isCommand:
-		return fmt.Errorf("%s is TOML; an agent's source is a Markdown file", t.from)
+		return fmt.Errorf("%s is TOML; %s's source is a Markdown file", t.from, t.Address.Kind().WithArticle())
 	default:
 		if read, err = source.ReadGeminiCommand(data); err != nil {
 			return withSource(t.from, err)

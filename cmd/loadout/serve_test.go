@@ -368,3 +368,20 @@ func TestServeHealsADamagedCache(t *testing.T) {
 		}
 	}
 }
+
+func TestServeCachesAListForEachWorkspace(t *testing.T) {
+	p := newRunProject(t)
+	server := p.scripted("one", "exec mcptest -describe Repeats", "preload = true")
+	p.must(os.MkdirAll(p.file(".config/loadout"), 0o700))
+	p.must(os.WriteFile(p.file(".config/loadout/extensions.hcl"), []byte("apps = [\"cursor\"]\n"+server), 0o600))
+	p.loadout("apply", "--user", "--yes")
+	first, second := t.TempDir(), t.TempDir()
+	for _, p.dir = range []string{first, second, first} {
+		a := p.served(mcp.LatestLegacy, "--user")
+		a.lists("Repeats")
+		p.must(a.Close())
+	}
+	if starts := p.lines("one"); len(starts) != 2 {
+		t.Errorf("the server started %d times for two workspaces", len(starts))
+	}
+}

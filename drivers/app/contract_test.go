@@ -57,7 +57,7 @@ func eachFile(t *testing.T, test func(t *testing.T, a *spec.App, site app.Site))
 
 func renderAt(a *spec.App, site app.Site, server spec.Server) app.Output {
 	r := &app.Renderer{Apps: app.Set{a}, Host: linux, User: site.Dir == "", Disk: emptyDisk{}}
-	r.Add(app.Placement{Item: &spec.Item{Address: "server.a", Server: &server}, Site: site, For: []string{a.Name}})
+	r.Add(app.ItemAtSite{Item: &spec.Item{Address: "server.a", Server: &server}, Site: site, For: []string{a.Name}})
 	return r.Outputs[0]
 }
 

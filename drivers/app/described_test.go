@@ -111,7 +111,7 @@ func TestDescriptionsThatCannotBeRendered(t *testing.T) {
 	} {
 		r := &app.Renderer{Apps: described(t, spec.Project, acme(block)).Only([]string{"cursor", "acme"}), Disk: emptyDisk{}}
 		item := &spec.Item{Address: "server.a", Server: &spec.Server{Command: "x", Args: spec.Literals("y")}}
-		r.Add(app.Placement{Item: item, Site: project, For: []string{"acme"}})
+		r.Add(app.ItemAtSite{Item: item, Site: project, For: []string{"acme"}})
 		if got := r.Outputs[0].Failure; !strings.Contains(got, want) {
 			t.Errorf("%s gave %q, want %q", block, got, want)
 		}

@@ -23,5 +23,5 @@ func (r *Renderer) Gateway(site Site, servers []*spec.Item) (unreached []string)
 	apps = r.Apps.Only(apps).Names()
 	narrowed := slices.ContainsFunc(servers, func(item *spec.Item) bool { return len(r.Apps.Only(item.Apps)) < len(apps) })
 	item := &spec.Item{Address: spec.GatewayAddress(r.Arguments), Apps: apps, Server: &all}
-	return r.Add(Placement{Item: item, Site: site, For: apps, NamesApps: narrowed, Owner: GatewayOwner})
+	return r.Add(ItemAtSite{Item: item, Site: site, For: apps, NamesApps: narrowed, Owner: GatewayOwner})
 }

@@ -8,7 +8,7 @@ import (
 // handling is how the apps take the items of one kind.
 type handling struct {
 	// render adds the outputs of one item at one site.
-	render func(*Renderer, Placement)
+	render func(*Renderer, ItemAtSite)
 	// spots lists the slots among an app's places in which the app looks for an item.
 	spots func(spec.Places, spec.Address) []Spot
 }

@@ -92,8 +92,8 @@ type coverKey struct {
 	what string
 }
 
-// Placement is one item at one site.
-type Placement struct {
+// ItemAtSite is one item at one site.
+type ItemAtSite struct {
 	*spec.Item
 	Site Site
 	// For names the apps to reach, which may be fewer than the item's own.
@@ -106,7 +106,7 @@ type Placement struct {
 }
 
 // Add renders an item, and names the apps that have no place for it at the site.
-func (r *Renderer) Add(p Placement) (unreached []string) {
+func (r *Renderer) Add(p ItemAtSite) (unreached []string) {
 	if r.full() {
 		return nil
 	}
@@ -118,13 +118,13 @@ func (r *Renderer) Add(p Placement) (unreached []string) {
 }
 
 // unreached names a placement's apps that no output from first on is for.
-func (r *Renderer) unreached(p Placement, first int) []string {
+func (r *Renderer) unreached(p ItemAtSite, first int) []string {
 	return slices.DeleteFunc(slices.Clone(p.For), func(name string) bool {
 		return slices.ContainsFunc(r.Outputs[first:], func(o Output) bool { return slices.Contains(o.Apps, name) })
 	})
 }
 
-func (r *Renderer) skill(p Placement) {
+func (r *Renderer) skill(p ItemAtSite) {
 	dirs := func(app *spec.App) []string { return p.Site.Places(r.Host, app).Skills }
 	for _, c := range r.choose(p, "skills", dirs, dirs) {
 		r.put(p, c, Output{Slot: skillSlot(c.path, p.Address.Name()), Files: p.Files})
@@ -140,7 +140,7 @@ func (r *Renderer) takes(site Site, path string, private bool) bool {
 	return !site.Personal || site.Dir == "" || r.Disk.Takes(site, path, private)
 }
 
-func (r *Renderer) put(p Placement, c choice, output Output) {
+func (r *Renderer) put(p ItemAtSite, c choice, output Output) {
 	if r.full() || !output.Slot.Shared() && !r.takes(p.Site, output.Slot.Path, true) {
 		return
 	}
@@ -170,7 +170,7 @@ func (r *Renderer) Notice(address spec.Address, format string, args ...any) {
 
 // choose covers a placement's apps, and names those that it overshoots. what
 // tells apart the sorts of item that have different covers.
-func (r *Renderer) choose(p Placement, what string, reads, serves func(*spec.App) []string) []choice {
+func (r *Renderer) choose(p ItemAtSite, what string, reads, serves func(*spec.App) []string) []choice {
 	key := coverKey{p.Site, what + " " + strings.Join(p.For, " ")}
 	choices, ok := r.covers[key]
 	if !ok {

@@ -18,11 +18,11 @@ func promptSlot(place spec.PromptPlace, name string) spec.Slot {
 }
 
 // promptRenderer renders a kind whose items are one file each. write gives the text of that file.
-func promptRenderer(write func(*promptFile) string) func(*Renderer, Placement) {
-	return func(r *Renderer, p Placement) { r.prompt(p, write) }
+func promptRenderer(write func(*promptFile) string) func(*Renderer, ItemAtSite) {
+	return func(r *Renderer, p ItemAtSite) { r.prompt(p, write) }
 }
 
-func (r *Renderer) prompt(p Placement, write func(*promptFile) string) {
+func (r *Renderer) prompt(p ItemAtSite, write func(*promptFile) string) {
 	kind := p.Address.Kind()
 	paths := func(app *spec.App) (paths []string) {
 		for _, place := range p.Site.Places(r.Host, app).Prompts(kind) {

@@ -16,7 +16,7 @@ func ruleSlot(place spec.RulePlace, name string) spec.Slot {
 }
 
 // ruleOrSkill renders a rule that loads on demand as a skill. An app that has no skills gets the whole rule.
-func (r *Renderer) ruleOrSkill(p Placement) {
+func (r *Renderer) ruleOrSkill(p ItemAtSite) {
 	if p.OnDemand {
 		first := len(r.Outputs)
 		r.skill(p)
@@ -25,7 +25,7 @@ func (r *Renderer) ruleOrSkill(p Placement) {
 	r.rule(p)
 }
 
-func (r *Renderer) rule(p Placement) {
+func (r *Renderer) rule(p ItemAtSite) {
 	paths := func(keep func(spec.RulePlace) bool) func(*spec.App) []string {
 		return func(app *spec.App) (paths []string) {
 			for _, place := range p.Site.Places(r.Host, app).Rules {

@@ -20,7 +20,7 @@ type reading struct {
 	spec.ServerFile
 }
 
-func (r *Renderer) server(p Placement) {
+func (r *Renderer) server(p ItemAtSite) {
 	paths := func(usable bool) func(*spec.App) []string {
 		return func(app *spec.App) (paths []string) {
 			for _, file := range p.Site.Places(r.Host, app).Servers {
@@ -63,7 +63,7 @@ func (r *Renderer) present(file spec.ServerFile) string {
 }
 
 // entry spells the server itself if every reader can take that, and else a loadout command in its place.
-func (r *Renderer) entry(p Placement, readings []reading, output *Output) {
+func (r *Renderer) entry(p ItemAtSite, readings []reading, output *Output) {
 	name := p.Address.Name()
 	var err error
 	for _, reading := range readings {

@@ -23,7 +23,7 @@ func render(apps string, item spec.Item) *app.Renderer {
 	if item.Apps == nil {
 		item.Apps = r.Apps.Names()
 	}
-	r.Add(app.Placement{Item: &item, Site: app.Site{Dir: "/project", Top: true}, For: item.Apps})
+	r.Add(app.ItemAtSite{Item: &item, Site: app.Site{Dir: "/project", Top: true}, For: item.Apps})
 	return r
 }
 

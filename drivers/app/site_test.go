@@ -48,7 +48,7 @@ func TestUserFilesOnEachOS(t *testing.T) {
 		host := spec.Host{OS: c.os, Home: "/me", Env: []string{c.env}}
 		r := &app.Renderer{Apps: app.Set{named(c.app)}, Host: host, User: true, Disk: disk}
 		item := &spec.Item{Address: "server.a", Server: &spec.Server{Command: "x"}}
-		r.Add(app.Placement{Item: item, Site: app.UserLevel, For: []string{c.app}})
+		r.Add(app.ItemAtSite{Item: item, Site: app.UserLevel, For: []string{c.app}})
 		if got := r.Outputs[0].Slot.Path; got != c.want {
 			t.Errorf("%s on %s: got %s, want %s", c.app, c.os, got, c.want)
 		}

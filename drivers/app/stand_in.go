@@ -14,7 +14,7 @@ const WorkspaceVariable = "LOADOUT_WORKSPACE"
 var sessionVariables = []string{"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
 
 // standIn is the loadout command that an app starts in place of a supervised server, or of all gateway servers.
-func (r *Renderer) standIn(dialect spec.Dialect, p Placement, readings []reading) spec.Server {
+func (r *Renderer) standIn(dialect spec.Dialect, p ItemAtSite, readings []reading) spec.Server {
 	server := *p.Server
 	entry := spec.Server{Command: "loadout", Args: spec.Literals("run", p.Address.Name()), Env: map[string]spec.Value{}}
 	if server.Mode == spec.Gateway {

@@ -249,8 +249,9 @@ func (s *Snapshot) enter(dir *located, child node, hops *int) (*located, error) 
 		return nil, fmt.Errorf("%s is a git submodule; use the submodule's own repository as the source", shown(at.path()))
 	case kindSpecial:
 		return nil, fmt.Errorf("%s is not a regular file or a folder; remove it from the source", shown(at.path()))
+	default:
+		return at, nil
 	}
-	return at, nil
 }
 
 func (s *Snapshot) followLink(link *located, hops *int) (*located, error) {

@@ -92,7 +92,7 @@ func (t *Transaction) Run(ctx context.Context) (Result, error) {
 		return t.result, fmt.Errorf("%w; nothing was written", err)
 	}
 	err = t.rename(ctx, writes)
-	t.step()
+	t.crashPoint()
 	t.sweep(journal)
 	if err == nil {
 		err = t.record(generation)
@@ -100,8 +100,8 @@ func (t *Transaction) Run(ctx context.Context) (Result, error) {
 	return t.result, err
 }
 
-// step marks a point at which a crash must leave every file whole.
-func (t *Transaction) step() {
+// crashPoint marks a point at which a crash must leave every file whole.
+func (t *Transaction) crashPoint() {
 	if before := t.Inputs.Target.BeforeWrite; before != nil {
 		before()
 	}
@@ -113,12 +113,12 @@ const syncsAtOnce = 32
 // stage saves the journal, the backups and all new content under temporary names.
 func (t *Transaction) stage(ctx context.Context, journal *state.Journal, writes []write, generation bool) error {
 	for dir, files := range t.roots {
-		t.step()
+		t.crashPoint()
 		if err := t.placeRoot(dir, files); err != nil {
 			return err
 		}
 	}
-	t.step()
+	t.crashPoint()
 	if err := t.store.SaveJournal(t.files, journal); err != nil {
 		return err
 	}
@@ -145,13 +145,13 @@ func (t *Transaction) stage(ctx context.Context, journal *state.Journal, writes 
 }
 
 func (t *Transaction) stageOne(ctx context.Context, w write) error {
-	t.step()
+	t.crashPoint()
 	err := ctx.Err()
 	if err == nil {
 		err = w.stage()
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %v", w.at().name, disk.Cause(err))
+		return fmt.Errorf("%s: %w", w.at().name, disk.Cause(err))
 	}
 	return nil
 }
@@ -163,13 +163,13 @@ func (t *Transaction) rename(ctx context.Context, writes []write) error {
 	}
 	// Definitions come first, so that an app never sees an entry before loadout can serve it.
 	if !t.Loaded.Definitions.Holds(t.definitions) {
-		t.step()
+		t.crashPoint()
 		if err := t.store.SaveDefinitions(t.files, t.definitions); err != nil {
 			return err
 		}
 	}
 	for _, w := range writes {
-		t.step()
+		t.crashPoint()
 		if err := w.commit(ctx); err != nil {
 			return fmt.Errorf("%s: %v; every file is whole, and the next apply does the rest", w.at().name, disk.Cause(err))
 		}
@@ -187,7 +187,7 @@ func (t *Transaction) record(generation bool) error {
 		saves = append(saves, func() error { return t.store.SaveImports(t.files, t.Next.Imports) })
 	}
 	for _, save := range append(saves, func() error { return t.store.SaveJournal(t.files, nil) }) {
-		t.step()
+		t.crashPoint()
 		if err := save(); err != nil {
 			return err
 		}

@@ -132,7 +132,7 @@ func (w *folderWrite) moveIn(occupied bool) error {
 		if err := os.Rename(w.path, w.old); err != nil {
 			return err
 		}
-		w.t.step()
+		w.t.crashPoint()
 	}
 	err := os.Rename(w.fresh, w.path)
 	if err != nil {

@@ -65,7 +65,13 @@ func (o *Offer) open(ctx context.Context, place paste.Place) (from spec.Source, 
 		return from, err
 	case spec.Git:
 		return o.clone(ctx, place)
+	default:
+		return o.openLocal(ctx, from)
 	}
+}
+
+// openLocal opens a folder, a file or an archive on this machine.
+func (o *Offer) openLocal(ctx context.Context, from spec.Source) (spec.Source, error) {
 	info, err := os.Stat(from.Location)
 	switch {
 	case err != nil:

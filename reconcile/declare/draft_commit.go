@@ -31,7 +31,9 @@ func (d *Draft) edited() []spec.Document {
 	for i, document := range all {
 		if e := d.editors[document.Name]; e != nil {
 			// A new file that stays empty is not created.
-			all[i].Data = append(document.Data[:0:0], e.Bytes()...)
+			if text := e.Bytes(); len(text) > 0 || document.Data != nil {
+				all[i].Data = append([]byte{}, text...)
+			}
 		}
 	}
 	return slices.DeleteFunc(all, func(document spec.Document) bool { return document.Data == nil })

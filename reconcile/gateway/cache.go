@@ -26,7 +26,7 @@ type cache struct {
 // openListing gives a definition the lists that were cached for it.
 func (u *upstream) openListing(def *definition) {
 	a := u.g.applied
-	id := fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Dir, u.name, launchDigest(def.Server))
+	id := fmt.Appendf(nil, "%d %q %q %q %s", cacheFormat, a.Store.ID, a.Workspace(u.name), u.name, launchDigest(def.Server))
 	ls := &listing{u: u}
 	ls.cache.path = filepath.Join(a.Host.CacheDir(), "lists", string(spec.DigestOf(id))+".json")
 	def.listing = ls

@@ -158,12 +158,14 @@ func (u *upstream) changed(live supervise.Live) {
 		}
 		return
 	}
-	next := "restarting"
+	var next string
 	switch live.State {
 	case supervise.Retrying:
 		next = fmt.Sprint("next attempt in ", time.Until(live.NextAttempt).Round(100*time.Millisecond))
 	case supervise.NeedsYou:
 		next = "waiting for you"
+	default:
+		next = "restarting"
 	}
 	u.g.applied.Log(u.name, "%s (%s)", firstLine(live.Reason), next)
 	// The app's own log gets a lasting failure once.

@@ -112,9 +112,9 @@ func (a *Applied) Server(name string) (*spec.Server, error) {
 	}
 }
 
-// workspace is the folder that a server runs in: its own, if it has been given any.
-func (a *Applied) workspace(name string) string {
-	definitions, _ := a.definitions() // The caller has just read them.
+// Workspace is the folder that a server runs in: its own, if it has been given any.
+func (a *Applied) Workspace(name string) string {
+	definitions, _ := a.definitions() // Whoever knows the server has read them.
 	only := definitions.Only[name]
 	if len(only) == 0 {
 		return a.root

@@ -109,7 +109,7 @@ type values struct {
 }
 
 func (a *Applied) values(ctx context.Context, name string, server *spec.Server, masker *secret.Masker) *values {
-	dir := a.workspace(name)
+	dir := a.Workspace(name)
 	// The folder depends on the workspace alone, so that it outlives versions of the server.
 	data := filepath.Join(a.Host.DataDir(), "servers", state.FolderID(a.Host, dir), name)
 	if server.Uses(spec.ServerData) {

@@ -43,6 +43,7 @@ func Observe(m *Machine, placement *place.Placement, force bool) plan.Observed {
 			slices.Compare(a.Slot.Key, b.Slot.Key), cmp.Compare(a.Slot.Member, b.Slot.Member))
 	})
 	o.readContents()
+	o.noteOthersWork()
 	o.findLeftovers()
 	o.pairRenamed()
 	return o.Observed

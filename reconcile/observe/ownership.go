@@ -47,6 +47,21 @@ func (o *observer) yieldToOthers() {
 	})
 }
 
+// noteOthersWork finds what other manifests wrote into the filled slots that this one has no record of.
+func (o *observer) noteOthersWork() {
+	isNew := func(r *plan.Resource) bool { return r != nil && r.Found.Exists && len(r.Records) == 0 }
+	if !slices.ContainsFunc(o.Resources, isNew) {
+		return
+	}
+	for _, other := range o.m.others.bearing() {
+		for _, record := range other.records() {
+			if r := o.byKey[o.key(record.Slot)]; isNew(r) && !record.Adopted {
+				r.Others = append(r.Others, record.Digest)
+			}
+		}
+	}
+}
+
 // inTeamLock reports whether the lock of another project lists a personal slot, as it does
 // once a pull has brought the team's copy. locks remembers the keys in each folder's lock.
 func (o *observer) inTeamLock(r *plan.Resource, locks map[string]map[string]bool) bool {

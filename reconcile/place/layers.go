@@ -88,13 +88,13 @@ func (p *placer) placeWhole(l layer, item *spec.Item) {
 	}
 	inSites := slices.DeleteFunc(apps.Names(), func(name string) bool { return slices.Contains(atUserLevel, name) })
 	for _, site := range reach.on {
-		p.add(renderer, app.Placement{Item: item, Site: site, For: inSites, Supervise: supervise})
+		p.add(renderer, app.ItemAtSite{Item: item, Site: site, For: inSites, Supervise: supervise})
 	}
 	if len(atUserLevel) > 0 {
 		for _, name := range atUserLevel {
 			supervise[name] = name + " has no private place for it in the workspace"
 		}
-		p.add(renderer, app.Placement{Item: item, Site: app.UserLevel, For: atUserLevel, Supervise: supervise})
+		p.add(renderer, app.ItemAtSite{Item: item, Site: app.UserLevel, For: atUserLevel, Supervise: supervise})
 	}
 }
 
@@ -110,8 +110,8 @@ func (p *placer) withoutPrivatePlace(item *spec.Item, apps app.Set, sites []app.
 	return names
 }
 
-func (p *placer) add(renderer *app.Renderer, placement app.Placement) {
-	p.noticeUnreached(renderer, placement.Address, placement.Site, renderer.Add(placement))
+func (p *placer) add(renderer *app.Renderer, item app.ItemAtSite) {
+	p.noticeUnreached(renderer, item.Address, item.Site, renderer.Add(item))
 }
 
 func (p *placer) noticeUnreached(renderer *app.Renderer, address spec.Address, site app.Site, apps []string) {
@@ -152,7 +152,7 @@ func (p *placer) overlay(item *spec.Item, team span) {
 			return slices.Contains(served[site], name) || !item.Personal && slices.Contains(p.manifest.Apps, name)
 		})
 		if len(need) > 0 {
-			p.add(p.personal, app.Placement{Item: item, Site: site.AsPersonal(), For: need, Supervise: supervise})
+			p.add(p.personal, app.ItemAtSite{Item: item, Site: site.AsPersonal(), For: need, Supervise: supervise})
 		}
 	}
 }

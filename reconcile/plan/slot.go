@@ -111,6 +111,8 @@ type Resource struct {
 	Records []Record
 	// Locked holds the lock's digests for the slot.
 	Locked []spec.Digest
+	// Others holds the digests of what other manifests on this machine wrote into a slot that has no Records.
+	Others []spec.Digest
 	// Written is the folder that was last applied, where it is known.
 	Written spec.Tree
 	// Predecessor is the entry, of another name, that this one takes the place of.
@@ -151,7 +153,7 @@ func (r *Resource) Record(action Action) Record {
 		Slot: r.Slot, Address: r.Address, Apps: r.Apps, Holder: r.Holder, Digest: DigestOf(r.Want), Claims: r.Want.Claims,
 	}
 	wasAdopted := slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
-	record.Adopted = action == Adopt || action == None && wasAdopted
+	record.Adopted = action == Adopt && !r.writtenByOther() || action == None && wasAdopted
 	record.Earlier = !record.Adopted && (r.Earlier() || r.Predecessor != nil && r.Predecessor.Earlier())
 	if r.Slot.Form == spec.Entry {
 		record.Value = edit.Plain(r.Want.Value)
@@ -162,6 +164,19 @@ func (r *Resource) Record(action Action) Record {
 // Earlier reports whether the slot was adopted or imported, however often it has been written since.
 func (r *Resource) Earlier() bool {
 	return slices.ContainsFunc(r.Records, func(record Record) bool { return record.Earlier || record.Adopted })
+}
+
+// held is the digest of what the slot holds now.
+func (r *Resource) held() spec.Digest {
+	if r.Slot.Form == spec.Folder {
+		return r.Found.Files.Digest()
+	}
+	return digest(r.Found.Value)
+}
+
+// writtenByOther reports whether the slot holds another manifest's work, which a rollback does not give back.
+func (r *Resource) writtenByOther() bool {
+	return len(r.Others) > 0 && slices.Contains(r.Others, r.held())
 }
 
 func (r *Resource) imported() bool {

@@ -63,7 +63,7 @@ func takeovers(writes []Step, taken []Import) (list []Takeover) {
 		switch {
 		case step.Original != nil:
 			takeover.Undone = true
-		case !step.Found.Exists || adopted < 0 && len(step.Records)+len(step.Locked) > 0:
+		case !step.Found.Exists || adopted < 0 && len(step.Records)+len(step.Locked) > 0 || step.writtenByOther():
 			continue
 		default:
 			takeover.Denied = map[string]fs.FileMode{"": step.Found.Denied}
@@ -82,12 +82,8 @@ func takeovers(writes []Step, taken []Import) (list []Takeover) {
 // giveBack decides what a slot needs so that it holds its Original again. That
 // content is someone else's, so the change does not show it.
 func giveBack(r *Resource, options Options) Change {
-	held := digest(r.Found.Value)
-	if r.Slot.Form == spec.Folder {
-		held = r.Found.Files.Digest()
-	}
 	// What loadout has no record of is not loadout's to replace.
-	if r.Found.Exists && (held == DigestOf(r.Original) || len(r.Records) == 0) {
+	if r.Found.Exists && (r.held() == DigestOf(r.Original) || len(r.Records) == 0) {
 		return Change{Address: r.Address}
 	}
 	c := Diff(r, options)

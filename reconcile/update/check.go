@@ -18,10 +18,10 @@ import (
 // that the user lets this manifest change the apps unattended.
 func Check(ctx context.Context, t *target.Target, found *state.Updates, consent bool) error {
 	u, resolver, err := open(t, versions.Bounds{})
-	defer u.Close()
 	if err != nil {
 		return err
 	}
+	defer u.Close()
 	pins := slices.DeleteFunc(resolver.Pins(), func(f *versions.Finding) bool { return f.Unpinned })
 	resolver.Latest(ctx, pins, versions.Bounds{})
 	if ctx.Err() != nil {

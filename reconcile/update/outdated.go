@@ -33,10 +33,10 @@ func (o *Outdated) Newer() bool {
 // of each within bounds. It writes only to the cache.
 func Compare(ctx context.Context, t *target.Target, bounds versions.Bounds) (*Outdated, error) {
 	u, resolver, err := open(t, bounds)
-	defer u.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer u.Close()
 	pins := resolver.Pins()
 	resolver.Latest(ctx, pins, bounds)
 	return &Outdated{Format: updatesFormat, Items: append([]*versions.Finding{}, pins...)}, ctx.Err()
@@ -48,9 +48,13 @@ type updater struct{ *reconcile.Opened }
 // open reads a manifest and its locks, and nothing of what is installed. The caller closes the updater.
 func open(t *target.Target, bounds versions.Bounds) (updater, *resolve.Resolver, error) {
 	opened, err := reconcile.Open(target.NewInputs(t, new(disk.Tracker)), reconcile.Options{}, target.Parts{Manifest: true})
+	if err != nil {
+		opened.Close()
+		return updater{}, nil, err
+	}
 	resolver := opened.Resolver()
 	resolver.Registry.Dates = bounds.NeedDates()
-	return updater{opened}, resolver, err
+	return updater{opened}, resolver, nil
 }
 
 // flag is what a command line needs to reach the manifest.

@@ -72,10 +72,10 @@ func Pins(ctx context.Context, t *target.Target, request Request) (*Updated, err
 	}
 	defer unlock()
 	u, resolver, err := open(t, request.Bounds)
-	defer u.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer u.Close()
 	pins := resolver.Pins()
 	named, err := u.named(request.Addresses, pins)
 	if err != nil {

@@ -150,9 +150,3 @@ func TestName(t *testing.T) {
 		}
 	}
 }
-
-// tidied takes both steps, as add and import do.
-func tidied(name string, s spec.Server) (spec.Server, []Moved) {
-	s, moved := Secrets(name, s)
-	return Source(s), moved
-}
