@@ -171,7 +171,7 @@ func (t *Transaction) rename(ctx context.Context, writes []write) error {
 	for _, w := range writes {
 		t.crashPoint()
 		if err := w.commit(ctx); err != nil {
-			return fmt.Errorf("%s: %v; every file is whole, and the next apply does the rest", w.at().name, disk.Cause(err))
+			return fmt.Errorf("%s: %w; every file is whole, and the next apply does the rest", w.at().name, disk.Cause(err))
 		}
 	}
 	return nil
@@ -201,7 +201,7 @@ func (t *Transaction) backUp(name string, data []byte, exec bool) error {
 	t.result.Backup = t.backup.Dir
 	t.mu.Unlock()
 	if err := t.backup.Save(name, data, exec); err != nil {
-		return fmt.Errorf("its backup in %s: %v", t.backup.Dir, disk.Cause(err))
+		return fmt.Errorf("its backup in %s: %w", t.backup.Dir, disk.Cause(err))
 	}
 	return nil
 }

@@ -112,7 +112,7 @@ func Lock(in *target.Inputs, name string, text []byte) error {
 		return err
 	}
 	if err := disk.Rewrite(path, text); err != nil {
-		return fmt.Errorf("%s: %v; make it and its folder writable", name, disk.Cause(err))
+		return fmt.Errorf("%s: %w; make it and its folder writable", name, disk.Cause(err))
 	}
 	return nil
 }
