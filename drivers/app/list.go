@@ -31,22 +31,30 @@ func Identity(slot spec.Slot) any {
 	return slot.Member
 }
 
-// List finds the elements of one list that are exactly their identities.
-type List map[string][]any
+// List finds the elements of one list by their identities.
+type List struct {
+	// byName holds the elements under their MemberName in lower case.
+	byName map[string][]any
+	// wide holds the objects with several fields. Only those can have more than an identity.
+	wide []map[string]any
+}
 
-// NewList indexes a list of plain values, by their MemberName in lower case.
-func NewList(elements []any) List {
-	list := List{}
+// NewList indexes a list of plain values.
+func NewList(elements []any) *List {
+	list := &List{byName: map[string][]any{}}
 	for _, element := range elements {
 		name := strings.ToLower(MemberName(element))
-		list[name] = append(list[name], element)
+		list.byName[name] = append(list.byName[name], element)
+		if object, _ := element.(map[string]any); len(object) > 1 {
+			list.wide = append(list.wide, object)
+		}
 	}
 	return list
 }
 
-// Find gives the first element that a slot names.
-func (l List) Find(slot spec.Slot) (element any, ok bool) {
-	for _, element := range l[strings.ToLower(slot.Member)] {
+// Find gives the first element that is exactly a slot's identity.
+func (l *List) Find(slot spec.Slot) (element any, ok bool) {
+	for _, element := range l.byName[strings.ToLower(slot.Member)] {
 		// Editors ignore the case of an extension's name.
 		if MemberName(element) == slot.Member || strings.HasSuffix(slot.Path, editorExtensions) {
 			return element, true
@@ -55,19 +63,17 @@ func (l List) Find(slot spec.Slot) (element any, ok bool) {
 	return nil, false
 }
 
-// FindEdited gives the first object in a plain list that has a slot's identity, whatever other fields it has.
-func FindEdited(list any, slot spec.Slot) (element any, ok bool) {
-	elements, _ := list.([]any)
+// LookAlike gives the first object that has a slot's identity and further fields, or nil.
+func (l *List) LookAlike(slot spec.Slot) any {
 	identity, isObject := Identity(slot).(map[string]any)
-	for _, element := range elements {
-		object, _ := element.(map[string]any)
-		matches := isObject
+	for _, object := range l.wide {
+		matches := isObject && len(object) > len(identity)
 		for name, value := range identity {
 			matches = matches && reflect.DeepEqual(object[name], value)
 		}
 		if matches {
-			return element, true
+			return object
 		}
 	}
-	return nil, false
+	return nil
 }

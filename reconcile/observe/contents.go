@@ -68,10 +68,10 @@ func (o *observer) read(r *plan.Resource) (found plan.Found, err error) {
 		return found, fmt.Errorf("it is the same file as %s, which has another syntax", o.fileOf(r).Name)
 	default:
 		found = o.fileOf(r).Find(r.Slot)
-		// An element that loadout wrote and that is no longer there as it was may have been edited.
-		if r.Slot.Form == spec.Member && !found.Exists && found.Failure == "" && len(r.Records) > 0 {
-			list, _, _ := o.fileOf(r).Document.Get(r.Slot.Key...)
-			found.Value, found.Exists = app.FindEdited(list, r.Slot)
+		// A look-alike that has appeared in place of loadout's element is that element, edited.
+		wasAlone := slices.ContainsFunc(r.Records, func(record plan.Record) bool { return !record.BesideLookAlike })
+		if !found.Exists && found.LookAlike != nil && wasAlone {
+			found = plan.Found{Exists: true, Value: found.LookAlike}
 		}
 	}
 	found.Denied = o.in.Files.Denied(r.Path)

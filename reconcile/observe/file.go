@@ -116,8 +116,9 @@ func (f *File) member(slot spec.Slot) (plan.Found, error) {
 		}
 		list, _ = f.lists.LoadOrStore(key, app.NewList(elements))
 	}
-	element, exists := list.(app.List).Find(slot)
-	return plan.Found{Exists: exists, Value: element}, nil
+	index := list.(*app.List)
+	element, exists := index.Find(slot)
+	return plan.Found{Exists: exists, Value: element, LookAlike: index.LookAlike(slot)}, nil
 }
 
 func unreadable(name string, err error) string {

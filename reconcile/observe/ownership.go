@@ -48,6 +48,7 @@ func (o *observer) yieldToOthers() {
 }
 
 // noteOthersWork finds what other manifests wrote into the filled slots that this one has no record of.
+// A slot that was the user's before loadout stays the user's, whoever has rewritten it.
 func (o *observer) noteOthersWork() {
 	isNew := func(r *plan.Resource) bool { return r != nil && r.Found.Exists && len(r.Records) == 0 }
 	if !slices.ContainsFunc(o.Resources, isNew) {
@@ -55,7 +56,7 @@ func (o *observer) noteOthersWork() {
 	}
 	for _, other := range o.m.others.bearing() {
 		for _, record := range other.records() {
-			if r := o.byKey[o.key(record.Slot)]; isNew(r) && !record.Adopted {
+			if r := o.byKey[o.key(record.Slot)]; isNew(r) && !record.Adopted && !record.Earlier {
 				r.Others = append(r.Others, record.Digest)
 			}
 		}

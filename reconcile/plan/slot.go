@@ -29,6 +29,8 @@ type Record struct {
 	// Imported marks an entry that loadout may replace but did not write, so
 	// whose values it never shows.
 	Imported bool `json:"imported,omitempty"`
+	// BesideLookAlike says that the slot's list also held someone else's element with the same identity.
+	BesideLookAlike bool `json:"beside_look_alike,omitempty"`
 }
 
 // Holder describes the file or folder of a slot.
@@ -70,6 +72,8 @@ type Found struct {
 	// Value is an entry in plain form, or text with LF line endings.
 	Value any
 	Files spec.Tree
+	// LookAlike is an element of a list that has the slot's identity and further fields, or nil.
+	LookAlike any `json:"-"`
 	// Denied holds the permissions that its file denies to group and others.
 	Denied fs.FileMode `json:"-"`
 	// Tracked says that git tracks a team's slot. It is looked up for destroy only.
@@ -155,6 +159,7 @@ func (r *Resource) Record(action Action) Record {
 	wasAdopted := slices.ContainsFunc(r.Records, func(old Record) bool { return old.Adopted })
 	record.Adopted = action == Adopt && !r.writtenByOther() || action == None && wasAdopted
 	record.Earlier = !record.Adopted && (r.Earlier() || r.Predecessor != nil && r.Predecessor.Earlier())
+	record.BesideLookAlike = r.Found.LookAlike != nil
 	if r.Slot.Form == spec.Entry {
 		record.Value = edit.Plain(r.Want.Value)
 	}
