@@ -57,7 +57,7 @@ func Apply(ctx context.Context, t *target.Target, request Request) (Result, erro
 		return Result{}, err
 	}
 	defer unlock()
-	t.Store().ExpireBackups(time.Now())
+	t.Store().Backups().Expire(time.Now())
 
 	memory := recall(t)
 	if unchanged := shortcut(t, request.Options, memory); unchanged != nil && request.Fingerprint == "" {

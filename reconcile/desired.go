@@ -25,7 +25,7 @@ func (o *Opened) desire(ctx context.Context) (plan.Desired, error) {
 // recall takes what is desired from a generation, in place of the manifest and its sources.
 func (o *Opened) recall(goal plan.Goal) (desired plan.Desired, err error) {
 	store := o.Inputs.Store
-	snapshot, err := store.Snapshot(goal.Generation)
+	snapshot, err := store.History().Snapshot(goal.Generation)
 	if err != nil {
 		return desired, err
 	}
@@ -50,7 +50,7 @@ func (o *Opened) recall(goal plan.Goal) (desired plan.Desired, err error) {
 		}
 	}
 	o.Guard.JudgeRecalled(desired.Items)
-	desired.Takeovers, err = store.TakeoversSince(goal.Generation)
+	desired.Takeovers, err = store.History().TakeoversSince(goal.Generation)
 	return desired, err
 }
 

@@ -153,7 +153,7 @@ func (m *model) applyUnattended() {
 
 func (m *model) rollBack() {
 	s := pick(m, scopes...)
-	if numbers := m.of(s).Store().Generations(); len(numbers) > 0 {
+	if numbers := m.of(s).Store().History().Numbers(); len(numbers) > 0 {
 		m.run(s, reconcile.Options{Goal: plan.Goal{Generation: pick(m, numbers...)}})
 	}
 }
@@ -209,7 +209,7 @@ func (m *model) importAndGoBack() {
 	}
 	r, manifest, label := m.of(projectScope), m.read(spec.ManifestFile), pick(m, "hand", "By Hand")
 	m.write(tree{name: fmt.Sprintf(`{"mcpServers": {%q: {%s}}}`, label, entry)})
-	numbers := r.Store().Generations()
+	numbers := r.Store().History().Numbers()
 	survey, err := declare.SurveyApps(m.Context(), r, "kiro")
 	must(m.T, err)
 	found := slices.IndexFunc(survey.Items, func(item declare.Importable) bool { return item.Name == label })

@@ -21,7 +21,7 @@ func TestCollectKeepsWhatAnyGenerationUses(t *testing.T) {
 		Team: &spec.Item{Address: "server.s", Server: &spec.Server{Package: used, Root: "r1"}},
 	}}
 	snapshot := &state.Snapshot{Generation: state.Generation{Number: 1}, Items: items}
-	if _, err := state.For(host, "/other/project").SaveSnapshot(snapshot); err != nil {
+	if _, err := state.For(host, "/other/project").History().Add(snapshot); err != nil {
 		t.Fatal(err)
 	}
 	kept := map[string]bool{

@@ -67,7 +67,7 @@ type Result struct {
 func Prepare(in Input) *Transaction {
 	t := &Transaction{
 		Input: in, target: in.Inputs.Target.Target, store: in.Inputs.Store, files: in.Inputs.Files,
-		unique: strings.ToLower(rand.Text()[:8]), backup: in.Inputs.Store.Backup(time.Now()),
+		unique: strings.ToLower(rand.Text()[:8]), backup: in.Inputs.Store.Backups().New(time.Now()),
 	}
 	t.inventory, t.roots = t.nextInventory(), t.missingRoots()
 	t.definitions = &state.Definitions{Dir: t.target.Dir, Definitions: in.Next.Definitions}

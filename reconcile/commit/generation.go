@@ -13,7 +13,7 @@ import (
 
 // makesGeneration reports whether the apply changes what a rollback could go back to.
 func (t *Transaction) makesGeneration() bool {
-	return t.Plan.NeedsConsent() || len(t.Next.StaleLocks) > 0 || len(t.store.Generations()) == 0
+	return t.Plan.NeedsConsent() || len(t.Next.StaleLocks) > 0 || len(t.store.History().Numbers()) == 0
 }
 
 // filesOf lists all the content of some items.
@@ -35,7 +35,7 @@ func (t *Transaction) keepContent() error {
 func (t *Transaction) addGeneration() error {
 	snapshot := &state.Snapshot{Dir: t.target.Dir, Items: t.Next.Items, Taken: slices.Clone(t.Next.Takeovers)}
 	snapshot.Generation = state.Generation{
-		Number: 1 + slices.Max(append(t.store.Generations(), 0)), Time: time.Now().UTC().Truncate(time.Second),
+		Number: 1 + slices.Max(append(t.store.History().Numbers(), 0)), Time: time.Now().UTC().Truncate(time.Second),
 		Cause: t.Cause, Revision: t.Revision, Changed: map[plan.Action][]spec.Address{},
 	}
 	for i := range snapshot.Taken {
@@ -51,7 +51,7 @@ func (t *Transaction) addGeneration() error {
 		text, _ := detect.MaskTokens(t.Desired.Manifest.Sources[name])
 		snapshot.Manifest = append(snapshot.Manifest, state.ManifestFile{Name: name, Text: string(text)})
 	}
-	dropped, err := t.store.SaveSnapshot(snapshot)
+	dropped, err := t.store.History().Add(snapshot)
 	// Reading every generation is slow, so content is pruned for several at a time.
 	if dropped && snapshot.Number%5 == 0 {
 		t.pruneContent()
@@ -74,8 +74,8 @@ func (t *Transaction) pruneContent() {
 
 // keptItems lists the items of all the generations that are kept.
 func keptItems(store state.Store) (items []*spec.Item, _ error) {
-	for _, number := range store.Generations() {
-		snapshot, err := store.Snapshot(number)
+	for _, number := range store.History().Numbers() {
+		snapshot, err := store.History().Snapshot(number)
 		if err != nil {
 			return nil, err
 		}

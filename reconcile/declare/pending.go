@@ -105,8 +105,9 @@ func (p *Pending) Discard() error {
 func (p *Pending) Diff() string {
 	applied := map[string]string{}
 	store := p.Target.Store()
-	if numbers := store.Generations(); len(numbers) > 0 {
-		snapshot, _ := store.Snapshot(numbers[len(numbers)-1]) // Without it, all of the manifest is new.
+	if numbers := store.History().Numbers(); len(numbers) > 0 {
+		// Without the last generation, all of the manifest is new.
+		snapshot, _ := store.History().Snapshot(numbers[len(numbers)-1])
 		for _, file := range snapshot.Manifest {
 			applied[file.Name] = file.Text
 		}

@@ -34,7 +34,7 @@ func (o *observer) addOriginals() {
 			continue
 		}
 		seen[r] = true
-		original, err := readOriginal(backups, o.in.Store.BackupNamed(takeover.Backup), takeover)
+		original, err := readOriginal(backups, o.in.Store.Backups().Named(takeover.Backup), takeover)
 		if err != nil {
 			stays[r.Address] = append(stays[r.Address], takeover.Apps...)
 			o.Warnings.Add("%s stays as it is in %s, since what was there before %v", r.Address, takeover.Slot.Path, err)

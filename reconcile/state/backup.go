@@ -20,13 +20,19 @@ const backupTime = "20060102T150405.000Z"
 // Backup is one apply's copies of what it overwrote or removed.
 type Backup struct{ Dir string }
 
-// Backup names a new backup. It creates nothing until Save.
-func (s Store) Backup(now time.Time) Backup {
-	return s.BackupNamed(now.UTC().Format(backupTime) + "-" + s.ID)
+// Backups is the folder that holds the backups of every manifest.
+type Backups struct{ dir, manifestID string }
+
+// Backups gives the backups on this machine.
+func (s Store) Backups() Backups { return Backups{filepath.Join(s.home, "backups"), s.ID} }
+
+// New names a new backup of the store's manifest. It creates nothing until Save.
+func (b Backups) New(now time.Time) Backup {
+	return b.Named(now.UTC().Format(backupTime) + "-" + b.manifestID)
 }
 
-// BackupNamed gives the backup of a Name, which may have expired.
-func (s Store) BackupNamed(name string) Backup { return Backup{filepath.Join(s.home, "backups", name)} }
+// Named gives the backup of a Name, which may have expired.
+func (b Backups) Named(name string) Backup { return Backup{filepath.Join(b.dir, name)} }
 
 // Name tells the backup from all others.
 func (b Backup) Name() string { return filepath.Base(b.Dir) }
@@ -44,9 +50,9 @@ func (b Backup) Save(slotPath string, data []byte, exec bool) error {
 	return os.Chmod(b.Path(slotPath), 0o700)
 }
 
-// ExpireBackups deletes the old backups of every manifest.
-func (s Store) ExpireBackups(now time.Time) {
-	disk.Sweep(filepath.Join(s.home, "backups"), func(entry os.DirEntry) bool {
+// Expire deletes the old backups of every manifest.
+func (b Backups) Expire(now time.Time) {
+	disk.Sweep(b.dir, func(entry os.DirEntry) bool {
 		stamp, _, _ := strings.Cut(entry.Name(), "-")
 		made, err := time.Parse(backupTime, stamp)
 		return err == nil && now.Sub(made) > BackupDays*24*time.Hour

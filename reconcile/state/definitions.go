@@ -28,7 +28,7 @@ func (s Store) Definitions(files *disk.Tracker) (*Definitions, error) {
 	definitions := &Definitions{}
 	var err error
 	definitions.stored, err = s.read(files, definitionsFile, definitions)
-	if m, moved := s.movedFrom(definitions.Dir); moved && err == nil {
+	if m, moved := moveBetween(definitions.Dir, s.folder); moved && err == nil {
 		definitions.Dir = m.to
 		m.scopes(&definitions.Scopes)
 	}

@@ -56,9 +56,15 @@ func generationFile(number int) string {
 	return filepath.Join(historyDir, strconv.Itoa(number)+".json")
 }
 
-// Generations lists the numbers that are kept, oldest first.
-func (s Store) Generations() []int {
-	entries, _ := os.ReadDir(filepath.Join(s.Dir, historyDir)) // There is none before the first apply.
+// History is the generations that are kept of one manifest.
+type History struct{ store Store }
+
+// History gives the manifest's generations.
+func (s Store) History() History { return History{s} }
+
+// Numbers lists the generations that are kept, oldest first.
+func (h History) Numbers() []int {
+	entries, _ := os.ReadDir(filepath.Join(h.store.Dir, historyDir)) // There is none before the first apply.
 	var numbers []int
 	for _, entry := range entries {
 		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json")); err == nil {
@@ -70,11 +76,11 @@ func (s Store) Generations() []int {
 }
 
 // Snapshot reads one generation.
-func (s Store) Snapshot(number int) (*Snapshot, error) {
+func (h History) Snapshot(number int) (*Snapshot, error) {
 	snapshot := &Snapshot{}
-	err := s.readGeneration(number, snapshot)
+	err := h.read(number, snapshot)
 	snapshot.Items = convert(snapshot.StoredItems, loadItem)
-	if m, moved := s.movedFrom(snapshot.Dir); moved && err == nil {
+	if m, moved := moveBetween(snapshot.Dir, h.store.folder); moved && err == nil {
 		m.items(snapshot.Items)
 		for i := range snapshot.Taken {
 			m.record(&snapshot.Taken[i].Record)
@@ -84,12 +90,12 @@ func (s Store) Snapshot(number int) (*Snapshot, error) {
 }
 
 // TakeoversSince lists the takeovers after a generation that no rollback has undone, oldest first.
-func (s Store) TakeoversSince(generation int) (standing []plan.Takeover, _ error) {
-	for _, number := range s.Generations() {
+func (h History) TakeoversSince(generation int) (standing []plan.Takeover, _ error) {
+	for _, number := range h.Numbers() {
 		if number <= generation {
 			continue
 		}
-		snapshot, err := s.Snapshot(number)
+		snapshot, err := h.Snapshot(number)
 		if err != nil {
 			return nil, err
 		}
@@ -107,9 +113,9 @@ func (s Store) TakeoversSince(generation int) (standing []plan.Takeover, _ error
 
 // Previous is the generation that a plain rollback goes to: the one before the
 // last, or before the one that the last rolled back to.
-func (s Store) Previous() (int, error) {
-	inventory, err := s.Inventory(new(disk.Tracker))
-	numbers := s.Generations()
+func (h History) Previous() (int, error) {
+	inventory, err := h.store.Inventory(new(disk.Tracker))
+	numbers := h.Numbers()
 	if err != nil || len(numbers) == 0 {
 		return 0, cmp.Or(err, errors.New("nothing has been applied here, so there is nothing to roll back"))
 	}
@@ -120,15 +126,15 @@ func (s Store) Previous() (int, error) {
 	return 0, fmt.Errorf("generation %d is the oldest that is kept; loadout destroy removes everything", current)
 }
 
-// History sums up every generation, oldest first.
-func (s Store) History() ([]Generation, error) {
+// Summaries sums up every generation, oldest first.
+func (h History) Summaries() ([]Generation, error) {
 	history := []Generation{}
-	for _, number := range s.Generations() {
+	for _, number := range h.Numbers() {
 		var summary struct {
 			versioned
 			Generation
 		}
-		if err := s.readGeneration(number, &summary); err != nil {
+		if err := h.read(number, &summary); err != nil {
 			return nil, err
 		}
 		history = append(history, summary.Generation)
@@ -136,23 +142,24 @@ func (s Store) History() ([]Generation, error) {
 	return history, nil
 }
 
-func (s Store) readGeneration(number int, value stored) error {
-	data, err := s.read(new(disk.Tracker), generationFile(number), value)
+func (h History) read(number int, value stored) error {
+	data, err := h.store.read(new(disk.Tracker), generationFile(number), value)
 	if data == nil && err == nil {
 		return fmt.Errorf("there is no generation %d; loadout history lists them", number)
 	}
 	return err
 }
 
-// SaveSnapshot adds a generation, and reports whether that pushed an old one out.
-func (s Store) SaveSnapshot(snapshot *Snapshot) (dropped bool, err error) {
+// Add stores a generation, and reports whether that pushed an old one out.
+func (h History) Add(snapshot *Snapshot) (dropped bool, err error) {
 	snapshot.Format, snapshot.StoredItems = Format, convert(snapshot.Items, storeItem)
-	if err := disk.Replace(filepath.Join(s.Dir, generationFile(snapshot.Number)), encode(snapshot), true); err != nil {
+	path := filepath.Join(h.store.Dir, generationFile(snapshot.Number))
+	if err := disk.Replace(path, encode(snapshot), true); err != nil {
 		return false, err
 	}
-	numbers := s.Generations()
+	numbers := h.Numbers()
 	for _, old := range numbers[:max(0, len(numbers)-KeptGenerations)] {
-		dropped = os.Remove(filepath.Join(s.Dir, generationFile(old))) == nil
+		dropped = os.Remove(filepath.Join(h.store.Dir, generationFile(old))) == nil
 	}
 	return dropped, nil
 }

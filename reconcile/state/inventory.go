@@ -58,7 +58,7 @@ func (s Store) Inventory(files *disk.Tracker) (*Inventory, error) {
 		return &Inventory{}, err
 	}
 	inventory.Items = convert(inventory.StoredItems, loadItem)
-	if m, moved := s.movedFrom(inventory.Dir); moved {
+	if m, moved := moveBetween(inventory.Dir, s.folder); moved {
 		inventory.Dir = m.to
 		m.items(inventory.Items)
 		m.records(inventory.Records)

@@ -25,7 +25,7 @@ func (s Store) Journal(files *disk.Tracker) (*Journal, error) {
 	if data, err := s.read(files, journalFile, journal); data == nil {
 		return nil, err
 	}
-	if m, moved := s.movedFrom(journal.Dir); moved {
+	if m, moved := moveBetween(journal.Dir, s.folder); moved {
 		m.records(journal.Records)
 		m.traces(&journal.Traces)
 		m.paths(journal.Staged)

@@ -19,9 +19,9 @@ type move struct {
 	alone bool
 }
 
-// movedFrom gives the move since the project was in a folder, and whether there was one.
-func (s Store) movedFrom(dir string) (move, bool) {
-	return move{from: dir, to: s.folder}, dir != "" && s.folder != "" && dir != s.folder
+// moveBetween gives the move from where a project was to where it is, and whether there was one. Either may be unknown.
+func moveBetween(from, to string) (move, bool) {
+	return move{from: from, to: to}, from != "" && to != "" && from != to
 }
 
 // path follows a path in the project. One outside it, such as that of the

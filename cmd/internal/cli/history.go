@@ -11,7 +11,7 @@ import (
 )
 
 func (s *session) history(_ *cli.Context, t *target.Target) error {
-	history, err := t.Store().History()
+	history, err := t.Store().History().Summaries()
 	if err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (s *session) history(_ *cli.Context, t *target.Target) error {
 func (s *session) rollback(c *cli.Context, t *target.Target) (err error) {
 	options := reconcile.Options{Force: c.Bool("force")}
 	if c.NArg() == 0 {
-		options.Goal.Generation, err = t.Store().Previous()
+		options.Goal.Generation, err = t.Store().History().Previous()
 	} else if options.Goal.Generation, _ = strconv.Atoi(c.Args().First()); options.Goal.Generation < 1 {
 		err = fmt.Errorf("%q is no generation; loadout history lists them", c.Args().First())
 	}

@@ -73,7 +73,7 @@ func (b *board) discard(*http.Request) (notice, error) {
 }
 
 func (b *board) historyPage(*http.Request) (string, any, error) {
-	history, err := b.target.Store().History()
+	history, err := b.target.Store().History().Summaries()
 	slices.Reverse(history)
 	return "history", history, err
 }
