@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/loadout/loadout/drivers/app"
 	"github.com/loadout/loadout/drivers/program"
@@ -29,6 +30,7 @@ type Machine struct {
 	applied  plan.Applied
 	others   *others
 	personal *personalFiles
+	reading  sync.WaitGroup
 	// programs holds where each program was looked for, and foundEarlier where the last apply found it.
 	programs, foundEarlier map[string]string
 	interpreters           map[string]string
@@ -42,7 +44,19 @@ func NewMachine(in *target.Inputs, applied plan.Applied, programs map[string]str
 		interpreters: map[string]string{},
 	}
 	m.personal = newPersonalFiles(m)
+	m.reading.Go(m.readAhead)
 	return m
+}
+
+// readAhead reads the shared files that loadout has slots in, while the items are being placed.
+func (m *Machine) readAhead() {
+	seen := map[string]bool{}
+	for _, record := range m.applied.Records {
+		if record.Slot.Shared() && !seen[record.Slot.Path] {
+			seen[record.Slot.Path] = true
+			m.Files.At(m.Real(record.Slot.Path), record.Slot.Path, record.Format)
+		}
+	}
 }
 
 // Disk implements place.Disk.
