@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,7 @@ import (
 func (t *Tree) Tracks(real string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	index := t.files.Version(filepath.Join(t.gitDir, "index"))
+	index := t.index()
 	if index == "" {
 		return false
 	}

@@ -29,7 +29,8 @@ type Tree struct {
 
 	mu  sync.Mutex
 	err error
-	// tracked gives git's list of files, sorted.
+	// tracked gives git's list of files, sorted, and index the version of the file that holds it.
+	index   func() string
 	tracked func() ([]string, error)
 	// exclude gives the digest of Exclude, and ownLines loadout's lines in it.
 	exclude  func() spec.Digest
@@ -45,6 +46,7 @@ func Open(files *disk.Tracker, host spec.Host, root string) *Tree {
 	t.commonDir = commonDir(files, t.gitDir)
 	t.Exclude, t.tracked = filepath.Join(t.commonDir, "info", "exclude"), sync.OnceValues(t.list)
 	t.exclude = sync.OnceValue(func() spec.Digest { return spec.DigestOf(t.read(t.Exclude)) })
+	t.index = sync.OnceValue(func() string { return files.Version(filepath.Join(t.gitDir, "index")) })
 	t.ownLines = sync.OnceValue(t.readOwnLines)
 	return t
 }

@@ -17,6 +17,8 @@ import (
 // overwrites a file that it ignores without asking, so no other may be hidden from it.
 type personalFiles struct {
 	m *Machine
+	// userDir is the folder of the user manifest.
+	userDir string
 	// team holds the real paths that another project's team layer has written.
 	team map[string]bool
 	// records holds, by real path, those of the personal slots and all of this manifest's own. In a
@@ -29,7 +31,7 @@ type personalFiles struct {
 
 func newPersonalFiles(m *Machine) *personalFiles {
 	return &personalFiles{
-		m: m, team: map[string]bool{}, records: map[string][]plan.Record{},
+		m: m, userDir: state.UserDir(m.target.Host), team: map[string]bool{}, records: map[string][]plan.Record{},
 		surveyed: map[string]bool{}, whole: map[string]bool{},
 	}
 }
@@ -81,7 +83,7 @@ func (p *personalFiles) isWhole(path string) bool {
 		return whole
 	}
 	p.survey(p.m.target.Dir)
-	p.survey(state.UserDir(p.m.target.Host))
+	p.survey(p.userDir)
 	records, format := p.records[real], app.FormatOf(path, "")
 	if len(records) > 0 && records[0].Format != "" {
 		format = records[0].Format
