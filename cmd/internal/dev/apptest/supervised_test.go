@@ -62,7 +62,8 @@ func TestAppsConnectThroughRun(t *testing.T) {
 				}
 				// Codex keeps a copy of its own environment.
 				out = m.attempt("grep", "-rlF", "--exclude-dir=shell_snapshots", "-e", remoteToken, filepath.Dir(m.Home))
-				if out.Code != 1 {
+				// A server that is stopping may remove a temporary file while grep walks the folder.
+				if out.Stdout != "" || out.Code != 1 && !strings.Contains(out.Stderr, "No such file") {
 					t.Errorf("a token is on disk:\n%s", out)
 				}
 				m.run("loadout", "plan", "--check")
