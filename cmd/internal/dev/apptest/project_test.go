@@ -41,8 +41,9 @@ skill "greet" { source = "./skills/greet" }
 
 rule "units" { source = "./rules/units.md" }
 `, strings.Join(appNames, `", "`), url),
-		// The script notes what the app handed to the server.
-		"tools/everything.sh":   `printf %s "$LOCAL_TOKEN" >"$HOME/token-received"; exec ` + everything + " stdio\n",
+		// The script notes what the app handed to the server. It renames the note, since an app may start it twice.
+		"tools/everything.sh": `printf %s "$LOCAL_TOKEN" >"$HOME/token-$$"; mv "$HOME/token-$$" "$HOME/token-received"; ` +
+			"exec " + everything + " stdio\n",
 		"skills/greet/SKILL.md": "---\nname: greet\ndescription: Greets a new teammate.\n---\n\nSay hello.\n",
 		"rules/units.md":        ruleText + "\n",
 	}
